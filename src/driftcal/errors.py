@@ -1,0 +1,21 @@
+"""Errors whose message is meant for the user."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DriftcalError(Exception):
+    """A problem that the user can fix. It is shown as one message, with no traceback."""
+
+
+class DivergedError(DriftcalError):
+    """A model's numbers stopped being finite. Tuning records the grid point as failed."""
+
+
+def suggest(word: str, valid: Iterable[str]) -> str:
+    """Name the nearest valid word, and list all of them."""
+    words = sorted(valid)
+    if not words:
+        return "There are none to choose from."
+    nearest = get_close_matches(word.lower(), words, n=1, cutoff=0)[0]
+    return f"Did you mean '{nearest}'? Valid: {', '.join(words)}."
