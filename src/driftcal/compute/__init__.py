@@ -1,0 +1,1 @@
+"""Numerical building blocks: compiled kernels, vector types, products and top-k."""

@@ -1,0 +1,89 @@
+"""Numba kernels with a cache that is safe on clusters.
+
+The cache lies outside the install, which may be read-only, in one folder per CPU type. Numba's own
+index can be corrupted by two processes that compile at once, so the first compilation of each
+signature holds a file lock. Jobs that start together then also compile once, not once each.
+"""
+
+import functools
+import getpass
+import inspect
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+import platformdirs
+
+from driftcal.files import digest, text_digest
+
+_first_call = threading.Lock()
+
+
+def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper that is compiled into the kernels of its own file."""
+    return numba.njit(inline="always", error_model="numpy")(function)
+
+
+@functools.cache
+def cache_folder() -> Path:
+    # Numba watches only a kernel's own file, so the vector types are part of the name.
+    vectors = digest(Path(__file__).with_name("simd.py"))
+    features = llvm.get_host_cpu_features().flatten()
+    build = text_digest(f"{features} {numba.__version__} {sys.version} {vectors}")
+    name = f"{llvm.get_host_cpu_name()}-{build}"
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_path("driftcal")
+    with suppress(OSError):
+        Path(root, name).mkdir(parents=True, exist_ok=True)
+        if os.access(Path(root, name), os.W_OK):
+            return Path(root, name)
+    private = Path(tempfile.gettempdir(), f"driftcal-{getpass.getuser()}")
+    private.mkdir(mode=0o700, exist_ok=True)
+    if private.stat().st_uid != os.getuid():
+        private = Path(tempfile.mkdtemp(prefix="driftcal-"))
+    (private / name).mkdir(exist_ok=True)
+    return private / name
+
+
+def _compile(dispatcher: Any, arguments: tuple[Any, ...]) -> None:
+    folder = cache_folder()
+    if not dispatcher.signatures:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        dispatcher.enable_caching()
+        numba.config.CACHE_DIR = usual
+    signature = tuple(map(numba.typeof, arguments))
+    source = Path(inspect.getfile(dispatcher.py_func))
+    name = dispatcher.__name__
+    stamp = folder / text_digest(f"{source} {source.stat().st_mtime_ns} {name} {signature}")
+    lock: AbstractContextManager[Any] = nullcontext()
+    if not stamp.exists():
+        from filelock import FileLock
+
+        lock = FileLock(folder / f"{name}.lock")
+    with lock:
+        dispatcher.compile(signature)
+        stamp.touch()
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` on first use. It releases the GIL, and takes positional arguments."""
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    ready: set[tuple[Any, ...]] = set()
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        types = tuple(a.dtype if isinstance(a, np.ndarray) else type(a) for a in arguments)
+        if types not in ready:
+            with _first_call:
+                _compile(dispatcher, arguments)
+            ready.add(types)
+        return dispatcher(*arguments)
+
+    return call
