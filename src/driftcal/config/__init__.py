@@ -1,0 +1,1 @@
+"""The typed config. Each module validates one part of it."""

@@ -1,0 +1,107 @@
+"""Strict settings, and validation errors as plain messages."""
+
+from datetime import date, datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from driftcal.errors import DriftcalError, suggest
+
+
+class Settings(BaseModel):
+    """A mapping with known keys only."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+        serialize_by_alias=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if given is None:
+            return {}
+        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
+            valid = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in given:
+                if key not in valid:
+                    raise ValueError(f"unknown key '{key}'. {suggest(str(key), valid)}")
+        return given
+
+    def dump(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def explain(error: ValidationError) -> str:
+    lines = []
+    for problem in error.errors():
+        place = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "missing":
+            message = "this key is required"
+        elif problem["type"] in ("model_type", "dict_type"):
+            message = f"expected keys and values, not {problem['input']!r}"
+        elif problem["type"] != "value_error":
+            message = f"{message[0].lower()}{message[1:]}, not {problem['input']!r}"
+        lines.append(f"{place}: {message}" if place else message)
+    return "\n".join(lines)
+
+
+def parse(kind: type[S], given: Any) -> S:
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        raise DriftcalError(explain(error)) from None
+
+
+def as_list(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _no_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"expected a number, not {str(value).lower()}")
+    return value
+
+
+def _name(value: str) -> str:
+    if not (value[:1].isalnum() and all(c.isalnum() or c in "_-." for c in value)):
+        raise ValueError(
+            f"'{value}' becomes a file name: start with a letter or digit, and use only those, "
+            "'_', '-' and '.'"
+        )
+    return value
+
+
+def _moment(value: Any) -> str:
+    text = str(value).strip()
+    for kind in (date, datetime):
+        try:
+            return kind.fromisoformat(text).isoformat()
+        except ValueError:
+            continue
+    raise ValueError(f"write '{text}' as 2020-09-05 or 2020-09-05T18:00")
+
+
+Keyword = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Integer = Annotated[int, BeforeValidator(_no_boolean)]
+Count = Annotated[Integer, Field(ge=1)]
+Number = Annotated[float, BeforeValidator(_no_boolean)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Name = Annotated[str, AfterValidator(_name)]
+Moment = Annotated[str, BeforeValidator(_moment)]

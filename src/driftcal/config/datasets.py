@@ -1,0 +1,201 @@
+"""Where a dataset comes from, and how it is prepared."""
+
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from driftcal.config.base import Count, Integer, Keyword, Moment, Number, Settings, Share, as_list
+from driftcal.data.sources import SOURCES
+from driftcal.errors import suggest
+
+Texts = Annotated[list[str], BeforeValidator(as_list)]
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f"unknown encoding '{name}'; try latin-1, cp1252 or utf-16") from None
+    return name
+
+
+def _timezone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError(
+            f"unknown time zone '{name}'; write it like Europe/Berlin or UTC"
+        ) from None
+
+
+def _source(name: str) -> str:
+    if name not in SOURCES:
+        raise ValueError(f"unknown source '{name}'. {suggest(name, SOURCES)}")
+    return name
+
+
+def _wanted(value: Any) -> Any:
+    """YAML turns `yes` and `true` alike into a boolean, so one stands for all its spellings."""
+    spellings = {True: ["true", "yes", "on", "1"], False: ["false", "no", "off", "0"]}
+    return [
+        text
+        for one in as_list(value)
+        for text in (spellings[one] if isinstance(one, bool) else [str(one)])
+    ]
+
+
+class Table(Settings):
+    path: Annotated[str, BeforeValidator(lambda path: str(path or "")), Field(min_length=1)]
+    member: Texts = Field(default_factory=list)
+    encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
+    separator: Annotated[str, Field(min_length=1)] | None = None
+    columns: list[str] | None = None
+
+
+class Interactions(Table):
+    user: str
+    item: str
+    time: str | None = None
+    time_format: str | None = None
+    rating: str | None = None
+    min_rating: Number | None = None
+    decimal: Literal[".", ","] | None = None
+    where: dict[str, Annotated[list[str], BeforeValidator(_wanted)]] = Field(default_factory=dict)
+    layout: Annotated[Literal["table", "netflix"], Keyword] = "table"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.min_rating is not None and self.rating is None:
+            raise ValueError("min_rating needs rating, the name of the rating column")
+        if self.time_format and self.time is None:
+            raise ValueError("time_format needs time, the name of the time column")
+        if self.user == self.item:
+            raise ValueError(f"user and item both name the column '{self.user}'")
+        return self
+
+    @property
+    def wanted(self) -> list[str]:
+        names = (self.user, self.item, self.time, self.rating, *self.where)
+        return list(dict.fromkeys(name for name in names if name))
+
+
+class Items(Table):
+    item: str
+
+    @property
+    def wanted(self) -> list[str]:
+        return [self.item]
+
+
+class Categories(Items):
+    category: str | list[str]
+    split: Annotated[str, Field(min_length=1)] | None = None
+    ignore: Texts = Field(default_factory=list)
+
+    @property
+    def wanted(self) -> list[str]:
+        return [self.item, *as_list(self.category)]
+
+
+class Step(Settings):
+    """One filter. Keys that share a step must bound the same quantity."""
+
+    min_rating: Number | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    min_user_interactions: Count | None = None
+    max_user_interactions: Count | None = None
+    min_user_interactions_per_year: Count | None = None
+    max_user_interactions_per_year: Count | None = None
+    min_item_interactions: Count | None = None
+    sample_users: Count | None = None
+    sample_items: Count | None = None
+    seed: Integer | None = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+    @property
+    def kind(self) -> str:
+        return self._kinds().pop()
+
+    def _kinds(self) -> set[str]:
+        names = {key.removeprefix("min_").removeprefix("max_") for key in self.given} - {"seed"}
+        return {"dates" if name in ("since", "until") else name for name in names}
+
+    @model_validator(mode="after")
+    def _one_filter(self) -> Self:
+        if len(self._kinds()) != 1:
+            raise ValueError("give each filter a step of its own, so that their order is clear")
+        if self.seed is not None and not self.kind.startswith("sample"):
+            raise ValueError("seed belongs with sample_users or sample_items")
+        return self
+
+
+class Synthetic(Settings):
+    users: Count = 600
+    items: Count = 400
+    categories: Count = 12
+    interactions: Count = 40_000
+    days: Count = 14
+    drift: Share = 1
+    switch: Count = 6
+    seed: Integer = 0
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if not self.users <= self.interactions <= self.users * self.items // 2:
+            raise ValueError("interactions must lie between users and half of users × items")
+        if self.drift and self.switch >= self.days:
+            raise ValueError(f"switch ({self.switch}) must be fewer than days ({self.days})")
+        return self
+
+
+class Dataset(Settings):
+    interactions: Interactions | None = None
+    categories: Categories | None = None
+    source: Annotated[str, Keyword, AfterValidator(_source)] | None = None
+    synthetic: Synthetic | None = None
+    timezone: Annotated[str, AfterValidator(_timezone)] | None = None
+    prepare: list[Step] = Field(default_factory=list)
+    path: str | None = None
+    mirror: str | None = None
+    checksums: dict[str, Annotated[str, Field(pattern=r"^(md5|sha256):[0-9a-f]+$")]] = Field(
+        default_factory=dict
+    )
+    optional: bool = False
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if [self.interactions, self.source, self.synthetic].count(None) != 2:
+            raise ValueError("give exactly one of interactions, source and synthetic")
+        if not self.source and (self.path or self.mirror or self.checksums):
+            raise ValueError("path, mirror and checksums belong with a named source")
+        if self.synthetic and self.categories:
+            raise ValueError("a synthetic log has categories of its own")
+        for step in self.prepare:
+            if step.kind == "rating" and not self._has("rating"):
+                raise ValueError("the min_rating step needs a rating column")
+            if step.kind in ("dates", "user_interactions_per_year") and not self.has_time:
+                raise ValueError(f"the {next(iter(step.given))} step needs a time column")
+        return self
+
+    def _has(self, column: str) -> bool:
+        if self.source:
+            return column in SOURCES[self.source].interactions.settings
+        return bool(getattr(self.interactions, column)) if self.interactions else column == "time"
+
+    @property
+    def has_time(self) -> bool:
+        return self._has("time")
+
+    @property
+    def has_categories(self) -> bool:
+        named = self.source and SOURCES[self.source].categories
+        return bool(self.categories or self.synthetic or named)
+
+    @property
+    def zone(self) -> str:
+        return self.timezone or (SOURCES[self.source].timezone if self.source else "UTC")

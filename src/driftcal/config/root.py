@@ -1,0 +1,102 @@
+"""The whole config, and reading it from a file."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import Field, model_validator
+
+from driftcal.config.base import Count, Name, Number, Settings, parse
+from driftcal.config.datasets import Dataset, Texts
+from driftcal.config.studies import Study
+from driftcal.errors import DriftcalError, suggest
+from driftcal.limits import DEFAULT_MEMORY_GB
+
+
+class Comparison(Settings):
+    studies: Annotated[Texts, Field(min_length=1)]
+
+
+class Figures(Settings):
+    dpi: Annotated[Count, Field(ge=50, le=1200)] = 200
+    font_size: Annotated[Number, Field(ge=5, le=20)] = 9
+
+
+class Limits(Settings):
+    memory_gb: Annotated[Number, Field(gt=0)] = DEFAULT_MEMORY_GB
+
+
+class Config(Settings):
+    datasets: dict[Name, Dataset]
+    studies: Annotated[dict[Name, Study], Field(min_length=1)]
+    comparisons: dict[Name, Comparison] = Field(default_factory=dict)
+    figures: Figures = Field(default_factory=Figures)
+    limits: Limits = Field(default_factory=Limits)
+
+    @model_validator(mode="after")
+    def _references(self) -> Self:
+        folders = [name.casefold() for name in (*self.studies, *self.comparisons, "work")]
+        if taken := [name for name in folders if folders.count(name) > 1]:
+            raise ValueError(
+                f"the name '{taken[0]}' is taken: each study and comparison needs a folder of its "
+                "own under results/, where 'work' is reserved"
+            )
+        for name, study in self.studies.items():
+            self._check_study(f"studies.{name}", study)
+        for name, comparison in self.comparisons.items():
+            for member in comparison.studies:
+                if member not in self.studies:
+                    raise ValueError(
+                        f"comparisons.{name}: no study '{member}'. {suggest(member, self.studies)}"
+                    )
+        return self
+
+    def _check_study(self, place: str, study: Study) -> None:
+        dataset = self.datasets.get(study.dataset)
+        if dataset is None:
+            hint = suggest(study.dataset, self.datasets)
+            raise ValueError(f"{place}.dataset: no dataset '{study.dataset}'. {hint}")
+        if study.windows and not dataset.has_time:
+            raise ValueError(
+                f"{place}: protocol: {study.protocol} needs times; "
+                f"set datasets.{study.dataset}.interactions.time"
+            )
+        calibrates = any(sweep.type == "calibrated" for sweep in study.rerankers.values())
+        if calibrates and not dataset.has_categories:
+            raise ValueError(
+                f"{place}: the calibrated re-ranker needs datasets.{study.dataset}.categories"
+            )
+
+
+class _NoRepeatedKeys(yaml.SafeLoader):
+    """YAML keeps the last of two equal keys, which would silently drop a model or a study."""
+
+    def compose_mapping_node(self, anchor: Any) -> Any:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' appears twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return node
+
+
+def read(path: Path) -> dict[str, Any]:
+    try:
+        given = yaml.load(path.read_text(encoding="utf-8-sig"), _NoRepeatedKeys)
+    except OSError as error:
+        raise DriftcalError(f"cannot read the config {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise DriftcalError(f"the config {path} is not UTF-8; save it as UTF-8") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise DriftcalError(f"the config {path} is not valid YAML: {error}") from None
+    if not isinstance(given, dict):
+        raise DriftcalError(f"the config {path} needs the keys datasets and studies")
+    return given
+
+
+def validate(given: dict[str, Any]) -> Config:
+    try:
+        return parse(Config, given)
+    except DriftcalError as error:
+        raise DriftcalError(f"the config is wrong at {error}") from None

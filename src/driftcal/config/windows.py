@@ -1,0 +1,105 @@
+"""Window sizes and history settings."""
+
+import re
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from driftcal.config.base import Count, Keyword, Moment, Number, Settings, as_list
+from driftcal.limits import MAX_HISTORIES
+
+_UNITS = {
+    "s": ("second", 1),
+    "m": ("minute", 60),
+    "h": ("hour", 3600),
+    "d": ("day", 86_400),
+    "w": ("week", 7 * 86_400),
+    "mo": ("month", 2_629_800),
+    "y": ("year", 12 * 2_629_800),
+}
+
+
+class Size(NamedTuple):
+    number: int
+    unit: str
+
+    @classmethod
+    def of(cls, text: Any) -> "Size":
+        # A capital M could be minutes or months.
+        match = re.fullmatch(r"([1-9]\d{0,5}) ?(m|(?i:s|h|d|w|mo|q|y))", str(text).strip())
+        if not match:
+            raise ValueError(f"write the window size '{text}' like 6h, 1d, 1w, 6mo or 1y")
+        number, unit = int(match[1]), match[2].lower()
+        size = cls(3 * number, "mo") if unit == "q" else cls(number, unit)
+        if size.seconds > 200 * _UNITS["y"][1]:
+            raise ValueError(f"the window size '{text}' is longer than 200 years")
+        return size
+
+    def __str__(self) -> str:
+        return f"{self.number}{self.unit}"
+
+    @property
+    def seconds(self) -> int:
+        """On average, for months and years."""
+        return self.number * _UNITS[self.unit][1]
+
+    @property
+    def noun(self) -> str:
+        return _UNITS[self.unit][0]
+
+    def phrase(self, windows: float) -> str:
+        """So many windows in calendar units, such as '18 months'."""
+        amount = windows * self.number
+        return f"{amount:g} {self.noun}{'' if amount == 1 else 's'}"
+
+
+def _lengths(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().isdigit():
+        value = int(value)
+    if isinstance(value, list | tuple):
+        return value
+    if type(value) is not int or value < 1:
+        raise ValueError(f"give a number of windows such as 14, or a list; not {value!r}")
+    if value > MAX_HISTORIES:
+        raise ValueError(
+            f"{value:,} lengths are over the limit of {MAX_HISTORIES:,}; list fewer, such as "
+            "[1, 2, 4, 8], or raise windows.size"
+        )
+    return list(range(1, value + 1))
+
+
+Distinct = AfterValidator(lambda values: sorted(set(values)))
+
+
+class Cutting(Settings):
+    """How a log is cut, whatever lengths are then studied."""
+
+    size: Annotated[str, BeforeValidator(lambda text: str(Size.of(text)))]
+    anchor: Annotated[Literal["calendar", "latest", "user"], Keyword] = "calendar"
+    end: Moment | None = None
+
+    @property
+    def step(self) -> Size:
+        return Size.of(self.size)
+
+
+class Windows(Cutting):
+    lengths: Annotated[list[Count], BeforeValidator(_lengths), Distinct] = Field(
+        default_factory=list
+    )
+    half_lives: Annotated[
+        list[Annotated[Number, Field(ge=0.01, le=1e5)]], BeforeValidator(as_list), Distinct
+    ] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _some(self) -> Self:
+        count = len(self.lengths) + len(self.half_lives)
+        if count == 0:
+            raise ValueError("give lengths, such as 14 or [1, 2, 4, 8]")
+        if count > MAX_HISTORIES:
+            raise ValueError(f"lengths and half_lives are over the limit of {MAX_HISTORIES:,}")
+        return self
+
+    @property
+    def cutting(self) -> Cutting:
+        return Cutting(size=self.size, anchor=self.anchor, end=self.end)
