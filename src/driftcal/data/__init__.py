@@ -1,0 +1,1 @@
+"""From raw files to events, categories and window samples."""

@@ -1,0 +1,26 @@
+"""Matching the column names of a config to those of a file."""
+
+import re
+import unicodedata
+
+from driftcal.errors import DriftcalError
+
+
+def plain(name: str) -> str:
+    """A name without case, spacing or RecBole's type, so that `User ID` matches `user_id:token`."""
+    name = re.sub(r":(token|float)(_seq)?\b", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_-]+", "", name)
+
+
+def find(wanted: str, found: list[str], file: object) -> int:
+    places = [place for place, name in enumerate(found) if name.strip() == wanted.strip()]
+    places = places or [place for place, name in enumerate(found) if plain(name) == plain(wanted)]
+    if len(places) > 1:
+        raise DriftcalError(f"{file} has {len(places)} columns named '{wanted}'; rename one")
+    if not places:
+        listed = ", ".join(f"'{name.strip()}'" for name in found[:60])
+        raise DriftcalError(
+            f"{file} has no column '{wanted}'. Its columns are: {listed}. "
+            "If it has no header, name its columns in the setting columns"
+        )
+    return places[0]

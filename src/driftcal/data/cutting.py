@@ -1,0 +1,78 @@
+"""Cutting samples from a timeline."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from driftcal.config.datasets import Step
+from driftcal.data import prepare
+from driftcal.data.log import Ids, Log
+from driftcal.data.parquet import collect
+from driftcal.data.sample import Sample, places
+from driftcal.data.timeline import Timeline, collapsed
+
+
+def sample_of(pairs: pl.DataFrame, ids: Ids) -> Sample:
+    """From distinct, sorted pairs."""
+    arrays = {}
+    for name, count in (("user", len(ids.users)), ("item", len(ids.items))):
+        codes = pairs[name].to_numpy()
+        is_present = np.zeros(count, bool)
+        is_present[codes] = True
+        arrays[f"{name}_codes"] = np.flatnonzero(is_present).astype(np.int32)
+        arrays[name] = places(arrays[f"{name}_codes"], count)[codes]
+    for name in {"time", "window"} & set(pairs.columns):
+        arrays[name] = pairs[name].to_physical().to_numpy()
+    sizes = [len(arrays["user_codes"]), len(arrays["item_codes"]), len(pairs), len(ids.items)]
+    return Sample(sizes=np.array(sizes), **arrays)
+
+
+def newest(timeline: Timeline, ids: Ids, length: int | None) -> Sample:
+    """Windows 1 to `length`, or everything, of a timeline whose rows are collapsed.
+
+    Every such sample reaches the log's end, so a pair is in it exactly if its latest time is.
+    """
+    if length is None:
+        return sample_of(collect(timeline.rows), ids)
+    timeline.require(length, "windows.lengths")
+    return sample_of(collect(timeline.rows.filter(pl.col("window") <= length)), ids)
+
+
+def before(
+    timeline: Timeline, log: Log, steps: list[Step], first: int, last: int
+) -> tuple[Sample, dict[str, Any]]:
+    """What is known before the windows `first` to `last`, with those windows as its future."""
+    timeline.require(last + 1, "horizon × (folds + 1), with one window to train on,")
+    past, removals = prepare.apply(timeline.rows.filter(pl.col("window") > last), steps, log)
+    past = past.with_columns(pl.col("window") - last)
+    sample = sample_of(pl.concat(collapsed(past, len(log.ids.users))), log.ids)
+    usable = timeline.rows.filter(prepare.row_condition(steps, log.zone))
+    period = collect(
+        usable.filter(pl.col("window").is_between(first, last)).select("user", "item", "time")
+    )
+    future = period.select("user", "item").unique().sort("user", "item")
+    user = places(sample.user_codes, len(log.ids.users))[future["user"].to_numpy()]
+    sample.future_user = user[user >= 0]
+    sample.future_item = future["item"].to_numpy()[user >= 0].astype(np.int32)
+    local = period["time"].dt.convert_time_zone(log.zone).dt.date().cast(pl.String)
+    about = {
+        "steps": removals,
+        "start": local.min(),
+        "end": local.max(),
+        "period_rows": len(period),
+        "usual_rows": _usual_rows(usable, last - first + 1, last, timeline.about["span"]),
+        "active_users": future["user"].n_unique(),
+        "new_users": future["user"].filter(user < 0).n_unique(),
+    }
+    return sample, about
+
+
+def _usual_rows(rows: pl.LazyFrame, horizon: int, last: int, span: int) -> float:
+    """The median number of rows in up to eight earlier periods of the same length."""
+    periods = min(8, max(1, (span - last) // horizon))
+    back = ((pl.col("window") - last - 1) // horizon).alias("back")
+    counts = collect(
+        rows.select(back).filter(pl.col("back").is_between(0, periods - 1)).group_by("back").len()
+    )
+    return float(np.median(counts["len"].to_list() + [0] * (periods - len(counts))))

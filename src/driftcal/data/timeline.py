@@ -1,0 +1,84 @@
+"""A study's view of a log: cut at its end, prepared, and numbered by window."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from driftcal.config.datasets import Step
+from driftcal.config.windows import Cutting, Size
+from driftcal.data import prepare, windows
+from driftcal.data.log import Log
+from driftcal.data.parquet import collect
+from driftcal.data.times import instant
+from driftcal.errors import DriftcalError
+
+_CHUNK_ROWS = 10_000_000
+
+
+@dataclass
+class Timeline:
+    rows: pl.LazyFrame
+    #: The `steps` that removed rows and, with windows, their `size`, `span`, `start` and `end`.
+    about: dict[str, Any]
+
+    def require(self, count: int, setting: str) -> None:
+        span, size = self.about["span"], Size.of(self.about["size"])
+        if count > span:
+            raise DriftcalError(
+                f"{setting} needs {count} windows of {size}, but the log spans {span} "
+                f"({self.about['start']} to {self.about['end']}). "
+                "Ask for fewer, or lower windows.size"
+            )
+
+
+def build(log: Log, steps: list[Step], cutting: Cutting | None, forward: bool = False) -> Timeline:
+    """Under `forward` the rows stay unfiltered, because each cut-off prepares its own past."""
+    rows, report = log.events, list(log.about["steps"])
+    end = instant(cutting.end, log.zone, end_of_day=True) if cutting and cutting.end else None
+    if cutting and end:
+        rows = rows.filter(pl.col("time") <= end)
+        left = prepare.count(rows)
+        removed = report[-1]["rows"] - left
+        report.append({"step": f"windows.end: {cutting.end}", "removed": removed, "rows": left})
+    if forward:
+        usable = rows.filter(prepare.row_condition(steps, log.zone))
+    else:
+        rows, removals = prepare.apply(rows, steps, log)
+        usable, report = rows, report + removals
+    if prepare.count(usable) == 0:
+        culprit = next((step["step"] for step in report if step["rows"] == 0), "prepare")
+        raise DriftcalError(f"no rows of {log.about['parts'][0]} are left after '{culprit}'")
+    if cutting is None:
+        return Timeline(rows, {"steps": report})
+    start, last = windows.body(usable, cutting.step)
+    if end is None:
+        windows.refuse_stray_end(usable, last, log)
+        end = last
+        rows = rows.filter(pl.col("time") <= end)
+    rows = windows.number(rows, cutting, end, log.zone)
+    about = {
+        "steps": report,
+        "size": cutting.size,
+        "span": collect(rows.filter(pl.col("time") >= start).select(pl.col("window").max())).item(),
+        "start": windows.day(start, log.zone),
+        "end": windows.day(end, log.zone),
+    }
+    return Timeline(rows, about)
+
+
+def collapsed(rows: pl.LazyFrame, users: int) -> Iterator[pl.DataFrame]:
+    """Each (user, item) pair once, at its latest time, sorted. It comes in ranges of users."""
+    kept = [name for name in ("user", "item", "time", "window") if name in rows.collect_schema()]
+    step = -(-users // (prepare.count(rows) // _CHUNK_ROWS + 1))
+    pair = (pl.col("user").cast(pl.UInt64) * 2**32 + pl.col("item")).alias("pair")
+    latest = {"time": pl.col("time").max(), "window": pl.col("window").min()}
+    for first in range(0, users, step):
+        chunk = rows.filter(pl.col("user").is_between(first, first + step - 1)).select(kept)
+        frame = collect(chunk).with_columns(pair).sort("pair")
+        if frame["pair"].n_unique() < len(frame):
+            frame = frame.group_by("pair", maintain_order=True).agg(
+                latest.get(name, pl.col(name).first()) for name in kept
+            )
+        yield frame.drop("pair")
