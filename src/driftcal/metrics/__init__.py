@@ -1,0 +1,1 @@
+"""Metrics. They see only lists: one row of items per user, padded with NO_ITEM."""

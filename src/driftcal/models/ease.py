@@ -1,0 +1,49 @@
+"""EASE (Steck 2019): a closed-form item-to-item regression."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from driftcal.compute.products import Strips, gram
+from driftcal.config.base import Number, Settings
+from driftcal.errors import DivergedError
+from driftcal.models.base import BuiltIn
+from driftcal.protocols.training import Training
+
+_BLOCK = 256
+# Times the smallest decay weight, anything less would be a denormal float32, which is slow.
+_NEGLIGIBLE = 1e-25
+
+
+class Ease(BuiltIn):
+    class Options(Settings):
+        regularization: Annotated[Number, Field(gt=0)] = 250
+
+    def memory(self, users: int, items: int) -> float:
+        return (8 + 8 + 4) * items**2  # The Gram matrix, its inverse and the weights.
+
+    def fit(self, training: Training) -> None:
+        from scipy.linalg import lapack
+
+        active = np.flatnonzero(training.item_degree)
+        matrix = training.matrix[:, active]
+        inverse = training.shared("ease", lambda: gram(matrix, matrix)).copy()
+        inverse[np.diag_indices_from(inverse)] += self.options.regularization
+        # LAPACK works in place on the transpose, and fills what is the lower triangle here.
+        _, failed = lapack.dpotrf(inverse.T, overwrite_a=True, clean=False)
+        if failed or lapack.dpotri(inverse.T, overwrite_c=True)[1]:
+            raise DivergedError("the Gram matrix is singular: raise regularization")
+        for start in range(0, len(active), _BLOCK):
+            rows, rest = slice(start, start + _BLOCK), slice(start + _BLOCK, None)
+            inverse[rows, rest] = inverse[rest, rows].T
+            inverse[rows, rows] = np.tril(inverse[rows, rows]) + np.tril(inverse[rows, rows], -1).T
+        inverse /= -inverse.diagonal().copy()
+        np.fill_diagonal(inverse, 0)
+        for row in inverse:
+            row[np.abs(row) < _NEGLIGIBLE] = 0
+        self.matrix = matrix.astype(np.float32)
+        self.weights = Strips(inverse, active, training.matrix.shape[1], np.float32)
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self.weights.product(self.matrix, users)

@@ -1,0 +1,21 @@
+"""Seeded noise: the floor that any model should beat."""
+
+import numpy as np
+
+from driftcal.models.base import BuiltIn
+from driftcal.protocols.training import Training
+
+
+class Noise(BuiltIn):
+    stochastic = True
+
+    def fit(self, training: Training) -> None:
+        self.seed = training.seed
+        self.known = training.item_degree > 0
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        scores = np.empty((len(users), len(self.known)), np.float32)
+        for row, user in zip(scores, users, strict=True):
+            # A stream per user keeps a row the same in any block.
+            np.random.default_rng([self.seed, user]).random(dtype=np.float32, out=row)
+        return scores * self.known

@@ -1,0 +1,16 @@
+"""The same list for everyone: items by training degree."""
+
+import numpy as np
+
+from driftcal.models.base import BuiltIn
+from driftcal.protocols.training import Training
+
+
+class Popularity(BuiltIn):
+    small_blocks = True
+
+    def fit(self, training: Training) -> None:
+        self.item_degree = training.item_degree.astype(np.float32)
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return np.tile(self.item_degree, (len(users), 1))

@@ -1,0 +1,79 @@
+"""P3, P3α, RP3β and HHP, as settings of one three-step walk from user to item to user to item."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from driftcal.compute.products import Strips, gram, sparse_product
+from driftcal.compute.sparse import normalised, with_values
+from driftcal.config.base import Number, Settings, Share
+from driftcal.models.base import BuiltIn
+from driftcal.protocols.training import Training
+
+# Up to here the last two steps are multiplied out once. Beyond, each block of users walks alone.
+DENSE_ITEMS = 12_000
+
+
+class Exponents(NamedTuple):
+    step: float = 1  # On every link weight and user degree.
+    source: float = 1  # On the degree of the item that the walk passes through.
+    target: float = 0  # On the degree of the item where it ends.
+
+
+class P3(BuiltIn):
+    def exponents(self) -> Exponents:
+        return Exponents()
+
+    def memory(self, users: int, items: int) -> float:
+        return 16 * items**2 * (items <= DENSE_ITEMS)
+
+    def fit(self, training: Training) -> None:
+        step, source, target = self.exponents()
+        active = np.flatnonzero(training.item_degree)
+        self.dense = len(active) <= DENSE_ITEMS
+        matrix = training.matrix[:, active] if self.dense else training.matrix
+        degree = training.item_degree[active] if self.dense else training.item_degree
+        # The first step keeps its 1/k_u: it changes no user's list, but it does change TWRA's.
+        leave = normalised(matrix).data ** step
+        back = matrix.data**step / degree[matrix.indices] ** source
+        arrive = leave / degree[matrix.indices] ** target
+        # Decay weights or a large exponent can take a path's probability below float32's range.
+        dtype = np.float32 if leave.min() * back.min() * arrive.min() > 1e-36 else np.float64
+        self.first, second, self.third = (
+            with_values(matrix, values.astype(dtype)) for values in (leave, back, arrive)
+        )
+        if self.dense:
+            self.weights = Strips(gram(second, self.third), active, training.matrix.shape[1], dtype)
+        else:
+            self.second = second.T.tocsr()
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        if self.dense:
+            return self.weights.product(self.first, users)
+        peers = self.first[users] @ self.second
+        return sparse_product(peers, np.arange(len(users)), self.third)
+
+
+class P3Alpha(P3):
+    class Options(Settings):
+        alpha: Annotated[Number, Field(ge=0, le=5)] = 1.5
+
+    def exponents(self) -> Exponents:
+        return Exponents(step=self.options.alpha, source=self.options.alpha)
+
+
+class RP3Beta(P3):
+    class Options(Settings):
+        beta: Annotated[Number, Field(ge=0, le=2)] = 0.5
+
+    def exponents(self) -> Exponents:
+        return Exponents(target=self.options.beta)
+
+
+class HHP(P3):
+    class Options(Settings):
+        blend: Share = Field(0.5, alias="lambda")
+
+    def exponents(self) -> Exponents:
+        return Exponents(source=self.options.blend, target=1 - self.options.blend)
