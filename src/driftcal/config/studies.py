@@ -9,7 +9,7 @@ from driftcal import limits
 from driftcal.config.base import Count, Integer, Keyword, Name, Settings, Share
 from driftcal.config.datasets import Items
 from driftcal.config.grids import ModelGrid, RerankerSweep
-from driftcal.config.windows import Distinct, Windows
+from driftcal.config.windows import Distinct, Size, Windows
 from driftcal.errors import DriftcalError, suggest
 from driftcal.metrics.calibration import Calibration
 from driftcal.protocols.task import History
@@ -123,9 +123,21 @@ class Study(Settings):
             *([History()] if self.protocol == "forward" else []),
         ]
 
-    def rerankers_of(self, model: str) -> dict[str, RerankerSweep]:
-        sweeps = self.rerankers.items()
-        return {label: s for label, s in sweeps if s.models is None or model in s.models}
+    @property
+    def size(self) -> Size | None:
+        return self.windows.step if self.windows else None
+
+    def sweeps_of(self, model: str) -> dict[str, dict[str, Any]]:
+        """By label, the `type` and `options` of each re-ranker that applies to a model."""
+        return {
+            label: {"type": sweep.type, "options": sweep.options}
+            for label, sweep in self.rerankers.items()
+            if sweep.models is None or model in sweep.models
+        }
+
+    def criterion(self, has_categories: bool) -> str:
+        """The metric by which summaries and figures pick a history."""
+        return "miscalibration" if self.protocol == "in_window" and has_categories else "ndcg"
 
     def dump(self) -> dict[str, Any]:
         """With every default filled in, in the form that a config takes."""

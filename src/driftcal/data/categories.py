@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, load_npz, save_npz
+from scipy.sparse import csr_array, save_npz
 
 from driftcal.compute.sparse import from_sorted, normalised
 from driftcal.config.datasets import Categories, Items
@@ -67,10 +67,6 @@ def matrix(items: np.ndarray, categories: np.ndarray, item_count: int) -> csr_ar
 def save(path: Path, categories: csr_array) -> None:
     with atomic(path) as partial, partial.open("wb") as file:
         save_npz(file, categories)
-
-
-def load(path: Path | None) -> csr_array | None:
-    return load_npz(path) if path else None
 
 
 def _pairs(batch: pl.DataFrame, table: Categories, part: Part) -> pl.DataFrame:

@@ -8,6 +8,7 @@ import polars as pl
 
 from driftcal.data import parquet
 from driftcal.files import read_json, write_json
+from driftcal.paths import DatasetPaths
 
 
 @dataclass
@@ -39,14 +40,14 @@ class Log:
     def zone(self) -> str:
         return str(self.about["timezone"])
 
-    def save(self, events: Path, ids: Path, about: Path) -> None:
-        parquet.sink(events, self.events)
-        self.ids.save(ids)
-        write_json(about, self.about)
+    def save(self, paths: DatasetPaths) -> None:
+        parquet.sink(paths.events, self.events)
+        self.ids.save(paths.ids)
+        write_json(paths.about, self.about)
 
     @classmethod
-    def load(cls, events: Path, ids: Path, about: Path) -> "Log":
-        return cls(parquet.scan(events), Ids.load(ids), read_json(about))
+    def load(cls, paths: DatasetPaths) -> "Log":
+        return cls(parquet.scan(paths.events), Ids.load(paths.ids), read_json(paths.about))
 
     @classmethod
     def encode(cls, rows: pl.LazyFrame, about: dict[str, Any]) -> "Log":

@@ -1,11 +1,11 @@
 """The rows that a model may learn from, as plain arrays that load without polars."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from driftcal.files import atomic
+from driftcal.files import write_arrays
 
 
 @dataclass
@@ -37,9 +37,7 @@ class Sample:
         return int(self.sizes[3])
 
     def save(self, path: Path) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        with atomic(path) as partial, partial.open("wb") as file:
-            np.savez(file, **{name: array for name, array in arrays.items() if array is not None})
+        write_arrays(path, vars(self))
 
     @classmethod
     def load(cls, path: Path) -> "Sample":

@@ -8,11 +8,13 @@ import polars as pl
 
 from driftcal.config.datasets import Step
 from driftcal.config.windows import Cutting, Size
-from driftcal.data import prepare, windows
+from driftcal.data import parquet, prepare, windows
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.times import instant
 from driftcal.errors import DriftcalError
+from driftcal.files import read_json, write_json
+from driftcal.paths import StudyPaths
 
 _CHUNK_ROWS = 10_000_000
 
@@ -22,6 +24,21 @@ class Timeline:
     rows: pl.LazyFrame
     #: The `steps` that removed rows and, with windows, their `size`, `span`, `start` and `end`.
     about: dict[str, Any]
+
+    def save(self, paths: StudyPaths, users: int | None) -> None:
+        """With the number of `users`, repeated pairs are collapsed on the way."""
+        about = self.about
+        if users is None:
+            parquet.sink(paths.timeline, self.rows.drop("part", "line"))
+        else:
+            parquet.write(paths.timeline, collapsed(self.rows, users))
+            pairs = prepare.count(parquet.scan(paths.timeline))
+            about = about | {"steps": with_repeats(about["steps"], pairs)}
+        write_json(paths.timeline_about, about)
+
+    @classmethod
+    def load(cls, paths: StudyPaths) -> "Timeline":
+        return cls(parquet.scan(paths.timeline), read_json(paths.timeline_about))
 
     def require(self, count: int, setting: str) -> None:
         span, size = self.about["span"], Size.of(self.about["size"])
@@ -66,6 +83,10 @@ def build(log: Log, steps: list[Step], cutting: Cutting | None, forward: bool = 
         "end": windows.day(end, log.zone),
     }
     return Timeline(rows, about)
+
+
+def with_repeats(steps: list[dict[str, Any]], pairs: int) -> list[dict[str, Any]]:
+    return [*steps, {"step": "repeated pairs", "removed": steps[-1]["rows"] - pairs, "rows": pairs}]
 
 
 def collapsed(rows: pl.LazyFrame, users: int) -> Iterator[pl.DataFrame]:

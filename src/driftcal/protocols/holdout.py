@@ -49,29 +49,26 @@ def whole_profiles(sample: Sample) -> csr_array:
     return from_sorted(sample.user, sample.item_codes[sample.item], shape)
 
 
-def tasks(protocol: str, sample: Sample, history: History, seed: int) -> tuple[Task, Task]:
-    """The validation and the test task. Under `in_window` one fit serves both."""
+def task(protocol: str, sample: Sample, history: History, seed: int, is_test: bool) -> Task:
+    """`in_window` tests the model that it validated. `random` refits it on all of the 90%."""
     part = split(protocol, sample, history, seed)
-    consumed = whole_profiles(sample)
 
     def matrix(rows: np.ndarray) -> csr_array:
         return from_sorted(sample.user[rows], sample.item[rows], sample.shape)
 
-    def training(rows: np.ndarray, purpose: str) -> Training:
-        times = None if sample.time is None else sample.time[rows]
-        return Training(matrix(rows), derive(seed, history.name, purpose), times=times)
-
-    def task(fitted: Training, seen: csr_array, wanted: int) -> Task:
-        return Task(
-            training=fitted,
-            seen=seen,
-            relevant=matrix(part == wanted),
-            consumed=consumed,
-            history=fitted.matrix,
-            audience=np.arange(sample.shape[0]),
-            precision_over_all=protocol == "random",
-        )
-
-    inner = training(part == TRAIN, "model")
-    outer = training(part != TEST, "refit") if protocol == "random" else inner
-    return task(inner, inner.matrix, VALIDATION), task(outer, matrix(part != TEST), TEST)
+    refits = is_test and protocol == "random"
+    rows = part != TEST if refits else part == TRAIN
+    training = Training(
+        matrix(rows),
+        derive(seed, history.name, "refit" if refits else "model"),
+        times=None if sample.time is None else sample.time[rows],
+    )
+    return Task(
+        training=training,
+        seen=matrix(part != TEST) if is_test else training.matrix,
+        relevant=matrix(part == (TEST if is_test else VALIDATION)),
+        consumed=whole_profiles(sample),
+        history=training.matrix,
+        audience=np.arange(sample.shape[0]),
+        precision_over_all=protocol == "random",
+    )

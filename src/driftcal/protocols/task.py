@@ -19,7 +19,12 @@ class History(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.kind if self.length is None else f"{self.kind}-{self.length:g}"
+        return self.kind if self.length is None else f"{self.kind}-{self.length:.12g}"
+
+    @classmethod
+    def named(cls, name: str) -> "History":
+        kind, _, length = name.partition("-")
+        return cls(kind, (int if kind == "window" else float)(length) if length else None)
 
 
 @dataclass

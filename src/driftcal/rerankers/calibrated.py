@@ -70,7 +70,8 @@ def _calibrate(
     chosen: np.ndarray,
 ) -> None:
     """Only −Σ p·log q̃ of the KL depends on the list. An item changes it in its own categories."""
-    wanted, held, logs = np.zeros((3, category_count))
+    wanted = np.zeros(category_count)
+    held, logs = wanted.copy(), wanted.copy()
     for row in range(len(shortlist)):
         size = np.count_nonzero(shortlist[row] >= 0)
         length = min(size, chosen.shape[1])
@@ -102,7 +103,8 @@ def _calibrate(
                 fit = fit_grown if item_starts[item] < item_starts[item + 1] else fit_now
                 for entry in range(item_starts[item], item_starts[item + 1]):
                     category = item_categories[entry]
-                    if (share := wanted[category]) > 0:
+                    share = wanted[category]
+                    if share > 0:
                         mixed = grown * (held[category] + item_shares[entry]) + smoothing * share
                         fit += share * (np.log(mixed) - logs[category])
                 scaled = (relevance[row, candidate] - lowest) / spread if spread > 0 else 0.0
@@ -111,7 +113,8 @@ def _calibrate(
                 if best < 0 or value > best_value + 1e-12:
                     best, best_value = candidate, value
             taken[best] = True
-            item = chosen[row, place] = shortlist[row, best]
+            item = shortlist[row, best]
+            chosen[row, place] = item
             categorised += item_starts[item] < item_starts[item + 1]
             for entry in range(item_starts[item], item_starts[item + 1]):
                 held[item_categories[entry]] += item_shares[entry]

@@ -1,0 +1,1 @@
+"""Running models on tasks: tuning, evaluation, and the final recommendations."""
