@@ -1,0 +1,1 @@
+"""From per-user values to tables, tests of significance and the verdict."""

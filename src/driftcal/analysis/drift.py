@@ -1,0 +1,28 @@
+"""Drift: how well a profile of each length predicts the next period's categories."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from driftcal.analysis.statistics import over_users
+from driftcal.compute.sparse import row_sizes
+from driftcal.metrics.calibration import Calibration, divergence, profiles
+from driftcal.protocols.task import Task
+
+
+def drift(
+    task: Task, item_codes: np.ndarray, categories: csr_array, settings: Calibration
+) -> dict[str, Any]:
+    """The miscalibration of the task's training history, as if it were the list.
+
+    A user with no profile in that history gets everyone's, so that all lengths are judged on the
+    same users.
+    """
+    target = profiles(task.consumed[task.audience], categories)
+    own = profiles(task.training.matrix[task.audience], categories[item_codes])
+    common = profiles(csr_array(task.training.item_degree[None]), categories[item_codes])
+    is_empty = row_sizes(own) == 0
+    offered = own + csr_array(is_empty[:, None].astype(float)) @ common
+    estimate = over_users([divergence(target, offered, settings)])[0]
+    return estimate._asdict() | {"empty_share": float(is_empty.mean()) if len(is_empty) else None}

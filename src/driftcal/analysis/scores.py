@@ -1,0 +1,90 @@
+"""Every setting's results on one fold and split, side by side for the same users."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from driftcal.analysis import segments
+from driftcal.experiment.outcome import Outcome
+from driftcal.metrics.registry import OVER_LISTS, over_lists
+from driftcal.protocols.task import History
+from driftcal.rerankers.base import Variant
+
+
+class Setting(NamedTuple):
+    model: str
+    history: History
+    variant: Variant
+
+    @property
+    def is_plain(self) -> bool:
+        return self.variant.reranker == "none"
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        history = {"history": self.history.kind, "length": self.history.length}
+        return {"model": self.model, **history, **self.variant._asdict()}
+
+
+@dataclass
+class Scores:
+    #: The names of the per-user metrics.
+    metrics: list[str]
+    #: Each kind of segment's third for each of the dataset's users.
+    thirds: np.ndarray
+    settings: list[Setting] = field(default_factory=list)
+    _users: dict[Setting, np.ndarray] = field(default_factory=dict)
+    _values: dict[Setting, np.ndarray] = field(default_factory=dict)
+    _over_lists: dict[tuple[Setting, str], np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.segments = segments.members(self.thirds)
+
+    def add(
+        self, model: str, history: History, variants: list[Variant], outcome: Outcome | None
+    ) -> None:
+        """Settings with no outcome stay in the tables, with empty cells."""
+        for place, variant in enumerate(variants):
+            setting = Setting(model, history, variant)
+            self.settings.append(setting)
+            if outcome is None:
+                continue
+            self._users[setting], self._values[setting] = outcome.users, outcome.values[place]
+            for segment, belongs in self.segments.items():
+                seeds = outcome.lists[:, place, belongs[outcome.users]]
+                measured = [list(over_lists(one, int(outcome.items)).values()) for one in seeds]
+                self._over_lists[setting, segment] = np.array(measured).T
+
+    @property
+    def evaluated(self) -> list[Setting]:
+        return list(self._values)
+
+    def __contains__(self, setting: Setting) -> bool:
+        return setting in self._values
+
+    def per_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
+        """A value for each of the segment's users, NaN for those left out."""
+        values = np.full(self.thirds.shape[1], np.nan)
+        if setting in self:
+            values[self._users[setting]] = self._values[setting][self.metrics.index(metric)]
+        return values[self.segments[segment]]
+
+    def per_seed(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
+        if setting not in self:
+            return np.array([np.nan])
+        return self._over_lists[setting, segment][list(OVER_LISTS).index(metric)]
+
+    def series(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
+        return (self.per_seed if metric in OVER_LISTS else self.per_user)(setting, metric, segment)
+
+    def users(self, setting: Setting, segment: str = "all") -> int:
+        return int(self.segments[segment][self._users[setting]].sum()) if setting in self else 0
+
+    def by_history(self) -> Iterator[list[Setting]]:
+        """For each model and re-ranker setting, its settings at every history."""
+        groups: dict[tuple[str, Variant], list[Setting]] = {}
+        for setting in self.settings:
+            groups.setdefault((setting.model, setting.variant), []).append(setting)
+        return iter(groups.values())

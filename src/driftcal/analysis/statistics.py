@@ -1,0 +1,115 @@
+"""Intervals and paired tests. NaN marks a user who is left out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from driftcal.seeds import derive
+
+ALPHA = 0.05
+RESAMPLES = 1000
+_BLOCK_CELLS = 1 << 21
+# Differences below this are rounding.
+_NOISE = 1e-12
+
+
+class Estimate(NamedTuple):
+    mean: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    users: int = 0
+
+
+def over_users(series: Sequence[np.ndarray]) -> list[Estimate]:
+    """Each series' mean, with a percentile bootstrap interval.
+
+    The resamples depend on nothing but the number of users, so series of one size share them, and
+    all their means are one matrix product.
+    """
+    by_size = defaultdict(list)
+    for place, values in enumerate(series):
+        by_size[np.count_nonzero(~np.isnan(values))].append(place)
+    estimates = [Estimate()] * len(series)
+    for size, places in by_size.items():
+        if size == 0:
+            continue
+        values = np.array([series[place][~np.isnan(series[place])] for place in places])
+        means = values.mean(axis=1)
+        deviations = _resampled_means(values - means[:, None])
+        bounds = means + np.quantile(deviations, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+        bounds = bounds.clip(values.min(axis=1), values.max(axis=1))
+        for place, mean, interval in zip(places, means.tolist(), bounds.T.tolist(), strict=True):
+            low, high = (
+                (min(interval[0], mean), max(interval[1], mean)) if size > 1 else (None, None)
+            )
+            estimates[place] = Estimate(mean, low, high, int(size))
+    return estimates
+
+
+def _resampled_means(values: np.ndarray) -> np.ndarray:
+    size = values.shape[1]
+    random = np.random.default_rng(derive("bootstrap", size))
+    step = max(1, _BLOCK_CELLS // size)
+    means = []
+    for start in range(0, RESAMPLES, step):
+        count = min(step, RESAMPLES - start)
+        drawn = random.integers(0, size, (count, size)) + size * np.arange(count)[:, None]
+        copies = np.bincount(drawn.ravel(), minlength=count * size).reshape(count, size)
+        means.append(copies.astype(np.float64) @ values.T / size)
+    return np.concatenate(means)
+
+
+def over_seeds(values: np.ndarray, users: int) -> Estimate:
+    """The mean with Student's interval, which is empty where seeds change nothing."""
+    if np.isnan(values).any():
+        return Estimate(users=users)
+    mean = float(values.mean())
+    if np.ptp(values) == 0:
+        return Estimate(float(values[0]), users=users)
+    error = values.std(ddof=1) / np.sqrt(len(values))
+    half = float(stdtrit(len(values) - 1, 1 - ALPHA / 2) * error)
+    return Estimate(mean, mean - half, mean + half, users)
+
+
+def paired_p(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Two-sided paired t-tests of each row of `left` with each of `right`, on their common users."""
+    has_left, has_right = (~np.isnan(left)).astype(float), (~np.isnan(right)).astype(float)
+    left, right = np.nan_to_num(left), np.nan_to_num(right)
+    count = has_left @ has_right.T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mean = (left @ has_right.T - has_left @ right.T) / count
+        squares = left**2 @ has_right.T + has_left @ (right**2).T - 2 * left @ right.T
+        error = np.sqrt((squares - count * mean**2).clip(0) / (count - 1) / count)
+        p = 2 * stdtr(count - 1, -np.abs(mean) / error)
+    return np.where((count < 2) | (np.abs(mean) < _NOISE), 1.0, p)
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    order = np.argsort(p, kind="stable")
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return adjusted
+
+
+def differ_from(reference: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+    """Which of `others` differ significantly from `reference`, with Holm's correction over them."""
+    if len(others) == 0:
+        return np.zeros(0, bool)
+    return holm(paired_p(reference[None], np.array(others))[0]) < ALPHA
+
+
+def differ_pairwise(rows: np.ndarray) -> np.ndarray:
+    """Which pairs of rows differ significantly, with Holm's correction over all pairs."""
+    pairs = np.triu_indices(len(rows), 1)
+    differ = np.zeros((len(rows), len(rows)), bool)
+    differ[pairs] = holm(paired_p(rows, rows)[pairs]) < ALPHA
+    return differ | differ.T
+
+
+def mean(values: np.ndarray) -> float:
+    """Over the users who are not left out. NaN if there are none."""
+    kept = values[~np.isnan(values)]
+    return float(kept.mean()) if len(kept) else np.nan
