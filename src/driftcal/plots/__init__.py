@@ -1,0 +1,1 @@
+"""Figures and the report. They read finished tables, and compute no result of their own."""

@@ -1,0 +1,87 @@
+"""A study's report: one HTML file that needs nothing else.
+
+Snakemake's own report cannot open with a verdict that is known only at run time, and it is a
+second command over the whole run, not an output of one study.
+"""
+
+import base64
+from typing import Any
+
+import jinja2
+import polars as pl
+import yaml
+
+from driftcal.analysis.export import cell, read_csv, readable_dataset, readable_summary
+from driftcal.analysis.wording import metric_name
+from driftcal.config.studies import Study
+from driftcal.data.sources import SOURCES
+from driftcal.files import read_json
+from driftcal.paths import StudyPaths
+from driftcal.plots import catalogue
+
+
+def render(name: str, study: Study, has_categories: bool) -> str:
+    paths = StudyPaths(name)
+    manifest = read_json(paths.manifest)
+    dataset = manifest["config"]["datasets"][study.dataset]
+
+    def table(stem: str) -> pl.DataFrame:
+        return read_csv(paths.table(f"{stem}.csv"))
+
+    criterion = metric_name(study.criterion(has_categories), study.top_k)
+    on = " on validation" if study.protocol == "forward" else ""
+    at = f", at its best history by {criterion}{on}" if study.windows else ""
+    tuned = table("tuning").filter("chosen", fold=1)
+    results = {
+        f"Test values of each model and re-ranker setting{at}": readable_summary(
+            table("summary"), study.size, study.top_k
+        ),
+        "The grid points that tuning chose": _plain(
+            tuned.drop("fold", "settings", "status", "chosen")
+        ),
+    }
+    data = {
+        "The prepared dataset": readable_dataset(table("dataset")),
+        "What each step removed": _plain(table("preparation")),
+        **({"The predicted periods": _plain(table("periods"))} if on else {}),
+        "What each history setting holds": _plain(table("samples")),
+    }
+    figures = [
+        (base64.b64encode(paths.figure(entry.name)[0].read_bytes()).decode(), entry)
+        for entry in catalogue.of_study(study, has_categories)
+    ]
+    pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    pages.filters["cell"] = cell
+    return pages.from_string(catalogue.PAGE.read_text(encoding="utf-8")).render(
+        name=name,
+        study=study,
+        is_synthetic=dataset["synthetic"] is not None,
+        credit=dataset["source"] and SOURCES[dataset["source"]].credit,
+        **read_json(paths.findings),
+        figures=figures,
+        results=results,
+        data=data,
+        config=yaml.safe_dump(
+            _given(manifest["config"]), sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        manifest=manifest,
+    )
+
+
+def _plain(table: pl.DataFrame) -> pl.DataFrame:
+    """Without empty columns, and with numbers that are counts or settings left unrounded."""
+    exact = (
+        pl.col(set(table.columns) & {"length", "usual_rows"}).cast(pl.String).str.strip_suffix(".0")
+    )
+    kept = [column.name for column in table if column.null_count() < len(table)]
+    return (
+        table.with_columns(exact)
+        .select(kept)
+        .rename(lambda name: name.replace("_", " ").capitalize())
+    )
+
+
+def _given(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _given(one) for key, one in value.items() if one not in (None, [], {}, [None])}
+    return value
