@@ -1,0 +1,1 @@
+"""The jobs of a config, as plain data for the Snakefile. Nothing here imports Snakemake."""
