@@ -1,2 +1,24 @@
-channels: [conda-forge, nodefaults]
-dependencies: [python=3.11]
+# What the jobs import, at the versions of requirements.txt. driftcal itself comes from the copy
+# that runs the workflow. For device: cuda add torch, and for your own model whatever it imports.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - clevercsv==0.8.5
+      - filelock==4.7.0
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - platformdirs==4.16.0
+      - polars==2.2.0
+      - pooch==1.9.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pyyaml==6.0.5
+      - scipy==1.17.1
+      - tqdm==4.70.2
+      - tzdata==2026.6

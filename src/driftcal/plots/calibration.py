@@ -89,6 +89,7 @@ def change(material: Material, model: str) -> Figure:
             # The first few steps are many times the rest, and would flatten them.
             axes.set_yscale("symlog", linthresh=10)
             axes.yaxis.set_major_formatter("{x:g}")
+            axes.autoscale_view()
     axis.format(axes)
     axes.set(ylabel="Change from the previous length (%)", title=model)
     style.legend(figure)

@@ -13,7 +13,8 @@ _CAPTIONS = {
     "with 95% intervals. A star marks the best length.",
     "segments": "Mean miscalibration of {subject} for each third of users, by their number of "
     "interactions and by the entropy of their categories. A star marks each third's best length.",
-    "change": "The relative change in the metrics of {subject} from each window length to the next.",
+    "change": "The relative change in the metrics of {subject} from each window length to the next. "
+    "Where changes are large, the scale is logarithmic beyond 10%.",
     "history": "Each metric of the plain models against the history they are trained on, with 95% "
     "intervals. A star marks each model's best history, which a forward study chooses on validation.",
     "models": "Each model and re-ranker setting, with 95% intervals.",

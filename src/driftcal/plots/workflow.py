@@ -8,7 +8,7 @@ from driftcal.plots.material import Material
 #: Each rule's column and row, and the rules whose outputs it reads, less those implied by others.
 RULES = {
     "ingest": (0, 1, ()),
-    "categories": (1, 2, ("ingest",)),
+    "categories": (3, 2, ("ingest",)),
     "timeline": (1, 1, ("ingest",)),
     "window": (2, 1, ("timeline",)),
     "splits": (3, 0, ("window",)),

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: run test test-slurm test-conda lint bench
+
+run: $(READY)
+	$(BIN)/snakemake --cores 8
+
+test: $(READY)
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
+
+# These two need a running Slurm, and conda.
+test-slurm: $(READY)
+	$(BIN)/pytest -m slurm
+
+test-conda: $(READY)
+	$(BIN)/pytest -m conda
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+# DATA is a folder with the datasets that docs/performance.md names. ONLY picks some benchmarks.
+DATA ?= $(DRIFTCAL_TEST_DATA)
+bench: $(READY)
+	$(BIN)/python -m benchmarks --data "$(DATA)" $(ONLY)
+
+$(READY): requirements.txt pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt --editable .
+	touch $@

@@ -1,0 +1,3 @@
+from driftcal.cli.main import main
+
+main()

@@ -1,0 +1,11 @@
+"""Where the workflow's files are, in a checkout and in an install."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+ROOT = _PACKAGE / "packaged" if (_PACKAGE / "packaged").is_dir() else _PACKAGE.parents[1]
+
+
+def snakefile() -> str:
+    """The path of driftcal's Snakefile, for `snakemake -s` or a `module` block."""
+    return str(ROOT / "Snakefile")
