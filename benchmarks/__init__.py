@@ -1,0 +1,1 @@
+"""Speed beside peers, with quality, in one run. docs/performance.md has the method."""

@@ -1,0 +1,55 @@
+"""Datasets, timing and tables for all benchmarks."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from driftcal.metrics.validation import Validation
+
+ROOT = Path(__file__).parents[1]
+OUT = ROOT / "benchmarks" / "out"
+AUTHORS_GRID = {
+    "learning_rate": [0.0001, 0.001, 0.005, 0.01, 0.05],
+    "embedding_size": [64, 96, 128],
+}
+
+
+def dataset(data: Path, name: str) -> dict[str, Any]:
+    """A dataset's entry in a config."""
+    folder = data / name
+    if name == "ml-1m":
+        ratings = {"path": str(folder / "ratings.parquet"), "rating": "rating", "min_rating": 3}
+        return {"interactions": {"user": "user_id", "item": "item_id", **ratings}}
+    item, time_column, tags, tag = {
+        "kuairec-14d": ("video_id", "date", "item_categories.csv", "feat"),
+        "goodreads-11hy": ("item_id", "timestamp", "genres.csv", "genres"),
+    }[name]
+    log = {"path": str(folder / "interactions.csv"), "user": "user_id", "item": item}
+    return {
+        "interactions": log | {"time": time_column},
+        "categories": {"path": str(folder / tags), "item": item, "category": tag},
+    }
+
+
+def fastest(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
+    """The least seconds of a few runs, which leaves out compilation, and the result."""
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - started)
+    return min(seconds), result
+
+
+def tested(split: Any, lists: np.ndarray) -> float:
+    """The test score of every user's list, whoever made them."""
+    judge = Validation(split.test, split.k)
+    return judge.of_lists(np.ascontiguousarray(lists[judge.users], np.int32))
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

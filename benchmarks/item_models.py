@@ -1,0 +1,51 @@
+"""ItemKNN and EASE on ML-1M: the fit, and a top-10 for every user."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import driftcal
+from benchmarks import peers
+from benchmarks.common import dataset, fastest, table, tested
+from driftcal.experiment.fitting import Recipe
+from driftcal.scoring import Scorer
+
+
+def against_peers(data: Path) -> str:
+    split = driftcal.split(driftcal.cut(driftcal.load(**dataset(data, "ml-1m"))))
+    contests = {
+        "ItemKNN": (
+            Recipe("itemknn", {"neighbors": 100}),
+            {
+                "RecBole": {"model": "ItemKNN", "k": 100, "shrink": 0.0},
+                "implicit": {"neighbors": 100},
+            },
+        ),
+        "EASE": (
+            Recipe("ease", {"regularization": 250}),
+            {"RecBole": {"model": "EASE", "reg_weight": 250.0}},
+        ),
+    }
+    rows = []
+    for name, (recipe, rivals) in contests.items():
+
+        def work(recipe: Recipe = recipe) -> object:
+            # Nothing that a grid would share is carried from one run to the next.
+            model = recipe.fit(replace(split.test.training, _shared={}))
+            return Scorer(model, split.test).lists(10)
+
+        ours, lists = fastest(work)
+        runs = {"driftcal": {"seconds": ours, "lists": lists}}
+        runs |= {
+            peer: peers.run(peer.lower(), split, **settings) for peer, settings in rivals.items()
+        }
+        rows += [
+            [
+                name,
+                tool,
+                f"{run['seconds']:.2f}",
+                f"{run['seconds'] / ours:.1f}×",
+                f"{tested(split, run['lists']):.4f}",
+            ]
+            for tool, run in runs.items()
+        ]
+    return table(["Model", "Tool", "Seconds", "Ratio", "Test NDCG@10"], rows)

@@ -1,0 +1,125 @@
+"""Whole studies: their time and memory, stage by stage."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from benchmarks import workflow
+from benchmarks.common import AUTHORS_GRID, dataset, table
+from driftcal.data import parquet
+
+
+def _config(log: dict[str, Any], **study: Any) -> dict[str, Any]:
+    return {"datasets": {"log": log}, "studies": {"study": {"dataset": "log", **study}}}
+
+
+def _lin(log: dict[str, Any], lengths: int | list[int]) -> dict[str, Any]:
+    models = {"bpr": AUTHORS_GRID, "itemknn": {"neighbors": [50, 100, 200], "shrink": [0, 0.5]}}
+    return _config(
+        log,
+        protocol="in_window",
+        windows={"size": "1d", "lengths": lengths},
+        models=models,
+        seeds=6,
+    )
+
+
+def kuairec(data: Path) -> str:
+    # The smallest job of each kind is nearly all start-up, once a first run has compiled kernels.
+    folder, log = workflow.fresh("study"), dataset(data, "kuairec-14d")
+    tiny = _config(
+        log,
+        protocol="in_window",
+        windows={"size": "1d", "lengths": 1},
+        models={"bpr": {"max_epochs": 1}, "itemknn": {}},
+    )
+    for _ in range(2):
+        workflow.run(workflow.fresh("study"), tiny, "tables", cores=1)
+    small = workflow.jobs(folder).drop_nulls("history")
+    config = _lin(log, 14)
+    whole, again = workflow.run(workflow.fresh("study"), config), workflow.run(folder, config)
+    rows = [
+        ["The whole study, on two cores", f"{whole:.0f} s"],
+        ["Its largest job", f"{workflow.jobs(folder)['mb'].max():.0f} MB"],
+        ["A second run, with nothing to do", f"{again:.1f} s"],
+        [
+            "A tuning or evaluation job with next to no work, at most",
+            f"{small['seconds'].max():.2f} s",
+        ],
+    ]
+    return table(["", "Measured"], rows)
+
+
+def full_shape(_: Path) -> str:
+    lengths, folder = [1, 4, 16, 32, 63], workflow.fresh("full-shape")
+    shape = {"users": 1411, "items": 3327, "categories": 31, "interactions": 1_800_000, "days": 63}
+    workflow.run(folder, _lin({"synthetic": shape}, lengths), cores=1)
+    fits = (
+        workflow.jobs(folder)
+        .drop_nulls("history")
+        .pivot("stage", index="history", values="seconds")
+    )
+    fits = fits.with_columns(pl.col("history").str.strip_prefix("window-").cast(int)).sort(
+        "history"
+    )
+    stages = ["tune bpr", "evaluate bpr", "tune itemknn", "evaluate itemknn"]
+    rows = [
+        [length, *(f"{s:.1f}" for s in seconds)]
+        for length, *seconds in fits.select("history", *stages).iter_rows()
+    ]
+    hours = np.interp(np.arange(1, 64), lengths, fits.select(stages).sum_horizontal()).sum() / 3600
+    text = table(["Days", *(f"{stage}, s" for stage in stages)], rows)
+    return f"{text}\n\nAn estimate for all 63 lengths, by interpolation: {hours:.2f} core-hours."
+
+
+def scale(_: Path) -> str:
+    measured = []
+    for users, rows in ((7000, 1_000_000), (70_000, 10_000_000)):
+        config = _config(
+            {
+                "synthetic": {
+                    "users": users,
+                    "items": 10_000,
+                    "interactions": rows,
+                    "categories": 20,
+                }
+            },
+            protocol="forward",
+            windows={"size": "1d", "lengths": [4]},
+            # A fixed number of epochs keeps the work in proportion to the rows.
+            models={"bpr": {"learning_rate": 0.005, "max_epochs": 5}, "itemknn": {}, "p3": {}},
+            rerankers={"twra": {"weight": 0.3, "models": ["p3"]}},
+        )
+        folder = workflow.fresh("scale")
+        workflow.run(folder, config, cores=1)
+        measured.append(workflow.stages(folder))
+    shutil.rmtree(folder)
+    small, large = measured
+    header = ["Stage", "1M rows: s", "MB", "10M rows: s", "MB"]
+    return table(header, [[stage, *small[stage], *large[stage]] for stage in large])
+
+
+def _noise(millions: int) -> Iterator[pl.DataFrame]:
+    random = np.random.default_rng(0)
+    for _ in range(millions):
+        user, item, second = (random.integers(0, top, 10**6) for top in (10**6, 10**5, 63 * 86_400))
+        yield pl.DataFrame({"user": user, "item": item, "time": 1_704_067_200 + second})
+
+
+def reading(_: Path) -> str:
+    folder = workflow.fresh("reading")
+    parquet.write(folder / "log.parquet", _noise(100))
+    log = {"interactions": {"path": "log.parquet", "user": "user", "item": "item", "time": "time"}}
+    windows = {"size": "1d", "lengths": [7, 63]}
+    workflow.run(
+        folder,
+        _config(log, protocol="in_window", windows=windows, models=["popularity"]),
+        "windows",
+    )
+    rows = [[stage, *values] for stage, values in workflow.stages(folder).items()]
+    shutil.rmtree(folder)
+    return table(["Stage", "Seconds", "Peak memory, MB"], rows)
