@@ -2,7 +2,6 @@
 # that runs the workflow. For device: cuda add torch, and for your own model whatever it imports.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

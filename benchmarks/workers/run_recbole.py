@@ -59,22 +59,23 @@ def top_ten(model: Any, dataset: Any, split: Any) -> np.ndarray:
     return lists
 
 
+def timed(step: Any, seconds: list[float]) -> Any:
+    def call(*arguments: Any, **more: Any) -> Any:
+        started = time.perf_counter()
+        result = step(*arguments, **more)
+        seconds.append(time.perf_counter() - started)
+        return result
+
+    return call
+
+
 def trained(config: Any, train: Any, valid: Any, split: Any) -> dict[str, Any]:
     """Times the trainer's two steps alone, so that its checkpoint files cost it nothing."""
     model = get_model("BPR")(config, train.dataset)
     trainer = get_trainer(config["MODEL_TYPE"], "BPR")(config, model)
     seconds: dict[str, list[float]] = {"_train_epoch": [], "_valid_epoch": []}
-    for name in seconds:
-
-        def timed(
-            *arguments: Any, name: str = name, step: Any = getattr(trainer, name), **more: Any
-        ) -> Any:
-            started = time.perf_counter()
-            result = step(*arguments, **more)
-            seconds[name].append(time.perf_counter() - started)
-            return result
-
-        setattr(trainer, name, timed)
+    for name, taken in seconds.items():
+        setattr(trainer, name, timed(getattr(trainer, name), taken))
     trainer.fit(train, valid, verbose=False)
     model.load_state_dict(torch.load(trainer.saved_model_file, weights_only=False)["state_dict"])
     lists = top_ten(model, train.dataset, split)

@@ -43,11 +43,15 @@ def show_failures():
     print(messages.failures(STARTED), file=sys.stderr, flush=True)
 
 
+if workflow.remote_exec:
+    # A node is not told the Slurm profile's limit, and would start a group's jobs all at once.
+    workflow.register_resource("lane", 1)
+
 STARTED = time.time()
 PLAN = checked(lambda: Plan(resolve(config, workflow.overwrite_configfiles, ROOT / "config.yaml")))
 SITE = Site(
     scripts=ROOT / "workflow" / "scripts",
-    cores=min(workflow.resource_settings.cores or 1, os.cpu_count() or 1),
+    cores=1 if workflow.remote_exec else workflow.resource_settings.cores or 1,
     uses_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
     ancient=ancient,
 )

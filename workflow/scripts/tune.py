@@ -18,7 +18,7 @@ def main(job: Job) -> None:
         trial.task(Sample.load(sample), "validation", job["seed"]), job["top_k"]
     )
     output = job.study.tuning(job["model"], trial.history, trial.fold)
-    # Finished points count only for the same code, data and settings, whatever the rest of the grid.
+    # Finished points hold for the same code, data and settings, whatever the rest of the grid.
     version = text_digest(canonical(job.spec | {"grid": None, "sample": digest(sample)}))
     checkpoints = output.with_suffix(".points")
     grid = points(job["grid"])

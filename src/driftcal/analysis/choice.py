@@ -61,7 +61,7 @@ class Chooser:
         return [least, *(one for one, apart in zip(others, differs, strict=True) if not apart)]
 
     def equals(self, chosen: Setting) -> list[History]:
-        """Other histories at which the same model and re-ranker are not measurably less accurate."""
+        """Other histories where the same model and re-ranker are not measurably less accurate."""
         others = [
             s for s in self.settings if s != chosen and s._replace(history=chosen.history) == chosen
         ]

@@ -135,7 +135,7 @@ def _add_periods(
         for history in study.histories:
             task = Trial("forward", history.name, fold, study.repeats).task(sample, split, 0)
             training = task.training
-            shape = int((~training.is_absent).sum()), np.count_nonzero(training.item_degree)
+            shape = int((~training.is_absent).sum()), int((training.item_degree > 0).sum())
             samples.append(
                 _sample_row(history, shape, training.matrix.nnz, task, categories) | place
             )

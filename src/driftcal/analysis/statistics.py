@@ -75,7 +75,7 @@ def over_seeds(values: np.ndarray, users: int) -> Estimate:
 
 
 def paired_p(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Two-sided paired t-tests of each row of `left` with each of `right`, on their common users."""
+    """Two-sided paired t-tests of each row of `left` with each of `right`, on common users."""
     has_left, has_right = (~np.isnan(left)).astype(float), (~np.isnan(right)).astype(float)
     left, right = np.nan_to_num(left), np.nan_to_num(right)
     count = has_left @ has_right.T

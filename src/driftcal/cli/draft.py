@@ -30,7 +30,7 @@ def dataset(columns: Columns, categories: dict[str, Any] | None, timezone: str |
     for name, counts in columns.events.items():
         if len(counts) > 1 and "where" not in columns.settings:
             lines += [
-                "      # Every type of event counts as positive. To pick some, keep only those here:",
+                "      # Every type of event counts as positive. To pick some, list those:",
                 f"      # where: {_flow({name: sorted(counts)})}",
             ]
     if categories:
@@ -72,7 +72,7 @@ def forward(fit: Fit, items: int, has_categories: bool, repeats: float) -> str:
       half_lives: {fit.lengths[:3:2]}
     horizon: {fit.horizon}  # Windows in the test period.
     folds: 1  # More folds check the verdict at earlier cut-offs.
-    # repeats: allow  # If items that a user has had may be offered again ({repeats:.0%} of rows repeat).
+    # repeats: allow  # To offer items again. {repeats:.0%} of the rows are repeats.
 {_models(items)}
     rerankers:
 {calibrated}      trending: {{weight: 1}}"""

@@ -9,8 +9,8 @@ _IDS = ("", "id", "ids", "key", "no", "nr", "number", "code", "idx", "uuid")
 _STEMS = {
     "user": "user customer client visitor member account person reader listener viewer buyer "
     "subscriber shopper reviewer player student uid userid cust kunde",
-    "item": "item product movie film book video song track article sku asin isbn content offer game "
-    "recipe business news artist stock work iid artikel",
+    "item": "item product movie film book video song track article sku asin isbn content offer "
+    "game recipe business news artist stock work iid artikel",
 }
 _NAMES = {
     role: {stem + end for stem in stems.split() for end in _IDS} for role, stems in _STEMS.items()
@@ -41,7 +41,8 @@ _NAMES = {
     },
 }
 _PATTERNS = {
-    "time": r"^(date|time)(?!zone|spent)|(date|timestamp|(?<!watch)(?<!play)(?<!dwell)(?<!run)time)$|edat$",
+    "time": r"^(date|time)(?!zone|spent)|"
+    r"(date|timestamp|(?<!watch)(?<!play)(?<!dwell)(?<!run)time)$|edat$",
     "category": r"categor|genre",
 }
 KNOWN = sorted(name for names in _NAMES.values() for name in names)

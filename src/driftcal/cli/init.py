@@ -119,7 +119,8 @@ def _timed_studies(log: Log, has_categories: bool, repeats: float) -> list[str]:
     if min(fit.users) < floor:
         print(
             f"\nToo few users return: a verdict needs {floor} in both periods, and no window size "
-            "gives that.\nThe forward study will say so, and an in_window study with anchor: user is added."
+            "gives that.\nThe forward study will say so, and an in_window study with "
+            "anchor: user is added."
         )
         studies.append(draft.in_window(sizing.user_windows(log)))
     return studies

@@ -90,9 +90,9 @@ class _Reader:
                 _comparable(pl.Series(wanted, dtype=pl.String)).to_list()
             )
             batch = self._keep(batch, f"where {column}: {', '.join(wanted)}", kept)
-        for role, column in (("user", table.user), ("item", table.item), ("time", table.time)):
-            if column:
-                batch = self._keep(batch, f"no {role}", batch[column].is_not_null())
+        for role, name in (("user", table.user), ("item", table.item), ("time", table.time)):
+            if name:
+                batch = self._keep(batch, f"no {role}", batch[name].is_not_null())
         rating = None
         if table.rating:
             rating = self._ratings(batch, part)

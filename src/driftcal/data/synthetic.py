@@ -40,7 +40,7 @@ def generate(settings: Synthetic, zone: str = "UTC") -> Log:
     switch_time = (settings.days - settings.switch) * _DAY
     items, seconds = [], []
     for count in counts:
-        moments = random.integers(0, settings.days * _DAY, count)
+        moments = random.integers(0, settings.days * _DAY, int(count))
         phases = [moments]
         if random.random() < settings.drift:
             phases = [moments[moments < switch_time], moments[moments >= switch_time]]

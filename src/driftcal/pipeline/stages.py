@@ -32,13 +32,16 @@ _WILDCARDS = (
     "period",
     "name",
 )
-_SCRIPTS = {"window": "sample"}
 _LISTED_FILES = 100
 _GROUPS = {
     **dict.fromkeys(("window", "sample", "period", "splits"), "samples"),
     **dict.fromkeys(("tune", "evaluate", "ranks"), "fits"),
     **dict.fromkeys(("tables", "manifest", "figures", "report"), "summaries"),
 }
+
+
+def script_name(stage: str) -> str:
+    return "sample" if stage == "window" else stage
 
 
 @dataclass
@@ -98,7 +101,7 @@ class Stage:
 
     @property
     def script(self) -> Path:
-        return self.site.scripts / f"{_SCRIPTS.get(self.name, self.name)}.py"
+        return self.site.scripts / f"{script_name(self.name)}.py"
 
     def inputs(self, wildcards: Any) -> list[Any]:
         job = self.job(wildcards)

@@ -8,25 +8,43 @@ from driftcal.config.studies import Study
 PAGE = Path(__file__).with_name("report.html")
 
 _CAPTIONS = {
-    "calibration": "Miscalibration of {subject} at each window length. Boxes hold the middle half "
-    "of users, whiskers reach 1.5 times as far again, and the line joins the means. Beside it, NDCG "
-    "with 95% intervals. A star marks the best length.",
-    "segments": "Mean miscalibration of {subject} for each third of users, by their number of "
-    "interactions and by the entropy of their categories. A star marks each third's best length.",
-    "change": "The relative change in the metrics of {subject} from each window length to the next. "
-    "Where changes are large, the scale is logarithmic beyond 10%.",
-    "history": "Each metric of the plain models against the history they are trained on, with 95% "
-    "intervals. A star marks each model's best history, which a forward study chooses on validation.",
-    "models": "Each model and re-ranker setting, with 95% intervals.",
-    "weights": "The effect of the weight of {subject}, with 95% intervals. Weight 0 is the plain "
-    "model, and each model is at its best history.",
-    "ranks": "Forward against backward rank under {subject}, for the items at the 10th, 50th and "
-    "99th percentile of degree. Each point is a user who has not seen the item.",
-    "tradeoff": "Test NDCG against {subject} for every setting. The line joins the settings that no "
-    "other beats on both. The verdict is chosen on validation, so it need not lie on that line.",
-    "drift": "How far the categories that users consumed in the test period are from their profiles "
-    "of each length, with 95% intervals. A minimum before all history means that tastes drift.",
-    "workflow": "The workflow's rules, and the number of jobs that each has in this study.",
+    "calibration": (
+        "Miscalibration of {subject} at each window length. Boxes hold the middle half of users, "
+        "whiskers reach 1.5 times as far again, and the line joins the means. Beside it, NDCG "
+        "with 95% intervals. A star marks the best length."
+    ),
+    "segments": (
+        "Mean miscalibration of {subject} for each third of users, by their number of "
+        "interactions and by the entropy of their categories. A star marks each third's best "
+        "length."
+    ),
+    "change": (
+        "The relative change in the metrics of {subject} from each window length to the next. "
+        "Where changes are large, the scale is logarithmic beyond 10%."
+    ),
+    "history": (
+        "Each metric of the plain models against the history they are trained on, with 95% "
+        "intervals. A star marks each model's best history, which a forward study chooses on "
+        "validation."
+    ),
+    "models": ("Each model and re-ranker setting, with 95% intervals."),
+    "weights": (
+        "The effect of the weight of {subject}, with 95% intervals. Weight 0 is the plain model, "
+        "and each model is at its best history."
+    ),
+    "ranks": (
+        "Forward against backward rank under {subject}, for the items at the 10th, 50th and 99th "
+        "percentile of degree. Each point is a user who has not seen the item."
+    ),
+    "tradeoff": (
+        "Test NDCG against {subject} for every setting. The line joins the settings that no other "
+        "beats on both. The verdict is chosen on validation, so it need not lie on that line."
+    ),
+    "drift": (
+        "How far the categories that users consumed in the test period are from their profiles of "
+        "each length, with 95% intervals. A minimum before all history means that tastes drift."
+    ),
+    "workflow": ("The workflow's rules, and the number of jobs that each has in this study."),
 }
 
 

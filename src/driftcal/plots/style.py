@@ -69,7 +69,7 @@ def canvas(
 
 def legend(figure: Figure, columns: int = 4) -> None:
     """One legend below all panels. The figure grows to make room for it."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))

@@ -22,6 +22,7 @@ class BPR(BuiltIn):
     stochastic = True
     small_blocks = True
     threaded = True
+    weights: np.ndarray
 
     def __init__(self, options: BPROptions) -> None:
         super().__init__(options)

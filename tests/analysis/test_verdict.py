@@ -1,0 +1,84 @@
+"""Verdicts on synthetic logs whose truth is known."""
+
+import polars as pl
+import pytest
+from support.logs import saved, synthetic
+from support.project import SMALL, Project, config
+
+EASE = {"ease": {"regularization": 100}}
+
+
+def test_without_drift_the_verdict_is_all_history(tmp_path):
+    histories = []
+    for seed in range(20):
+        dataset = {
+            "synthetic": {
+                "users": 300,
+                "items": 200,
+                "interactions": 15_000,
+                "drift": 0,
+                "seed": seed,
+            }
+        }
+        windows = {"size": "1d", "lengths": [1, 2, 4, 8, 11], "half_lives": [4]}
+        verdict = (
+            Project(tmp_path / str(seed))
+            .compute(config(dataset, windows=windows, models=EASE))
+            .verdict()
+        )
+        histories.append(verdict["recommended"]["history"])
+    assert histories.count("all") >= 18
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(("switch", "horizon"), [(5, 1), (8, 1), (7, 2)])
+def test_the_best_length_reaches_back_to_the_switch(project, switch, horizon, seed):
+    dataset = {"synthetic": {"switch": switch, "seed": seed}}
+    project.compute(
+        config(dataset, windows={"size": "1d", "lengths": 10}, horizon=horizon, models=EASE)
+    )
+    tested = project.table("metrics").filter(history="window", metric="ndcg", segment="all")
+    assert abs(tested.sort("mean")["length"][-1] - (switch - horizon)) <= 1
+    verdict = project.verdict()
+    assert verdict["recommended"]["history"] == "window"
+    assert verdict["history_effect"]["ndcg"]["ci_low"] > 0
+    gap = verdict["recommended"]["ndcg"] - verdict["baseline"]["ndcg"]
+    assert verdict["differences"]["ndcg"]["mean"] == pytest.approx(gap)
+
+
+def test_too_few_users_recommend_nothing(project):
+    verdict = project.compute(config(min_users=500), until="report").verdict()
+    assert (verdict["status"], verdict["recommended"]) == ("insufficient_data", None)
+    assert f"{verdict['users']} in the test period" in verdict["sentences"][0]
+
+
+def test_an_edge_small_segments_and_the_folds_are_reported(project):
+    dataset = {"synthetic": {"users": 140, "interactions": 14_000, "switch": 6}}
+    verdict = project.compute(
+        config(dataset, windows={"size": "1d", "lengths": [1, 3]}, models=EASE, folds=2)
+    ).verdict()
+    assert verdict["notes"] == ["longest_tried"]
+    assert verdict["folds_agree"] is True
+    assert {brief["status"] for brief in verdict["segments"].values()} == {"insufficient_data"}
+    assert project.table("folds").select("fold", "split").n_unique() == 4
+
+
+@pytest.mark.parametrize(
+    ("models", "note"), [(EASE, "trending_keeps_up"), (["popularity"], "popularity_wins")]
+)
+def test_item_trends_are_told_from_taste_drift(project, models, note):
+    """Tastes stay, but five days before the end a new catalogue replaces the old."""
+    rows = synthetic(drift=0, users=400, items=120, interactions=16_000, days=14)
+    season = pl.when(pl.col("time").dt.day() > 9).then(pl.lit("new-")).otherwise(pl.lit(""))
+    dataset = saved(project.folder, rows.with_columns(item=season + pl.col("item")))
+    given = config(
+        dataset, windows={"size": "1d", "lengths": [3]}, models=models, rerankers=["trending"]
+    )
+    assert note in project.compute(given).verdict()["notes"]
+
+
+def test_no_measurable_difference_is_said(project):
+    dataset = {"synthetic": SMALL | {"drift": 0}}
+    verdict = project.compute(config(dataset, windows={"size": "1d", "lengths": [5]})).verdict()
+    assert "history_makes_no_difference" in verdict["notes"]
+    assert verdict["recommended"] == verdict["baseline"]

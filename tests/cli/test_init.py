@@ -1,0 +1,75 @@
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+from support.logs import synthetic
+from support.project import ROOT
+
+from driftcal.cli.main import main
+from driftcal.config.root import read
+
+
+def init(project, rows, *options):
+    rows.write_csv(project.folder / "my log.csv", separator=";")
+    main(["init", "my log.csv", *options])
+    return read(project.folder / "config.yaml")
+
+
+def test_an_export_gets_a_config_that_reaches_a_verdict(project, capsys):
+    rows = synthetic(users=200, interactions=6000)
+    (project.folder / "items.csv").write_text(
+        "SKU,Name,Genres\ni01,x,a|b\ni02,y,(no genres listed)\n"
+    )
+    export = rows.select(
+        **{"Customer ID": "user", "SKU": "item", "created_at": "time", "event": pl.lit("on")}
+    )
+    given = init(project, export, "--categories", "items.csv")
+    shown = capsys.readouterr().out
+    assert all(
+        text in shown for text in ("Customer ID (user)", "2024-01-01 to 2024-01-08", "on (6,000)")
+    )
+    assert given["datasets"]["log"]["categories"]["ignore"] == ["(no genres listed)"]
+    verdict = project.compute(given).verdict("decide")
+    assert verdict["status"] == "ok"
+    assert f"with {verdict['users']} users to evaluate ({verdict['validation_users']} in" in shown
+
+
+@pytest.mark.parametrize(
+    "last", [datetime(2024, 1, 9, tzinfo=UTC), datetime(2099, 1, 1, tzinfo=UTC)]
+)
+def test_a_partial_last_window_or_a_stray_date_is_cut_off(project, last):
+    rows = synthetic()
+    given = init(project, pl.concat([rows, rows.head(1).with_columns(time=last)]))
+    assert given["studies"]["decide"]["windows"]["end"].startswith("2024-01-08")
+    assert project.compute(given).verdict("decide")["warnings"] == []
+
+
+def test_too_few_returning_users_add_an_in_window_study(project, capsys):
+    given = init(project, synthetic(users=20, interactions=700))
+    assert "Too few users return" in capsys.readouterr().out
+    assert given["studies"]["lengths"]["windows"]["anchor"] == "user"
+    assert project.compute(given).verdict("decide")["status"] == "insufficient_data"
+    assert project.table("summary", "lengths")["ndcg"].min() > 0
+
+
+def test_a_log_without_times_gets_a_random_study(project):
+    given = init(project, synthetic().drop("time"))
+    assert project.compute(given).table("summary", "bias").height == 8
+
+
+def test_a_doubtful_column_asks_for_its_option(project):
+    rows = synthetic().with_columns(date=pl.col("time").dt.date())
+    with pytest.raises(SystemExit, match=r"'time', 'date'\. Choose with --time"):
+        init(project, rows)
+    assert (
+        init(project, rows, "--time", "date")["datasets"]["log"]["interactions"]["time"] == "date"
+    )
+
+
+def test_a_shipped_study_is_copied_and_nothing_is_overwritten(project):
+    main(["init", "--from", "lin2024"])
+    with pytest.raises(SystemExit, match=r"config\.yaml exists"):
+        main(["init", "--from", "dong2019"])
+    assert (project.folder / "config.yaml").read_text() == (
+        ROOT / "studies/lin2024.yaml"
+    ).read_text()

@@ -1,0 +1,44 @@
+"""The wheel, installed outside the checkout."""
+
+import os
+import sys
+
+import pytest
+from support.project import ROOT
+
+
+@pytest.fixture
+def installed(project, tmp_path_factory):
+    site, dist = tmp_path_factory.mktemp("site"), tmp_path_factory.mktemp("dist")
+    project.call([sys.executable, "-m", "build", "--no-isolation", "--outdir", dist, ROOT])
+    project.call(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "--no-deps",
+            "--no-index",
+            "--target",
+            site,
+            *dist.glob("*.whl"),
+        ]
+    )
+    return site
+
+
+def test_the_demo_runs_in_any_folder_and_writes_nothing_into_the_install(project, installed):
+    def listing():
+        return {path: path.stat().st_mtime_ns for path in installed.rglob("*")}
+
+    before, command = listing(), [sys.executable, installed / "bin" / "driftcal"]
+    cache = project.folder / "cache"
+    environment = os.environ | {"PYTHONPATH": str(installed), "NUMBA_CACHE_DIR": str(cache)}
+    output = project.call([*command, "run", "--cores", "2"], env=environment)
+    assert str(installed / "driftcal/packaged/Snakefile") in output
+    assert "Train ease on" in output
+    assert "Figures: results/calibration/figures" in output
+    assert project.verdict("decide")["recommended"]["history"] != "all"
+    project.call([*command, "init", "--from", "kuairec-14d"], env=environment)
+    assert "rule download" in project.call([*command, "run", "-n"], env=environment)
+    assert listing() == before

@@ -1,0 +1,81 @@
+import re
+
+import pytest
+import yaml
+from support.project import ROOT, config
+
+from driftcal.config.root import read, validate
+from driftcal.errors import DriftcalError
+
+DAYS = {"size": "1d", "lengths": 2}
+UNTAGGED = {"interactions": {"path": "x.csv", "user": "u", "item": "i", "time": "t"}}
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (config(seed=3), "studies.s: unknown key 'seed'. Did you mean 'seeds'?"),
+        (config(models={"bpr": {"learningrate": 1}}), "Did you mean 'learning_rate'?"),
+        (config(models={"brp": {}}), "Did you mean 'bpr'?"),
+        (config(models={"itemknn": {"neighbors": [10, 0]}}), "neighbors"),
+        (config(models={"itemknn": {"neighbors": []}}), "empty list"),
+        (config(models={"../x": {"type": "p3"}}), "becomes a file name"),
+        (config(rerankers={"twra": {"weight": 2}}), "weight"),
+        (config(rerankers={"twra": {"models": ["p4"]}}), "no model 'p4'"),
+        (config(rerankers={"calibrated": {"candidates": [20, 50]}}), "candidates"),
+        (config(windows=DAYS | {"anchor": "user"}), "other users' futures"),
+        (config(windows=DAYS | {"size": "daily"}), "like 6h, 1d"),
+        (
+            config(protocol="in_window", windows=DAYS | {"half_lives": 1}),
+            "half_lives has a meaning only",
+        ),
+        (config(protocol="in_window", horizon=1), "horizon has a meaning only"),
+        (config(protocol="random", folds=2), "folds has a meaning only"),
+        (
+            config(protocol="random", rerankers={"trending": {}}),
+            "trending re-ranker has a meaning only",
+        ),
+        (config(protocol="random", rerankers={"calibrated": {"profile": "all"}}), "profile: all"),
+        (config(protocol="random", windows=DAYS), "windows has no meaning"),
+        (config(UNTAGGED, rerankers={"calibrated": {}}), "needs datasets.d.categories"),
+        (config({"source": "netflx"}), "Did you mean 'netflix'?"),
+        (config(UNTAGGED | {"timezone": "Berlin"}), "unknown time zone"),
+        (config(top_k=True), "expected a number"),
+        (config(windows=DAYS | {"lengths": 10**9}), "over the limit of 1,000"),
+        (
+            config(models={"bpr": {"batch_size": [*range(1, 100)], "patience": [*range(100)]}}),
+            "over the limit of 5,000",
+        ),
+        (config() | {"comparisons": {"s": {"studies": ["s"]}}}, "the name 's' is taken"),
+        (config() | {"comparisons": {"c": {"studies": ["t"]}}}, "no study 't'"),
+    ],
+)
+def test_a_wrong_config_names_its_fault(given, message):
+    with pytest.raises(DriftcalError, match=re.escape(message)):
+        validate(given)
+
+
+def test_scientific_notation_is_a_number():
+    models = yaml.safe_load("{bpr: {learning_rate: 1e-3}, own: {type: 'a:B', rate: [1e-2, fast]}}")
+    study = validate(config(models=models)).studies["s"]
+    assert study.models["bpr"].grid["learning_rate"] == [0.001]
+    assert set(study.models["own"].grid["rate"]) == {0.01, "fast"}
+
+
+def test_a_repeated_key_is_refused(tmp_path):
+    (tmp_path / "c.yaml").write_text("studies:\n  a: 1\n  a: 2\n")
+    with pytest.raises(DriftcalError, match=r"(?s)'a' appears twice.*line 3"):
+        read(tmp_path / "c.yaml")
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "config.yaml", *sorted(ROOT.glob("studies/*"))], ids=lambda p: p.name
+)
+def test_shipped_configs_are_valid_and_their_resolved_form_is_a_config_too(path):
+    checked = validate(read(path))
+    resolved = {
+        "datasets": {name: dataset.dump() for name, dataset in checked.datasets.items()},
+        "studies": {name: study.dump() for name, study in checked.studies.items()},
+    }
+    again = validate(resolved)
+    assert {name: study.dump() for name, study in again.studies.items()} == resolved["studies"]

@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+import torch
+from support.matrices import links, task_of
+from support.project import SMALL
+
+import driftcal
+from driftcal import DriftcalError
+from driftcal.experiment.fitting import Recipe
+from driftcal.experiment.tuning import tune
+from driftcal.metrics.validation import Validation
+from driftcal.models.bpr.common import BPROptions, Stopping, initial_weights
+from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
+from driftcal.models.bpr.numba_engine import NumbaEngine
+from driftcal.models.bpr.sampling import Sampler
+from driftcal.models.bpr.stacked import StackedEngine
+from driftcal.models.bpr.torch_engine import TorchEngine
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
+SAMPLERS = {"numba": Sampler, "torch": lambda training: DeviceSampler(training, "cpu")}
+
+
+@pytest.fixture(scope="module")
+def validation():
+    return Validation(driftcal.split(driftcal.cut(driftcal.load(synthetic=SMALL))).validation, 10)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"embedding_size": 64, "batch_size": 2048},
+        {"embedding_size": 20, "batch_size": 37},
+        {"embedding_size": 8, "batch_size": 2},  # Rows lie idle for hundreds of steps.
+        {"embedding_size": 96, "batch_size": 100, "weight_decay": 0.01},
+    ],
+    ids=str,
+)
+def test_all_engines_make_the_same_updates_from_the_same_batches(settings, device):
+    training = task_of(links(0, 150, 200, 0.02)).training
+    options = BPROptions(learning_rate=0.005, device=device, **settings)
+    start = initial_weights(training, options.embedding_size)
+    fast, plain, stacked = (
+        NumbaEngine(start, options),
+        TorchEngine(start, options),
+        StackedEngine([start], [options]),
+    )
+    for epoch in range(3):
+        triples = Sampler(training).draw(epoch)
+        fast.train(triples)
+        for engine in (plain, stacked):
+            engine.train(torch.tensor(triples.astype(np.int64), device=device))
+    assert np.abs(plain.weights() - start).max() > 0.01
+    np.testing.assert_allclose(fast.weights(), plain.weights(), atol=1e-4)
+    np.testing.assert_allclose(stacked.tables[:, 0].cpu(), plain.weights(), atol=1e-4)
+
+
+def test_start_values_have_xaviers_spread():
+    weights = initial_weights(task_of(np.eye(300, 900)).training, 100)
+    assert weights[:300].std() == pytest.approx((2 / 400) ** 0.5, rel=0.02)
+    assert weights[300:].std() == pytest.approx((2 / 1000) ** 0.5, rel=0.02)
+
+
+@pytest.mark.parametrize("kind", SAMPLERS)
+def test_an_epoch_has_each_positive_once_with_a_uniform_unseen_negative(kind):
+    matrix = np.array([[1, 0, 0, 1, 0], [1, 1, 1, 1, 1], [0, 1, 1, 1, 1]])
+    sampler = SAMPLERS[kind](task_of(matrix).training)
+    epochs = np.array([np.asarray(sampler.draw(epoch), int) - [0, 3, 3] for epoch in range(600)])
+    expected = [(0, 0), (0, 3), (2, 1), (2, 2), (2, 3), (2, 4)]
+    assert all(sorted(map(tuple, epoch[:, :2])) == expected for epoch in epochs)
+    assert not matrix[epochs[..., 0], epochs[..., 2]].any()
+    negatives = np.bincount(epochs[epochs[..., 0] == 0][:, 2])[[1, 2, 4]]
+    np.testing.assert_allclose(negatives, 400, atol=60)
+    assert np.mean(epochs[:, 0, 0] == 0) == pytest.approx(1 / 3, abs=0.07)
+
+
+@pytest.mark.parametrize("kind", SAMPLERS)
+def test_under_decay_positives_are_drawn_by_weight(kind):
+    sampler = SAMPLERS[kind](task_of([[1, 0.25, 0]]).training)
+    drawn = np.array([np.asarray(sampler.draw(epoch))[:, 1] for epoch in range(1000)])
+    assert drawn.shape == (1000, 2)
+    assert np.mean(drawn == 1) == pytest.approx(0.8, abs=0.03)
+
+
+def test_a_tie_at_four_decimals_is_a_new_best_and_eleven_worse_epochs_stop():
+    stopping = Stopping(BPROptions())
+    assert [stopping.improves(score) for score in (0.2, 0.30004, 0.29996, 0.1)] == [
+        True,
+        True,
+        True,
+        False,
+    ]
+    while not stopping.done:
+        stopping.improves(0.1)
+    assert (stopping.best_epoch, stopping.epoch) == (3, 14)
+
+
+def test_a_refit_for_the_tuned_epochs_is_the_best_epochs_model(validation):
+    settings, training = {"learning_rate": 0.02, "embedding_size": 8}, validation.task.training
+    stopped = Recipe("bpr", settings).fit(training, validation)
+    assert 1 < stopped.epochs < 300
+    users = np.arange(5)
+    assert (
+        Recipe("bpr", settings, stopped.epochs).fit(training).score(users) == stopped.score(users)
+    ).all()
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_validation_on_the_device_equals_the_shared_one(validation, device):
+    model = Recipe("bpr", {"embedding_size": 8}, epochs=5).fit(validation.task.training)
+    model.weights = np.sign(model.weights)  # Many ties.
+    tables = torch.tensor(model.weights[None], device=device)
+    assert DeviceValidation(validation, device)(tables) == [validation(model)]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_stacked_grid_finds_what_single_fits_do(validation, device):
+    common = {"engine": "torch", "device": device, "max_epochs": 12, "patience": 2}
+    grid = [
+        common | {"learning_rate": r, "embedding_size": d}
+        for r, d in [(0.01, 8), (0.3, 16), (1e30, 8)]
+    ]
+    *points, diverged = tune("bpr", grid, validation).points
+    assert diverged.status == "failed"
+    for point in points:
+        alone = Recipe("bpr", point.settings).fit(validation.task.training, validation)
+        assert (point.score, point.epochs) == (
+            pytest.approx(validation(alone), abs=1e-3),
+            alone.epochs,
+        )
+
+
+def test_threads_change_nothing_and_a_diverging_point_is_recorded(validation):
+    grid = [{"learning_rate": rate, "embedding_size": 8} for rate in (1e30, 1e-7, 1e-6, 0.02)]
+    tuning = tune("bpr", grid, validation)
+    assert tuning == tune("bpr", grid, validation, threads=3)
+    assert [point.status for point in tuning.points] == ["failed", "ok", "ok", "ok"]
+    assert tuning.best is tuning.points[-1]
+    with pytest.raises(DriftcalError, match="every grid point of bpr failed"):
+        tune("bpr", grid[:1], validation)
+
+
+def test_a_gpu_that_is_not_there_is_a_clear_error(validation, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(DriftcalError, match=r"finds no GPU.*device: cpu"):
+        tune("bpr", [{"device": "cuda"}], validation)

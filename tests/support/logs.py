@@ -1,0 +1,70 @@
+"""Made-up logs as files, and the real ones as config entries."""
+
+import polars as pl
+
+import driftcal
+from driftcal.data.parquet import collect
+from support.project import SMALL
+
+COLUMNS = {"user": "user", "item": "item", "time": "time"}
+
+
+def events(data):
+    """A loaded dataset's rows with their own IDs, sorted."""
+    rows, ids = collect(data.log.events).drop("part", "line"), data.log.ids
+    return rows.with_columns(ids.users.gather(rows["user"]), ids.items.gather(rows["item"])).sort(
+        pl.all()
+    )
+
+
+def synthetic(**settings):
+    return events(driftcal.load(synthetic=SMALL | settings))
+
+
+def saved(folder, rows, **more):
+    """A dataset entry for these rows, in which an item's category is its last character."""
+    rows.write_csv(folder / "log.csv")
+    rows.select("item", tag=pl.col("item").str.tail(1)).unique().sort("item").write_csv(
+        folder / "tags.csv"
+    )
+    tags = {"path": "tags.csv", "item": "item", "category": "tag"}
+    return {"interactions": {"path": "log.csv", **COLUMNS}, "categories": tags, **more}
+
+
+def read(path, content, timezone=None, **settings):
+    """Load one file, given as text or bytes. A setting of None is left out."""
+    if content is not None:
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    given = {key: value for key, value in (COLUMNS | settings).items() if value is not None}
+    return driftcal.load(interactions={"path": path, **given}, timezone=timezone)
+
+
+def real(folder, name):
+    if name == "ml-100k":
+        return {"source": name, "path": str(folder / name), "prepare": [{"min_rating": 3}]}
+    file, item, more, tags = {
+        "kuairec-14d": (
+            "interactions.csv",
+            "video_id",
+            {"time": "date"},
+            ("item_categories.csv", "feat"),
+        ),
+        "goodreads-11hy": (
+            "interactions.csv",
+            "item_id",
+            {"time": "timestamp"},
+            ("genres.csv", "genres"),
+        ),
+        "ml-1m": ("ratings.parquet", "item_id", {"rating": "rating", "min_rating": 3}, None),
+        "netflix-5k": ("pairs.csv", "item_id", {}, None),
+    }[name]
+    return {
+        "interactions": {
+            "path": str(folder / name / file),
+            "user": "user_id",
+            "item": item,
+            **more,
+        },
+        "categories": tags
+        and {"path": str(folder / name / tags[0]), "item": item, "category": tags[1]},
+    }

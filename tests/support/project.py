@@ -1,0 +1,123 @@
+"""A user's folder, in which the workflow runs under Snakemake or, faster, in this process."""
+
+import contextlib
+import functools
+import json
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import yaml
+
+from driftcal.analysis.export import read_csv
+from driftcal.config.root import validate
+from driftcal.files import canonical
+from driftcal.pipeline.job import Job
+from driftcal.pipeline.plan import Plan
+from driftcal.pipeline.stages import script_name
+
+ROOT = Path(__file__).parents[2]
+STAGES = [
+    *("download", "ingest", "categories", "timeline", "window", "sample", "period", "span"),
+    *("splits", "describe", "tune", "evaluate", "tables", "compare"),
+    *("ranks", "manifest", "figures", "panels", "report", "refit"),
+]
+SMALL = {"users": 120, "items": 80, "categories": 6, "interactions": 3000, "days": 8, "switch": 4}
+
+
+def config(dataset=None, **study):
+    """One study named `s` of one dataset named `d`, by default a small synthetic one."""
+    study = {"dataset": "d", "protocol": "forward", "models": {"popularity": {}}} | study
+    if study["protocol"] != "random":
+        study.setdefault("windows", {"size": "1d", "lengths": [2]})
+    return {"datasets": {"d": dataset or {"synthetic": dict(SMALL)}}, "studies": {"s": study}}
+
+
+@functools.cache
+def _script(stage):
+    return runpy.run_path(ROOT / "workflow" / "scripts" / f"{script_name(stage)}.py")["main"]
+
+
+class Project:
+    def __init__(self, folder, root=ROOT):
+        self.folder, self.root = Path(folder), root
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.results = self.folder / "results"
+
+    def compute(self, given, until="tables"):
+        """Run the planned jobs one after another, without Snakemake."""
+        with contextlib.chdir(self.folder):
+            plan = Plan(validate(given))
+            for stage in STAGES[: STAGES.index(until) + 1]:
+                for job in plan.jobs.get(stage, {}).values():
+                    _script(stage)(
+                        Job(json.loads(canonical(job.spec)), 1, plan.config.limits.memory_gb)
+                    )
+        return self
+
+    def command(self, given, *arguments, cores=2):
+        text = given if isinstance(given, str) else yaml.safe_dump(given, sort_keys=False)
+        (self.folder / "study.yaml").write_text(text, encoding="utf-8")
+        options = ["--configfile", "study.yaml", "-s", str(self.root / "Snakefile")]
+        return [
+            sys.executable,
+            "-m",
+            "snakemake",
+            *(["--cores", str(cores)] if cores else []),
+            *options,
+            *arguments,
+        ]
+
+    def call(self, command, ok=True, **more):
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=1500,
+            **more,
+        )
+        assert (done.returncode == 0) == ok, done.stdout[-6000:]
+        assert "Traceback" not in done.stdout, done.stdout[-6000:]
+        return done.stdout
+
+    def run(self, given, *arguments, cores=2, ok=True, **more):
+        """Run Snakemake, keep what it printed as `output`, and return the jobs that ran."""
+        before = self.logs()
+        self.output = self.call(self.command(given, *arguments, cores=cores), ok, **more)
+        return {job for job, time in self.logs().items() if before.get(job) != time}
+
+    def logs(self):
+        """Jobs are named like s/tune/ease/window-2/1 and d/ingest."""
+        return {
+            "/".join(
+                p
+                for p in path.relative_to(self.results).with_suffix("").parts
+                if p not in ("work", "logs")
+            ): path.stat().st_mtime_ns
+            for path in self.results.rglob("*.log")
+        }
+
+    def table(self, name, study="s"):
+        return read_csv(self.results / study / "tables" / f"{name}.csv")
+
+    def tables(self):
+        found = {
+            str(p.relative_to(self.results)): p.read_bytes()
+            for p in self.results.glob("*/tables/*")
+        }
+        assert found
+        return found
+
+    def value(self, metric, study="s", **where):
+        where = {"segment": "all", "reranker": "none", "metric": metric} | where
+        return self.table("metrics", study).filter(**where)["mean"].item()
+
+    def verdict(self, study="s"):
+        return json.loads((self.results / study / "tables" / "verdict.json").read_text())
+
+    def parquet(self, pattern, study="s"):
+        return pl.concat(map(pl.read_parquet, sorted((self.results / study).glob(pattern))))
