@@ -11,6 +11,8 @@ rule tune:
         STUDY.log("tune", *FIT),
     wildcard_constraints:
         study=TUNE.owners,
+    group:
+        TUNE.group
     conda:
         ENVIRONMENT
     threads: TUNE.threads
@@ -18,8 +20,6 @@ rule tune:
         mem_mb=TUNE.mem_mb,
         runtime=TUNE.runtime,
         gpu=TUNE.gpu,
-    group:
-        TUNE.group
     params:
         launch=TUNE.launch,
         spec=TUNE.spec,
@@ -42,6 +42,8 @@ rule evaluate:
         STUDY.log("evaluate", *FIT),
     wildcard_constraints:
         study=EVALUATE.owners,
+    group:
+        EVALUATE.group
     conda:
         ENVIRONMENT
     threads: EVALUATE.threads
@@ -49,8 +51,6 @@ rule evaluate:
         mem_mb=EVALUATE.mem_mb,
         runtime=EVALUATE.runtime,
         gpu=EVALUATE.gpu,
-    group:
-        EVALUATE.group
     params:
         launch=EVALUATE.launch,
         spec=EVALUATE.spec,
@@ -71,6 +71,8 @@ rule ranks:
         STUDY.log("ranks", "{model}"),
     wildcard_constraints:
         study=RANKS.owners,
+    group:
+        RANKS.group
     conda:
         ENVIRONMENT
     threads: RANKS.threads
@@ -78,8 +80,6 @@ rule ranks:
         mem_mb=RANKS.mem_mb,
         runtime=RANKS.runtime,
         gpu=RANKS.gpu,
-    group:
-        RANKS.group
     params:
         launch=RANKS.launch,
         spec=RANKS.spec,
