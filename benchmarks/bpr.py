@@ -19,6 +19,10 @@ from driftcal.models.bpr.sampling import Sampler
 from driftcal.scoring import Scorer
 
 _SETTINGS = {"learning_rate": 0.0001, "embedding_size": 64}
+_RECBOLE = {
+    "RecBole, as it comes": {},
+    "RecBole, `eval_batch_size` 409,600": {"eval_batch_size": 409_600},
+}
 _IMPLICIT_GRID = {
     "factors": [64, 128],
     "learning_rate": [0.003, 0.01, 0.05],
@@ -49,35 +53,23 @@ def _fit(split: Any, settings: dict[str, Any]) -> tuple[Any, np.ndarray]:
 
 
 def against_recbole(data: Path) -> str:
-    split = _split(data, "kuairec-14d", "1d", 14)
-    model, (training, validation, _) = _fit(split, _SETTINGS)
-    runs = {
-        "driftcal": {
-            "training": training,
-            "validation": validation,
-            "lists": Scorer(model, split.test).lists(10),
-        }
-    }
-    runs["RecBole, its defaults"] = peers.run("recbole", split, model="BPR", **_SETTINGS)
-    runs["RecBole, `eval_batch_size` 409,600"] = peers.run(
-        "recbole", split, model="BPR", eval_batch_size=409_600, **_SETTINGS
-    )
-    ours, rows = np.mean(training + validation), []
+    """Our fit takes a second, so it is repeated around RecBole's to meet the same machine load."""
+    split, runs = _split(data, "kuairec-14d", "1d", 14), {}
+    fits = [_fit(split, _SETTINGS) for _ in range(3)]
+    for name, more in _RECBOLE.items():
+        runs[name] = peers.run("recbole", split, model="BPR", **_SETTINGS, **more)
+        fits += [_fit(split, _SETTINGS) for _ in range(3)]
+    training, validation, _ = np.median([epochs for _, epochs in fits], axis=0)
+    lists = Scorer(fits[0][0], split.test).lists(10)
+    runs = {"driftcal": {"training": training, "validation": validation, "lists": lists}} | runs
+    ours, rows = np.median(training) + np.median(validation), []
     for name, run in runs.items():
-        parts = np.mean(run["training"]), np.mean(run["validation"])
+        parts = np.median(run["training"]), np.median(run["validation"])
         times = (f"{1000 * seconds:.1f}" for seconds in (*parts, sum(parts)))
-        rows.append(
-            [
-                name,
-                len(run["training"]),
-                *times,
-                f"{sum(parts) / ours:.1f}×",
-                f"{tested(split, run['lists']):.4f}",
-            ]
-        )
-    return table(
-        ["", "Epochs", "Training, ms", "Validation, ms", "Epoch, ms", "Ratio", "Test NDCG@10"], rows
-    )
+        ratio, quality = f"{sum(parts) / ours:.1f}×", f"{tested(split, run['lists']):.4f}"
+        rows.append([name, len(run["training"]), *times, ratio, quality])
+    header = ["", "Epochs", "Training, ms", "Validation, ms", "Epoch, ms", "Ratio", "Test NDCG@10"]
+    return table(header, rows)
 
 
 def against_implicit(data: Path) -> str:

@@ -9,6 +9,7 @@ from driftcal import DriftcalError
 from driftcal.experiment.fitting import Recipe
 from driftcal.experiment.tuning import tune
 from driftcal.metrics.validation import Validation
+from driftcal.models.bpr import dots
 from driftcal.models.bpr.common import BPROptions, Stopping, initial_weights
 from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
 from driftcal.models.bpr.numba_engine import NumbaEngine
@@ -54,6 +55,15 @@ def test_all_engines_make_the_same_updates_from_the_same_batches(settings, devic
     assert np.abs(plain.weights() - start).max() > 0.01
     np.testing.assert_allclose(fast.weights(), plain.weights(), atol=1e-4)
     np.testing.assert_allclose(stacked.tables[:, 0].cpu(), plain.weights(), atol=1e-4)
+
+
+@pytest.mark.parametrize("wide", [False, True])
+@pytest.mark.parametrize(("users", "items", "size"), [(1, 5, 3), (4, 64, 16), (7, 150, 33)])
+def test_dot_products_equal_numpys(monkeypatch, wide, users, items, size):
+    monkeypatch.setattr(dots, "HAS_WIDE_VECTORS", wide)
+    table = np.random.default_rng(0).standard_normal((users + items, size), np.float32)
+    left, right = table[:users], table[users:]
+    np.testing.assert_allclose(dots.Dots(right)(left), left @ right.T, atol=1e-5)
 
 
 def test_start_values_have_xaviers_spread():
@@ -109,7 +119,7 @@ def test_a_refit_for_the_tuned_epochs_is_the_best_epochs_model(validation):
 @pytest.mark.parametrize("device", DEVICES)
 def test_validation_on_the_device_equals_the_shared_one(validation, device):
     model = Recipe("bpr", {"embedding_size": 8}, epochs=5).fit(validation.task.training)
-    model.weights = np.sign(model.weights)  # Many ties.
+    model._adopt(np.sign(model.weights))  # Many ties.
     tables = torch.tensor(model.weights[None], device=device)
     assert DeviceValidation(validation, device)(tables) == [validation(model)]
 

@@ -10,6 +10,7 @@ import numpy as np
 from driftcal.errors import DivergedError, DriftcalError
 from driftcal.models.base import BuiltIn
 from driftcal.models.bpr.common import BPROptions, Stopping, initial_weights
+from driftcal.models.bpr.dots import Dots
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
 from driftcal.protocols.training import Training
@@ -51,7 +52,8 @@ class BPR(BuiltIn):
             if stopping.improves(score):
                 best = self.weights
             log.debug("epoch %d: %.4f", stopping.epoch, score)
-        self.weights, self.epochs = best, stopping.best_epoch
+        self._adopt(best)
+        self.epochs = stopping.best_epoch
 
     def _start(self, training: Training) -> tuple[Any, Any]:
         weights = initial_weights(training, self.options.embedding_size)
@@ -68,10 +70,10 @@ class BPR(BuiltIn):
         if not np.isfinite(np.vdot(weights, weights)):
             raise DivergedError("the embeddings overflowed: lower learning_rate")
         weights[self.unknown] = 0
-        self.weights = weights
+        self.weights, self.dots = weights, Dots(weights[self.users :])
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.weights[users] @ self.weights[self.users :].T
+        return self.dots(self.weights[users])
 
     def stack_key(self) -> tuple[str, int] | None:
         """Grid points with the same key can be trained together by `search`."""

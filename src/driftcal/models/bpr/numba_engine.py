@@ -5,6 +5,8 @@ An epoch's batches are known in advance, so a row that a batch updates is carrie
 registers, through the idle steps before the next batch that reads it. The result is dense Adam's.
 """
 
+from typing import Any
+
 import numpy as np
 
 from driftcal.compute.jit import inline, kernel
@@ -14,6 +16,7 @@ from driftcal.compute.simd import (
     filled,
     flushed,
     load,
+    maximum,
     padded,
     prefetch,
     root,
@@ -26,7 +29,8 @@ from driftcal.models.bpr.common import BETA1, BETA2, EPSILON, BPROptions
 _MOVING_STEPS = 176
 # Floors far below EPSILON that keep the moments out of the slow denormal range.
 _MEAN_FLOOR, _SQUARE_FLOOR = 1e-25, 1e-33
-_SATURATED = 25.0
+# Beyond this margin the sigmoid is 0 or 1 to float32.
+_SATURATED, _FLAT = 25.0, 2e-11
 _AHEAD = 6
 
 
@@ -103,6 +107,18 @@ def _schedule(
 
 
 @inline
+def _sigmoid_of_minus(margin: Any) -> Any:
+    """1 / (1 + exp(margin)), by a series for exp(margin / 32) that is then squared five times."""
+    x = maximum(maximum(margin, -_SATURATED) * -1, -_SATURATED) * (-1 / 32)
+    power = x * (1 / 40320) + 1 / 5040
+    for factorial in (720, 120, 24, 6, 2, 1, 1):
+        power = power * x + 1 / factorial
+    for _ in range(5):
+        power = power * power
+    return flushed(1 / (power + 1), _FLAT)
+
+
+@inline
 def _accumulate(
     table: np.ndarray, gradient: np.ndarray, batch: np.ndarray, slopes: np.ndarray
 ) -> None:
@@ -122,9 +138,7 @@ def _accumulate(
                 prefetch(gradient, liked + lane)
                 prefetch(gradient, other + lane)
             slopes[place] = total(margin)
-        for place in range(count):
-            slope = -scale / (np.float32(1) + np.exp(slopes[place]))
-            slopes[place] = 0 if slopes[place] > _SATURATED else slope
+        store(slopes, 0, _sigmoid_of_minus(load(slopes, 0)) * -scale)
         for place in range(count):
             at = np.uint64(first + place)
             user, liked, other = batch[at, 0] * width, batch[at, 1] * width, batch[at, 2] * width
@@ -151,7 +165,7 @@ def _train(
     weight_decay: np.float32,
 ) -> None:
     rows, width = table.shape
-    slopes = np.empty(LANES, np.float32)
+    slopes = np.zeros(LANES, np.float32)
     mean_decay = np.empty(len(rates), np.float32)
     square_decay = np.empty(len(rates), np.float32)
     root_decay = np.empty(len(rates), np.float32)
@@ -165,7 +179,9 @@ def _train(
         rate, epsilon = rates[batch], epsilons[batch]
         first, last = (bounds[batch + 1], bounds[batch]) if scheduled else (0, rows)
         for visit in range(first, last):
-            row, ahead, idle = visit, visit + _AHEAD, 0
+            row: Any = visit
+            ahead: Any = visit + _AHEAD
+            idle = 0
             if scheduled:
                 row = np.int64(visits[np.uint64(visit), 0])
                 idle = visits[np.uint64(visit), 1] - batch - 1
