@@ -131,6 +131,13 @@ def test_dong2019_runs_and_skips_netflix_until_it_is_there(project, server):
     ]
 
 
+def test_the_readmes_study_reaches_a_verdict(project, server):
+    given = shipped("kuairec-forward", server, min_users=10) | {"figures": {"dpi": 50}}
+    project.compute(given, until="report")
+    assert_complete(project, given, given["studies"])
+    assert project.verdict("kuairec-forward")["status"] == "ok"
+
+
 @pytest.mark.parametrize("name", ["kuairec-14d", "lin2024"])
 def test_lins_studies_run_from_archive_to_figures(project, server, name):
     """Snakemake plans them and fetches their files. Their hundreds of jobs run in this process."""
