@@ -62,6 +62,11 @@ def test_scientific_notation_is_a_number():
     assert set(study.models["own"].grid["rate"]) == {0.01, "fast"}
 
 
+def test_counts_may_be_in_quotes():
+    study = validate(config(seeds="2", windows={"size": "1D", "lengths": "3"})).studies["s"]
+    assert (study.seeds, study.cut.lengths, study.cut.size) == ([0, 1], [1, 2, 3], "1d")
+
+
 def test_a_repeated_key_is_refused(tmp_path):
     (tmp_path / "c.yaml").write_text("studies:\n  a: 1\n  a: 2\n")
     with pytest.raises(DriftcalError, match=r"(?s)'a' appears twice.*line 3"):

@@ -68,6 +68,16 @@ def test_parquet_parts(tmp_path, clean, path):
     assert events(read(tmp_path / path, None, rating="rating")).equals(clean)
 
 
+def test_json_numbers_keep_their_digits_and_a_bad_line_is_named(tmp_path):
+    content = '{"user": 1234567890123456789, "item": 18446744073709551615, "time": 1600000000}\n'
+    assert events(read(tmp_path / "log.jsonl", content)).row(0)[:2] == (
+        "1234567890123456789",
+        "18446744073709551615",
+    )
+    with pytest.raises(DriftcalError, match="line 2"):
+        read(tmp_path / "log.jsonl", content + '{"user": 1, "item": NaN, "time": 1600000000}')
+
+
 def test_no_header(tmp_path, clean):
     content = text("::").partition("\n")[2]
     assert events(

@@ -73,6 +73,11 @@ def as_list(value: Any) -> Any:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
+def unquoted(value: Any) -> Any:
+    """A whole number that was written in quotes."""
+    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
+
+
 def _no_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"expected a number, not {str(value).lower()}")

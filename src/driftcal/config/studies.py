@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from driftcal import limits
-from driftcal.config.base import Count, Integer, Keyword, Name, Settings, Share
+from driftcal.config.base import Count, Integer, Keyword, Name, Settings, Share, unquoted
 from driftcal.config.datasets import Items
 from driftcal.config.grids import ModelGrid, RerankerSweep
 from driftcal.config.windows import Distinct, Size, Windows
@@ -37,6 +37,7 @@ def _labelled(make: Callable[[str, dict[str, Any]], Any]) -> BeforeValidator:
 
 
 def _seeds(value: Any) -> Any:
+    value = unquoted(value)
     if isinstance(value, list):
         return value
     if type(value) is not int or not 1 <= value <= limits.MAX_SEEDS:

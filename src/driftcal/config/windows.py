@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from driftcal.config.base import Count, Keyword, Moment, Number, Settings, as_list
+from driftcal.config.base import Count, Keyword, Moment, Number, Settings, as_list, unquoted
 from driftcal.limits import MAX_HISTORIES
 
 _UNITS = {
@@ -54,8 +54,7 @@ class Size(NamedTuple):
 
 
 def _lengths(value: Any) -> Any:
-    if isinstance(value, str) and value.strip().isdigit():
-        value = int(value)
+    value = unquoted(value)
     if isinstance(value, list | tuple):
         return value
     if type(value) is not int or value < 1:

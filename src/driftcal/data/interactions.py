@@ -133,9 +133,10 @@ class _Reader:
             rating = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         unread = batch.filter(given.is_not_null() & ~rating.is_finite().fill_null(False))
         if len(unread):
+            value = str(unread[given.name][0])
+            hint = ". With marks for thousands, set decimal" if {",", "."} <= set(value) else ""
             raise DriftcalError(
-                f"{part}, line {unread['#line'][0]}: "
-                f"the rating '{unread[given.name][0]}' is not a number"
+                f"{part}, line {unread['#line'][0]}: the rating '{value}' is not a number{hint}"
             )
         return rating
 

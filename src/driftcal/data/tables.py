@@ -38,6 +38,8 @@ def header(part: Part, table: Table, expected: list[str]) -> list[str]:
         return delimited.layout(part, table, expected).names
     with open_text(part, table.encoding) as text:
         rows = _objects(list(islice(text, 1000)), 1, part)
+    if not any(rows):
+        raise DriftcalError(f"{part} is empty")
     return list(dict.fromkeys(key for row in rows for key in row))
 
 
@@ -122,10 +124,11 @@ def _objects(lines: list[str], first: int, part: Part) -> list[dict[str, object]
     rows = []
     for number, line in enumerate(lines, first):
         try:
-            row = {} if line.isspace() else json.loads(line)
+            # JSON has no NaN or Infinity, and `int` refuses them.
+            row = {} if line.isspace() else json.loads(line, parse_constant=int)
         except ValueError:
             row = None
         if not isinstance(row, dict):
-            raise DriftcalError(f"{part}, line {number}: JSON Lines needs one whole object a line")
+            raise DriftcalError(f"{part}, line {number}: JSON Lines needs one valid object a line")
         rows.append(row)
     return rows
