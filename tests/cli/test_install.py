@@ -39,6 +39,9 @@ def test_the_demo_runs_in_any_folder_and_writes_nothing_into_the_install(project
     assert "Train ease on" in output
     assert "Figures: results/calibration/figures" in output
     assert project.verdict("decide")["recommended"]["history"] != "all"
+    again = project.call([*command, "run"], env=environment)
+    assert "Nothing to be done" in again
+    assert "Train ease on" in again
     project.call([*command, "init", "--from", "kuairec-14d"], env=environment)
     assert "rule download" in project.call([*command, "run", "-n"], env=environment)
     assert listing() == before

@@ -21,8 +21,8 @@ _NOTES = {
     "beats all history on validation.",
     "all_history_wins": "More history is better: every shorter setting is less accurate than all "
     "history on validation.",
-    "popularity_wins": "Popularity wins: no personalised plain model tried here is a better choice "
-    "than a list of popular items.",
+    "popularity_wins": "Popularity wins: it is the recommended model, or the most accurate plain "
+    "one on validation.",
     "trending_keeps_up": "The trending re-ranker on all history is as accurate as a short history, "
     "so the gain may come from item trends and you need not discard data.",
     "shortest_tried": "That history is the shortest of its kind tried: a shorter one, or a smaller "
@@ -41,6 +41,9 @@ def of_verdict(verdict: Json, study: Study) -> list[str]:
         ]
     chosen, baseline = verdict["recommended"], verdict["baseline"]
     sentences = [_advice(chosen), _against_baseline(verdict, study.top_k)]
+    is_promised = chosen["valid_ndcg"] > baseline["valid_ndcg"]
+    if is_promised and chosen["ndcg"] is not None and chosen["ndcg"] < baseline["ndcg"]:
+        sentences.append("The gain in accuracy on validation did not hold in the test period.")
     effect = verdict["history_effect"]
     if effect and effect["ndcg"]["mean"] is not None:
         changes = [
@@ -59,12 +62,6 @@ def of_verdict(verdict: Json, study: Study) -> list[str]:
     if {"shortest_tried", "longest_tried"} <= set(notes):
         only = "That history is the only one of its kind tried: another length may do better."
         return [*sentences, *(_NOTES[n] for n in notes if not n.endswith("_tried")), only]
-    if (
-        chosen["ndcg"] is not None
-        and chosen["ndcg"] < baseline["ndcg"]
-        and chosen["history"] != "all"
-    ):
-        sentences.append("The gain seen on validation did not hold in the test period.")
     return sentences + [_NOTES[note] for note in notes]
 
 

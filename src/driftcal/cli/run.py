@@ -1,12 +1,16 @@
 """`driftcal run`: Snakemake on the packaged workflow."""
 
+import os
 import re
 import shlex
 import sys
 from pathlib import Path
 
-from driftcal.config.root import read
+from driftcal.config.root import read, validate
 from driftcal.install import ROOT, snakefile
+from driftcal.pipeline import messages
+from driftcal.pipeline.job import RELAYED
+from driftcal.pipeline.plan import Plan
 
 _LOCKS = Path(".snakemake", "locks")
 
@@ -17,8 +21,8 @@ def run(arguments: list[str], slurm: bool) -> None:
     named = arguments[:1] if arguments and _is_config(arguments[0]) else []
     rest = arguments[len(named) :]
     options = ["--snakefile", snakefile()]
+    config = Path(named[0] if named else "config.yaml")
     if not any(argument.startswith("--configfile") for argument in rest):
-        config = Path(named[0] if named else "config.yaml")
         if named or config.exists():
             read(config)  # Snakemake's own message about broken YAML does not say where.
             options = ["--configfile", str(config), *options]
@@ -37,6 +41,10 @@ def run(arguments: list[str], slurm: bool) -> None:
     try:
         snakemake([*options, *rest])
     except SystemExit as end:
+        if end.code == 0 and not rest and RELAYED not in os.environ:
+            # No job started, and so the workflow's own hooks have shown nothing.
+            plan = Plan(validate(read(config if config.exists() else ROOT / "config.yaml")))
+            print(messages.findings(plan, plan.everything))
         if end.code == 1 and was_locked:
             print(
                 "\nThis folder is locked, by a run that is still going or by one that was killed. "

@@ -18,7 +18,7 @@ def boxes(material: Material, model: str) -> Figure:
     study = material.study
     is_wide = len(study.histories) > _MANY
     if is_wide:
-        figure, grid = style.canvas(2, 1, 5.2, height_ratios=(3, 2), sharex=True)
+        figure, grid = style.canvas(2, 1, 5.2, height_ratios=(3, 2))
     else:
         figure, grid = style.canvas(1, 2, 3.0, width_ratios=(5, 3))
     spread, accuracy = grid.flat
@@ -52,6 +52,8 @@ def boxes(material: Material, model: str) -> Figure:
         axis.draw(accuracy, rows, style.series(number), f"{name} NDCG", top)
     accuracy.set_ylabel(material.label("ndcg"))
     axis.format(spread)
+    if is_wide:
+        accuracy.set_xlim(spread.get_xlim())
     (axis if is_wide else HistoryAxis(study, ticks=7)).format(accuracy)
     style.legend(figure)
     return figure

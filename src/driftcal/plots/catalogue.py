@@ -42,9 +42,10 @@ _CAPTIONS = {
     ),
     "drift": (
         "How far the categories that users consumed in the test period are from their profiles of "
-        "each length, with 95% intervals. A minimum before all history means that tastes drift."
+        "each length, with 95% intervals. A clear minimum before all history means that tastes "
+        "drift."
     ),
-    "workflow": ("The workflow's rules, and the number of jobs that each has in this study."),
+    "workflow": "The workflow's rules, and the number of jobs that each has in this study.",
 }
 
 

@@ -35,6 +35,9 @@ def _history(studies: dict[str, Study], metrics: pl.DataFrame) -> Figure:
         k = own[0].top_k if len({study.top_k for study in own}) == 1 else "k"
         for axes, metric in zip(panels, shown, strict=True):
             lines = rows.filter(dataset=dataset, metric=metric)
+            if lines.is_empty():  # This dataset has no categories.
+                axes.remove()
+                continue
             for (name, model, kind), part in lines.group_by(
                 "study", "model", "history", maintain_order=True
             ):

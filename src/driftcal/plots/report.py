@@ -12,6 +12,7 @@ import polars as pl
 import yaml
 
 from driftcal.analysis.export import cell, read_csv, readable_dataset, readable_summary
+from driftcal.analysis.tables import TUNING
 from driftcal.analysis.wording import metric_name
 from driftcal.config.studies import Study
 from driftcal.data.sources import SOURCES
@@ -32,6 +33,7 @@ def render(name: str, study: Study, has_categories: bool) -> str:
     on = " on validation" if study.protocol == "forward" else ""
     at = f", at its best history by {criterion}{on}" if study.windows else ""
     tuned = table("tuning").filter("chosen", fold=1)
+    tuned = tuned.with_columns(pl.exclude(list(TUNING)).cast(pl.String))  # Settings stay unrounded.
     results = {
         f"Test values of each model and re-ranker setting{at}": readable_summary(
             table("summary"), study.size, study.top_k
