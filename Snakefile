@@ -1,8 +1,7 @@
-"""driftcal: how much history to train a recommender on, and how to re-rank it.
-
-Targets: all (the default), windows, tables, figures and recommend. driftcal.paths has the layout
-of results/, and driftcal.pipeline works out each job's inputs, settings and resources.
-"""
+# driftcal: how much history to train a recommender on, and how to re-rank it.
+#
+# Targets: all (the default), windows, tables, figures and recommend. driftcal.paths has the layout
+# of results/, and driftcal.pipeline works out each job's inputs, settings and resources.
 
 
 include: "workflow/rules/common.smk"

@@ -10,13 +10,13 @@ rule download:
     wildcard_constraints:
         source=DOWNLOAD.owners,
         file=DOWNLOAD.files,
+    localrule: True
     conda:
         ENVIRONMENT
     threads: DOWNLOAD.threads
     resources:
         mem_mb=DOWNLOAD.mem_mb,
         runtime=DOWNLOAD.runtime,
-    localrule: True
     params:
         launch=DOWNLOAD.launch,
         spec=DOWNLOAD.spec,

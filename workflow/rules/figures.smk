@@ -11,14 +11,14 @@ for name in PLAN.names("figures"):
             FIGURES.outputs,
         log:
             StudyPaths(name).log("figures"),
+        group:
+            FIGURES.group
         conda:
             ENVIRONMENT
         threads: FIGURES.threads
         resources:
             mem_mb=FIGURES.mem_mb,
             runtime=FIGURES.runtime,
-        group:
-            FIGURES.group
         params:
             launch=FIGURES.launch,
             spec=FIGURES.spec,
@@ -38,13 +38,13 @@ for name in PLAN.names("panels"):
             PANELS.outputs,
         log:
             StudyPaths(name).log("panels"),
+        localrule: True
         conda:
             ENVIRONMENT
         threads: PANELS.threads
         resources:
             mem_mb=PANELS.mem_mb,
             runtime=PANELS.runtime,
-        localrule: True
         params:
             launch=PANELS.launch,
             spec=PANELS.spec,
@@ -65,14 +65,14 @@ rule report:
         STUDY.log("report"),
     wildcard_constraints:
         study=REPORT.owners,
+    group:
+        REPORT.group
     conda:
         ENVIRONMENT
     threads: REPORT.threads
     resources:
         mem_mb=REPORT.mem_mb,
         runtime=REPORT.runtime,
-    group:
-        REPORT.group
     params:
         launch=REPORT.launch,
         spec=REPORT.spec,

@@ -39,14 +39,14 @@ rule window:
         STUDY.log("window", "{length}"),
     wildcard_constraints:
         study=WINDOW.owners,
+    group:
+        WINDOW.group
     conda:
         ENVIRONMENT
     threads: WINDOW.threads
     resources:
         mem_mb=WINDOW.mem_mb,
         runtime=WINDOW.runtime,
-    group:
-        WINDOW.group
     params:
         launch=WINDOW.launch,
         spec=WINDOW.spec,
@@ -67,14 +67,14 @@ rule sample:
         STUDY.log("sample"),
     wildcard_constraints:
         study=SAMPLE.owners,
+    group:
+        SAMPLE.group
     conda:
         ENVIRONMENT
     threads: SAMPLE.threads
     resources:
         mem_mb=SAMPLE.mem_mb,
         runtime=SAMPLE.runtime,
-    group:
-        SAMPLE.group
     params:
         launch=SAMPLE.launch,
         spec=SAMPLE.spec,
@@ -96,14 +96,14 @@ rule period:
         STUDY.log("period", "{period}"),
     wildcard_constraints:
         study=PERIOD.owners,
+    group:
+        PERIOD.group
     conda:
         ENVIRONMENT
     threads: PERIOD.threads
     resources:
         mem_mb=PERIOD.mem_mb,
         runtime=PERIOD.runtime,
-    group:
-        PERIOD.group
     params:
         launch=PERIOD.launch,
         spec=PERIOD.spec,
@@ -124,14 +124,14 @@ rule span:
         STUDY.log("span", "{length}"),
     wildcard_constraints:
         study=SPAN.owners,
+    priority: 10
+    localrule: True
     conda:
         ENVIRONMENT
     threads: SPAN.threads
     resources:
         mem_mb=SPAN.mem_mb,
         runtime=SPAN.runtime,
-    localrule: True
-    priority: 10
     params:
         launch=SPAN.launch,
         spec=SPAN.spec,
@@ -152,14 +152,14 @@ rule splits:
         STUDY.log("splits", "{name}"),
     wildcard_constraints:
         study=SPLITS.owners,
+    group:
+        SPLITS.group
     conda:
         ENVIRONMENT
     threads: SPLITS.threads
     resources:
         mem_mb=SPLITS.mem_mb,
         runtime=SPLITS.runtime,
-    group:
-        SPLITS.group
     params:
         launch=SPLITS.launch,
         spec=SPLITS.spec,

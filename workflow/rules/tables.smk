@@ -11,13 +11,13 @@ for name in PLAN.names("describe"):
             DESCRIBE.outputs,
         log:
             StudyPaths(name).log("describe"),
+        priority: 10
         conda:
             ENVIRONMENT
         threads: DESCRIBE.threads
         resources:
             mem_mb=DESCRIBE.mem_mb,
             runtime=DESCRIBE.runtime,
-        priority: 10
         params:
             launch=DESCRIBE.launch,
             spec=DESCRIBE.spec,
@@ -37,14 +37,14 @@ for name in PLAN.names("tables"):
             TABLES.outputs,
         log:
             StudyPaths(name).log("tables"),
+        group:
+            TABLES.group
         conda:
             ENVIRONMENT
         threads: TABLES.threads
         resources:
             mem_mb=TABLES.mem_mb,
             runtime=TABLES.runtime,
-        group:
-            TABLES.group
         params:
             launch=TABLES.launch,
             spec=TABLES.spec,
@@ -64,13 +64,13 @@ for name in PLAN.names("compare"):
             COMPARE.outputs,
         log:
             StudyPaths(name).log("compare"),
+        localrule: True
         conda:
             ENVIRONMENT
         threads: COMPARE.threads
         resources:
             mem_mb=COMPARE.mem_mb,
             runtime=COMPARE.runtime,
-        localrule: True
         params:
             launch=COMPARE.launch,
             spec=COMPARE.spec,
@@ -91,14 +91,14 @@ rule manifest:
         STUDY.log("manifest"),
     wildcard_constraints:
         study=MANIFEST.owners,
+    group:
+        MANIFEST.group
     conda:
         ENVIRONMENT
     threads: MANIFEST.threads
     resources:
         mem_mb=MANIFEST.mem_mb,
         runtime=MANIFEST.runtime,
-    group:
-        MANIFEST.group
     params:
         launch=MANIFEST.launch,
         spec=MANIFEST.spec,
