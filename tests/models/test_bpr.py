@@ -35,6 +35,7 @@ def validation():
         {"embedding_size": 20, "batch_size": 37},
         {"embedding_size": 8, "batch_size": 2},  # Rows lie idle for hundreds of steps.
         {"embedding_size": 96, "batch_size": 100, "weight_decay": 0.01},
+        {"embedding_size": 300, "batch_size": 100},  # Too wide for a kernel of its own.
     ],
     ids=str,
 )

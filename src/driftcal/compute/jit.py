@@ -72,6 +72,13 @@ def _compile(dispatcher: Any, arguments: tuple[Any, ...]) -> None:
         stamp.touch()
 
 
+def _kind(argument: Any) -> Any:
+    """What Numba compiles a kernel anew for, found far faster than by `numba.typeof`."""
+    if isinstance(argument, np.ndarray):
+        return argument.dtype
+    return len(argument) if isinstance(argument, tuple) else type(argument)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use. It releases the GIL, and takes positional arguments."""
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
@@ -79,7 +86,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        types = tuple(a.dtype if isinstance(a, np.ndarray) else type(a) for a in arguments)
+        types = tuple(map(_kind, arguments))
         if types not in ready:
             with _first_call:
                 _compile(dispatcher, arguments)

@@ -12,11 +12,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from llvmlite.binding import get_host_cpu_features
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
+HAS_WIDE_VECTORS = bool(get_host_cpu_features().get("avx512f"))
 _INT = ir.IntType(32)
 
 
@@ -129,8 +131,9 @@ def _operator(symbol: Any, instruction: str, flags: list[str]) -> None:
 _operator(operator.add, "fadd", ["contract"])
 _operator(operator.sub, "fsub", ["contract"])
 _operator(operator.mul, "fmul", ["contract"])
-# These flags allow a reciprocal estimate with one Newton step, good to float32 rounding.
-_operator(operator.truediv, "fdiv", ["fast"])
+# "fast" allows a reciprocal estimate with one Newton step, good to float32 rounding. It beats the
+# divider only on wide vectors.
+_operator(operator.truediv, "fdiv", ["fast"] if HAS_WIDE_VECTORS else [])
 
 
 def _call(builder: Any, name: str, value: Any, returns: Any) -> Any:

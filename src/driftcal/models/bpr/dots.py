@@ -8,12 +8,10 @@ so there BLAS does the work.
 from typing import Any
 
 import numpy as np
-from llvmlite.binding import get_host_cpu_features
 
 from driftcal.compute.jit import inline, kernel
-from driftcal.compute.simd import LANES, aligned_zeros, filled, load, store
+from driftcal.compute.simd import HAS_WIDE_VECTORS, LANES, aligned_zeros, filled, load, store
 
-HAS_WIDE_VECTORS = bool(get_host_cpu_features().get("avx512f"))
 _STRIP = 4 * LANES
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from driftcal.compute.jit import inline, kernel
 from driftcal.compute.simd import (
+    HAS_WIDE_VECTORS,
     LANES,
     aligned_zeros,
     filled,
@@ -32,6 +33,8 @@ _MEAN_FLOOR, _SQUARE_FLOOR = 1e-25, 1e-33
 # Beyond this margin the sigmoid is 0 or 1 to float32.
 _SATURATED, _FLAT = 25.0, 2e-11
 _AHEAD = 6
+# Rows up to this wide get a kernel of their own, with its loops unrolled.
+_UNROLLED = 256
 
 
 class NumbaEngine:
@@ -43,6 +46,8 @@ class NumbaEngine:
         self.table, self.gradient = aligned_zeros(shape), aligned_zeros(shape)
         self.moments = aligned_zeros((rows, 2 * shape[1]))
         self.table[:, : self.size] = weights
+        # A tuple's length is part of its type, which makes the width a constant of the kernel.
+        self.vectors = (0,) * (shape[1] // LANES if shape[1] <= _UNROLLED else 0)
         self.steps = 0
 
     def weights(self) -> np.ndarray:
@@ -60,6 +65,7 @@ class NumbaEngine:
             self.table,
             self.gradient,
             self.moments,
+            self.vectors,
             triples,
             options.batch_size,
             *_schedule(triples, options.batch_size, len(self.table), options.weight_decay > 0),
@@ -120,10 +126,9 @@ def _sigmoid_of_minus(margin: Any) -> Any:
 
 @inline
 def _accumulate(
-    table: np.ndarray, gradient: np.ndarray, batch: np.ndarray, slopes: np.ndarray
+    table: np.ndarray, gradient: np.ndarray, width: int, batch: np.ndarray, slopes: np.ndarray
 ) -> None:
     """Add the gradient of the batch's mean of −log sigmoid(margin), a few triples at a time."""
-    width = table.shape[1]
     scale = np.float32(1 / len(batch))
     for first in range(0, len(batch), LANES):
         count = min(LANES, len(batch) - first)
@@ -134,9 +139,10 @@ def _accumulate(
             for lane in range(0, width, LANES):
                 gap = load(table, liked + lane) - load(table, other + lane)
                 margin = margin + load(table, user + lane) * gap
-                prefetch(gradient, user + lane)
-                prefetch(gradient, liked + lane)
-                prefetch(gradient, other + lane)
+                if HAS_WIDE_VECTORS:  # With narrower ones this costs more than it saves.
+                    prefetch(gradient, user + lane)
+                    prefetch(gradient, liked + lane)
+                    prefetch(gradient, other + lane)
             slopes[place] = total(margin)
         store(slopes, 0, _sigmoid_of_minus(load(slopes, 0)) * -scale)
         for place in range(count):
@@ -156,6 +162,7 @@ def _train(
     table: np.ndarray,
     gradient: np.ndarray,
     moments: np.ndarray,
+    vectors: tuple[int, ...],
     triples: np.ndarray,
     batch_size: int,
     visits: np.ndarray,
@@ -164,7 +171,7 @@ def _train(
     epsilons: np.ndarray,
     weight_decay: np.float32,
 ) -> None:
-    rows, width = table.shape
+    rows, width = len(table), len(vectors) * LANES if len(vectors) else table.shape[1]
     slopes = np.zeros(LANES, np.float32)
     mean_decay = np.empty(len(rates), np.float32)
     square_decay = np.empty(len(rates), np.float32)
@@ -175,7 +182,8 @@ def _train(
         root_decay[idle] = np.sqrt(square_decay[idle])
     scheduled = len(bounds) > 1
     for batch in range(len(rates)):
-        _accumulate(table, gradient, triples[batch * batch_size : (batch + 1) * batch_size], slopes)
+        drawn = triples[batch * batch_size : (batch + 1) * batch_size]
+        _accumulate(table, gradient, width, drawn, slopes)
         rate, epsilon = rates[batch], epsilons[batch]
         first, last = (bounds[batch + 1], bounds[batch]) if scheduled else (0, rows)
         for visit in range(first, last):
@@ -186,27 +194,30 @@ def _train(
                 row = np.int64(visits[np.uint64(visit), 0])
                 idle = visits[np.uint64(visit), 1] - batch - 1
                 ahead = np.int64(visits[np.uint64(min(ahead, last - 1)), 0])
-            moving = min(idle, _MOVING_STEPS)
             for lane in range(0, width, LANES):
-                at, pair = row * width + lane, 2 * (row * width + lane)
-                prefetch(moments, 2 * (ahead * width + lane))
-                prefetch(moments, 2 * (ahead * width + lane) + LANES)
-                prefetch(table, ahead * width + lane)
-                prefetch(gradient, ahead * width + lane)
+                at, soon = row * width + lane, ahead * width + lane
+                prefetch(moments, 2 * soon)
+                prefetch(moments, 2 * soon + LANES)
+                prefetch(table, soon)
+                prefetch(gradient, soon)
                 weight = load(table, at)
                 slope = load(gradient, at) + weight * weight_decay
-                mean = load(moments, pair) * BETA1 + slope * (1 - BETA1)
-                square = load(moments, pair + LANES) * BETA2 + (
+                mean = load(moments, 2 * at) * BETA1 + slope * (1 - BETA1)
+                square = load(moments, 2 * at + LANES) * BETA2 + (
                     slope * slope * (1 - BETA2) + _SQUARE_FLOOR
                 )
                 spread = root(square)
                 move = rate / (spread + epsilon)
-                for later in range(np.uint64(1), np.uint64(moving + 1)):
-                    step = np.uint64(batch) + later
-                    move = move + (rates[step] * mean_decay[later]) / (
-                        spread * root_decay[later] + epsilons[step]
-                    )
+                kept = mean
+                if idle:
+                    for later in range(np.uint64(1), np.uint64(min(idle, _MOVING_STEPS) + 1)):
+                        step = np.uint64(batch) + later
+                        move = move + (rates[step] * mean_decay[later]) / (
+                            spread * root_decay[later] + epsilons[step]
+                        )
+                    kept = mean * mean_decay[np.uint64(idle)]
+                    square = square * square_decay[np.uint64(idle)]
                 store(table, at, weight - mean * move)
                 store(gradient, at, filled(table, 0))
-                store(moments, pair, flushed(mean * mean_decay[np.uint64(idle)], _MEAN_FLOOR))
-                store(moments, pair + LANES, square * square_decay[np.uint64(idle)])
+                store(moments, 2 * at, flushed(kept, _MEAN_FLOOR))
+                store(moments, 2 * at + LANES, square)
