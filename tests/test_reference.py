@@ -148,6 +148,19 @@ def test_the_goodreads_verdict_doubles_accuracy_and_is_better_calibrated(project
     assert verdict["differences"]["miscalibration"]["ci_high"] < 0
 
 
+def test_kuairecs_gain_is_put_down_to_trends_although_popularity_leads(project, real_data):
+    given = config(
+        real(real_data, "kuairec-14d"),
+        windows={"size": "1d", "lengths": [1]},
+        horizon=2,
+        models={"popularity": {}, "ease": {"regularization": [100, 500]}},
+        rerankers=["trending"],
+    )
+    assert {"popularity_wins", "trending_keeps_up"} <= set(
+        project.compute(given).verdict()["notes"]
+    )
+
+
 def test_init_is_honest_about_movielens(project, real_data):
     main(["init", str(real_data / "ml-latest-small/ratings.csv")])
     given = read(project.folder / "config.yaml")

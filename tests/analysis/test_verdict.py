@@ -77,6 +77,19 @@ def test_item_trends_are_told_from_taste_drift(project, models, note):
     assert note in project.compute(given).verdict()["notes"]
 
 
+@pytest.mark.parametrize("reranked", [["ease", "popularity"], ["popularity"]], ids="+".join)
+def test_taste_drift_is_not_put_down_to_trends(project, reranked):
+    given = config(
+        {"synthetic": {"switch": 6}},
+        windows={"size": "1d", "lengths": [4]},
+        models=EASE | {"popularity": {}},
+        rerankers={"trending": {"models": reranked}},
+    )
+    verdict = project.compute(given).verdict()
+    assert verdict["recommended"]["history"] == "window"
+    assert "trending_keeps_up" not in verdict["notes"]
+
+
 def test_no_measurable_difference_is_said(project):
     dataset = {"synthetic": SMALL | {"drift": 0}}
     verdict = project.compute(config(dataset, windows={"size": "1d", "lengths": [5]})).verdict()

@@ -23,8 +23,8 @@ _NOTES = {
     "history on validation.",
     "popularity_wins": "Popularity wins: it is the recommended model, or the most accurate plain "
     "one on validation.",
-    "trending_keeps_up": "The trending re-ranker on all history is as accurate as a short history, "
-    "so the gain may come from item trends and you need not discard data.",
+    "trending_keeps_up": "On all history, the trending re-ranker makes a model as accurate as a "
+    "short history does, so the gain may come from item trends and you need not discard data.",
     "shortest_tried": "That history is the shortest of its kind tried: a shorter one, or a smaller "
     "windows.size, may do better.",
     "longest_tried": "That history is the longest of its kind tried: a longer one may do better.",

@@ -127,6 +127,26 @@ def _differences(test: Scores, setting: Setting, reference: Setting) -> Json:
 def _notes(study: Study, chooser: Chooser, choice: Choice) -> list[str]:
     chosen, plain = choice.recommended, chooser.best_plain()
     leader = chooser.most_accurate(list(plain.values()))
+    tried = [history.length or 0 for history in plain if history.kind == chosen.history.kind]
+    is_all = chosen.history == History()
+    applies = {
+        "history_makes_no_difference": not choice.eligible and not _all_wins(chooser, choice),
+        "all_history_wins": not choice.eligible and _all_wins(chooser, choice),
+        "popularity_wins": any(
+            study.models[s.model].type == "popularity" for s in (chosen, leader)
+        ),
+        "trending_keeps_up": _trending_keeps_up(study, chooser, choice),
+        "shortest_tried": not is_all and chosen.history.length == min(tried),
+        "longest_tried": not is_all and chosen.history.length == max(tried),
+    }
+    return [note for note, holds in applies.items() if holds]
+
+
+def _trending_keeps_up(study: Study, chooser: Chooser, choice: Choice) -> bool:
+    """Whether trending on all history does as well as the best short history.
+
+    The same model's short history is rival enough, unless another model is far ahead of it.
+    """
     trending = [
         setting
         for setting in chooser.settings
@@ -134,21 +154,13 @@ def _notes(study: Study, chooser: Chooser, choice: Choice) -> list[str]:
         and not setting.is_plain
         and study.rerankers[setting.variant.reranker].type == "trending"
     ]
-    tried = [history.length or 0 for history in plain if history.kind == chosen.history.kind]
-    short = [plain[history] for history in choice.eligible]
-    is_all = chosen.history == History()
-    applies = {
-        "history_makes_no_difference": not short and not _all_wins(chooser, choice),
-        "all_history_wins": not short and _all_wins(chooser, choice),
-        "popularity_wins": any(
-            study.models[s.model].type == "popularity" for s in (chosen, leader)
-        ),
-        "trending_keeps_up": bool(trending and short)
-        and chooser.keeps_up(chooser.most_accurate(trending), chooser.most_accurate(short)),
-        "shortest_tried": not is_all and chosen.history.length == min(tried),
-        "longest_tried": not is_all and chosen.history.length == max(tried),
-    }
-    return [note for note, holds in applies.items() if holds]
+    short = [one for one in chooser.settings if one.is_plain and one.history in choice.eligible]
+    if not (trending and short):
+        return False
+    best, rival = chooser.most_accurate(trending), chooser.most_accurate(short)
+    if chooser.accuracy[best] >= (1 - study.tolerance) * chooser.accuracy[rival]:
+        rival = chooser.most_accurate([one for one in short if one.model == best.model] or short)
+    return chooser.keeps_up(best, rival)
 
 
 def _all_wins(chooser: Chooser, choice: Choice) -> bool:
