@@ -9,6 +9,7 @@ EASE = {"ease": {"regularization": 100}}
 
 
 def test_without_drift_the_verdict_is_all_history(tmp_path):
+    """The longer histories are nearly all of it, so that noise often puts one of them first."""
     histories = []
     for seed in range(20):
         dataset = {
@@ -16,11 +17,12 @@ def test_without_drift_the_verdict_is_all_history(tmp_path):
                 "users": 300,
                 "items": 200,
                 "interactions": 15_000,
+                "days": 28,
                 "drift": 0,
                 "seed": seed,
             }
         }
-        windows = {"size": "1d", "lengths": [1, 2, 4, 8, 11], "half_lives": [4]}
+        windows = {"size": "1d", "lengths": [2, 8, 20, 24], "half_lives": [8, 32]}
         verdict = (
             Project(tmp_path / str(seed))
             .compute(config(dataset, windows=windows, models=EASE))
