@@ -3,10 +3,10 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run test test-slurm test-conda lint bench
+.PHONY: run test test-slurm test-conda lint schema bench
 
 run: $(READY)
-	$(BIN)/snakemake --cores 8
+	$(BIN)/driftcal run --cores 8
 
 test: $(READY)
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
@@ -22,8 +22,12 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+schema: $(READY)
+	$(BIN)/python -m driftcal.schema >config/schema.json
 
 # DATA is a folder with the datasets that docs/performance.md names. ONLY picks some benchmarks.
 DATA ?= $(DRIFTCAL_TEST_DATA)

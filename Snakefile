@@ -1,7 +1,6 @@
 # driftcal: how much history to train a recommender on, and how to re-rank it.
 #
-# Targets: all (the default), windows, tables, figures and recommend. driftcal.paths has the layout
-# of results/, and driftcal.pipeline works out each job's inputs, settings and resources.
+# Targets: all (the default), windows, tables, figures, recommend and clean.
 
 
 include: "workflow/rules/common.smk"
@@ -10,26 +9,27 @@ include: "workflow/rules/common.smk"
 rule all:
     """Everything but the recommendations."""
     input:
-        PLAN.everything,
+        lambda wildcards: [file for name in NAMES for file in public_files(name)],
     message:
         "all studies"
 
 
-include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/samples.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/targets.smk"
 
 
 onstart:
-    relay_errors()
+    os.environ[RELAYED] = "1"
+    engine.start_afresh_if_forced(workflow)
 
 
 onsuccess:
-    show_findings()
+    print(ending.unshown(), end="", flush=True)
 
 
 onerror:
-    show_failures()
+    print(ending.failures(workflow.dag.jobs, STARTED), file=sys.stderr, flush=True)

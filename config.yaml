@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config/schema.json
 # The demo: three studies of one synthetic log, with no download. docs/config.md has every key.
 
 datasets:

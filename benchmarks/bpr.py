@@ -16,7 +16,7 @@ from driftcal.metrics.validation import Validation
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
-from driftcal.scoring import Scorer
+from driftcal.tasks.scoring import Scorer
 
 _SETTINGS = {"learning_rate": 0.0001, "embedding_size": 64}
 _RECBOLE = {

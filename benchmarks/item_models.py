@@ -7,7 +7,7 @@ import driftcal
 from benchmarks import peers
 from benchmarks.common import dataset, fastest, table, tested
 from driftcal.experiment.fitting import Recipe
-from driftcal.scoring import Scorer
+from driftcal.tasks.scoring import Scorer
 
 
 def against_peers(data: Path) -> str:

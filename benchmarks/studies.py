@@ -3,23 +3,25 @@
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from benchmarks import workflow
-from benchmarks.common import AUTHORS_GRID, dataset, table
+from benchmarks.common import AUTHORS_GRID, ROOT, table
+from driftcal.config.root import read
 from driftcal.data import parquet
 
 
-def _config(log: dict[str, Any], **study: Any) -> dict[str, Any]:
+def config(log: dict[str, Any], **study: Any) -> dict[str, Any]:
     return {"datasets": {"log": log}, "studies": {"study": {"dataset": "log", **study}}}
 
 
-def _lin(log: dict[str, Any], lengths: int | list[int]) -> dict[str, Any]:
+def lin(log: dict[str, Any], lengths: int | list[int]) -> dict[str, Any]:
     models = {"bpr": AUTHORS_GRID, "itemknn": {"neighbors": [50, 100, 200], "shrink": [0, 0.5]}}
-    return _config(
+    return config(
         log,
         protocol="in_window",
         windows={"size": "1d", "lengths": lengths},
@@ -28,36 +30,25 @@ def _lin(log: dict[str, Any], lengths: int | list[int]) -> dict[str, Any]:
     )
 
 
-def kuairec(data: Path) -> str:
-    # The smallest job of each kind is nearly all start-up, once a first run has compiled kernels.
-    folder, log = workflow.fresh("study"), dataset(data, "kuairec-14d")
-    tiny = _config(
-        log,
-        protocol="in_window",
-        windows={"size": "1d", "lengths": 1},
-        models={"bpr": {"max_epochs": 1}, "itemknn": {}},
+def idle(_: Path) -> str:
+    """The studies of lin2024.yaml on two tiny synthetic logs."""
+    given, folder = read(ROOT / "studies" / "lin2024.yaml"), workflow.fresh("idle")
+    for name, days in (("kuairec", 70), ("goodreads", 2920)):
+        shape = {"users": 60, "items": 60, "interactions": 1500, "days": days}
+        given["datasets"][name] = {"synthetic": shape}
+    for study in given["studies"].values():
+        study |= {"models": {"bpr": {"max_epochs": 1}, "itemknn": {}}, "seeds": 1}
+    workflow.run(folder, given)
+    seconds = median(workflow.run(folder, given).seconds for _ in range(5))
+    return table(
+        ["Jobs", "Seconds with nothing to do"], [[len(workflow.jobs(folder)), f"{seconds:.1f}"]]
     )
-    for _ in range(2):
-        workflow.run(workflow.fresh("study"), tiny, "tables", cores=1)
-    small = workflow.jobs(folder).drop_nulls("history")
-    config = _lin(log, 14)
-    whole, again = workflow.run(workflow.fresh("study"), config), workflow.run(folder, config)
-    rows = [
-        ["The whole study, on two cores", f"{whole:.0f} s"],
-        ["Its largest job", f"{workflow.jobs(folder)['mb'].max():.0f} MB"],
-        ["A second run, with nothing to do", f"{again:.1f} s"],
-        [
-            "A tuning or evaluation job with next to no work, at most",
-            f"{small['seconds'].max():.2f} s",
-        ],
-    ]
-    return table(["", "Measured"], rows)
 
 
 def full_shape(_: Path) -> str:
     lengths, folder = [1, 4, 16, 32, 63], workflow.fresh("full-shape")
     shape = {"users": 1411, "items": 3327, "categories": 31, "interactions": 1_800_000, "days": 63}
-    workflow.run(folder, _lin({"synthetic": shape}, lengths), cores=1)
+    workflow.run(folder, lin({"synthetic": shape}, lengths), cores=1)
     fits = (
         workflow.jobs(folder)
         .drop_nulls("history")
@@ -66,7 +57,7 @@ def full_shape(_: Path) -> str:
     fits = fits.with_columns(pl.col("history").str.strip_prefix("window-").cast(int)).sort(
         "history"
     )
-    stages = ["tune bpr", "evaluate bpr", "tune itemknn", "evaluate itemknn"]
+    stages = ["fit bpr", "fit itemknn"]
     rows = [
         [length, *(f"{s:.1f}" for s in seconds)]
         for length, *seconds in fits.select("history", *stages).iter_rows()
@@ -79,7 +70,7 @@ def full_shape(_: Path) -> str:
 def scale(_: Path) -> str:
     measured = []
     for users, rows in ((7000, 1_000_000), (70_000, 10_000_000)):
-        config = _config(
+        given = config(
             {
                 "synthetic": {
                     "users": users,
@@ -95,7 +86,7 @@ def scale(_: Path) -> str:
             rerankers={"twra": {"weight": 0.3, "models": ["p3"]}},
         )
         folder = workflow.fresh("scale")
-        workflow.run(folder, config, cores=1)
+        workflow.run(folder, given, cores=1)
         measured.append(workflow.stages(folder))
     shutil.rmtree(folder)
     small, large = measured
@@ -117,7 +108,7 @@ def reading(_: Path) -> str:
     windows = {"size": "1d", "lengths": [7, 63]}
     workflow.run(
         folder,
-        _config(log, protocol="in_window", windows=windows, models=["popularity"]),
+        config(log, protocol="in_window", windows=windows, models=["popularity"]),
         "windows",
     )
     rows = [[stage, *values] for stage, values in workflow.stages(folder).items()]

@@ -9,25 +9,24 @@ import numpy as np
 
 import driftcal
 from benchmarks.common import dataset, fastest, table, tested
+from driftcal.config.grids import RerankerSweep
 from driftcal.experiment.fitting import Recipe
-from driftcal.metrics.calibration import Calibration
-from driftcal.rerankers.apply import all_lists
-from driftcal.rerankers.base import Context
-from driftcal.scoring import Scorer
+from driftcal.rerankers.variants import all_lists, rerankings
+from driftcal.tasks.scoring import Scorer
 
 _WEIGHTS, _K = [tenth / 10 for tenth in range(11)], 20
 
 
-def _ours(task: Any) -> np.ndarray:
-    scorer = Scorer(Recipe("p3", {}).fit(task.training), task)
-    sweeps = {"twra": {"type": "twra", "options": {"weight": _WEIGHTS}}}
-    return all_lists(scorer, sweeps, Context(task, _K, None, Calibration()))[1:]
+def _ours(split: Any) -> np.ndarray:
+    scorer = Scorer(Recipe("p3", {}).fit(split.test.training), split.test)
+    settings = rerankings({"twra": RerankerSweep(type="twra", weight=_WEIGHTS)})
+    return all_lists(scorer, settings, split.context)[1:]
 
 
-def _dense(task: Any) -> np.ndarray:
+def _dense(split: Any) -> np.ndarray:
     from scipy.stats import rankdata
 
-    links = task.training.matrix.toarray()
+    links = split.test.training.matrix.toarray()
     leave = links / links.sum(axis=1, keepdims=True).clip(1)
     scores = leave @ ((links / links.sum(axis=0).clip(1)).T @ leave)
     is_seen = links > 0
@@ -44,7 +43,7 @@ def _dense(task: Any) -> np.ndarray:
 def _measured(data: Path, method: Any) -> tuple[float, float, float]:
     whole = driftcal.cut(driftcal.load(**dataset(data, "ml-1m")))
     split = driftcal.split(whole, "random", top_k=_K)
-    seconds, lists = fastest(lambda: method(split.test))
+    seconds, lists = fastest(lambda: method(split))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     return seconds, peak, tested(split, lists[_WEIGHTS.index(0.3)])
 

@@ -1,12 +1,13 @@
 """Running the whole workflow, and reading each job's time and memory from its log."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import yaml
@@ -21,14 +22,23 @@ def fresh(name: str) -> Path:
     return folder
 
 
-def run(folder: Path, config: dict[str, Any], *targets: str, cores: int = 2) -> float:
+class Cost(NamedTuple):
+    seconds: float
+    #: Of Snakemake and all its jobs.
+    cpu_seconds: float
+
+
+def run(
+    folder: Path, config: dict[str, Any], *targets: str, cores: int = 2, root: Path = ROOT
+) -> Cost:
     (folder / "config.yaml").write_text(yaml.safe_dump(config), encoding="utf-8")
-    options = ["--configfile", "config.yaml", "--cores", str(cores), "-s", ROOT / "Snakefile"]
-    started = time.perf_counter()
+    options = ["--configfile", "config.yaml", "--cores", str(cores), "-s", root / "Snakefile"]
+    environment = os.environ | {"PYTHONPATH": str(root / "src")}
+    started, used = time.perf_counter(), sum(os.times()[2:4])
     with (folder / "snakemake.log").open("a") as log:
         command = [sys.executable, "-m", "snakemake", *options, *targets]
-        subprocess.run(command, cwd=folder, stdout=log, stderr=log, check=True)
-    return time.perf_counter() - started
+        subprocess.run(command, cwd=folder, env=environment, stdout=log, stderr=log, check=True)
+    return Cost(time.perf_counter() - started, sum(os.times()[2:4]) - used)
 
 
 def jobs(folder: Path) -> pl.DataFrame:

@@ -12,6 +12,7 @@ dependencies:
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
+      - pandas==3.1.2
       - platformdirs==4.16.0
       - polars==2.2.0
       - pooch==1.9.0
@@ -19,5 +20,7 @@ dependencies:
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - scipy==1.17.1
+      - seaborn==0.13.2
+      - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - tzdata==2026.6

@@ -10,11 +10,13 @@ from support.logs import synthetic
 from support.project import ROOT, config
 
 import driftcal
+from driftcal.checking import validate
 from driftcal.cli.main import parser
 from driftcal.config.base import Settings
-from driftcal.config.root import validate
-from driftcal.models.registry import MODELS, model_class
-from driftcal.rerankers.registry import RERANKERS, reranker_class
+from driftcal.jobs.settings import JobSettings
+from driftcal.models.registry import MODELS
+from driftcal.protocols.registry import PROTOCOLS
+from driftcal.rerankers.registry import RERANKERS
 
 
 def page(name):
@@ -40,17 +42,19 @@ def subclasses(kind):
 
 def test_every_config_key_and_flag_is_documented():
     import_module("driftcal.config.root")
-    assert all([*map(model_class, MODELS), *map(reranker_class, RERANKERS)])
+    names = {
+        name
+        for kinds in (MODELS, RERANKERS, PROTOCOLS)
+        for name in kinds.built_in
+        if kinds.load(name)
+    }
     keys = {
         field.alias or name
         for kind in subclasses(Settings)
+        if not issubclass(kind, JobSettings)
         for name, field in kind.model_fields.items()
     }
-    assert {
-        key
-        for key in (keys - {"grid", "options"}) | {*MODELS, *RERANKERS}
-        if f"`{key}`" not in page("config")
-    } == set()
+    assert {key for key in (keys - {"axes"}) | names if f"`{key}`" not in page("config")} == set()
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {
         flag for command in commands for flag in re.findall(r"--[a-z-]+", command.format_help())
@@ -59,7 +63,7 @@ def test_every_config_key_and_flag_is_documented():
 
 
 def test_every_output_and_column_is_documented(project):
-    project.compute(config(rerankers=["twra"]), until="refit")
+    project.compute(config(rerankers=["twra"]), "tables", "recommend")
     names = set(project.verdict()) | set(project.verdict()["recommended"]) - set(
         project.table("summary").columns
     )

@@ -7,22 +7,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from driftcal.api import (
-        DriftcalError,
-        Training,
-        cut,
-        fit,
-        forward,
-        load,
-        measure,
-        recommend,
-        snakefile,
-        split,
-    )
+    from driftcal.api import cut, fit, forward, load, measure, recommend, split
+    from driftcal.errors import DriftcalError
+    from driftcal.histories.base import History
+    from driftcal.install import snakefile
+    from driftcal.metrics.base import Metric
+    from driftcal.protocols.holdout import Holdout
+    from driftcal.rerankers.base import Reranker
+    from driftcal.tasks.training import Training
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DriftcalError",
+    "History",
+    "Holdout",
+    "Metric",
+    "Reranker",
     "Training",
     "cut",
     "fit",
@@ -33,9 +33,19 @@ __all__ = [
     "snakefile",
     "split",
 ]
+#: The module of each name that is not in `api`.
+_MODULES = {
+    "DriftcalError": "errors",
+    "History": "histories.base",
+    "Holdout": "protocols.holdout",
+    "Metric": "metrics.base",
+    "Reranker": "rerankers.base",
+    "Training": "tasks.training",
+    "snakefile": "install",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        return getattr(import_module("driftcal.api"), name)
+        return getattr(import_module(f"driftcal.{_MODULES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'driftcal' has no attribute {name!r}")

@@ -5,7 +5,6 @@ Arguments are config keys, and mean what they do there. docs/api.md has examples
 
 import tempfile
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,32 +13,34 @@ import polars as pl
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
+from driftcal import checking
 from driftcal.analysis.statistics import mean
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
-from driftcal.config.grids import ModelGrid, RerankerSweep, points
+from driftcal.config.grids import ModelGrid, RerankerSweep
+from driftcal.config.studies import Study
 from driftcal.config.windows import Windows
-from driftcal.data import categories, cutting, download, interactions, synthetic, timeline
+from driftcal.data import categories, cutting, download, interactions, named, synthetic, timeline
 from driftcal.data.locate import locate
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
-from driftcal.errors import DriftcalError as DriftcalError
+from driftcal.errors import DriftcalError
+from driftcal.experiment.fitting import Fitter
+from driftcal.experiment.protocol import SPLITS, Protocol
 from driftcal.experiment.records import named_lists
-from driftcal.experiment.splits import named_rows
 from driftcal.experiment.tuning import tune
-from driftcal.install import snakefile as snakefile
-from driftcal.limits import MAX_TOP_K
-from driftcal.metrics.calibration import Calibration
-from driftcal.metrics.registry import Judge, over_lists
+from driftcal.histories.base import ALL, History
+from driftcal.histories.window import Window
+from driftcal.limits import DEFAULT_MEMORY_GB
 from driftcal.metrics.validation import Validation
-from driftcal.protocols.task import History, Task
-from driftcal.protocols.training import Training as Training
-from driftcal.protocols.trial import SPLITS, Trial
-from driftcal.rerankers.apply import all_lists, variants
-from driftcal.rerankers.base import Context
-from driftcal.scoring import Scorer
+from driftcal.models.base import Model
+from driftcal.protocols.holdout import Holdout
+from driftcal.protocols.registry import PROTOCOLS
+from driftcal.rerankers.variants import all_lists, rerankings
+from driftcal.tasks.context import Context
+from driftcal.tasks.scoring import Scorer
 
 
 @dataclass(repr=False)
@@ -57,27 +58,20 @@ class _Window:
 
     @property
     def table(self) -> pl.DataFrame:
-        return pl.concat(named_rows(self.sample, self.data.log.ids, self.data.log.zone))
+        return pl.concat(named.rows(self.sample, self.data.log.ids, self.data.log.zone))
 
 
-@dataclass(repr=False)
 class _Split:
-    data: _Data
-    trial: Trial
-    samples: dict[str, Sample]
-    seed: int
-    k: int
-
-    def __post_init__(self) -> None:
-        _require_count("top_k", self.k, MAX_TOP_K)
+    def __init__(
+        self, data: _Data, protocol: Protocol, history: History, samples: dict[str, Sample]
+    ) -> None:
+        study, self.protocol = protocol.study, protocol
+        self.k, seed = study.top_k, study.seeds[0]
         self.validation, self.test = (
-            self.trial.task(self.samples[s], s, self.seed) for s in SPLITS
+            protocol.task(samples[s], history, 1, s, seed) for s in SPLITS
         )
-
-    @cached_property
-    def judge(self) -> Judge:
-        return Judge(
-            self.test, self.samples["test"].item_codes, self.data.categories, Calibration()
+        self.context = Context(
+            self.test, self.k, samples["test"], data.log.ids, data.categories, study.calibration
         )
 
 
@@ -86,13 +80,12 @@ class _Fitted:
     #: The grid point that validation chose, and its score.
     settings: dict[str, Any]
     score: float | None
-    model: Any = field(repr=False)
+    scoring: Model = field(repr=False)
     split: _Split = field(repr=False)
 
-
-def _require_count(name: str, value: int, most: int) -> None:
-    if not (isinstance(value, int | np.integer) and 1 <= value <= most):
-        raise DriftcalError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+    @property
+    def model(self) -> Any:
+        return getattr(self.scoring, "own", self.scoring)
 
 
 def load(**dataset: Any) -> _Data:
@@ -114,10 +107,15 @@ def load(**dataset: Any) -> _Data:
     return _Data(settings, log, categories.read(tags, log.ids.items) if tags else None)
 
 
-def _windows(data: _Data, **given: Any) -> Windows:
+def _require_times(data: _Data) -> None:
     if not data.settings.has_time:
         raise DriftcalError("windows need times: give interactions a time column")
-    return parse(Windows, given)
+
+
+def _study(protocol: str, seed: int, **settings: Any) -> Study:
+    """Any whole number is a seed here, since nothing lists or sorts it."""
+    study = parse(Study, {"dataset": "data", "protocol": protocol, **settings})
+    return study.model_copy(update={"seeds": [seed]})
 
 
 def cut(
@@ -131,23 +129,26 @@ def cut(
     """The newest `length` windows of `size` or, with neither, the whole prepared log."""
     if (size is None) != (length is None):
         raise DriftcalError("give both size and length, or neither")
-    windows = _windows(data, size=size, lengths=[length], anchor=anchor, end=end) if size else None
+    windows = None
+    if size:
+        _require_times(data)
+        windows = parse(Windows, {"size": size, "lengths": [length], "anchor": anchor, "end": end})
     built = timeline.build(data.log, data.settings.prepare, windows)
     built.rows = pl.concat(timeline.collapsed(built.rows, len(data.log.ids.users))).lazy()
-    history = History("window", length) if windows else History()
+    history = Window(length) if windows else ALL
     return _Window(data, history, cutting.newest(built, data.log.ids, length))
 
 
 def split(
-    window: _Window, protocol: str = "in_window", *, seed: int = 0, top_k: int = 10
+    window: _Window, protocol: str = "in_window", *, seed: int = 0, top_k: int = 10, **study: Any
 ) -> _Split:
-    """Hold out random rows, as the protocol `in_window` or `random` does."""
-    if protocol not in ("in_window", "random"):
-        raise DriftcalError(
-            f"protocol is in_window or random, not '{protocol}'. See also forward()"
-        )
-    samples = dict.fromkeys(SPLITS, window.sample)
-    return _Split(window.data, Trial(protocol, window.history.name), samples, seed, top_k)
+    """Hold out single rows, as the protocol `in_window` or `random` does."""
+    kind = PROTOCOLS.load(protocol)
+    if not issubclass(kind, Holdout):
+        raise DriftcalError(f"protocol: {protocol} holds out no single rows. See forward()")
+    given = _study(protocol, seed, top_k=top_k, **study)
+    holdout = kind(given, window.data.categories is not None)
+    return _Split(window.data, holdout, window.history, dict.fromkeys(SPLITS, window.sample))
 
 
 def forward(
@@ -158,81 +159,70 @@ def forward(
     half_life: float | None = None,
     horizon: int = 1,
     repeats: str = "mask",
+    anchor: str = "calendar",
     end: Any = None,
     seed: int = 0,
     top_k: int = 10,
+    **study: Any,
 ) -> _Split:
     """Hold out the future, and train on a window of `length`, with a `half_life`, or on all."""
     if length is not None and half_life is not None:
         raise DriftcalError("give length or half_life, not both")
-    if repeats not in ("mask", "allow"):
-        raise DriftcalError(f"repeats is mask or allow, not '{repeats}'")
-    _require_count("horizon", horizon, 10**6)
-    lengths, half_lives = [1 if length is None else length], [1 if half_life is None else half_life]
-    windows = _windows(data, size=size, end=end, lengths=lengths, half_lives=half_lives)
+    _require_times(data)
+    kind = {"lengths": [1 if length is None else length]}
+    windows = {"size": size, "anchor": anchor, "end": end}
+    windows |= kind if half_life is None else {"half_lives": [half_life]}
+    study |= {"windows": windows, "horizon": horizon, "repeats": repeats, "top_k": top_k}
+    protocol = checking.resolve(_study("forward", seed, **study), data.settings)
     steps = data.settings.prepare
-    built = timeline.build(data.log, steps, windows, forward=True)
+    built = timeline.build(data.log, steps, protocol.study.cut, has_cutoff=True)
     built.require(length or 1, "length")
-    samples = {
-        name: cutting.before(built, data.log, steps, period * horizon + 1, (period + 1) * horizon)[
-            0
-        ]
-        for name, period in zip(SPLITS, (1, 0), strict=True)
-    }
-    history = (
-        History("window", length) if length else History("decay" if half_life else "all", half_life)
-    )
-    return _Split(data, Trial("forward", history.name, repeats=repeats), samples, seed, top_k)
+    test, validation, *_ = protocol.cut("", built, data.log, steps)
+    history = protocol.histories[0] if length or half_life else ALL
+    return _Split(data, protocol, history, {"validation": validation, "test": test})
 
 
 def fit(split: _Split, model: str, /, **settings: Any) -> _Fitted:
     """Tune a model on the validation part, where a list is a grid axis, and fit it for the test."""
-    grid = ModelGrid.of(model, settings)
+    grid = checking.model_grid(parse(ModelGrid, {"type": model} | settings), split.protocol.unmet)
     validation = Validation(split.validation, split.k)
+    fitter = Fitter(split.validation.training, DEFAULT_MEMORY_GB)
     with threadpool_limits(1):
-        tuning = tune(grid.type, points(grid.grid), validation)
+        tuning = tune(grid.type, grid.points, validation, fitter)
         if tuning.recipe is None or tuning.best is None or split.test.is_empty:
             raise DriftcalError("too little data to train, validate and test on")
-        validate = validation if split.trial.protocol == "in_window" else None
-        fitted = tuning.recipe.fit(split.test.training, validate)
+        if split.protocol.refits:
+            fitted = tuning.recipe.fit(split.test.training)
+        else:
+            fitted = fitter.fit(tuning.recipe, validation).model
     return _Fitted(tuning.best.settings, tuning.best.score, fitted, split)
 
 
 def recommend(fitted: _Fitted, reranker: str | None = None, /, **options: Any) -> pl.DataFrame:
     """Every user's list, as the columns user, rank and item."""
-    split, sweeps = fitted.split, {}
+    split, protocol, sweeps = fitted.split, fitted.split.protocol, {}
     if reranker:
-        sweep = RerankerSweep.of(reranker, options)
-        sweeps[reranker] = {"type": sweep.type, "options": sweep.options}
-        _require_usable(sweep, split.test, split)
-    if len(variants(sweeps)) > 2 or (options and not reranker):
-        raise DriftcalError("give one re-ranker, with one weight and one profile")
-    context = Context(split.test, split.k, split.judge.categories, split.judge.settings)
+        sweep = parse(RerankerSweep, {"type": reranker} | options | {"models": None})
+        sweeps[reranker] = checking.reranker_sweep(reranker, sweep, protocol.study, protocol.unmet)
+    settings = rerankings(sweeps)
+    if len(settings) > 2 or (options and not reranker):
+        raise DriftcalError("give one re-ranker, with one weight and one value of each setting")
     with threadpool_limits(1):
-        lists = all_lists(Scorer(fitted.model, split.test), sweeps, context)[-1]
-    return named_lists(lists, split.samples["test"], split.data.log.ids)
-
-
-def _require_usable(sweep: RerankerSweep, task: Task, split: _Split) -> None:
-    if task.recent is None and (
-        sweep.type == "trending" or "all" in sweep.options.get("profile", [])
-    ):
-        raise DriftcalError("trending and profile='all' need a split from forward()")
-    if sweep.type == "calibrated" and split.data.categories is None:
-        raise DriftcalError("the calibrated re-ranker needs a dataset with categories")
-    if sweep.options.get("candidates", split.k) < split.k:
-        raise DriftcalError("candidates must be at least top_k")
+        [lists] = all_lists(Scorer(fitted.scoring, split.test), settings[-1:], split.context)
+    return named_lists(lists, split.context.sample, split.context.ids)
 
 
 def measure(split: _Split, lists: pl.DataFrame, *, per_user: bool = False) -> Any:
     """The test metrics of lists from any source: their means by name, or a table of users."""
-    sample, ids, audience = split.samples["test"], split.data.log.ids, split.test.audience
-    users, items = ids.users.gather(sample.user_codes), ids.items.gather(sample.item_codes)
+    context, metrics, audience = split.context, split.protocol.metrics, split.test.audience
+    users = context.ids.users.gather(context.sample.user_codes)
+    items = context.ids.items.gather(context.sample.item_codes)
     chosen = _as_array(lists, users, items, split.k)[audience]
-    values = split.judge(chosen)
+    values = dict(zip(metrics.per_user, metrics.measure(chosen, context), strict=True))
     if per_user:
         return pl.DataFrame({"user": users.gather(audience), **values}).fill_nan(None)
-    return {name: mean(one) for name, one in values.items()} | over_lists(chosen, len(items))
+    means = {name: mean(one) for name, one in values.items()}
+    return means | metrics.measure_all(chosen, len(items))
 
 
 def _as_array(lists: pl.DataFrame, users: pl.Series, items: pl.Series, k: int) -> np.ndarray:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+ERROR_MARK = "driftcal error: "
+
 
 class DriftcalError(Exception):
     """A problem that the user can fix. It is shown as one message, with no traceback."""

@@ -4,16 +4,23 @@ import numpy as np
 
 from driftcal.analysis.choice import Chooser
 from driftcal.analysis.scores import Scores
+from driftcal.components import Need
+from driftcal.config.studies import Study
 from driftcal.experiment.outcome import Outcome
-from driftcal.protocols.task import History
-from driftcal.rerankers.base import Variant
+from driftcal.histories.base import ALL
+from driftcal.histories.window import Window
+from driftcal.metrics.suite import Suite
+from driftcal.rerankers.variants import Variant
 
 USERS = 200
+HISTORIES = {"all": ALL, "window-1": Window(1)}
 
 
-def chosen(settings, tolerance=0.1, metrics=("ndcg", "miscalibration")):
+def chosen(settings, tolerance=0.1, unmet=()):
     """`settings` maps (history, weight) to the exact means of noisy per-user values."""
-    random, scores = np.random.default_rng(0), Scores(list(metrics), np.zeros((1, USERS), np.int8))
+    suite = Suite(Study(dataset="d", protocol="forward"), dict.fromkeys(unmet))
+    suite.per_user = [name for name in ("ndcg", "miscalibration") if name in suite]
+    random, scores = np.random.default_rng(0), Scores(suite, np.zeros((1, USERS), np.int8))
     for (history, weight), means in settings.items():
         noise = random.normal(0, 0.1, (2, USERS))
         values = noise - noise.mean(axis=1, keepdims=True) + np.array(means)[:, None]
@@ -21,7 +28,7 @@ def chosen(settings, tolerance=0.1, metrics=("ndcg", "miscalibration")):
             np.arange(USERS), values[None], np.zeros((1, 1, USERS, 1), int), np.array(2)
         )
         scores.add(
-            "m", History.named(history), [Variant("r", weight) if weight else Variant()], outcome
+            "m", HISTORIES[history], [Variant("r", weight) if weight else Variant()], outcome
         )
     found = Chooser(scores).choose(tolerance).recommended
     return found.history.name, found.variant.weight
@@ -52,4 +59,4 @@ def test_within_the_tolerance_the_most_accurate_of_the_best_calibrated_wins():
 
 
 def test_without_categories_the_most_accurate_wins():
-    assert chosen(SWEEP, metrics=("ndcg", "recall")) == ("all", None)
+    assert chosen(SWEEP, unmet=[Need.CATEGORIES]) == ("all", None)

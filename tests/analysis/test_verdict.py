@@ -43,13 +43,24 @@ def test_the_best_length_reaches_back_to_the_switch(project, switch, horizon, se
     assert abs(tested.sort("mean")["length"][-1] - (switch - horizon)) <= 1
     verdict = project.verdict()
     assert verdict["recommended"]["history"] == "window"
+    # The validation period starts two horizons before the end, and so this far after the switch.
+    as_good = [one["length"] for one in (verdict["recommended"], *verdict["equally_good"])]
+    assert switch - 2 * horizon in as_good
     assert verdict["history_effect"]["ndcg"]["ci_low"] > 0
     gap = verdict["recommended"]["ndcg"] - verdict["baseline"]["ndcg"]
     assert verdict["differences"]["ndcg"]["mean"] == pytest.approx(gap)
 
 
+@pytest.mark.parametrize(("switch", "length"), [(4, 2), (7, 5)])
+def test_the_length_that_ends_at_the_switch_is_recommended(project, switch, length):
+    windows = {"size": "1d", "lengths": [1, length, 11]}
+    project.compute(config({"synthetic": {"switch": switch}}, windows=windows, models=EASE))
+    recommended = project.verdict()["recommended"]
+    assert (recommended["history"], recommended["length"]) == ("window", length)
+
+
 def test_too_few_users_recommend_nothing(project):
-    verdict = project.compute(config(min_users=500), until="report").verdict()
+    verdict = project.compute(config(min_users=500), "all").verdict()
     assert (verdict["status"], verdict["recommended"]) == ("insufficient_data", None)
     assert f"{verdict['users']} in the test period" in verdict["sentences"][0]
 

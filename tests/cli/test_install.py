@@ -35,7 +35,8 @@ def test_the_demo_runs_in_any_folder_and_writes_nothing_into_the_install(project
     cache = project.folder / "cache"
     environment = os.environ | {"PYTHONPATH": str(installed), "NUMBA_CACHE_DIR": str(cache)}
     output = project.call([*command, "run", "--cores", "2"], env=environment)
-    assert str(installed / "driftcal/packaged/Snakefile") in output
+    assert "Fitting and evaluating (" in output
+    assert len(output.splitlines()) < 70
     assert "Train ease on" in output
     assert "Figures: results/calibration/figures" in output
     assert project.verdict("decide")["recommended"]["history"] != "all"
@@ -43,5 +44,7 @@ def test_the_demo_runs_in_any_folder_and_writes_nothing_into_the_install(project
     assert "Nothing to be done" in again
     assert "Train ease on" in again
     project.call([*command, "init", "--from", "kuairec-14d"], env=environment)
-    assert "rule download" in project.call([*command, "run", "-n"], env=environment)
+    planned = project.call([*command, "run", "-np"], env=environment)
+    assert "rule download" in planned
+    assert str(installed / "driftcal/packaged/workflow/scripts/download.py") in planned
     assert listing() == before

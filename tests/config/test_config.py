@@ -1,12 +1,17 @@
+import json
 import re
 
+import jsonschema
 import pytest
 import yaml
 from support.project import ROOT, config
 
-from driftcal.config.root import read, validate
+from driftcal.checking import validate
+from driftcal.config.root import read
 from driftcal.errors import DriftcalError
+from driftcal.schema import schema
 
+SCHEMA = json.loads((ROOT / "config/schema.json").read_text())
 DAYS = {"size": "1d", "lengths": 2}
 UNTAGGED = {"interactions": {"path": "x.csv", "user": "u", "item": "i", "time": "t"}}
 
@@ -22,7 +27,10 @@ UNTAGGED = {"interactions": {"path": "x.csv", "user": "u", "item": "i", "time": 
         (config(models={"../x": {"type": "p3"}}), "becomes a file name"),
         (config(rerankers={"twra": {"weight": 2}}), "weight"),
         (config(rerankers={"twra": {"models": ["p4"]}}), "no model 'p4'"),
-        (config(rerankers={"calibrated": {"candidates": [20, 50]}}), "candidates"),
+        (config(rerankers={"calibrated": {"candidates": [5, 50]}}), "at least top_k"),
+        (config(models={"ease": {"regularization": 100, 500: None}}), "in brackets"),
+        (config(metrics=["ndgc"]), "Did you mean 'ndcg'?"),
+        (config(protocol="foward", windows=DAYS), "Did you mean 'forward'?"),
         (config(windows=DAYS | {"anchor": "user"}), "other users' futures"),
         (config(windows=DAYS | {"size": "daily"}), "like 6h, 1d"),
         (
@@ -58,8 +66,8 @@ def test_a_wrong_config_names_its_fault(given, message):
 def test_scientific_notation_is_a_number():
     models = yaml.safe_load("{bpr: {learning_rate: 1e-3}, own: {type: 'a:B', rate: [1e-2, fast]}}")
     study = validate(config(models=models)).studies["s"]
-    assert study.models["bpr"].grid["learning_rate"] == [0.001]
-    assert set(study.models["own"].grid["rate"]) == {0.01, "fast"}
+    assert study.models["bpr"].axes["learning_rate"] == [0.001]
+    assert set(study.models["own"].axes["rate"]) == {0.01, "fast"}
 
 
 def test_counts_may_be_in_quotes():
@@ -84,3 +92,25 @@ def test_shipped_configs_are_valid_and_their_resolved_form_is_a_config_too(path)
     }
     again = validate(resolved)
     assert {name: study.dump() for name, study in again.studies.items()} == resolved["studies"]
+    jsonschema.validate(json.loads(json.dumps(read(path), default=str)), SCHEMA)
+
+
+def test_the_committed_schema_is_that_of_the_models():
+    assert schema() == SCHEMA, "run: make schema"
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        {"seed": 3},
+        {"protocol": "foward"},
+        {"models": {"ease": {"regularisation": 1}}},
+        {"models": {"mine": {"type": "itemknn", "neighbors": [10, 0]}}},
+        {"rerankers": {"twra": {"weight": 2}}},
+    ],
+    ids=str,
+)
+def test_the_schema_finds_mistakes(study):
+    jsonschema.validate(config(), SCHEMA)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(config(**study), SCHEMA)

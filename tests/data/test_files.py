@@ -101,7 +101,7 @@ def test_rows_with_gaps_and_other_events_are_counted(tmp_path):
     )
     data = read(tmp_path / "log.csv", content, where={"event": ["purchase"]})
     assert events(data)["user"].to_list() == ["a"]
-    assert {step["step"]: step["removed"] for step in data.log.about["steps"]} == {
+    assert {step["step"]: step["removed"] for step in data.log.summary["steps"]} == {
         "read": 0, "where event: purchase": 1, "no user": 1, "no item": 1, "no time": 1,
     }  # fmt: skip
 

@@ -6,19 +6,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
-from support.matrices import links, seeds, task_of
+from support.matrices import context_of, links, seeds, task_of
 
-from driftcal.metrics.calibration import Calibration
-from driftcal.metrics.registry import Judge, over_lists
+from driftcal.config.studies import Study
+from driftcal.metrics.suite import Suite
 
 TAGS = csr_array([[1, 0], [0.5, 0.5], [0, 1], [0, 0]])
+SUITE = Suite(Study(dataset="d", protocol="random"), {})
+over_lists = SUITE.measure_all
 
 
 def judged(lists, history, relevant, tags=TAGS, calibration=None, **more):
-    task = task_of(history, relevant, **more)
-    return Judge(task, np.arange(tags.shape[0]), tags, Calibration(**calibration or {}))(
-        np.array(lists, np.int32)
+    context = context_of(
+        task_of(history, relevant, **more), len(lists[0]), tags, **calibration or {}
     )
+    return dict(zip(SUITE.per_user, SUITE.measure(np.array(lists, np.int32), context), strict=True))
 
 
 def test_accuracy_by_hand():

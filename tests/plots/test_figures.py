@@ -4,19 +4,23 @@ import polars as pl
 from support.logs import saved, synthetic
 from support.project import config
 
-from driftcal.config.root import validate
-from driftcal.paths import StudyPaths
+from driftcal.checking import resolve, validate
+from driftcal.experiment.outcome import by_key
 from driftcal.plots import calibration
-from driftcal.plots.material import Material
+from driftcal.plots.study_files import StudyFiles
 from driftcal.plots.tradeoff import frontier
 
 
 def test_the_box_plot_has_units_and_marks_the_best_window(project):
     given = config(protocol="in_window", windows={"size": "2d", "lengths": 4})
     project.compute(given)
-    boxes = calibration.boxes(
-        Material(validate(given).studies["s"], StudyPaths("s"), True), "popularity"
-    ).axes[0]
+    checked = validate(given)
+    files = StudyFiles(
+        resolve(checked.studies["s"], checked.datasets["d"]),
+        list(project.results.glob("s/tables/*")),
+        by_key(list(project.results.glob("s/work/fits/*/*/*.npz"))),
+    )
+    boxes = calibration.boxes(files, "popularity").axes[0]
     least = (
         project.table("metrics")
         .filter(metric="miscalibration", segment="all")
@@ -36,14 +40,17 @@ def test_the_frontier():
     settings = pl.DataFrame(
         {"ndcg": [1, 2, 3, 1, 2], "miscalibration": [1, 2, 3, 2, 3], "evenness": [1, 3, 2, 3, 1]}
     )
-    assert frontier(settings, "miscalibration")["ndcg"].to_list() == [1, 2, 3]
-    assert frontier(settings, "evenness").select("ndcg", "evenness").rows() == [(2, 3), (3, 2)]
+    assert frontier(settings, "miscalibration", True)["ndcg"].to_list() == [1, 2, 3]
+    assert frontier(settings, "evenness", False).select("ndcg", "evenness").rows() == [
+        (2, 3),
+        (3, 2),
+    ]
 
 
 def test_the_report_leads_with_the_verdict_needs_no_other_file_and_escapes_text(project):
     dataset = saved(project.folder, synthetic().with_columns(event=pl.lit("<b>$x$")))
     dataset["interactions"]["where"] = {"event": "<b>$x$"}
-    project.compute(config(dataset, rerankers=["trending"]), until="report")
+    project.compute(config(dataset, rerankers=["trending"]), "all")
     page = (project.results / "s/report.html").read_text()
     assert re.findall(r"<h2.*?>(\w+)", page) == [
         "Verdict",

@@ -9,11 +9,16 @@ from support.logs import read
 from support.matrices import links, seeds
 
 import driftcal
+from driftcal.config.studies import Study
 from driftcal.data.cutting import sample_of
 from driftcal.data.log import Ids
-from driftcal.protocols import holdout
-from driftcal.protocols.task import History
-from driftcal.protocols.trial import SPLITS, Trial
+from driftcal.experiment.protocol import SPLITS
+from driftcal.histories.base import ALL
+from driftcal.protocols.registry import PROTOCOLS
+
+
+def protocol_named(name):
+    return PROTOCOLS.load(name)(Study(dataset="d", protocol=name), False)
 
 
 def sample(matrix):
@@ -36,14 +41,16 @@ def sample(matrix):
     ],
 )
 def test_the_rounding_rule(rows, expected):
-    parts = holdout.split("in_window", sample(np.ones((1, rows))), History(), 0)
+    parts = protocol_named("in_window").row_parts(sample(np.ones((1, rows))), ALL, 0)
     assert np.bincount(parts, minlength=3).tolist() == expected
 
 
 @given(seeds, st.sampled_from(["in_window", "random"]))
 def test_splits_are_disjoint_and_complete(seed, protocol):
     whole = sample(links(seed, 15, 40))
-    validation, test = (Trial(protocol).task(whole, split, seed) for split in SPLITS)
+    validation, test = (
+        protocol_named(protocol).task(whole, ALL, 1, split, seed) for split in SPLITS
+    )
     parts = validation.training.matrix + validation.relevant + test.relevant
     assert parts.max() == 1
     assert parts.nnz == len(whole.user)
@@ -58,7 +65,8 @@ def test_splits_are_disjoint_and_complete(seed, protocol):
 def test_each_row_is_as_likely_to_be_tested():
     one = sample(np.ones((1, 10)))
     tested = Counter(
-        int(np.argmax(holdout.split("in_window", one, History(), seed))) for seed in range(1000)
+        int(np.argmax(protocol_named("in_window").row_parts(one, ALL, seed)))
+        for seed in range(1000)
     )
     assert len(tested) == 10
     assert max(tested.values()) < 140

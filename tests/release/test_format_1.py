@@ -57,7 +57,7 @@ def assert_holds(new, old, place):
         for number, pair in enumerate(zip(new, old, strict=True)):
             assert_holds(*pair, f"{place}.{number}")
     else:
-        assert new == pytest.approx(old, rel=1e-6), place
+        assert new == (pytest.approx(old, rel=1e-6) if isinstance(old, float) else old), place
 
 
 def test_stored_results_open_whole(released, reopened):

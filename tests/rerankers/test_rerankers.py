@@ -8,9 +8,10 @@ from scipy.sparse import csr_array
 from scipy.stats import rankdata
 from support.matrices import Fixed, links, plain_order, reranked, seeds, task_of
 
+from driftcal import DriftcalError
 from driftcal.experiment.rank_pairs import rank_pairs
-from driftcal.rerankers import apply, twra
-from driftcal.scoring import Scorer
+from driftcal.rerankers import twra, variants
+from driftcal.tasks.scoring import Scorer
 
 WEIGHTS = [0, 0.1, 0.3, 0.5, 1]
 
@@ -50,11 +51,13 @@ def brute_force_twra(scores, matrix, weight, k):
 def test_blockwise_twra_equals_brute_force(seed, levels, dtype, k, cells, spills):
     matrix, scores = case(seed, levels, dtype)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(apply, "LARGE_CELLS", cells)
+        patch.setattr(variants, "LARGE_CELLS", cells)
         patch.setattr(twra, "STRIP_CELLS", cells)
         if spills:
             patch.setattr(
-                twra.TWRA, "_open", lambda self, _, usual=twra.TWRA._open: usual(self, 2**20 + 1)
+                twra._Aggregation,
+                "_open",
+                lambda self, _, usual=twra._Aggregation._open: usual(self, 2**20 + 1),
             )
         plain, *swept = reranked(scores, task_of(matrix), k, "twra", weight=WEIGHTS, memory_mb=1)
     assert swept[0] == plain
@@ -122,3 +125,34 @@ def test_trending_by_hand():
         np.array([[9.0, 3, 1, -1, 5]]), task, 4, "trending", weight=[0.5, 1]
     )
     assert (plain, root, full) == ([[4, 1, 2, 3]], [[1, 2, 3, 4]], [[2, 1, 3, 4]])
+
+
+def test_trending_treats_log_probabilities_as_it_does_probabilities():
+    random = np.random.default_rng(0)
+    chances = np.exp(-random.uniform(0, 25, (12, 60)))
+    task = task_of(links(0, 12, 60), recent=random.integers(1, 50, 60))
+    as_chances, as_logs = (
+        reranked(scores, task, 5, "trending", own=True, weight=[0, 0.5, 1])
+        for scores in (chances, np.log(chances))
+    )
+    assert as_logs == as_chances
+    assert as_logs[0] == as_logs[1] != as_logs[3]
+
+
+@pytest.mark.parametrize("kind", ["trending", "calibrated", "twra"])
+@pytest.mark.parametrize(
+    ("scale", "shift", "dtype"),
+    [(1e-9, -1, "d"), (1, -1e6, "d"), (1e305, 0, "d"), (1e304, -1e308, "d"), (3e35, 0, "f")],
+)
+def test_at_weight_zero_any_finite_scores_keep_their_order(kind, scale, shift, dtype):
+    matrix, scores = case(0, 1000, "d", items=40)
+    tags = csr_array(np.eye(4)[np.arange(40) % 4])
+    task = task_of(matrix, recent=np.arange(40))
+    moved = (scores * scale + shift).astype(dtype)
+    plain, at_zero, _ = reranked(moved, task, 5, kind, tags, own=True, weight=[0, 1])
+    assert plain == at_zero == [plain_order(scores, matrix, user)[:5] for user in range(12)]
+
+
+def test_an_infinite_score_is_named():
+    with pytest.raises(DriftcalError, match=r"Fixed\.score returned an infinite score"):
+        reranked(np.array([[1, np.inf]]), task_of([[1, 0]]), 1, "twra", own=True)

@@ -4,13 +4,16 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from driftcal.config.grids import RerankerSweep
+from driftcal.config.studies import Calibration
+from driftcal.data.sample import Sample
 from driftcal.experiment.fitting import Recipe
-from driftcal.metrics.calibration import Calibration
-from driftcal.protocols.task import Task
-from driftcal.protocols.training import Training
-from driftcal.rerankers.apply import all_lists
-from driftcal.rerankers.base import Context
-from driftcal.scoring import Scorer
+from driftcal.models.own import OwnModel
+from driftcal.rerankers.variants import all_lists, rerankings
+from driftcal.tasks.context import Context
+from driftcal.tasks.scoring import Scorer, Scoring
+from driftcal.tasks.task import Task
+from driftcal.tasks.training import Training
 
 seeds = st.integers(0, 2**32)
 
@@ -33,20 +36,25 @@ def scores_of(kind, matrix, **settings):
     return Recipe(kind, settings).fit(task_of(matrix).training).score(np.arange(len(matrix)))
 
 
-class Fixed:
+class Fixed(Scoring):
     def __init__(self, scores):
         self.scores = scores
 
     def score(self, users):
-        return self.scores[users]
+        return self.scores[users].copy()
 
 
-def reranked(scores, task, k, kind, categories=None, **options):
+def context_of(task, k, categories=None, **calibration):
+    users, items = map(np.arange, task.seen.shape)
+    sample = Sample(users, items, *task.history.nonzero(), sizes=None)
+    return Context(task, k, sample, None, categories, Calibration(**calibration))
+
+
+def reranked(scores, task, k, kind, categories=None, own=False, **options):
     """The plain lists, then those of each setting, without their padding."""
-    context = Context(task, k, categories, Calibration())
-    lists = all_lists(
-        Scorer(Fixed(scores), task), {kind: {"type": kind, "options": options}}, context
-    )
+    model = OwnModel(Fixed(scores), scores.shape[1]) if own else Fixed(scores)
+    settings = rerankings({kind: RerankerSweep(type=kind, **options)})
+    lists = all_lists(Scorer(model, task), settings, context_of(task, k, categories))
     return [[row[row >= 0].tolist() for row in one] for one in lists]
 
 

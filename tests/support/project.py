@@ -4,26 +4,27 @@ import contextlib
 import functools
 import json
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import polars as pl
 import yaml
+from snakemake.api import SnakemakeApi
+from snakemake.settings.types import (
+    ConfigSettings,
+    DAGSettings,
+    OutputSettings,
+    Quietness,
+    ResourceSettings,
+)
 
 from driftcal.analysis.export import read_csv
-from driftcal.config.root import validate
-from driftcal.files import canonical
-from driftcal.pipeline.job import Job
-from driftcal.pipeline.plan import Plan
-from driftcal.pipeline.stages import script_name
+from driftcal.errors import ERROR_MARK, DriftcalError
+from driftcal.jobs.frame import execute
 
 ROOT = Path(__file__).parents[2]
-STAGES = [
-    *("download", "ingest", "categories", "timeline", "window", "sample", "period", "span"),
-    *("splits", "describe", "tune", "evaluate", "tables", "compare"),
-    *("ranks", "manifest", "figures", "panels", "report", "refit"),
-]
 SMALL = {"users": 120, "items": 80, "categories": 6, "interactions": 3000, "days": 8, "switch": 4}
 
 
@@ -36,8 +37,24 @@ def config(dataset=None, **study):
 
 
 @functools.cache
-def _script(stage):
-    return runpy.run_path(ROOT / "workflow" / "scripts" / f"{script_name(stage)}.py")["main"]
+def _script(path):
+    return runpy.run_path(path)["main"]
+
+
+@contextlib.contextmanager
+def jobs(given, *targets):
+    """Snakemake's jobs for a config, each after those that it depends on."""
+    with SnakemakeApi(OutputSettings(quiet={Quietness.ALL}, enable_file_logging=False)) as api:
+        settings = ConfigSettings(config=json.loads(json.dumps(given, default=str)))
+        try:
+            made = api.workflow(ResourceSettings(cores=1), settings, snakefile=ROOT / "Snakefile")
+            made.dag(DAGSettings(targets=frozenset(targets)))
+            workflow = made._workflow
+        except SystemExit as refusal:
+            raise DriftcalError(str(refusal).removeprefix(ERROR_MARK)) from None
+        workflow._prepare_dag(forceall=False, ignore_incomplete=True, lock_warn_only=True)
+        workflow._build_dag()
+        yield [job for level in workflow.dag.toposorted() for job in level if job.shellcmd]
 
 
 class Project:
@@ -46,15 +63,13 @@ class Project:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.results = self.folder / "results"
 
-    def compute(self, given, until="tables"):
-        """Run the planned jobs one after another, without Snakemake."""
-        with contextlib.chdir(self.folder):
-            plan = Plan(validate(given))
-            for stage in STAGES[: STAGES.index(until) + 1]:
-                for job in plan.jobs.get(stage, {}).values():
-                    _script(stage)(
-                        Job(json.loads(canonical(job.spec)), 1, plan.config.limits.memory_gb)
-                    )
+    def compute(self, given, *targets):
+        """Run the commands of Snakemake's jobs in this process, which saves their start-up."""
+        with contextlib.chdir(self.folder), jobs(given, *targets or ["tables"]) as planned:
+            for job in planned:
+                words = shlex.split(job.shellcmd)
+                script, *flags, _, order = words[words.index("driftcal.jobs") + 1 :]
+                execute(_script(script), flags, order)
         return self
 
     def command(self, given, *arguments, cores=2):
@@ -91,7 +106,7 @@ class Project:
         return {job for job, time in self.logs().items() if before.get(job) != time}
 
     def logs(self):
-        """Jobs are named like s/tune/ease/window-2/1 and d/ingest."""
+        """Jobs are named like s/fit/ease/window-2 and d/ingest."""
         return {
             "/".join(
                 p

@@ -2,15 +2,10 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from support.docs import blocks
-from support.project import ROOT, SMALL, Project, config
-
-from driftcal.config.root import validate
-from driftcal.pipeline.plan import Plan
-from driftcal.pipeline.stages import Site, Stage
+from support.project import ROOT, SMALL, Project, config, jobs
 
 NO_ACCOUNTING = [
     *("--slurm-no-account", "--slurm-status-command", "squeue"),
@@ -18,26 +13,27 @@ NO_ACCOUNTING = [
 ]
 
 
-def tuning(given):
-    return Stage(Plan(validate(given)), Site(Path(), 1, False, str), "tune")
-
-
-def job(model):
-    return {"study": "s", "model": model, "history": "all", "fold": "1"}
+def fits(given, attempt=1):
+    """By model, the resources and the group of its job on all history."""
+    found = {}
+    with jobs(given, "tables") as planned:
+        for job in planned:
+            if job.rule.name == "fit_s" and job.wildcards.history == "all":
+                job.attempt = attempt
+                job.reset_params_and_resources()
+                found[job.wildcards.model] = dict(job.resources.items()) | {
+                    "group": job.rule._group(job.wildcards)
+                }
+    return found
 
 
 def test_memory_and_time_grow_with_the_input_and_on_retry(project):
     needs = []
     for size in ({}, {"users": 3000, "items": 3000, "interactions": 200_000}):
         given = config({"synthetic": SMALL | size}, models={"ease": {}, "bpr": {}})
-        project.compute(given, until="period")
-        stage = tuning(given)
-        needs.append(
-            [
-                (stage.mem_mb(job("ease"), None, 1, n), stage.runtime(job("bpr"), None, n))
-                for n in (1, 2)
-            ]
-        )
+        project.compute(given, "windows")
+        attempts = fits(given, 1), fits(given, 2)
+        needs.append([(one["ease"]["mem_mb"], one["bpr"]["runtime"]) for one in attempts])
     (small, small_again), (large, _) = needs
     assert small_again == (2 * small[0], 2 * small[1])
     assert large[0] > small[0] + 150
@@ -51,9 +47,9 @@ def test_only_jobs_that_use_a_gpu_ask_for_one_and_only_short_ones_are_grouped(pr
         "p3": {},
         "big": {"type": "p3", "resources": {"gpu": 2}},
     }
-    stage = tuning(config(models=models))
-    assert [stage.gpu(job(model), None) for model in models] == [1, 0, 0, 2]
-    assert [stage.group(job(model)) for model in models] == [None, None, "fits", None]
+    found = fits(config(models=models))
+    assert [found[model]["gpu"] for model in models] == [1, 0, 0, 2]
+    assert [found[model]["group"] for model in models] == [None, None, "fits", None]
 
 
 @pytest.mark.slurm
@@ -71,15 +67,15 @@ def test_slurm_gives_the_tables_of_a_local_run(tmp_path):
     given = config(protocol="in_window", models=models, rerankers=["calibrated"])
     local, cluster = Project(tmp_path / "local"), Project(tmp_path / "cluster")
     for project in (local, cluster):
-        (project.folder / "my_models.py").write_text(blocks("docs/own-model.md", "python")[0])
-    jobs = local.run(given)
+        (project.folder / "my_models.py").write_text(blocks("docs/extending.md", "python")[0])
+    ran = local.run(given)
     assert (
         cluster.run(given, "--profile", str(ROOT / "profiles/slurm"), *NO_ACCOUNTING, cores=None)
-        == jobs
+        == ran
     )
     assert cluster.tables() == local.tables()
     submitted = re.findall(r"submitted with SLURM jobid (\d+) \(log: (\S+)\)", cluster.output)
-    assert 0 < len(submitted) < len(jobs)
+    assert 0 < len(submitted) < len(ran)
     last_own = [number for number, log in submitted if "svd" in log][-1]
     shown = subprocess.run(
         ["scontrol", "show", "job", last_own], capture_output=True, text=True, check=True

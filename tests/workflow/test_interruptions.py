@@ -79,7 +79,7 @@ def test_a_run_stopped_in_tuning_resumes_where_it_was(tmp_path, undisturbed, sto
     if stop == signal.SIGKILL:
         assert "driftcal run --unlock" in project.call(RUN, ok=False)
         project.call([*RUN[:4], "--unlock"])
-    finished = {job: at for job, at in project.logs().items() if "tune" not in job}
+    finished = {job: at for job, at in project.logs().items() if "fit" not in job}
     project.call(RUN)
     assert project.tables() == undisturbed
     assert (tmp_path / "fits.txt").read_text().split()[:5] == ["1", "2", "3", "3", "4"]

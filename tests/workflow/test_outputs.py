@@ -28,7 +28,7 @@ def finished(request, tmp_path_factory):
         top_k=5,
     )
     project.protocol = request.param
-    return project.compute(given, until="manifest")
+    return project.compute(given | {"figures": {"dpi": 50}}, "all")
 
 
 def test_metrics_have_the_promised_columns_and_a_unique_key(finished):
@@ -170,7 +170,7 @@ def test_a_thin_window_leaves_empty_cells_and_a_partial_period_warns(project):
         dataset, protocol="in_window", windows={"size": "1d", "lengths": [1, 3]}, models=MODELS
     )
     given["studies"]["f"] = config()["studies"]["s"]
-    project.compute(given, until="report")
+    project.compute(given, "all")
     assert project.value("ndcg", model="bpr", length=1) is None
     assert project.value("ndcg", model="bpr", length=3) > 0
     assert (

@@ -10,10 +10,10 @@ from driftcal import DriftcalError
 
 def test_the_documented_model_is_tuned_re_ranked_and_rerun_when_its_source_changes(project):
     (project.folder / "my_models.py").write_text(
-        "import helper\n" + blocks("docs/own-model.md", "python")[0]
+        "import helper\n" + blocks("docs/extending.md", "python")[0]
     )
     (project.folder / "helper.py").write_text("")
-    models = yaml.safe_load(blocks("docs/own-model.md", "yaml")[0])["models"]
+    models = yaml.safe_load(blocks("docs/extending.md", "yaml")[0])["models"]
     given = config(protocol="in_window", models=models | {"random": {}}, rerankers=["twra"])
     project.run(given, "tables")
     assert project.table("tuning").filter(model="svd")["rank"].to_list() == [4, 8, 16]
@@ -26,8 +26,7 @@ def test_the_documented_model_is_tuned_re_ranked_and_rerun_when_its_source_chang
         with (project.folder / source).open("a") as file:
             file.write("\nCHANGED = True\n")
         assert project.run(given, "tables") == {
-            "s/tune/svd/window-2/1",
-            "s/evaluate/svd/window-2/1",
+            "s/fit/svd/window-2",
             "s/tables",
         }
 

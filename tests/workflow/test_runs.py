@@ -7,7 +7,7 @@ import pytest
 from support.logs import saved, synthetic
 from support.project import ROOT, Project, config
 
-from driftcal.plots.workflow import RULES
+from driftcal.plots.workflow import rules
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "2"]
 
@@ -32,7 +32,7 @@ def test_core_count_and_row_order_change_no_table(tmp_path):
         made.append(project.tables())
     assert made[0] == made[1]
     assert "Best window for bpr" in project.output
-    log = (project.results / "s/work/logs/tune/bpr/window-2/1.log").read_text()
+    log = (project.results / "s/work/logs/fit/bpr/window-2.log").read_text()
     assert "point 2 of 2" in log
 
 
@@ -47,14 +47,16 @@ def test_a_dry_run_shows_the_demos_whole_dag_and_a_configfile_replaces_it(projec
 
 
 def test_the_workflow_figure_is_the_rule_graph(project):
-    project.run(config(protocol="in_window"), "--rulegraph")
-    names = {
-        n: label.removesuffix("_s")
-        for n, label in re.findall(r'(\d+)\[label = "(\w+)"', project.output)
-    }
+    given = config(protocol="in_window", windows={"size": "1d", "lengths": 3})
+    project.run(given, "--rulegraph")
+    labels = re.findall(r'(\d+)\[label = "(\w+)"', project.output)
+    names = {number: label.removesuffix("_s") for number, label in labels}
     edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", project.output)}
-    assert set(names.values()) - {"all"} == set(RULES)
-    assert {(source, rule) for rule, (*_, sources) in RULES.items() for source in sources} <= edges
+    project.compute(given, "results/s/work/graph.json")
+    counts, sources = rules(project.results / "s/work/graph.json")
+    assert set(names.values()) - {"all"} == set(sources)
+    assert {(source, rule) for rule in sources for source in sources[rule]} < edges
+    assert (counts["fit"], sources["fit"]) == (3, {"sample", "categories"})
 
 
 def test_as_a_module(project):

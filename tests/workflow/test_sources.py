@@ -9,9 +9,9 @@ from support.project import ROOT, config
 
 import driftcal
 from driftcal import DriftcalError
-from driftcal.config.root import read, validate
-from driftcal.data.sources import SOURCES
-from driftcal.plots import catalogue
+from driftcal.checking import resolve, validate
+from driftcal.config.root import read
+from driftcal.config.sources import SOURCES
 
 FILES = publishers.files()
 CHECKSUMS = {
@@ -39,9 +39,9 @@ def shipped(name, server, **smaller):
 def assert_complete(project, given, studies):
     checked = validate(given)
     for name in studies:
-        tagged = checked.datasets[checked.studies[name].dataset].has_categories
+        study = checked.studies[name]
         drawn = {path.name for path in (project.results / name / "figures").iterdir()}
-        entries = catalogue.of_study(checked.studies[name], tagged)
+        entries = resolve(study, checked.datasets[study.dataset]).figures
         assert drawn == {f"{entry.name}.{kind}" for entry in entries for kind in ("png", "pdf")}
         assert project.table("summary", name)["ndcg"].min() > 0
 
@@ -133,7 +133,7 @@ def test_dong2019_runs_and_skips_netflix_until_it_is_there(project, server):
 
 def test_the_readmes_study_reaches_a_verdict(project, server):
     given = shipped("kuairec-forward", server, min_users=10) | {"figures": {"dpi": 50}}
-    project.compute(given, until="report")
+    project.compute(given, "all")
     assert_complete(project, given, given["studies"])
     assert project.verdict("kuairec-forward")["status"] == "ok"
 
@@ -146,7 +146,7 @@ def test_lins_studies_run_from_archive_to_figures(project, server, name):
     project.run(given, "--until", "categories")
     for study in given["studies"].values():
         study["models"] = study["models"] | {"bpr": {"max_epochs": 2}, "itemknn": {}}
-    project.compute(given, until="report")
+    project.compute(given, "all")
     assert_complete(project, given, given["studies"])
     if name == "lin2024":
         joint = project.table("metrics", "window-sizes")

@@ -1,60 +1,117 @@
+# results/work/<dataset>/   a dataset as read, shared by its studies
+# results/<study>/          public outputs, as docs/outputs.md describes them
+# results/<study>/work/     intermediates, logs, and the stamps that tell what is stale
+#
+# A protocol decides which files a study has, so each study gets its own rules, such as fit_<study>.
+# Every rule passes its files to a script as flags, and its typed settings on standard input.
+
+import atexit
+import gc
 import os
+import re
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-ROOT = Path(workflow.snakefile).parents[2]
+# The graph of jobs is many objects and no garbage, so looking for some wastes a fifth of a short run.
+gc.set_threshold(200_000)
+atexit.register(gc.freeze)
+
+ROOT = Path(workflow.snakefile).resolve().parents[2]
 if (ROOT / "src" / "driftcal").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
 
-from driftcal.data.locate import DOWNLOADS
-from driftcal.errors import DriftcalError
-from driftcal.paths import DatasetPaths, StudyPaths
-from driftcal.pipeline import messages
-from driftcal.pipeline.job import ERROR_MARK, RELAYED
-from driftcal.pipeline.plan import Plan, resolve
-from driftcal.pipeline.stages import Site, Stage
+from driftcal.errors import ERROR_MARK, DriftcalError
+from driftcal.experiment.protocol import joint_figures
+from driftcal.jobs import ending, engine, leftovers
+from driftcal.jobs.engine import order
+from driftcal.jobs.frame import RELAYED
+from driftcal.jobs.plan import Plan
+from driftcal.jobs.resources import ModelCosts, memory, minutes
 
-
-def checked(make):
-    """A problem that the user can fix ends the run with its message alone."""
-    try:
-        return make()
-    except DriftcalError as error:
-        sys.exit(f"{ERROR_MARK}{error}")
-
-
-def stage(name, study=None):
-    return Stage(PLAN, SITE, name, study)
-
-
-def relay_errors():
-    os.environ[RELAYED] = "1"
-
-
-def show_findings():
-    made = (path for job in workflow.dag.jobs for path in job.output)
-    print(messages.findings(PLAN, made), flush=True)
-
-
-def show_failures():
-    print(messages.failures(STARTED), file=sys.stderr, flush=True)
-
-
+STARTED = time.time()
+try:
+    PLAN = Plan(config, workflow.overwrite_configfiles, ROOT / "config.yaml")
+except DriftcalError as error:
+    sys.exit(f"{ERROR_MARK}{error}")
+engine.follow_stamps()
 if workflow.remote_exec:
     # A node is not told the Slurm profile's limit, and would start a group's jobs all at once.
     workflow.register_resource("lane", 1)
 
-STARTED = time.time()
-PLAN = checked(lambda: Plan(resolve(config, workflow.overwrite_configfiles, ROOT / "config.yaml")))
-SITE = Site(
-    scripts=ROOT / "workflow" / "scripts",
-    cores=1 if workflow.remote_exec else workflow.resource_settings.cores or 1,
-    uses_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
-    ancient=ancient,
-)
+DATASETS, STUDIES = PLAN.datasets, list(PLAN.studies.values())
+NAMES = [*PLAN.studies, *PLAN.comparisons]
+CORES = 1 if workflow.remote_exec else workflow.resource_settings.cores or 1
 ENVIRONMENT = str(ROOT / "envs" / "driftcal.yaml")
-DATASET, STUDY = DatasetPaths("{dataset}"), StudyPaths("{study}")
-FIT = "{model}", "{history}", "{fold}"
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+command = partial(engine.command, uses_conda=USES_CONDA)
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def made_by(rule, name):
+    """The outputs of a study's or a comparison's rule, or none if it has no such rule."""
+    try:
+        return getattr(rules, f"{rule}_{name}").output
+    except WorkflowError:
+        return []
+
+
+def of_dataset(patterns, study):
+    return expand(patterns, dataset=study.study.dataset)
+
+
+def categories_of(study, output="matrix"):
+    return of_dataset(rules.categories.output[output], study) if study.dataset.categories else []
+
+
+def samples_of(study, output="samples"):
+    return expand(made_by("sample", study.name)[output], part=study.protocol.parts)
+
+
+def samples_of_trial(study, wildcards):
+    return [f"results/{study.name}/work/samples/{name}.npz" for name in study.samples(wildcards)]
+
+
+def fits_of(study, output):
+    patterns = list(map(str, made_by("fit", study.name)[output]))
+    return [one.format(model=m, history=h) for m, h in study.trials for one in patterns]
+
+
+def outputs(*stages, names=NAMES):
+    return [str(file) for name in names for rule in stages for file in made_by(rule, name)]
+
+
+def public_files(name):
+    """All that a study or a comparison has outside work/, but for its lists to deploy."""
+    files = outputs("tables", "figures", "compare", "panels", names=[name])
+    if study := PLAN.studies.get(name):
+        files += [
+            *samples_of(study, "records"),
+            *fits_of(study, "lists"),
+            *fits_of(study, "user_metrics"),
+        ]
+        files += [f"results/{name}/manifest.json", f"results/{name}/report.html"]
+    return [file for file in files if not file.startswith(f"results/{name}/work/")]
+
+
+def current_files():
+    return {name: public_files(name) + outputs("refit", names=[name]) for name in NAMES}
+
+
+def findings():
+    has_run = engine.is_up_to_date(workflow)
+    return ending.findings(workflow.dag.jobs, current_files(), PLAN.skipped) if has_run else ""
+
+
+def lists_to_deploy(wildcards):
+    refusal = f"{ERROR_MARK}the recommend target needs a study with protocol: forward"
+    return outputs("refit") or sys.exit(refusal)
+
+
+ending.pending.append(findings)

@@ -1,79 +1,70 @@
-DOWNLOAD = stage("download")
+# A raw table may be thousands of files, so its script finds them from its settings.
 
 
 rule download:
     """Fetch a publisher's file. Compute nodes often cannot reach the internet."""
     output:
-        DOWNLOADS / "{source}" / "{file}",
+        file="downloads/{file}",
     log:
-        DatasetPaths("downloads").log("{source}-{file}"),
+        "results/work/downloads/logs/{file}.log",
     wildcard_constraints:
-        source=DOWNLOAD.owners,
-        file=DOWNLOAD.files,
+        file=one_of(path.removeprefix("downloads/") for path in PLAN.downloads),
     localrule: True
     conda:
         ENVIRONMENT
-    threads: DOWNLOAD.threads
-    resources:
-        mem_mb=DOWNLOAD.mem_mb,
-        runtime=DOWNLOAD.runtime,
     params:
-        launch=DOWNLOAD.launch,
-        spec=DOWNLOAD.spec,
+        script=command("download"),
+        settings=order("download", lambda w: PLAN.downloads[f"downloads/{w.file}"]),
     shell:
-        "{params.launch} {params.spec:q} {log:q}"
-
-
-INGEST = stage("ingest")
+        "{params.script} --file {output.file:q} --log {log:q} <<< {params.settings:q}"
 
 
 rule ingest:
     """Read a raw log, or generate a synthetic one."""
     input:
-        INGEST.inputs,
+        raw=lambda w: DATASETS[w.dataset].files(DATASETS[w.dataset].log.table),
     output:
-        events=DATASET.events,
-        ids=DATASET.ids,
-        about=DATASET.about,
+        events="results/work/{dataset}/events.parquet",
+        ids="results/work/{dataset}/ids.parquet",
+        summary="results/work/{dataset}/events.json",
     log:
-        DATASET.log("ingest"),
+        "results/work/{dataset}/logs/ingest.log",
     wildcard_constraints:
-        dataset=INGEST.owners,
+        dataset=one_of(DATASETS),
     conda:
         ENVIRONMENT
-    threads: INGEST.threads
+    threads: min(4, max(1, CORES // max(1, len(DATASETS))))
     resources:
-        mem_mb=INGEST.mem_mb,
-        runtime=INGEST.runtime,
+        mem_mb=memory(1000),
+        runtime=minutes(per_input_mb=0.05),
     params:
-        launch=INGEST.launch,
-        spec=INGEST.spec,
+        script=command("ingest"),
+        settings=order("ingest", lambda w: DATASETS[w.dataset].log),
     shell:
-        "{params.launch} {params.spec:q} {log:q}"
-
-
-CATEGORIES = stage("categories")
+        "{params.script} --events {output.events:q} --ids {output.ids:q}"
+        " --summary {output.summary:q} --threads {threads} --log {log:q} <<< {params.settings:q}"
 
 
 rule categories:
     """Read the categories of the log's items."""
     input:
-        CATEGORIES.inputs,
+        raw=lambda w: DATASETS[w.dataset].files(DATASETS[w.dataset].categories.table),
+        ids=rules.ingest.output.ids,
     output:
-        matrix=DATASET.categories,
-        about=DATASET.categories_about,
+        matrix="results/work/{dataset}/categories.npz",
+        summary="results/work/{dataset}/categories.json",
     log:
-        DATASET.log("categories"),
+        "results/work/{dataset}/logs/categories.log",
     wildcard_constraints:
-        dataset=CATEGORIES.owners,
+        dataset=one_of(name for name, dataset in DATASETS.items() if dataset.categories),
     conda:
         ENVIRONMENT
-    threads: CATEGORIES.threads
     resources:
-        mem_mb=CATEGORIES.mem_mb,
-        runtime=CATEGORIES.runtime,
+        mem_mb=memory(800, per_input_mb=10),
+        runtime=minutes(per_input_mb=0.05),
     params:
-        launch=CATEGORIES.launch,
-        spec=CATEGORIES.spec,
+        script=command("categories"),
+        settings=order("categories", lambda w: DATASETS[w.dataset].categories),
     shell:
-        "{params.launch} {params.spec:q} {log:q}"
+        "{params.script} --ids {input.ids:q} --matrix {output.matrix:q}"
+        " --summary {output.summary:q} --log {log:q} <<< {params.settings:q}"

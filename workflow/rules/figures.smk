@@ -1,80 +1,109 @@
-# One job draws all of a study's figures, since starting matplotlib costs more than a figure.
-for name in PLAN.names("figures"):
-    FIGURES = stage("figures", name)
+for study in STUDIES:
+    name, figures = study.name, study.protocol.figures
 
     rule:
+        """Ask Snakemake for its graph of this study's jobs. A conda environment has no Snakemake."""
         name:
-            f"figures_{name}"
+            f"graph_{name}"
         input:
-            FIGURES.inputs,
+            dataset=of_dataset(rules.ingest.output, study),
+            categories=categories_of(study),
         output:
-            FIGURES.outputs,
+            graph=f"results/{name}/work/graph.json",
         log:
-            StudyPaths(name).log("figures"),
-        group:
-            FIGURES.group
-        conda:
-            ENVIRONMENT
-        threads: FIGURES.threads
-        resources:
-            mem_mb=FIGURES.mem_mb,
-            runtime=FIGURES.runtime,
-        params:
-            launch=FIGURES.launch,
-            spec=FIGURES.spec,
-        shell:
-            "{params.launch} {params.spec:q} {log:q}"
-
-
-for name in PLAN.names("panels"):
-    PANELS = stage("panels", name)
-
-    rule:
-        name:
-            f"panels_{name}"
-        input:
-            PANELS.inputs,
-        output:
-            PANELS.outputs,
-        log:
-            StudyPaths(name).log("panels"),
+            f"results/{name}/work/logs/graph.log",
         localrule: True
         conda:
             ENVIRONMENT
-        threads: PANELS.threads
-        resources:
-            mem_mb=PANELS.mem_mb,
-            runtime=PANELS.runtime,
         params:
-            launch=PANELS.launch,
-            spec=PANELS.spec,
+            script=command("graph", uses_conda=False),
+            settings=order("graph", study.reporting(files=[])),
         shell:
-            "{params.launch} {params.spec:q} {log:q}"
+            "{params.script} --inputs {input:q} --graph {output.graph:q}"
+            " --log {log:q} <<< {params.settings:q}"
+
+    rule:
+        """Draw all of a study's figures, since importing seaborn costs more than a figure."""
+        name:
+            f"figures_{name}"
+        input:
+            tables=made_by("tables", name).tables,
+            outcomes=fits_of(study, "outcomes"),
+            graph=[made_by("graph", name).graph for f in figures if f.kind == "workflow"],
+        output:
+            png=[f"results/{name}/figures/{figure.name}.png" for figure in figures],
+            pdf=[f"results/{name}/figures/{figure.name}.pdf" for figure in figures],
+            captions=f"results/{name}/work/captions.json",
+        log:
+            f"results/{name}/work/logs/figures.log",
+        group:
+            "summaries" if study.dataset.is_small else None
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(600, per_input_mb=1),
+            runtime=minutes(),
+        params:
+            script=command("figures"),
+            settings=order("figures", study.drawing, skipped=()),
+        shell:
+            "{params.script} --tables {input.tables:q} --outcomes {input.outcomes:q}"
+            " --graph {input.graph:q} --png {output.png:q}"
+            " --pdf {output.pdf:q} --captions {output.captions:q} --log {log:q} <<< {params.settings:q}"
+
+    rule:
+        """Record the config, versions and files, and gather all findings in one page."""
+        name:
+            f"report_{name}"
+        input:
+            sources=of_dataset(rules.ingest.output.summary, study) + categories_of(study, "summary"),
+            tables=made_by("tables", name).tables,
+            summary=made_by("tables", name).summary,
+            images=made_by("figures", name).png,
+            captions=made_by("figures", name).captions,
+        output:
+            manifest=f"results/{name}/manifest.json",
+            page=f"results/{name}/report.html",
+        log:
+            f"results/{name}/work/logs/report.log",
+        group:
+            "summaries" if study.dataset.is_small else None
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=memory(600),
+            runtime=minutes(),
+        params:
+            script=command("report"),
+            settings=order("report", study.reporting(public_files(name)), skipped=()),
+        shell:
+            "{params.script} --sources {input.sources:q} --tables {input.tables:q}"
+            " --summary {input.summary:q} --images {input.images:q} --captions {input.captions:q}"
+            " --manifest {output.manifest:q} --page {output.page:q}"
+            " --log {log:q} <<< {params.settings:q}"
 
 
-REPORT = stage("report")
+for name, comparing in PLAN.comparisons.items():
+    drawing = comparing.model_copy(update={"style": PLAN.config.figures})
+    if panels := joint_figures(comparing.protocols):
 
-
-rule report:
-    """Gather the findings, figures and tables in one page."""
-    input:
-        REPORT.inputs,
-    output:
-        STUDY.report,
-    log:
-        STUDY.log("report"),
-    wildcard_constraints:
-        study=REPORT.owners,
-    group:
-        REPORT.group
-    conda:
-        ENVIRONMENT
-    threads: REPORT.threads
-    resources:
-        mem_mb=REPORT.mem_mb,
-        runtime=REPORT.runtime,
-    params:
-        launch=REPORT.launch,
-        spec=REPORT.spec,
-    shell:
-        "{params.launch} {params.spec:q} {log:q}"
+        rule:
+            """Draw several studies in one set of panels."""
+            name:
+                f"panels_{name}"
+            input:
+                joined=made_by("compare", name).csv,
+            output:
+                png=[f"results/{name}/figures/{figure}.png" for figure in panels],
+                pdf=[f"results/{name}/figures/{figure}.pdf" for figure in panels],
+            log:
+                f"results/{name}/work/logs/panels.log",
+            localrule: True
+            conda:
+                ENVIRONMENT
+            params:
+                script=command("panels"),
+                settings=order("panels", drawing, skipped=()),
+            shell:
+                "{params.script} --joined {input.joined:q} --png {output.png:q} --pdf {output.pdf:q}"
+                " --log {log:q} <<< {params.settings:q}"

@@ -1,114 +1,71 @@
-TUNE = stage("tune")
+for study in STUDIES:
+    name, costs = study.name, ModelCosts(study, CORES)
+    folds = [f"{{model}}/{{history}}/fold-{fold}" for fold in study.protocol.folds]
 
+    rule:
+        """Tune one model at one history, and run it with every seed and re-ranker, in each fold."""
+        name:
+            f"fit_{name}"
+        input:
+            samples=partial(samples_of_trial, study),
+            ids=of_dataset(rules.ingest.output.ids, study),
+            categories=categories_of(study),
+        output:
+            outcomes=[f"results/{name}/work/fits/{fold}.npz" for fold in folds],
+            lists=[f"results/{name}/lists/{fold}.parquet" for fold in folds],
+            user_metrics=[f"results/{name}/user_metrics/{fold}.parquet" for fold in folds],
+        log:
+            f"results/{name}/work/logs/fit/{{model}}/{{history}}.log",
+        wildcard_constraints:
+            model=one_of(study.study.models),
+            history=one_of({history for _, history in study.trials}),
+        group:
+            costs.group
+        conda:
+            ENVIRONMENT
+        threads: costs.threads
+        resources:
+            mem_mb=costs.mem_mb,
+            runtime=costs.runtime,
+            gpu=costs.gpu,
+        params:
+            script=command("fit"),
+            settings=order("fit", study.fitting),
+            memory_gb=lambda wildcards, input: PLAN.config.limits.memory_gb,
+            cache=f"results/{name}/work/fits/{{model}}/{{history}}/cache",
+        shell:
+            "{params.script} --samples {input.samples:q} --ids {input.ids:q}"
+            " --categories {input.categories:q} --outcomes {output.outcomes:q}"
+            " --lists {output.lists:q} --user-metrics {output.user_metrics:q}"
+            " --cache {params.cache:q} --memory-gb {params.memory_gb} --threads {threads}"
+            " --log {log:q} <<< {params.settings:q}"
 
-rule tune:
-    """Search one model's whole grid at one history setting and fold."""
-    input:
-        TUNE.inputs,
-    output:
-        STUDY.tuning(*FIT),
-    log:
-        STUDY.log("tune", *FIT),
-    wildcard_constraints:
-        study=TUNE.owners,
-    group:
-        TUNE.group
-    conda:
-        ENVIRONMENT
-    threads: TUNE.threads
-    resources:
-        mem_mb=TUNE.mem_mb,
-        runtime=TUNE.runtime,
-        gpu=TUNE.gpu,
-    params:
-        launch=TUNE.launch,
-        spec=TUNE.spec,
-    shell:
-        "{params.launch} {params.spec:q} {log:q}"
+    if study.protocol.deployment_tables is not None:
 
-
-EVALUATE = stage("evaluate")
-
-
-rule evaluate:
-    """Run the tuned model with every seed and re-ranker setting."""
-    input:
-        EVALUATE.inputs,
-    output:
-        outcome=STUDY.outcome(*FIT),
-        lists=STUDY.lists(*FIT),
-        user_metrics=STUDY.user_metrics(*FIT),
-    log:
-        STUDY.log("evaluate", *FIT),
-    wildcard_constraints:
-        study=EVALUATE.owners,
-    group:
-        EVALUATE.group
-    conda:
-        ENVIRONMENT
-    threads: EVALUATE.threads
-    resources:
-        mem_mb=EVALUATE.mem_mb,
-        runtime=EVALUATE.runtime,
-        gpu=EVALUATE.gpu,
-    params:
-        launch=EVALUATE.launch,
-        spec=EVALUATE.spec,
-    shell:
-        "{params.launch} {params.spec:q} {log:q}"
-
-
-RANKS = stage("ranks")
-
-
-rule ranks:
-    """Take forward and backward ranks for three items."""
-    input:
-        RANKS.inputs,
-    output:
-        STUDY.ranks("{model}"),
-    log:
-        STUDY.log("ranks", "{model}"),
-    wildcard_constraints:
-        study=RANKS.owners,
-    group:
-        RANKS.group
-    conda:
-        ENVIRONMENT
-    threads: RANKS.threads
-    resources:
-        mem_mb=RANKS.mem_mb,
-        runtime=RANKS.runtime,
-        gpu=RANKS.gpu,
-    params:
-        launch=RANKS.launch,
-        spec=RANKS.spec,
-    shell:
-        "{params.launch} {params.spec:q} {log:q}"
-
-
-REFIT = stage("refit")
-
-
-rule refit:
-    """Refit the recommended setting up to the last event, and write its lists."""
-    input:
-        REFIT.inputs,
-    output:
-        STUDY.recommendations,
-    log:
-        STUDY.log("refit"),
-    wildcard_constraints:
-        study=REFIT.owners,
-    conda:
-        ENVIRONMENT
-    threads: REFIT.threads
-    resources:
-        mem_mb=REFIT.mem_mb,
-        runtime=REFIT.runtime,
-        gpu=REFIT.gpu,
-    params:
-        launch=REFIT.launch,
-        spec=REFIT.spec,
-    shell:
-        "{params.launch} {params.spec:q} {log:q}"
+        rule:
+            """Refit the recommended setting up to the last event, and write its lists."""
+            name:
+                f"refit_{name}"
+            input:
+                verdict=f"results/{name}/tables/verdict.json",
+                dataset=of_dataset(rules.ingest.output, study),
+                categories=categories_of(study),
+                samples=samples_of(study)[:1],  # Only its size is read, for the resources.
+            output:
+                lists=f"results/{name}/recommendations.parquet",
+            log:
+                f"results/{name}/work/logs/refit.log",
+            conda:
+                ENVIRONMENT
+            threads: costs.stated_threads
+            resources:
+                mem_mb=costs.mem_mb,
+                runtime=costs.runtime,
+                gpu=costs.gpu,
+            params:
+                script=command("refit"),
+                settings=order("refit", study.deploying),
+            shell:
+                "{params.script} --verdict {input.verdict:q} --dataset {input.dataset:q}"
+                " --categories {input.categories:q} --samples {input.samples:q}"
+                " --lists {output.lists:q} --threads {threads} --log {log:q} <<< {params.settings:q}"

@@ -1,106 +1,59 @@
-# Which tables a study has depends on its protocol, so these rules are made for each study.
-for name in PLAN.names("describe"):
-    DESCRIBE = stage("describe", name)
+for study in STUDIES:
+    name, protocol = study.name, study.protocol
 
     rule:
-        name:
-            f"describe_{name}"
-        input:
-            DESCRIBE.inputs,
-        output:
-            DESCRIBE.outputs,
-        log:
-            StudyPaths(name).log("describe"),
-        priority: 10
-        conda:
-            ENVIRONMENT
-        threads: DESCRIBE.threads
-        resources:
-            mem_mb=DESCRIBE.mem_mb,
-            runtime=DESCRIBE.runtime,
-        params:
-            launch=DESCRIBE.launch,
-            spec=DESCRIBE.spec,
-        shell:
-            "{params.launch} {params.spec:q} {log:q}"
-
-
-for name in PLAN.names("tables"):
-    TABLES = stage("tables", name)
-
-    rule:
+        """Describe the data, and gather the outcomes into tables, a verdict and a few sentences."""
         name:
             f"tables_{name}"
         input:
-            TABLES.inputs,
+            dataset=of_dataset(rules.ingest.output, study),
+            timeline=made_by("timeline", name),
+            span=made_by("span", name).span,
+            samples=samples_of(study),
+            categories=categories_of(study),
+            outcomes=fits_of(study, "outcomes"),
         output:
-            TABLES.outputs,
+            tables=[f"results/{name}/tables/{table}" for table in protocol.tables],
+            segments=f"results/{name}/segments.parquet",
+            summary=f"results/{name}/summary.txt",
         log:
-            StudyPaths(name).log("tables"),
+            f"results/{name}/work/logs/tables.log",
         group:
-            TABLES.group
+            "summaries" if study.dataset.is_small else None
         conda:
             ENVIRONMENT
-        threads: TABLES.threads
         resources:
-            mem_mb=TABLES.mem_mb,
-            runtime=TABLES.runtime,
+            mem_mb=memory(800),
+            runtime=minutes(),
         params:
-            launch=TABLES.launch,
-            spec=TABLES.spec,
+            script=command("tables"),
+            settings=order("tables", study.tabulating, skipped=("driftcal.plots",)),
         shell:
-            "{params.launch} {params.spec:q} {log:q}"
+            "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
+            " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"
+            " --outcomes {input.outcomes:q} --tables {output.tables:q} --summary {output.summary:q}"
+            " --segments {output.segments:q} --log {log:q} <<< {params.settings:q}"
 
 
-for name in PLAN.names("compare"):
-    COMPARE = stage("compare", name)
+for name, comparing in PLAN.comparisons.items():
 
     rule:
+        """Join the tables of several studies."""
         name:
             f"compare_{name}"
         input:
-            COMPARE.inputs,
+            tables=[made_by("tables", member).tables for member in comparing.protocols],
         output:
-            COMPARE.outputs,
+            csv=expand(f"results/{name}/tables/{{t}}.csv", t=["dataset", "summary", "metrics"]),
+            tex=expand(f"results/{name}/tables/{{t}}.tex", t=["dataset", "summary"]),
         log:
-            StudyPaths(name).log("compare"),
+            f"results/{name}/work/logs/compare.log",
         localrule: True
         conda:
             ENVIRONMENT
-        threads: COMPARE.threads
-        resources:
-            mem_mb=COMPARE.mem_mb,
-            runtime=COMPARE.runtime,
         params:
-            launch=COMPARE.launch,
-            spec=COMPARE.spec,
+            script=command("compare"),
+            settings=order("compare", comparing, skipped=()),
         shell:
-            "{params.launch} {params.spec:q} {log:q}"
-
-
-MANIFEST = stage("manifest")
-
-
-rule manifest:
-    """Record the config, the versions and the inputs' hashes."""
-    input:
-        MANIFEST.inputs,
-    output:
-        STUDY.manifest,
-    log:
-        STUDY.log("manifest"),
-    wildcard_constraints:
-        study=MANIFEST.owners,
-    group:
-        MANIFEST.group
-    conda:
-        ENVIRONMENT
-    threads: MANIFEST.threads
-    resources:
-        mem_mb=MANIFEST.mem_mb,
-        runtime=MANIFEST.runtime,
-    params:
-        launch=MANIFEST.launch,
-        spec=MANIFEST.spec,
-    shell:
-        "{params.launch} {params.spec:q} {log:q}"
+            "{params.script} --tables {input.tables:q} --joined {output.csv:q} {output.tex:q}"
+            " --log {log:q} <<< {params.settings:q}"

@@ -1,20 +1,29 @@
 rule windows:
     """Stop once the log is read and cut."""
     input:
-        PLAN.samples,
+        [samples_of(study) for study in STUDIES],
 
 
 rule tables:
     input:
-        PLAN.outputs("describe", "tables", "compare"),
+        outputs("tables", "compare"),
 
 
 rule figures:
     input:
-        PLAN.outputs("figures", "panels"),
+        outputs("figures", "panels"),
 
 
 rule recommend:
     """Each user's list from the setting that a forward study recommends."""
     input:
-        lambda wildcards: checked(lambda: PLAN.recommendations),
+        lists_to_deploy,
+
+
+rule clean:
+    """Remove the files that driftcal wrote for models, lengths or folds that the config has lost."""
+    log:
+        "results/work/clean.txt",
+    localrule: True
+    run:
+        leftovers.remove(current_files(), log[0])

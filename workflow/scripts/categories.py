@@ -1,24 +1,21 @@
 """Turn a file of categories into a matrix over the log's items."""
 
-from driftcal.config.datasets import Categories, Synthetic
+from driftcal.compute import sparse
+from driftcal.config.datasets import Categories
 from driftcal.data import categories, synthetic
-from driftcal.data.download import fingerprints
+from driftcal.data.download import require_checksum
 from driftcal.data.log import Ids
 from driftcal.files import write_json
-from driftcal.pipeline.job import Job, run
+from driftcal.jobs.checks import file_hashes
+from driftcal.jobs.frame import Input, Output
+from driftcal.jobs.settings import Reading
 
 
-def main(job: Job) -> None:
-    inputs = {}
-    if "synthetic" in job.spec:
-        matrix = synthetic.item_categories(Synthetic(**job["synthetic"]))
+def main(settings: Reading[Categories], ids: Input, matrix: Output, summary: Output) -> None:
+    if table := settings.table:
+        require_checksum(table.path, settings.checksum)
+        sparse.save(matrix, categories.read(table, Ids.load(ids).items))
     else:
-        table = Categories(**job["table"])
-        inputs = fingerprints(table, job.spec.get("checksum"))
-        matrix = categories.read(table, Ids.load(job.dataset.ids).items)
-    categories.save(job.dataset.categories, matrix)
-    write_json(job.dataset.categories_about, {"inputs": inputs})
-
-
-if __name__ == "__main__":
-    run(main)
+        assert settings.synthetic
+        sparse.save(matrix, synthetic.item_categories(settings.synthetic))
+    write_json(summary, {"inputs": file_hashes(table) if table else {}})

@@ -1,19 +1,18 @@
 """Join the tables of several studies."""
 
 from driftcal.analysis import comparison
-from driftcal.analysis.export import readable_dataset, write_csv, write_latex
-from driftcal.config.studies import Study
-from driftcal.pipeline.job import Job, run
+from driftcal.analysis.export import read_csv, readable_dataset, write_tables
+from driftcal.jobs.frame import Inputs, Outputs
+from driftcal.jobs.settings import Comparing
 
 
-def main(job: Job) -> None:
-    studies = {name: Study(**settings) for name, settings in job["members"]}
-    tables = comparison.join(studies)
-    for name, table in tables.items():
-        write_csv(job.study.table(f"{name}.csv"), table)
-    write_latex(job.study.table("dataset.tex"), readable_dataset(tables["dataset"]))
-    write_latex(job.study.table("summary.tex"), comparison.readable(tables["summary"], studies))
-
-
-if __name__ == "__main__":
-    run(main)
+def main(settings: Comparing, tables: Inputs, joined: Outputs) -> None:
+    paths = {(path.parts[-3], path.name): path for path in tables}
+    found = comparison.join(
+        settings.protocols, lambda study, name: read_csv(paths[study, f"{name}.csv"])
+    )
+    printed = {
+        "dataset": readable_dataset(found["dataset"]),
+        "summary": comparison.readable(found["summary"], settings.protocols),
+    }
+    write_tables(joined, found, printed)

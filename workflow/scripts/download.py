@@ -2,12 +2,9 @@
 
 from driftcal.data.download import fetch
 from driftcal.data.locate import Download
-from driftcal.pipeline.job import Job, run
+from driftcal.jobs.frame import Output
+from driftcal.jobs.settings import Fetching
 
 
-def main(job: Job) -> None:
-    fetch(Download(job["url"], job["checksum"], job["path"]))
-
-
-if __name__ == "__main__":
-    run(main)
+def main(settings: Fetching, file: Output) -> None:
+    fetch(Download(settings.url, settings.checksum, str(file)))

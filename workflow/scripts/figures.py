@@ -1,20 +1,26 @@
 """Draw a study's figures."""
 
-from driftcal.config.root import Figures
-from driftcal.config.studies import Study
-from driftcal.pipeline.job import Job, run
-from driftcal.plots import catalogue, style
-from driftcal.plots.drawing import draw
-from driftcal.plots.material import Material
+from driftcal.experiment.outcome import by_key
+from driftcal.files import write_json
+from driftcal.jobs.frame import Inputs, OptionalInput, Output, Outputs
+from driftcal.jobs.settings import StudyJob
+from driftcal.plots import style
+from driftcal.plots.catalogue import KINDS
+from driftcal.plots.study_files import StudyFiles
 
 
-def main(job: Job) -> None:
-    study = Study(**job["settings"])
-    material = Material(study, job.study, job["has_categories"])
-    with style.applied(Figures(**job["style"])):
-        for entry in catalogue.of_study(study, job["has_categories"]):
-            style.save(draw(entry, material), job.study.figure(entry.name))
-
-
-if __name__ == "__main__":
-    run(main)
+def main(
+    settings: StudyJob,
+    tables: Inputs,
+    outcomes: Inputs,
+    graph: OptionalInput,
+    png: Outputs,
+    pdf: Outputs,
+    captions: Output,
+) -> None:
+    figures = settings.protocol.figures
+    files = StudyFiles(settings.protocol, tables, by_key(outcomes), graph)
+    with style.applied(settings.style):
+        for figure, *paths in zip(figures, png, pdf, strict=True):
+            style.save(KINDS[figure.kind].draw(files, figure.subject), paths)
+    write_json(captions, [KINDS[kind].caption.format(subject=subject) for kind, subject in figures])

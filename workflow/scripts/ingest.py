@@ -1,24 +1,21 @@
 """Turn a raw or a synthetic log into Parquet events."""
 
-from driftcal.config.datasets import Interactions, Synthetic
+from driftcal.config.datasets import Interactions
 from driftcal.data import interactions, synthetic
-from driftcal.data.download import fingerprints
+from driftcal.data.download import require_checksum
 from driftcal.files import scratch
-from driftcal.pipeline.job import Job, run
+from driftcal.jobs.checks import file_hashes
+from driftcal.jobs.frame import Output
+from driftcal.jobs.settings import Reading
 
 
-def main(job: Job) -> None:
-    paths = job.dataset
-    with scratch(paths.work / "staging") as folder:
-        if "synthetic" in job.spec:
-            log = synthetic.generate(Synthetic(**job["synthetic"]), job["timezone"])
+def main(settings: Reading[Interactions], events: Output, ids: Output, summary: Output) -> None:
+    with scratch(events.with_name("staging")) as folder:
+        if table := settings.table:
+            require_checksum(table.path, settings.checksum)
+            log = interactions.read(table, settings.timezone, folder)
+            log.summary["inputs"] = file_hashes(table)
         else:
-            table = Interactions(**job["table"])
-            inputs = fingerprints(table, job.spec.get("checksum"))
-            log = interactions.read(table, job["timezone"], folder)
-            log.about["inputs"] = inputs
-        log.save(paths)
-
-
-if __name__ == "__main__":
-    run(main)
+            assert settings.synthetic
+            log = synthetic.generate(settings.synthetic, settings.timezone)
+        log.save(events, ids, summary)

@@ -1,19 +1,18 @@
 """Draw a comparison's figures."""
 
 from driftcal.analysis.export import read_csv
-from driftcal.config.root import Figures
-from driftcal.config.studies import Study
-from driftcal.pipeline.job import Job, run
-from driftcal.plots import catalogue, panels, style
+from driftcal.jobs.frame import Inputs, Outputs
+from driftcal.jobs.settings import Comparing
+from driftcal.plots import panels, style
 
 
-def main(job: Job) -> None:
-    studies = {name: Study(**settings) for name, settings in job["members"]}
-    metrics, summary = (read_csv(job.study.table(name)) for name in ("metrics.csv", "summary.csv"))
-    with style.applied(Figures(**job["style"])):
-        for name in catalogue.of_comparison(studies):
-            style.save(panels.draw(name, studies, metrics, summary), job.study.figure(name))
-
-
-if __name__ == "__main__":
-    run(main)
+def main(settings: Comparing, joined: Inputs, png: Outputs, pdf: Outputs) -> None:
+    tables = {path.stem: read_csv(path) for path in joined}
+    with style.applied(settings.style):
+        for paths in zip(png, pdf, strict=True):
+            style.save(
+                panels.draw(
+                    paths[0].stem, settings.protocols, tables["metrics"], tables["summary"]
+                ),
+                paths,
+            )

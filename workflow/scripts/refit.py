@@ -1,25 +1,40 @@
 """Write each user's list from the recommended setting."""
 
-from driftcal.config.datasets import Step
-from driftcal.config.studies import Study
+from driftcal.analysis.verdict import Verdict
+from driftcal.compute import sparse
 from driftcal.data import parquet
 from driftcal.data.log import Log
-from driftcal.data.timeline import Timeline
 from driftcal.errors import DriftcalError
 from driftcal.experiment import deployment
-from driftcal.files import read_json
-from driftcal.pipeline.job import Job, run
+from driftcal.experiment.fitting import Recipe
+from driftcal.jobs.frame import Input, Inputs, OptionalInput, Output
+from driftcal.jobs.settings import StudyJob
+from driftcal.models.own import allow_threads
 
 
-def main(job: Job) -> None:
-    chosen = read_json(job.study.verdict)["recommended"]
+def main(
+    settings: StudyJob,
+    verdict: Input,
+    dataset: Inputs,
+    categories: OptionalInput,
+    samples: Inputs,
+    lists: Output,
+    threads: int,
+) -> None:
+    protocol, log = settings.protocol, Log.load(*dataset)
+    chosen = Verdict.model_validate_json(verdict.read_bytes()).recommended
     if chosen is None:
-        raise DriftcalError(f"the study {job['study']} has too few users to recommend a setting")
-    log, steps = Log.load(job.dataset), [Step(**step) for step in job["prepare"]]
-    sample = deployment.up_to_date(Timeline.load(job.study), log, steps)
-    lists = deployment.lists(Study(**job["settings"]), chosen, sample, log.ids, job.categories)
-    parquet.write(job.study.recommendations, [lists])
-
-
-if __name__ == "__main__":
-    run(main)
+        raise DriftcalError(
+            f"the study {lists.parent.name} has too few users to recommend a setting"
+        )
+    allow_threads(chosen.type, threads)
+    made = deployment.lists(
+        protocol,
+        protocol.history(chosen.history, chosen.length),
+        Recipe(chosen.type, chosen.settings, chosen.epochs),
+        protocol.reranking(chosen.model, chosen.variant),
+        deployment.up_to_date(log, settings.prepare, protocol.study.cut.step),
+        log.ids,
+        sparse.load(categories),
+    )
+    parquet.write(lists, [made])

@@ -1,19 +1,24 @@
-"""Cut the newest windows, or the whole log, as a sample."""
+"""Cut samples from the timeline, and write their rows with the users' own IDs."""
 
-from driftcal.data import cutting, parquet
+from driftcal.data import parquet
 from driftcal.data.log import Log
+from driftcal.data.sample import by_name
 from driftcal.data.timeline import Timeline
-from driftcal.experiment.splits import named_rows
-from driftcal.pipeline.job import Job, run
+from driftcal.jobs.frame import Inputs, Outputs
+from driftcal.jobs.settings import StudyJob
 
 
-def main(job: Job) -> None:
-    log, length = Log.load(job.dataset), job["length"]
-    sample = cutting.newest(Timeline.load(job.study), log.ids, length)
-    sample.save(job.study.sample(f"window-{length}" if length else "all"))
-    if length:
-        parquet.write(job.study.window(length), named_rows(sample, log.ids, log.zone))
-
-
-if __name__ == "__main__":
-    run(main)
+def main(
+    settings: StudyJob,
+    dataset: Inputs,
+    timeline: Inputs,
+    part: str,
+    samples: Outputs,
+    records: Outputs,
+) -> None:
+    protocol, log = settings.protocol, Log.load(*dataset)
+    cut = protocol.cut(part, Timeline.load(*timeline), log, settings.prepare)
+    for path in samples:
+        next(cut).save(path)
+    for path, frames in zip(records, protocol.records(part, by_name(samples), log), strict=True):
+        parquet.write(path, frames)

@@ -1,15 +1,12 @@
 """Check that the log spans a study's longest window."""
 
-from driftcal.data.timeline import Timeline
-from driftcal.files import write_json
-from driftcal.pipeline.job import Job, run
+from driftcal.config.windows import require_span
+from driftcal.files import read_json, write_json
+from driftcal.jobs.frame import Input, Output
+from driftcal.jobs.settings import Span
 
 
-def main(job: Job) -> None:
-    timeline = Timeline.load(job.study)
-    timeline.require(job["length"], "windows.lengths")
-    write_json(job.study.span(job["length"]), timeline.about["span"])
-
-
-if __name__ == "__main__":
-    run(main)
+def main(settings: Span, timeline: Input, span: Output) -> None:
+    if settings.length:
+        require_span(read_json(timeline), settings.length, "windows.lengths")
+    write_json(span, settings.length)

@@ -1,25 +1,39 @@
-"""Gather a study's evaluations into tables, a verdict and a few sentences."""
+"""Describe a study's data, and gather its outcomes into tables, a verdict and a few sentences."""
 
-from driftcal.analysis.export import readable_summary, write_csv, write_latex
-from driftcal.analysis.findings import gather
-from driftcal.config.studies import Study
-from driftcal.files import write_json, write_text
-from driftcal.pipeline.job import Job, run
-
-
-def main(job: Job) -> None:
-    paths, study = job.study, Study(**job["settings"])
-    found = gather(study, paths, job["has_categories"])
-    for name, table in found.tables.items():
-        write_csv(paths.table(f"{name}.csv"), table)
-    summary = readable_summary(found.tables["summary"], study.size, study.top_k)
-    write_latex(paths.table("summary.tex"), summary)
-    if found.verdict:
-        write_json(paths.verdict, found.verdict)
-    write_json(paths.findings, {"sentences": found.sentences, "warnings": found.warnings})
-    lines = [*found.sentences, *(f"Warning: {warning}" for warning in found.warnings)]
-    write_text(paths.summary, "\n".join(lines) + "\n")
+from driftcal.analysis.description import StudyData
+from driftcal.analysis.export import readable_dataset, readable_summary, write_tables
+from driftcal.analysis.findings import Results
+from driftcal.compute import sparse
+from driftcal.data import parquet
+from driftcal.data.log import Log
+from driftcal.data.sample import by_name
+from driftcal.data.timeline import Timeline
+from driftcal.experiment.outcome import by_key
+from driftcal.files import write_text
+from driftcal.jobs.frame import Input, Inputs, OptionalInput, Output, Outputs
+from driftcal.jobs.settings import StudyJob
 
 
-if __name__ == "__main__":
-    run(main)
+def main(
+    settings: StudyJob,
+    dataset: Inputs,
+    timeline: Inputs,
+    span: Input,
+    samples: Inputs,
+    categories: OptionalInput,
+    outcomes: Inputs,
+    tables: Outputs,
+    segments: Output,
+    summary: Output,
+) -> None:
+    protocol, log = settings.protocol, Log.load(*dataset)
+    rows = Timeline.load(*timeline), by_name(samples), sparse.load(categories)
+    data = protocol.describe(StudyData(protocol, log, settings.prepare, *rows))
+    found = protocol.findings(Results(protocol, by_key(outcomes), data))
+    printed = {
+        "dataset": readable_dataset(data.tables["dataset"]),
+        "summary": readable_summary(found.tables["summary"], protocol),
+    }
+    write_tables(tables, data.tables | found.tables, printed, found.verdict)
+    parquet.write(segments, data.segments)
+    write_text(summary, found.text)

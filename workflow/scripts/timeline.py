@@ -1,19 +1,12 @@
 """Prepare a study's log and number its windows."""
 
-from driftcal.config.datasets import Step
-from driftcal.config.windows import Cutting
 from driftcal.data import timeline
 from driftcal.data.log import Log
-from driftcal.pipeline.job import Job, run
+from driftcal.jobs.frame import Inputs, Output
+from driftcal.jobs.settings import Numbering
 
 
-def main(job: Job) -> None:
-    log = Log.load(job.dataset)
-    steps = [Step(**step) for step in job["prepare"]]
-    cutting = job["cutting"] and Cutting(**job["cutting"])
-    built = timeline.build(log, steps, cutting, job["forward"])
-    built.save(job.study, None if job["forward"] else len(log.ids.users))
-
-
-if __name__ == "__main__":
-    run(main)
+def main(settings: Numbering, dataset: Inputs, rows: Output, summary: Output) -> None:
+    log = Log.load(*dataset)
+    built = timeline.build(log, settings.prepare, settings.cutting, settings.has_cutoff)
+    built.save(rows, summary, None if settings.has_cutoff else len(log.ids.users))

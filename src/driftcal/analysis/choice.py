@@ -6,7 +6,7 @@ import numpy as np
 
 from driftcal.analysis.scores import Scores, Setting
 from driftcal.analysis.statistics import differ_from, mean
-from driftcal.protocols.task import History
+from driftcal.histories.base import ALL, History
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Chooser:
 
     def most_accurate(self, settings: list[Setting]) -> Setting:
         """Of equals, the one that changes least: no re-ranker, and all history."""
-        return max(settings, key=lambda s: (self.accuracy[s], s.is_plain, s.history == History()))
+        return max(settings, key=lambda s: (self.accuracy[s], s.is_plain, s.history == ALL))
 
     def best_plain(self) -> dict[History, Setting]:
         plain: dict[History, list[Setting]] = {}
@@ -39,14 +39,14 @@ class Chooser:
 
     def choose(self, tolerance: float) -> Choice:
         rivals = self.best_plain()
-        baseline = rivals.pop(History())
+        baseline = rivals.pop(ALL)
         differs = differ_from(self.ndcg(baseline), [self.ndcg(one) for one in rivals.values()])
         eligible = [
             history
             for (history, rival), apart in zip(rivals.items(), differs, strict=True)
             if apart and self.accuracy[rival] > self.accuracy[baseline]
         ]
-        allowed = [one for one in self.settings if one.history in (History(), *eligible)]
+        allowed = [one for one in self.settings if one.history in (ALL, *eligible)]
         floor = (1 - tolerance) * max(self.accuracy[one] for one in allowed)
         close = [one for one in allowed if self.accuracy[one] >= floor]
         return Choice(self.most_accurate(self._best_calibrated(close)), baseline, eligible)

@@ -1,30 +1,29 @@
 """Several studies' tables as one, with history in calendar units."""
 
+from collections.abc import Callable
+
 import polars as pl
 
-from driftcal.analysis.export import read_csv, readable_summary
-from driftcal.analysis.wording import history_label
-from driftcal.config.studies import Study
-from driftcal.paths import StudyPaths
-from driftcal.protocols.task import History
+from driftcal.analysis.export import readable_summary
+from driftcal.experiment.protocol import Protocol
 
 
-def join(studies: dict[str, Study]) -> dict[str, pl.DataFrame]:
-    def each(table: str) -> list[pl.DataFrame]:
-        return [read_csv(StudyPaths(name).table(f"{table}.csv")) for name in studies]
-
-    datasets = pl.concat(each("dataset"), how="diagonal_relaxed").drop("window_size", "windows")
-    joined = {"dataset": datasets.unique(maintain_order=True)}
+def join(
+    studies: dict[str, Protocol], read: Callable[[str, str], pl.DataFrame]
+) -> dict[str, pl.DataFrame]:
+    """`read` gives a study's table by their names."""
+    datasets = pl.concat([read(name, "dataset") for name in studies], how="diagonal_relaxed")
+    joined = {"dataset": datasets.drop("window_size", "windows").unique(maintain_order=True)}
     for table in ("metrics", "summary"):
-        parts = map(_labelled, each(table), studies, studies.values())
+        parts = [_labelled(read(name, table), name, study) for name, study in studies.items()]
         joined[table] = pl.concat(parts, how="diagonal_relaxed")
     return joined
 
 
-def _labelled(table: pl.DataFrame, name: str, study: Study) -> pl.DataFrame:
-    size = study.size
+def _labelled(table: pl.DataFrame, name: str, protocol: Protocol) -> pl.DataFrame:
+    study, size = protocol.study, protocol.study.size
     labels = [
-        kind and history_label(History(kind, length), size)
+        kind and protocol.history(kind, length).label(size)
         for kind, length in table.select("history", "length").iter_rows()
     ]
     return table.select(
@@ -38,13 +37,12 @@ def _labelled(table: pl.DataFrame, name: str, study: Study) -> pl.DataFrame:
     )
 
 
-def readable(summary: pl.DataFrame, studies: dict[str, Study]) -> pl.DataFrame:
-    lengths = {study.top_k for study in studies.values()}
-    k = lengths.pop() if len(lengths) == 1 else "k"
+def readable(summary: pl.DataFrame, studies: dict[str, Protocol]) -> pl.DataFrame:
+    k = "k" if len({protocol.study.top_k for protocol in studies.values()}) > 1 else None
     parts = (
-        readable_summary(summary.filter(study=name), study.size, k).insert_column(
+        readable_summary(summary.filter(study=name), protocol, k).insert_column(
             0, pl.lit(name).alias("Study")
         )
-        for name, study in studies.items()
+        for name, protocol in studies.items()
     )
     return pl.concat(parts, how="diagonal_relaxed")

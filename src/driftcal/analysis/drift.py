@@ -7,8 +7,9 @@ from scipy.sparse import csr_array
 
 from driftcal.analysis.statistics import over_users
 from driftcal.compute.sparse import row_sizes
-from driftcal.metrics.calibration import Calibration, divergence, profiles
-from driftcal.protocols.task import Task
+from driftcal.config.studies import Calibration
+from driftcal.metrics.calibration import divergence, profiles
+from driftcal.tasks.task import Task
 
 
 def drift(

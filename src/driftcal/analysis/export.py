@@ -5,26 +5,32 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.analysis.wording import history_label, metric_name, setting_label
-from driftcal.config.windows import Size
-from driftcal.files import write_text
-from driftcal.protocols.task import History
+from driftcal.analysis.verdict import Verdict
+from driftcal.analysis.wording import setting_label
+from driftcal.experiment.protocol import Protocol
+from driftcal.files import write_json, write_text
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
 )
-_SHOWN = (
-    "ndcg",
-    "recall",
-    "precision",
-    "miscalibration",
-    "hamming",
-    "evenness",
-    "coverage",
-    "novelty",
-)
+
+
+def write_tables(
+    paths: list[Path],
+    tables: dict[str, pl.DataFrame],
+    printed: dict[str, pl.DataFrame],
+    verdict: Verdict | None = None,
+) -> None:
+    """Each path's name says which table it gets."""
+    for path in paths:
+        if path.suffix == ".csv":
+            write_csv(path, tables[path.stem])
+        elif path.suffix == ".tex":
+            write_latex(path, printed[path.stem])
+        elif verdict:
+            write_json(path, verdict.dump())
 
 
 def write_csv(path: Path, table: pl.DataFrame) -> None:
@@ -38,12 +44,16 @@ def write_csv(path: Path, table: pl.DataFrame) -> None:
 
 
 def read_csv(path: Path) -> pl.DataFrame:
+    """A column that is empty throughout is taken for numbers, unless it is known to be text."""
     texts = ("study", "dataset", "model", "history", "reranker", "profile", "indistinguishable")
-    numbers = ("length", "weight", "mean", "ci_low", "ci_high", "valid_ndcg", "gini", *_SHOWN)
-    types: dict[str, Any] = dict.fromkeys(texts, pl.String) | dict.fromkeys(numbers, pl.Float64)
-    columns = pl.read_csv(path.read_bytes(), n_rows=0, infer_schema=False).columns
+    types: dict[str, Any] = dict.fromkeys(texts, pl.String)
+    types |= dict.fromkeys(("length", "weight"), pl.Float64)
+    content = path.read_bytes()
+    columns = pl.read_csv(content, n_rows=0, infer_schema=False).columns
     known = {name: types[name] for name in columns if name in types}
-    return pl.read_csv(path.read_bytes(), schema_overrides=known, infer_schema_length=None)
+    table = pl.read_csv(content, schema_overrides=known, infer_schema_length=None)
+    empty = [one.name for one in table if one.name not in known and one.null_count() == len(one)]
+    return table.cast(dict.fromkeys(empty, pl.Float64))
 
 
 def cell(value: Any) -> str:
@@ -76,13 +86,14 @@ def readable_dataset(table: pl.DataFrame) -> pl.DataFrame:
     return shown.rename(str.capitalize)
 
 
-def readable_summary(summary: pl.DataFrame, size: Size | None, k: object) -> pl.DataFrame:
-    rows = summary.to_dicts()
+def readable_summary(summary: pl.DataFrame, protocol: Protocol, k: object = None) -> pl.DataFrame:
+    rows, metrics = summary.to_dicts(), protocol.metrics
     columns: dict[str, Any] = {"Model": [setting_label(row) for row in rows]}
-    if size:
+    if size := protocol.study.size:
         columns["History"] = [
-            row["history"] and history_label(History(row["history"], row["length"]), size)
+            row["history"] and protocol.history(row["history"], row["length"]).label(size)
             for row in rows
         ]
-    columns |= {metric_name(name, k): summary[name] for name in _SHOWN if name in summary.columns}
-    return pl.DataFrame(columns)
+    shown = [name for name in metrics.metrics if metrics[name].summary_place is not None]
+    shown.sort(key=lambda name: metrics[name].summary_place or 0)
+    return pl.DataFrame(columns | {metrics.label(name, k): summary[name] for name in shown})

@@ -8,9 +8,9 @@ import numpy as np
 
 from driftcal.analysis import segments
 from driftcal.experiment.outcome import Outcome
-from driftcal.metrics.registry import OVER_LISTS, over_lists
-from driftcal.protocols.task import History
-from driftcal.rerankers.base import Variant
+from driftcal.histories.base import History
+from driftcal.metrics.suite import Suite
+from driftcal.rerankers.variants import PLAIN, Variant
 
 
 class Setting(NamedTuple):
@@ -20,24 +20,22 @@ class Setting(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        return self.variant.reranker == "none"
+        return self.variant == PLAIN
 
     @property
     def columns(self) -> dict[str, Any]:
-        history = {"history": self.history.kind, "length": self.history.length}
-        return {"model": self.model, **history, **self.variant._asdict()}
+        return {"model": self.model, **self.history.columns, **self.variant._asdict()}
 
 
 @dataclass
 class Scores:
-    #: The names of the per-user metrics.
-    metrics: list[str]
+    metrics: Suite
     #: Each kind of segment's third for each of the dataset's users.
     thirds: np.ndarray
     settings: list[Setting] = field(default_factory=list)
     _users: dict[Setting, np.ndarray] = field(default_factory=dict)
     _values: dict[Setting, np.ndarray] = field(default_factory=dict)
-    _over_lists: dict[tuple[Setting, str], np.ndarray] = field(default_factory=dict)
+    _overall: dict[tuple[Setting, str], list[dict[str, float]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.segments = segments.members(self.thirds)
@@ -54,8 +52,8 @@ class Scores:
             self._users[setting], self._values[setting] = outcome.users, outcome.values[place]
             for segment, belongs in self.segments.items():
                 seeds = outcome.lists[:, place, belongs[outcome.users]]
-                measured = [list(over_lists(one, int(outcome.items)).values()) for one in seeds]
-                self._over_lists[setting, segment] = np.array(measured).T
+                measured = [self.metrics.measure_all(one, int(outcome.items)) for one in seeds]
+                self._overall[setting, segment] = measured
 
     @property
     def evaluated(self) -> list[Setting]:
@@ -68,16 +66,19 @@ class Scores:
         """A value for each of the segment's users, NaN for those left out."""
         values = np.full(self.thirds.shape[1], np.nan)
         if setting in self:
-            values[self._users[setting]] = self._values[setting][self.metrics.index(metric)]
+            values[self._users[setting]] = self._values[setting][
+                self.metrics.per_user.index(metric)
+            ]
         return values[self.segments[segment]]
 
     def per_seed(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
         if setting not in self:
             return np.array([np.nan])
-        return self._over_lists[setting, segment][list(OVER_LISTS).index(metric)]
+        return np.array([seed[metric] for seed in self._overall[setting, segment]])
 
     def series(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
-        return (self.per_seed if metric in OVER_LISTS else self.per_user)(setting, metric, segment)
+        values = self.per_user if self.metrics[metric].per_user else self.per_seed
+        return values(setting, metric, segment)
 
     def users(self, setting: Setting, segment: str = "all") -> int:
         return int(self.segments[segment][self._users[setting]].sum()) if setting in self else 0

@@ -8,7 +8,6 @@ from driftcal.compute.sparse import entry_rows, row_sizes
 from driftcal.data.log import Ids
 from driftcal.data.sample import Sample
 from driftcal.metrics.calibration import profiles
-from driftcal.protocols.holdout import whole_profiles
 
 KINDS = ("activity", "entropy")
 LEVELS = ("low", "mid", "high")
@@ -17,7 +16,7 @@ NO_THIRD = -1
 
 def thirds(sample: Sample, categories: csr_array | None, dataset_users: int) -> np.ndarray:
     """One row per kind, with each of the dataset's users' third."""
-    items = whole_profiles(sample)
+    items = sample.profiles()
     measures = [row_sizes(items).astype(float)]
     if categories is not None:
         shares = profiles(items, categories)

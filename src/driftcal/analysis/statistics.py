@@ -1,7 +1,8 @@
 """Intervals and paired tests. NaN marks a user who is left out."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from driftcal.seeds import derive
 
 ALPHA = 0.05
 RESAMPLES = 1000
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS, _KEPT_CELLS = 1 << 21, 1 << 24
 # Differences below this are rounding.
 _NOISE = 1e-12
 
@@ -51,21 +52,34 @@ def over_users(series: Sequence[np.ndarray]) -> list[Estimate]:
 
 def _resampled_means(values: np.ndarray) -> np.ndarray:
     size = values.shape[1]
+    blocks = _few_copies(size) if size * RESAMPLES <= _KEPT_CELLS else _copies(size)
+    return np.concatenate([copies.astype(np.float64) @ values.T / size for copies in blocks])
+
+
+def _copies(size: int) -> Iterator[np.ndarray]:
+    """Blocks of resamples by users: how often each user is drawn."""
     random = np.random.default_rng(derive("bootstrap", size))
     step = max(1, _BLOCK_CELLS // size)
-    means = []
     for start in range(0, RESAMPLES, step):
         count = min(step, RESAMPLES - start)
         drawn = random.integers(0, size, (count, size)) + size * np.arange(count)[:, None]
-        copies = np.bincount(drawn.ravel(), minlength=count * size).reshape(count, size)
-        means.append(copies.astype(np.float64) @ values.T / size)
-    return np.concatenate(means)
+        yield (
+            np.bincount(drawn.ravel(), minlength=count * size).reshape(count, size).astype(np.uint8)
+        )
+
+
+@functools.lru_cache(16)
+def _few_copies(size: int) -> list[np.ndarray]:
+    """Thirds are alike in size, and one fold's validation users are the next one's test users."""
+    return list(_copies(size))
 
 
 def over_seeds(values: np.ndarray, users: int) -> Estimate:
     """The mean with Student's interval, which is empty where seeds change nothing."""
     if np.isnan(values).any():
         return Estimate(users=users)
+    if len(values) == 1:
+        return Estimate(float(values[0]), users=users)
     mean = float(values.mean())
     if np.ptp(values) == 0:
         return Estimate(float(values[0]), users=users)

@@ -9,8 +9,8 @@ from driftcal.analysis import statistics
 from driftcal.analysis.scores import Scores, Setting
 from driftcal.experiment.tuning import Tuning
 from driftcal.files import canonical
-from driftcal.metrics.registry import LOWER_IS_BETTER, OVER_LISTS
-from driftcal.protocols.task import History
+from driftcal.histories.base import History
+from driftcal.metrics.suite import VALID_NDCG
 
 SETTING: dict[str, Any] = {
     "model": pl.String,
@@ -45,12 +45,14 @@ def estimates(scores: Scores, only: list[str] | None = None) -> pl.DataFrame:
     rows = []
     for segment in scores.segments:
         cells = [
-            (setting, metric) for setting in scores.settings for metric in only or scores.metrics
+            (setting, metric)
+            for setting in scores.settings
+            for metric in only or scores.metrics.per_user
         ]
         found = statistics.over_users([scores.per_user(*cell, segment) for cell in cells])
         for setting in [] if only else scores.settings:
             users = scores.users(setting, segment)
-            for metric in OVER_LISTS:
+            for metric in scores.metrics.overall:
                 cells.append((setting, metric))
                 found.append(
                     statistics.over_seeds(scores.per_seed(setting, metric, segment), users)
@@ -70,7 +72,7 @@ def in_order(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def metrics(test: pl.DataFrame, validation: pl.DataFrame) -> pl.DataFrame:
-    valid = validation.filter(metric="ndcg").with_columns(metric=pl.lit("valid_ndcg"))
+    valid = validation.filter(metric="ndcg").with_columns(metric=pl.lit(VALID_NDCG))
     return in_order(pl.concat([test, valid]))
 
 
@@ -79,8 +81,8 @@ def best(validation: Scores, test: Scores, on_validation: bool) -> pl.DataFrame:
     rows = []
     for settings in test.by_history():
         for segment in test.segments:
-            for name in (*test.metrics, *OVER_LISTS, "valid_ndcg"):
-                metric, reported = ("ndcg", validation) if name == "valid_ndcg" else (name, test)
+            for name in (*test.metrics.per_user, *test.metrics.overall, VALID_NDCG):
+                metric, reported = ("ndcg", validation) if name == VALID_NDCG else (name, test)
                 judge = validation if on_validation else reported
                 split = "validation" if judge is validation else "test"
                 winner, equals = _winner(judge, settings, metric, segment)
@@ -92,7 +94,9 @@ def best(validation: Scores, test: Scores, on_validation: bool) -> pl.DataFrame:
                 counted = np.count_nonzero(~np.isnan(values))
                 row |= winner.columns | {
                     "mean": statistics.mean(values),
-                    "users": reported.users(winner, segment) if metric in OVER_LISTS else counted,
+                    "users": counted
+                    if test.metrics[metric].per_user
+                    else reported.users(winner, segment),
                     "indistinguishable": " ".join(one.history.name for one in equals) or None,
                 }
                 rows.append(row)
@@ -108,9 +112,9 @@ def _winner(
     if not settings:
         return None, []
     means = np.array([statistics.mean(series[setting]) for setting in settings])
-    place = int(np.argmin(means) if metric in LOWER_IS_BETTER else np.argmax(means))
+    place = int(np.argmin(means) if scores.metrics[metric].lower_is_better else np.argmax(means))
     rows = np.array([series[setting] for setting in settings])
-    if metric in OVER_LISTS and rows.shape[1] == 1:
+    if not scores.metrics[metric].per_user and rows.shape[1] == 1:
         differs = means != means[place]
     else:
         differs = statistics.differ_pairwise(rows)[place]
@@ -131,7 +135,14 @@ def tuning(searches: dict[tuple[str, History, int], Tuning]) -> pl.DataFrame:
     for (model, history, fold), search in searches.items():
         winner = search.best
         for point in search.points:
-            values = (model, *history, fold, canonical(point.settings), search.metric, point.score)
+            values = (
+                model,
+                *history.columns.values(),
+                fold,
+                canonical(point.settings),
+                search.metric,
+                point.score,
+            )
             fixed = dict(
                 zip(TUNING, (*values, point.epochs, point.status, point is winner), strict=True)
             )

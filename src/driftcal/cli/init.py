@@ -11,13 +11,13 @@ import polars as pl
 from driftcal.cli import draft, sizing, survey
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
-from driftcal.config.studies import Study
 from driftcal.config.windows import Size
 from driftcal.data import interactions, prepare, windows
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.errors import DriftcalError
 from driftcal.install import ROOT
+from driftcal.protocols.forward import Forward
 
 
 def init(options: argparse.Namespace) -> None:
@@ -77,9 +77,9 @@ def _describe(log: Log, columns: survey.Columns) -> float:
     _show(
         "Columns", ", ".join(f"{name} ({roles[name]})" if name in roles else name for name in names)
     )
-    rows = log.about["steps"][-1]["rows"]
+    rows = log.summary["steps"][-1]["rows"]
     dropped = [
-        f"{step['step']}: {step['removed']:,}" for step in log.about["steps"] if step["removed"]
+        f"{step['step']}: {step['removed']:,}" for step in log.summary["steps"] if step["removed"]
     ]
     _show("Rows", f"{rows:,}" + (f" (left out, by {'; '.join(dropped)})" if dropped else ""))
     if "time" in columns.settings:
@@ -104,7 +104,7 @@ def _describe(log: Log, columns: survey.Columns) -> float:
 
 
 def _timed_studies(log: Log, has_categories: bool, repeats: float) -> list[str]:
-    floor = Study.model_fields["min_users"].default
+    floor = Forward.Options().min_users
     fit = sizing.forward_fit(log, sizing.first_times(log), floor)
     if fit is None:
         print("\nThe log is too short to test on its future, so the study is in_window.")

@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 
 from driftcal import __version__
-from driftcal.errors import DriftcalError
+from driftcal.errors import ERROR_MARK, DriftcalError
 from driftcal.install import ROOT
-from driftcal.pipeline.job import ERROR_MARK
 
 
 def parser() -> argparse.ArgumentParser:
@@ -56,7 +55,7 @@ def parser() -> argparse.ArgumentParser:
         help="run a config's studies",
         usage="driftcal run [CONFIG] [--slurm] [TARGET ...] [Snakemake's options]",
         description="Runs CONFIG, or config.yaml, or with neither the demo. Targets are all, "
-        "windows, tables, figures and recommend. Other arguments go to Snakemake.",
+        "windows, tables, figures, recommend and clean. Other arguments go to Snakemake.",
         allow_abbrev=False,
     )
     run.add_argument("--slurm", action="store_true", help="submit the jobs to Slurm")

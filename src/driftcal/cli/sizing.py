@@ -1,8 +1,6 @@
 """Window settings that fit a log."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -83,17 +81,12 @@ def _fits(log: Log, firsts: pl.DataFrame, size: Size) -> list[Fit]:
             size,
             horizon,
             span,
-            _spelled(end, size, log) if is_cut else None,
+            windows.spelled(end, size, log.zone) if is_cut else None,
             (users(horizon, horizon), users(2 * horizon, horizon)),
         )
         for horizon in (1, 2)
         if span >= _FEWEST_WINDOWS * horizon
     ]
-
-
-def _spelled(end: datetime, size: Size, log: Log) -> str:
-    is_fine = size.unit == "h"
-    return end.astimezone(ZoneInfo(log.zone)).isoformat() if is_fine else windows.day(end, log.zone)
 
 
 def user_windows(log: Log) -> dict[str, object]:

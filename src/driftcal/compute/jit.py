@@ -13,7 +13,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 import platformdirs
+from numba.core.runtime import rtsys
 
 from driftcal.files import digest, text_digest
 
@@ -52,6 +53,16 @@ def cache_folder() -> Path:
     return private / name
 
 
+def _load(dispatcher: Any, signature: tuple[Any, ...]) -> bool:
+    """Numba's own loader first sets up its whole compiler, which takes a third of a second."""
+    with suppress(AttributeError, OSError):
+        rtsys.initialize(dispatcher.targetctx)
+        if compiled := dispatcher._cache._load_overload(signature, dispatcher.targetctx):
+            dispatcher.add_overload(compiled)
+            return True
+    return False
+
+
 def _compile(dispatcher: Any, arguments: tuple[Any, ...]) -> None:
     folder = cache_folder()
     if not dispatcher.signatures:
@@ -62,12 +73,11 @@ def _compile(dispatcher: Any, arguments: tuple[Any, ...]) -> None:
     source = Path(inspect.getfile(dispatcher.py_func))
     name = dispatcher.__name__
     stamp = folder / text_digest(f"{source} {source.stat().st_mtime_ns} {name} {signature}")
-    lock: AbstractContextManager[Any] = nullcontext()
-    if not stamp.exists():
-        from filelock import FileLock
+    if stamp.exists() and _load(dispatcher, signature):
+        return
+    from filelock import FileLock
 
-        lock = FileLock(folder / f"{name}.lock")
-    with lock:
+    with FileLock(folder / f"{name}.lock"):
         dispatcher.compile(signature)
         stamp.touch()
 

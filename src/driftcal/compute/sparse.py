@@ -1,7 +1,11 @@
 """Building and reading CSR matrices."""
 
+from pathlib import Path
+
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, load_npz, save_npz
+
+from driftcal.files import atomic
 
 
 def from_sorted(
@@ -29,3 +33,12 @@ def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
 def normalised(matrix: csr_array) -> csr_array:
     """Each row divided by its sum. Empty rows stay empty."""
     return with_values(matrix, matrix.data / matrix.sum(axis=1)[entry_rows(matrix)])
+
+
+def save(path: Path, matrix: csr_array) -> None:
+    with atomic(path) as partial, partial.open("wb") as file:
+        save_npz(file, matrix)
+
+
+def load(path: Path | None) -> csr_array | None:
+    return load_npz(path) if path else None

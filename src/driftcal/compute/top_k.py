@@ -52,13 +52,13 @@ def _floor(scores: np.ndarray, start: int, k: int, peaks: np.ndarray) -> float:
     """
     width, groups = scores.shape[1], len(peaks)
     whole = width - width % LANES
-    check = filled(scores, 0)
+    check = zero = filled(scores, 0)
     for group in range(0, groups, LANES):
         peak = filled(scores, -np.inf)
         for column in range(group, whole, groups):
             values = load(scores, start + column)
             peak = maximum(values, peak)
-            check = check + values
+            check = check + maximum(zero, values)  # Infinities of both signs would sum to NaN.
         store(peaks, group, peak)
     if np.isnan(total(check)):
         return np.nan

@@ -1,1 +1,1 @@
-"""The typed config. Each module validates one part of it."""
+"""The typed config. It checks shapes, and `driftcal.checking` checks names."""

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from driftcal.config.base import Count, Integer, Keyword, Moment, Number, Settings, Share, as_list
-from driftcal.data.sources import SOURCES
+from driftcal.config.sources import SOURCES
 from driftcal.errors import suggest
 
 Texts = Annotated[list[str], BeforeValidator(as_list)]

@@ -1,18 +1,62 @@
-"""Models and re-rankers as a config names them: a label, a type and settings."""
+"""Models, re-rankers and metrics as a config names them: a type, and settings that may be lists."""
 
 import itertools
 import math
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
-from driftcal.config.base import Count, Integer, Settings, as_list, parse
+from driftcal.config.base import Count, Integer, Settings, as_list
 from driftcal.errors import DriftcalError
 from driftcal.files import canonical
 from driftcal.limits import MAX_GRID_POINTS
-from driftcal.models.registry import MODELS, import_path, model_class
-from driftcal.rerankers.registry import reranker_class
+
+
+def type_name(given: Any) -> str:
+    """Built-in names ignore letter case. An import path does not."""
+    text = str(given).strip()
+    return text if ":" in text else text.lower()
+
+
+class Grid(Settings):
+    type: Annotated[str, BeforeValidator(type_name)]
+    #: Every key that is not a field, as a list of values.
+    axes: dict[str, list[Any]]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        fields = {key: given[key] for key in cls.model_fields if key in given and key != "axes"}
+        axes = {key: as_list(value) for key, value in given.items() if key not in fields}
+        if stray := [key for key in axes if not isinstance(key, str)]:
+            raise ValueError(f"{stray[0]} is no setting. Put several values in brackets: [1, 2]")
+        if empty := [key for key, values in axes.items() if not values]:
+            raise ValueError(f"{empty[0]} is an empty list")
+        if (count := math.prod(map(len, axes.values()))) > MAX_GRID_POINTS:
+            raise ValueError(
+                f"the grid has {count:,} points, over the limit of {MAX_GRID_POINTS:,}; "
+                f"shorten the list of {max(axes, key=lambda key: len(axes[key]))}"
+            )
+        return fields | {"axes": {key: list(map(_number, one)) for key, one in axes.items()}}
+
+    @model_serializer
+    def _as_written(self) -> dict[str, Any]:
+        return self.written()
+
+    def written(self) -> dict[str, Any]:
+        return {"type": self.type, **self.axes}
+
+    @property
+    def points(self) -> list[dict[str, Any]]:
+        return points(self.axes)
+
+    def with_points(self, complete: list[dict[str, Any]]) -> Self:
+        """With the values of these points, sorted so that the config's order decides nothing."""
+        axes = {key: _ordered([point[key] for point in complete]) for key in complete[0]}
+        return self.model_copy(update={"axes": axes})
 
 
 class Resources(Settings):
@@ -22,43 +66,32 @@ class Resources(Settings):
     threads: Count | None = None
 
 
-class ModelGrid(Settings):
-    type: str
-    #: Every setting as a list of values, defaults included.
-    grid: dict[str, list[Any]]
-    resources: Resources
-
-    @classmethod
-    def of(cls, label: str, given: dict[str, Any]) -> "ModelGrid":
-        axes = {key: as_list(value) for key, value in given.items()}
-        for reserved in ("type", "resources"):
-            axes.pop(reserved, None)
-        kind = str(given.get("type", label))
-        kind = kind if ":" in kind else kind.lower()
-        import_path(kind)
-        if empty := [key for key, values in axes.items() if not values]:
-            raise DriftcalError(f"{empty[0]} is an empty list")
-        if (count := math.prod(map(len, axes.values()))) > MAX_GRID_POINTS:
-            raise DriftcalError(
-                f"the grid has {count:,} points, over the limit of {MAX_GRID_POINTS:,}; "
-                f"shorten the list of {max(axes, key=lambda key: len(axes[key]))}"
-            )
-        if kind in MODELS:
-            checked = [parse(model_class(kind).Options, point).dump() for point in points(axes)]
-            axes = {key: [point[key] for point in checked] for key in checked[0]}
-        else:
-            axes = {key: [_number(value) for value in values] for key, values in axes.items()}
-        grid = {key: _ordered(values) for key, values in axes.items()}
-        return cls(type=kind, grid=grid, resources=parse(Resources, given.get("resources")))
+class ModelGrid(Grid):
+    #: Left out of a dump, because no result depends on it.
+    resources: Resources = Field(default_factory=Resources)
 
     @property
     def needs_gpu(self) -> bool:
-        return "cuda" in self.grid.get("device", [])
+        return "cuda" in self.axes.get("device", [])
 
 
-def points(grid: dict[str, list[Any]]) -> list[dict[str, Any]]:
-    keys = sorted(grid)
-    combinations = itertools.product(*(grid[key] for key in keys))
+class RerankerSweep(Grid):
+    models: Annotated[list[str], BeforeValidator(as_list)] | None = None
+
+    def written(self) -> dict[str, Any]:
+        """`weight` and `profile` stay lists, as columns of the tables."""
+        settings = {
+            key: values
+            if key in ("weight", "profile") or len(values) > 1 or isinstance(values[0], list)
+            else values[0]
+            for key, values in self.axes.items()
+        }
+        return {"type": self.type, "models": self.models, **settings}
+
+
+def points(axes: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    keys = sorted(axes)
+    combinations = itertools.product(*(axes[key] for key in keys))
     return [dict(zip(keys, values, strict=True)) for values in combinations]
 
 
@@ -71,7 +104,6 @@ def _number(value: Any) -> Any:
 
 
 def _ordered(values: list[Any]) -> list[Any]:
-    """Distinct and sorted, so that the order in the config decides nothing."""
     try:
         distinct = {canonical(value): value for value in values}
     except TypeError:
@@ -79,16 +111,3 @@ def _ordered(values: list[Any]) -> list[Any]:
     if all(isinstance(value, int | float) for value in values):
         return sorted(distinct.values())
     return [distinct[key] for key in sorted(distinct)]
-
-
-class RerankerSweep(Settings):
-    type: str
-    options: dict[str, Any]
-    models: list[str] | None
-
-    @classmethod
-    def of(cls, label: str, given: dict[str, Any]) -> "RerankerSweep":
-        kind = str(given.get("type", label)).lower()
-        options = parse(reranker_class(kind).Options, {**given, "type": kind}).dump()
-        del options["type"]
-        return cls(type=kind, models=options.pop("models"), options=options)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 import yaml
 from pydantic import Field, model_validator
 
-from driftcal.config.base import Count, Name, Number, Settings, parse
+from driftcal.config.base import Count, Name, Number, Settings
 from driftcal.config.datasets import Dataset, Texts
 from driftcal.config.studies import Study
 from driftcal.errors import DriftcalError, suggest
@@ -52,20 +52,9 @@ class Config(Settings):
         return self
 
     def _check_study(self, place: str, study: Study) -> None:
-        dataset = self.datasets.get(study.dataset)
-        if dataset is None:
+        if study.dataset not in self.datasets:
             hint = suggest(study.dataset, self.datasets)
             raise ValueError(f"{place}.dataset: no dataset '{study.dataset}'. {hint}")
-        if study.windows and not dataset.has_time:
-            raise ValueError(
-                f"{place}: protocol: {study.protocol} needs times; "
-                f"set datasets.{study.dataset}.interactions.time"
-            )
-        calibrates = any(sweep.type == "calibrated" for sweep in study.rerankers.values())
-        if calibrates and not dataset.has_categories:
-            raise ValueError(
-                f"{place}: the calibrated re-ranker needs datasets.{study.dataset}.categories"
-            )
 
 
 class _NoRepeatedKeys(yaml.SafeLoader):
@@ -93,10 +82,3 @@ def read(path: Path) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise DriftcalError(f"the config {path} needs the keys datasets and studies")
     return given
-
-
-def validate(given: dict[str, Any]) -> Config:
-    try:
-        return parse(Config, given)
-    except DriftcalError as error:
-        raise DriftcalError(f"the config is wrong at {error}") from None

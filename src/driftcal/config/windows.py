@@ -1,11 +1,13 @@
 """Window sizes and history settings."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from driftcal.config.base import Count, Keyword, Moment, Number, Settings, as_list, unquoted
+from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_HISTORIES
 
 _UNITS = {
@@ -53,6 +55,16 @@ class Size(NamedTuple):
         return f"{amount:g} {self.noun}{'' if amount == 1 else 's'}"
 
 
+def require_span(timeline: dict[str, Any], count: int, setting: str) -> None:
+    """Refuse a number of windows that a timeline, given by its summary, does not have."""
+    if count > timeline["span"]:
+        raise DriftcalError(
+            f"{setting} needs {count} windows of {timeline['size']}, but the log spans "
+            f"{timeline['span']} ({timeline['start']} to {timeline['end']}). "
+            "Ask for fewer, or lower windows.size"
+        )
+
+
 def _lengths(value: Any) -> Any:
     value = unquoted(value)
     if isinstance(value, list | tuple):
@@ -82,22 +94,28 @@ class Cutting(Settings):
         return Size.of(self.size)
 
 
+Lengths = Annotated[
+    list[Annotated[Number, Field(ge=0.01, le=1e5)]], BeforeValidator(as_list), Distinct
+]
+
+
 class Windows(Cutting):
     lengths: Annotated[list[Count], BeforeValidator(_lengths), Distinct] = Field(
         default_factory=list
     )
-    half_lives: Annotated[
-        list[Annotated[Number, Field(ge=0.01, le=1e5)]], BeforeValidator(as_list), Distinct
-    ] = Field(default_factory=list)
+    half_lives: Lengths = Field(default_factory=list)
+    #: The lengths of other kinds of history, by import path.
+    histories: dict[str, Lengths] = Field(default_factory=dict)
 
     @model_validator(mode="after")
-    def _some(self) -> Self:
-        count = len(self.lengths) + len(self.half_lives)
-        if count == 0:
-            raise ValueError("give lengths, such as 14 or [1, 2, 4, 8]")
-        if count > MAX_HISTORIES:
+    def _few(self) -> Self:
+        if sum(map(len, self.by_kind.values())) > MAX_HISTORIES:
             raise ValueError(f"lengths and half_lives are over the limit of {MAX_HISTORIES:,}")
         return self
+
+    @property
+    def by_kind(self) -> dict[str, Sequence[float]]:
+        return {"window": self.lengths, "decay": self.half_lives, **self.histories}
 
     @property
     def cutting(self) -> Cutting:

@@ -4,12 +4,11 @@ import ast
 import re
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, save_npz
+from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted, normalised
 from driftcal.config.datasets import Categories, Items
@@ -17,7 +16,6 @@ from driftcal.data import tables
 from driftcal.data.columns import find
 from driftcal.data.locate import Part, parts
 from driftcal.errors import DriftcalError
-from driftcal.files import atomic
 from driftcal.limits import MAX_CATEGORIES
 
 _FLAGS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
@@ -62,11 +60,6 @@ def read(table: Categories, items: pl.Series) -> csr_array:
 
 def matrix(items: np.ndarray, categories: np.ndarray, item_count: int) -> csr_array:
     return normalised(from_sorted(items, categories, (item_count, int(categories.max()) + 1)))
-
-
-def save(path: Path, categories: csr_array) -> None:
-    with atomic(path) as partial, partial.open("wb") as file:
-        save_npz(file, categories)
 
 
 def _pairs(batch: pl.DataFrame, table: Categories, part: Part) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from driftcal.data.timeline import Timeline, collapsed
 
 def sample_of(pairs: pl.DataFrame, ids: Ids) -> Sample:
     """From distinct, sorted pairs."""
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, count in (("user", len(ids.users)), ("item", len(ids.items))):
         codes = pairs[name].to_numpy()
         is_present = np.zeros(count, bool)
@@ -39,12 +39,9 @@ def newest(timeline: Timeline, ids: Ids, length: int | None) -> Sample:
     return sample_of(collect(timeline.rows.filter(pl.col("window") <= length)), ids)
 
 
-def before(
-    timeline: Timeline, log: Log, steps: list[Step], first: int, last: int
-) -> tuple[Sample, dict[str, Any]]:
+def before(timeline: Timeline, log: Log, steps: list[Step], first: int, last: int) -> Sample:
     """What is known before the windows `first` to `last`, with those windows as its future."""
-    timeline.require(last + 1, "horizon × (folds + 1), with one window to train on,")
-    past, removals = prepare.apply(timeline.rows.filter(pl.col("window") > last), steps, log)
+    past, _ = prepare.apply(timeline.rows.filter(pl.col("window") > last), steps, log)
     past = past.with_columns(pl.col("window") - last)
     sample = sample_of(pl.concat(collapsed(past, len(log.ids.users))), log.ids)
     usable = timeline.rows.filter(prepare.row_condition(steps, log.zone))
@@ -56,16 +53,15 @@ def before(
     sample.future_user = user[user >= 0]
     sample.future_item = future["item"].to_numpy()[user >= 0].astype(np.int32)
     local = period["time"].dt.convert_time_zone(log.zone).dt.date().cast(pl.String)
-    about = {
-        "steps": removals,
+    sample.period = {
         "start": local.min(),
         "end": local.max(),
-        "period_rows": len(period),
-        "usual_rows": _usual_rows(usable, last - first + 1, last, timeline.about["span"]),
+        "rows": len(period),
+        "usual_rows": _usual_rows(usable, last - first + 1, last, timeline.summary["span"]),
         "active_users": future["user"].n_unique(),
         "new_users": future["user"].filter(user < 0).n_unique(),
     }
-    return sample, about
+    return sample
 
 
 def _usual_rows(rows: pl.LazyFrame, horizon: int, last: int, span: int) -> float:

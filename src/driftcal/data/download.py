@@ -5,8 +5,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from driftcal.config.datasets import Table
-from driftcal.data.locate import Download, files
+from driftcal.data.locate import Download
 from driftcal.errors import DriftcalError
 from driftcal.files import atomic, digest
 
@@ -48,11 +47,9 @@ def _matches(path: Path, checksum: str) -> bool:
     return digest(path, algorithm) == expected
 
 
-def fingerprints(table: Table, checksum: str | None) -> dict[str, str]:
-    """The SHA-256 of each of a table's files, which must have the published checksum if given."""
-    if checksum and not _matches(Path(table.path), checksum):
+def require_checksum(path: str, checksum: str | None) -> None:
+    if checksum and not _matches(Path(path), checksum):
         raise DriftcalError(
-            f"{table.path} does not have the published checksum {checksum}. Delete it to download "
+            f"{path} does not have the published checksum {checksum}. Delete it to download "
             "it again or, to use it as it is, name it as the dataset's path."
         )
-    return {str(path): digest(path) for path in files(table)}

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from driftcal.config.datasets import Categories, Dataset, Interactions, Table
-from driftcal.data.sources import SOURCES, Published
+from driftcal.config.sources import SOURCES, Published
 from driftcal.errors import DriftcalError
 
 DOWNLOADS = Path("downloads")

@@ -8,7 +8,6 @@ import polars as pl
 
 from driftcal.data import parquet
 from driftcal.files import read_json, write_json
-from driftcal.paths import DatasetPaths
 
 
 @dataclass
@@ -34,27 +33,27 @@ class Log:
     events: pl.LazyFrame
     ids: Ids
     #: `timezone`, the names of the `parts`, and the `steps` that removed rows.
-    about: dict[str, Any]
+    summary: dict[str, Any]
 
     @property
     def zone(self) -> str:
-        return str(self.about["timezone"])
+        return str(self.summary["timezone"])
 
-    def save(self, paths: DatasetPaths) -> None:
-        parquet.sink(paths.events, self.events)
-        self.ids.save(paths.ids)
-        write_json(paths.about, self.about)
-
-    @classmethod
-    def load(cls, paths: DatasetPaths) -> "Log":
-        return cls(parquet.scan(paths.events), Ids.load(paths.ids), read_json(paths.about))
+    def save(self, events: Path, ids: Path, summary: Path) -> None:
+        parquet.sink(events, self.events)
+        self.ids.save(ids)
+        write_json(summary, self.summary)
 
     @classmethod
-    def encode(cls, rows: pl.LazyFrame, about: dict[str, Any]) -> "Log":
+    def load(cls, events: Path, ids: Path, summary: Path) -> "Log":
+        return cls(parquet.scan(events), Ids.load(ids), read_json(summary))
+
+    @classmethod
+    def encode(cls, rows: pl.LazyFrame, summary: dict[str, Any]) -> "Log":
         """From rows whose user and item are text."""
         ids = Ids(*(parquet.collect(rows.select(n).unique())[n].sort() for n in ("user", "item")))
         for names in (ids.users, ids.items):
             places = names.to_frame().with_row_index("place").lazy()
             rows = rows.join(places, on=names.name, maintain_order="left")
             rows = rows.with_columns(pl.col("place").alias(names.name)).drop("place")
-        return cls(rows, ids, about)
+        return cls(rows, ids, summary)

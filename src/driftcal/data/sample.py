@@ -1,10 +1,16 @@
 """The rows that a model may learn from, as plain arrays that load without polars."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from driftcal.compute.sparse import from_sorted
 from driftcal.files import write_arrays
 
 
@@ -27,6 +33,8 @@ class Sample:
     #: Under `forward`, the predicted period's pairs: the sample's users and the dataset's items.
     future_user: np.ndarray | None = None
     future_item: np.ndarray | None = None
+    #: Under `forward`, that period's dates and counts.
+    period: dict[str, Any] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -36,13 +44,24 @@ class Sample:
     def dataset_items(self) -> int:
         return int(self.sizes[3])
 
+    def profiles(self) -> csr_array:
+        """The sample's users by the dataset's items."""
+        shape = self.shape[0], self.dataset_items
+        return from_sorted(self.user, self.item_codes[self.item], shape)
+
     def save(self, path: Path) -> None:
-        write_arrays(path, vars(self))
+        write_arrays(path, vars(self) | {"period": json.dumps(self.period)})
 
     @classmethod
     def load(cls, path: Path) -> "Sample":
-        with np.load(path) as arrays:
-            return cls(**arrays)
+        with np.load(path) as saved:
+            return cls(**dict(saved) | {"period": json.loads(saved["period"].item())})
+
+
+def by_name(paths: list[Path]) -> Callable[[str], Sample]:
+    """Loads the sample in the file of that name, and keeps the last two in memory."""
+    named = {path.stem: path for path in paths}
+    return lru_cache(2)(lambda name: Sample.load(named[name]))
 
 
 def places(codes: np.ndarray, count: int) -> np.ndarray:

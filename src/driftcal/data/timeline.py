@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from driftcal.config.datasets import Step
-from driftcal.config.windows import Cutting, Size
+from driftcal.config.windows import Cutting, require_span
 from driftcal.data import parquet, prepare, windows
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.times import instant
 from driftcal.errors import DriftcalError
 from driftcal.files import read_json, write_json
-from driftcal.paths import StudyPaths
 
 _CHUNK_ROWS = 10_000_000
 
@@ -23,50 +23,45 @@ _CHUNK_ROWS = 10_000_000
 class Timeline:
     rows: pl.LazyFrame
     #: The `steps` that removed rows and, with windows, their `size`, `span`, `start` and `end`.
-    about: dict[str, Any]
+    summary: dict[str, Any]
 
-    def save(self, paths: StudyPaths, users: int | None) -> None:
+    def save(self, rows: Path, summary: Path, users: int | None) -> None:
         """With the number of `users`, repeated pairs are collapsed on the way."""
-        about = self.about
+        steps = self.summary["steps"]
         if users is None:
-            parquet.sink(paths.timeline, self.rows.drop("part", "line"))
+            parquet.sink(rows, self.rows.drop("part", "line"))
         else:
-            parquet.write(paths.timeline, collapsed(self.rows, users))
-            pairs = prepare.count(parquet.scan(paths.timeline))
-            about = about | {"steps": with_repeats(about["steps"], pairs)}
-        write_json(paths.timeline_about, about)
+            parquet.write(rows, collapsed(self.rows, users))
+            steps = with_repeats(steps, prepare.count(parquet.scan(rows)))
+        write_json(summary, self.summary | {"steps": steps})
 
     @classmethod
-    def load(cls, paths: StudyPaths) -> "Timeline":
-        return cls(parquet.scan(paths.timeline), read_json(paths.timeline_about))
+    def load(cls, rows: Path, summary: Path) -> "Timeline":
+        return cls(parquet.scan(rows), read_json(summary))
 
     def require(self, count: int, setting: str) -> None:
-        span, size = self.about["span"], Size.of(self.about["size"])
-        if count > span:
-            raise DriftcalError(
-                f"{setting} needs {count} windows of {size}, but the log spans {span} "
-                f"({self.about['start']} to {self.about['end']}). "
-                "Ask for fewer, or lower windows.size"
-            )
+        require_span(self.summary, count, setting)
 
 
-def build(log: Log, steps: list[Step], cutting: Cutting | None, forward: bool = False) -> Timeline:
-    """Under `forward` the rows stay unfiltered, because each cut-off prepares its own past."""
-    rows, report = log.events, list(log.about["steps"])
+def build(
+    log: Log, steps: list[Step], cutting: Cutting | None, has_cutoff: bool = False
+) -> Timeline:
+    """With cut-offs the rows stay unfiltered, because each of them prepares its own past."""
+    rows, report = log.events, list(log.summary["steps"])
     end = instant(cutting.end, log.zone, end_of_day=True) if cutting and cutting.end else None
     if cutting and end:
         rows = rows.filter(pl.col("time") <= end)
         left = prepare.count(rows)
         removed = report[-1]["rows"] - left
         report.append({"step": f"windows.end: {cutting.end}", "removed": removed, "rows": left})
-    if forward:
+    if has_cutoff:
         usable = rows.filter(prepare.row_condition(steps, log.zone))
     else:
         rows, removals = prepare.apply(rows, steps, log)
         usable, report = rows, report + removals
     if prepare.count(usable) == 0:
         culprit = next((step["step"] for step in report if step["rows"] == 0), "prepare")
-        raise DriftcalError(f"no rows of {log.about['parts'][0]} are left after '{culprit}'")
+        raise DriftcalError(f"no rows of {log.summary['parts'][0]} are left after '{culprit}'")
     if cutting is None:
         return Timeline(rows, {"steps": report})
     start, last = windows.body(usable, cutting.step)
@@ -75,14 +70,14 @@ def build(log: Log, steps: list[Step], cutting: Cutting | None, forward: bool = 
         end = last
         rows = rows.filter(pl.col("time") <= end)
     rows = windows.number(rows, cutting, end, log.zone)
-    about = {
+    summary = {
         "steps": report,
         "size": cutting.size,
         "span": collect(rows.filter(pl.col("time") >= start).select(pl.col("window").max())).item(),
         "start": windows.day(start, log.zone),
         "end": windows.day(end, log.zone),
     }
-    return Timeline(rows, about)
+    return Timeline(rows, summary)
 
 
 def with_repeats(steps: list[dict[str, Any]], pairs: int) -> list[dict[str, Any]]:

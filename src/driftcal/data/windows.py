@@ -97,7 +97,7 @@ def refuse_stray_end(rows: pl.LazyFrame, last: datetime, log: Log) -> None:
     if len(stray):
         row = stray.row(0, named=True)
         raise DriftcalError(
-            f"{log.about['parts'][row['part']]}, line {row['line']}: the time "
+            f"{log.summary['parts'][row['part']]}, line {row['line']}: the time "
             f"{day(row['time'], log.zone)} lies far beyond the rest of the log. Correct it, or set "
             f"windows.end: {day(last, log.zone)}"
         )
@@ -105,3 +105,9 @@ def refuse_stray_end(rows: pl.LazyFrame, last: datetime, log: Log) -> None:
 
 def day(time: datetime, zone: str) -> str:
     return time.astimezone(ZoneInfo(zone)).date().isoformat()
+
+
+def spelled(end: datetime, size: Size, zone: str) -> str:
+    """The end of a window as a config takes it."""
+    is_fine = size.unit in ("s", "m", "h")
+    return end.astimezone(ZoneInfo(zone)).isoformat() if is_fine else day(end, zone)

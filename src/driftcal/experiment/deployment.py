@@ -1,58 +1,80 @@
 """Lists to deploy: a chosen setting, refitted on windows that end at the log's last event."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
 from driftcal.config.datasets import Items, Step
-from driftcal.config.studies import Study
-from driftcal.config.windows import Cutting
+from driftcal.config.windows import Cutting, Size
 from driftcal.data import prepare, windows
 from driftcal.data.categories import known_rows
 from driftcal.data.cutting import sample_of
 from driftcal.data.log import Ids, Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
-from driftcal.data.timeline import Timeline, collapsed
+from driftcal.data.timeline import collapsed
 from driftcal.errors import DriftcalError
 from driftcal.experiment.fitting import Recipe
+from driftcal.experiment.protocol import Protocol
 from driftcal.experiment.records import named_lists
-from driftcal.protocols import forward
-from driftcal.protocols.task import History
-from driftcal.rerankers.apply import Sweeps, all_lists
-from driftcal.rerankers.base import Context
-from driftcal.scoring import Scorer
+from driftcal.histories.base import History
+from driftcal.rerankers.variants import Reranking, all_lists
+from driftcal.tasks.context import Context
+from driftcal.tasks.scoring import Scorer
+
+# A newest window with less than this share of the usual rows is nearly empty.
+_NEARLY_EMPTY = 0.05
 
 
-def up_to_date(timeline: Timeline, log: Log, steps: list[Step]) -> Sample:
-    """The whole log, with no future.
+def up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
+    """The whole log but its stray last dates, whatever `windows.end` says, with no future.
 
     Its windows count back from the last event, because a partial calendar window would make a
     short history shorter than the one that was tested.
     """
-    rows, _ = prepare.apply(timeline.rows.drop("window"), steps, log)
+    usable = log.events.filter(prepare.row_condition(steps, log.zone))
+    rows = log.events.filter(pl.col("time") <= windows.body(usable, size)[1])
+    rows, _ = prepare.apply(rows, steps, log)
     last = collect(rows.select(pl.col("time").max())).item()
-    cutting = Cutting(size=timeline.about["size"], anchor="latest")
-    rows = windows.number(rows, cutting, last, log.zone)
+    rows = windows.number(rows, Cutting(size=str(size), anchor="latest"), last, log.zone)
+    _refuse_late_rows(rows, size, log.zone)
     sample = sample_of(pl.concat(collapsed(rows, len(log.ids.users))), log.ids)
     sample.future_user = sample.future_item = np.empty(0, np.int32)
     return sample
 
 
+def _refuse_late_rows(rows: pl.LazyFrame, size: Size, zone: str) -> None:
+    counts = collect(rows.group_by("window").agg(rows=pl.len(), last=pl.col("time").max()))
+    counts = counts.sort("window")
+    # The late rows may fill several windows thinly, so the newest 1% says nothing of the usual.
+    body = counts.filter(pl.col("rows").cum_sum() > 0.01 * pl.col("rows").sum())
+    usual = np.median(body["rows"][:8])
+    if counts["rows"][0] < _NEARLY_EMPTY * usual:
+        until = windows.spelled(counts.filter(pl.col("rows") >= usual / 2)["last"][0], size, zone)
+        raise DriftcalError(
+            f"the log's last {size.phrase(1)}, up to {windows.day(counts['last'][0], zone)}, holds "
+            f"{counts['rows'][0]:,} of the usual {usual:,.0f} rows, which is too few to make lists "
+            f"from. Leave the late rows out with the dataset's prepare: until, as in "
+            f"prepare: [{{until: {until}}}]"
+        )
+
+
 def lists(
-    study: Study, chosen: dict[str, Any], sample: Sample, ids: Ids, categories: csr_array | None
+    protocol: Protocol,
+    history: History,
+    recipe: Recipe,
+    reranking: Reranking,
+    sample: Sample,
+    ids: Ids,
+    categories: csr_array | None,
 ) -> pl.DataFrame:
-    """Each user's items by rank. `chosen` is the verdict's recommended setting."""
-    history = History(chosen["history"], chosen["length"])
-    task = forward.task(sample, history, study.seeds[0], -1, study.repeats)
-    model = Recipe(chosen["type"], chosen["settings"], chosen["epochs"]).fit(task.training)
-    barred = _unavailable(study.available, sample, ids) if study.available else None
-    tagged = None if categories is None else categories[sample.item_codes]
-    context = Context(task, study.top_k, tagged, study.calibration)
-    sweeps = _only(study.sweeps_of(chosen["model"]), chosen)
-    return named_lists(all_lists(Scorer(model, task, barred), sweeps, context)[-1], sample, ids)
+    """Each user's items by rank."""
+    study, available = protocol.study, protocol.options.available
+    task = protocol.task(sample, history, 0, "test", study.seeds[0])
+    unavailable = _unavailable(available, sample, ids) if available else None
+    scorer = Scorer(recipe.fit(task.training), task, unavailable)
+    context = Context(task, study.top_k, sample, ids, categories, study.calibration)
+    return named_lists(all_lists(scorer, [reranking], context)[0], sample, ids)
 
 
 def _unavailable(available: Items, sample: Sample, ids: Ids) -> np.ndarray:
@@ -64,12 +86,3 @@ def _unavailable(available: Items, sample: Sample, ids: Ids) -> np.ndarray:
     if len(missing) == sample.shape[1]:
         raise DriftcalError(f"no item of {available.path} is left in the log after prepare")
     return missing
-
-
-def _only(sweeps: Sweeps, chosen: dict[str, Any]) -> Sweeps:
-    """The sweep that holds nothing but the chosen re-ranker setting."""
-    if chosen["reranker"] == "none":
-        return {}
-    sweep = sweeps[chosen["reranker"]]
-    fixed = {key: [chosen[key]] for key in ("weight", "profile") if key in sweep["options"]}
-    return {chosen["reranker"]: {"type": sweep["type"], "options": sweep["options"] | fixed}}

@@ -1,22 +1,24 @@
-"""What the tables need of an evaluation: values averaged over seeds, and the lists."""
+"""What the tables need of one model, history and fold: its tuning, values and lists."""
 
-from dataclasses import dataclass, fields
+import json
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 import numpy as np
 
+from driftcal.experiment.tuning import Tuning
 from driftcal.files import write_arrays
 
 
 @dataclass
 class Outcome:
-    """One model, history setting, fold and split."""
+    """On one split, averaged over seeds."""
 
     #: The dataset's positions of the evaluated users.
     users: np.ndarray
-    #: Variants by metrics by users. NaN marks a user who is left out in every seed.
+    #: Re-ranker settings by metrics by users. NaN marks a user who is left out in every seed.
     values: np.ndarray
-    #: Seeds by variants by users by k.
+    #: Seeds by re-ranker settings by users by k.
     lists: np.ndarray
     #: The number of candidate items.
     items: np.ndarray
@@ -27,18 +29,42 @@ def seed_mean(values: list[np.ndarray]) -> np.ndarray:
     return sum(np.nan_to_num(one) for one in values) / np.where(counts, counts, np.nan)
 
 
-def save(path: Path, outcomes: dict[str, Outcome]) -> None:
-    arrays = {
-        f"{split}_{name}": array
-        for split, outcome in outcomes.items()
-        for name, array in vars(outcome).items()
-    }
-    write_arrays(path, arrays)
+@dataclass
+class OutcomeFile:
+    """It lies at <model>/<history>/fold-<n>.npz."""
+
+    path: Path
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.path.parts[-3], self.path.parts[-2], int(self.path.stem.removeprefix("fold-"))
+
+    def save(
+        self, tuning: Tuning, outcomes: dict[str, Outcome], ranks: dict[str, np.ndarray]
+    ) -> None:
+        arrays = {
+            f"{split}_{name}": array
+            for split, outcome in outcomes.items()
+            for name, array in vars(outcome).items()
+        }
+        arrays |= {f"ranks_{name}": array for name, array in ranks.items()}
+        write_arrays(self.path, arrays | {"tuning": json.dumps(asdict(tuning)).encode()})
+
+    def tuning(self) -> Tuning:
+        with np.load(self.path) as arrays:
+            return Tuning.of(json.loads(arrays["tuning"].item()))
+
+    def ranks(self) -> dict[str, np.ndarray]:
+        with np.load(self.path) as arrays:
+            return {name[6:]: arrays[name] for name in arrays if name.startswith("ranks_")}
+
+    def outcome(self, split: str) -> Outcome | None:
+        """None if there was too little data to evaluate."""
+        with np.load(self.path) as arrays:
+            if f"{split}_users" not in arrays:
+                return None
+            return Outcome(*(arrays[f"{split}_{field.name}"] for field in fields(Outcome)))
 
 
-def load(path: Path, split: str) -> Outcome | None:
-    """None if there was too little data to evaluate."""
-    with np.load(path) as arrays:
-        if f"{split}_users" not in arrays:
-            return None
-        return Outcome(*(arrays[f"{split}_{field.name}"] for field in fields(Outcome)))
+def by_key(paths: list[Path]) -> dict[tuple[str, str, int], OutcomeFile]:
+    return {file.key: file for file in map(OutcomeFile, paths)}

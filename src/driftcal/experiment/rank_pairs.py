@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftcal.rerankers.ranks import doubled_ranks
-from driftcal.scoring import Scorer
+from driftcal.tasks.scoring import Scorer
 
 #: Where the small, the median and the large item lie among all items by degree.
 QUANTILES = (0.1, 0.5, 0.99)
@@ -16,7 +16,8 @@ def rank_pairs(scorer: Scorer) -> dict[str, np.ndarray]:
     by_degree = by_degree[training.item_degree[by_degree] > 0]
     items = by_degree[(np.array(QUANTILES) * len(by_degree)).astype(int)]
     forward, own = np.empty((2, len(items), scorer.shape[0]))
-    for users, scores in scorer.blocks():
+    for block in scorer.blocks():
+        users, scores = block.users, block.scores
         for place, item in enumerate(items):
             score = scores[:, [item]]
             wins_ties = training.tie_rank < training.tie_rank[item]

@@ -2,34 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
 
-from driftcal.data import parquet
 from driftcal.data.log import Ids
 from driftcal.data.sample import Sample
-from driftcal.experiment.evaluation import Run
 from driftcal.experiment.outcome import Outcome, seed_mean
-from driftcal.protocols.task import History
-from driftcal.protocols.trial import Trial
-from driftcal.rerankers.base import Variant
+from driftcal.experiment.trial import Run, Trial
+from driftcal.files import atomic
 
-_KEYS: dict[str, Any] = {
-    "model": pl.String,
-    "history": pl.String,
-    "length": pl.Float64,
-    "fold": pl.Int32,
-    "split": pl.String,
-    "seed": pl.Int64,
-    "reranker": pl.String,
-    "weight": pl.Float64,
-    "profile": pl.String,
+# Text is written as positions in a dictionary, which spares copying and hashing it for every row.
+_TEXT = pa.dictionary(pa.int32(), pa.large_string())
+_KEYS = {
+    "model": _TEXT,
+    "history": _TEXT,
+    "length": pa.float64(),
+    "fold": pa.int32(),
+    "split": _TEXT,
+    "seed": pa.int64(),
+    "reranker": _TEXT,
+    "weight": pa.float64(),
+    "profile": _TEXT,
 }
-_LISTS: dict[str, Any] = {"user": pl.String, "rank": pl.Int32, "item": pl.String}
 
 
 def named_lists(lists: np.ndarray, sample: Sample, ids: Ids) -> pl.DataFrame:
@@ -40,43 +40,69 @@ def named_lists(lists: np.ndarray, sample: Sample, ids: Ids) -> pl.DataFrame:
         "rank": place + 1,
         "item": ids.items.gather(sample.item_codes[lists[user, place]]),
     }
-    return pl.DataFrame(columns, _LISTS)
+    return pl.DataFrame(columns, {"user": pl.String, "rank": pl.Int32, "item": pl.String})
 
 
-@dataclass
-class Recorder:
-    model: str
-    trial: Trial
-    variants: list[Variant]
-    metrics: list[str]
-    ids: Ids
+def record(
+    trial: Trial, fold: int, runs: Iterable[Run], lists: Path, user_metrics: Path
+) -> dict[str, Outcome]:
+    """Write each run as it comes, and return each split's outcome."""
+    variants = [one.variant for one in trial.protocol.rerankings(trial.model)]
+    measured = {"user": _TEXT, **dict.fromkeys(trial.protocol.metrics.per_user, pa.float64())}
+    users, items = trial.ids.users.to_arrow(), trial.ids.items.to_arrow()
+    kept = defaultdict(list)
+    with (
+        atomic(lists) as lists_file,
+        atomic(user_metrics) as metrics_file,
+        _writer(lists_file, {"user": _TEXT, "rank": pa.int32(), "item": _TEXT}) as lists_writer,
+        _writer(metrics_file, measured) as metrics_writer,
+    ):
+        for run in runs:
+            sample = run.sample
+            for variant, chosen, values in zip(variants, run.lists, run.values, strict=True):
+                setting = trial.model, *trial.history.columns.values()
+                keys = *setting, fold, run.split, run.seed, *variant
+                user, place = np.nonzero(chosen >= 0)
+                columns = (
+                    _text(sample.user_codes[user], users),
+                    pl.Series(place + 1, dtype=pl.Int32).to_arrow(),
+                    _text(sample.item_codes[chosen[user, place]], items),
+                )
+                _append(lists_writer, keys, *columns)
+                numbers = (pl.Series(one, nan_to_null=True).to_arrow() for one in values)
+                _append(
+                    metrics_writer, keys, _text(sample.user_codes[run.audience], users), *numbers
+                )
+            kept[run.split].append(replace(run, lists=run.lists[:, run.audience]))
+    return {split: _outcome(seeds) for split, seeds in kept.items()}
 
-    def write(self, runs: Iterable[Run], lists: Path, user_metrics: Path) -> dict[str, Outcome]:
-        """Write each run as it comes, and return each split's outcome."""
-        measured = {"user": pl.String, **dict.fromkeys(self.metrics, pl.Float64)}
-        kept = defaultdict(list)
-        with parquet.writer(lists) as add_lists, parquet.writer(user_metrics) as add_metrics:
-            add_lists(pl.DataFrame(schema=_KEYS | _LISTS))
-            add_metrics(pl.DataFrame(schema=_KEYS | measured))
-            for run in runs:
-                users = self.ids.users.gather(run.sample.user_codes[run.audience])
-                for variant, items, values in zip(
-                    self.variants, run.lists, run.values, strict=True
-                ):
-                    add_lists(self._keyed(named_lists(items, run.sample, self.ids), run, variant))
-                    frame = pl.DataFrame([users, *map(pl.Series, self.metrics, values)])
-                    add_metrics(self._keyed(frame.fill_nan(None), run, variant))
-                run.lists = run.lists[:, run.audience]
-                kept[run.split].append(run)
-        return {split: _outcome(seeds) for split, seeds in kept.items()}
 
-    def _keyed(self, frame: pl.DataFrame, run: Run, variant: Variant) -> pl.DataFrame:
-        history = History.named(self.trial.history)
-        values = self.model, *history, self.trial.fold, run.split, run.seed, *variant
-        keys = (
-            pl.lit(v, kind).alias(n) for (n, kind), v in zip(_KEYS.items(), values, strict=True)
-        )
-        return frame.with_columns(keys).select(*_KEYS, *frame.columns)
+def _writer(path: Path, columns: dict[str, Any]) -> ParquetWriter:
+    """Without Arrow's own schema, the dictionaries are read back as plain text."""
+    schema = pa.schema(_KEYS | columns)
+    return ParquetWriter(
+        path, schema, compression="zstd", store_schema=False, write_statistics=False
+    )
+
+
+def _text(positions: np.ndarray, dictionary: pa.Array) -> pa.Array:
+    indices = pl.Series(positions, dtype=pl.Int32).to_arrow()
+    return pa.DictionaryArray.from_arrays(indices, dictionary, safe=False)
+
+
+def _constant(value: Any, kind: pa.DataType, rows: int) -> pa.Array:
+    """By way of polars, since `pyarrow.array` would import pandas."""
+    if value is None:
+        return pa.nulls(rows, kind)
+    if kind == _TEXT:
+        return _text(np.zeros(rows, np.int32), pl.Series([value]).to_arrow())
+    return pl.Series(np.full(rows, value, str(kind))).to_arrow()
+
+
+def _append(writer: ParquetWriter, keys: tuple[Any, ...], *columns: pa.Array) -> None:
+    rows = len(columns[0])
+    constants = (_constant(*key, rows) for key in zip(keys, _KEYS.values(), strict=True))
+    writer.write_batch(pa.RecordBatch.from_arrays([*constants, *columns], schema=writer.schema))
 
 
 def _outcome(runs: list[Run]) -> Outcome:

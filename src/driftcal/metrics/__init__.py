@@ -1,1 +1,1 @@
-"""Metrics. They see only lists: one row of items per user, padded with NO_ITEM."""
+"""Metrics. A new one is a class, and a line in `registry.py`."""

@@ -4,25 +4,55 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel
+from driftcal.compute.sparse import row_sizes
+from driftcal.metrics.base import BuiltInMetric
+from driftcal.tasks.context import Context
+
+
+class Accuracy(BuiltInMetric):
+    def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
+        task = context.task
+        hit = hits(lists, task.audience, task.relevant)
+        return self.of_hits(hit, row_sizes(task.relevant)[task.audience], lists.shape[1])
+
+    @staticmethod
+    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+        raise NotImplementedError
+
+
+class NDCG(Accuracy):
+    label = "NDCG@{k}"
+
+    @staticmethod
+    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+        discount = 1 / np.log2(np.arange(2, k + 2))
+        ideal = np.append(np.nan, np.cumsum(discount))[np.minimum(wanted, k)]
+        # Summed in the ideal's order, so that a perfect list scores exactly 1.
+        return np.cumsum(hit * discount[: hit.shape[1]], axis=1)[:, -1] / ideal
+
+
+class Recall(Accuracy):
+    label = "Recall@{k}"
+
+    @staticmethod
+    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+        return hit.sum(axis=1) / np.where(wanted > 0, wanted, np.nan)
+
+
+class Precision(Accuracy):
+    label = "Precision@{k}"
+
+    def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
+        values = super().measure(lists, context)
+        return np.nan_to_num(values) if context.task.precision_over_all else values
+
+    @staticmethod
+    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+        return hit.sum(axis=1) / np.where(wanted > 0, k, np.nan)
 
 
 def hits(lists: np.ndarray, users: np.ndarray, relevant: csr_array) -> np.ndarray:
     return _hits(lists, users, relevant.indptr, relevant.indices, relevant.shape[1])
-
-
-def ndcg(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-    discount = 1 / np.log2(np.arange(2, k + 2))
-    ideal = np.append(np.nan, np.cumsum(discount))[np.minimum(wanted, k)]
-    # Summed in the ideal's order, so that a perfect list scores exactly 1.
-    return np.cumsum(hit * discount[: hit.shape[1]], axis=1)[:, -1] / ideal
-
-
-def recall(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-    return hit.sum(axis=1) / np.where(wanted > 0, wanted, np.nan)
-
-
-def precision(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-    return hit.sum(axis=1) / np.where(wanted > 0, k, np.nan)
 
 
 @kernel

@@ -1,19 +1,37 @@
 """Miscalibration: how far a list's categories are from a user's."""
 
-from typing import Annotated
-
 import numpy as np
-from pydantic import Field
 from scipy.sparse import csr_array
 
+from driftcal.components import Need
 from driftcal.compute.sparse import entry_rows, normalised, row_sizes
-from driftcal.config.base import Number, Settings
+from driftcal.config.studies import Calibration
+from driftcal.metrics.base import BuiltInMetric
+from driftcal.tasks.context import Context
 
 
-class Calibration(Settings):
-    #: The share of the user's own distribution mixed into the list's, which keeps the KL finite.
-    smoothing: Annotated[Number, Field(gt=0, lt=1)] = 0.01
-    base: Annotated[Number, Field(gt=1)] = 2
+class Miscalibration(BuiltInMetric):
+    label = "Miscalibration"
+    lower_is_better = True
+    needs = (Need.CATEGORIES,)
+
+    def unit(self, calibration: Calibration) -> str:
+        return "bits" if calibration.base == 2 else f"base {calibration.base:.3g}"
+
+    def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
+        return divergence(targets(context), offered(lists, context), context.calibration)
+
+
+def targets(context: Context) -> csr_array:
+    """The distributions that the audience's lists should have."""
+    task = context.task
+    return context.shared(
+        "targets", lambda: profiles(task.consumed[task.audience], context.dataset_categories)
+    )
+
+
+def offered(lists: np.ndarray, context: Context) -> csr_array:
+    return profiles(list_matrix(lists, context.shape[1]), context.item_categories)
 
 
 def profiles(items: csr_array, categories: csr_array) -> csr_array:

@@ -2,27 +2,45 @@
 
 import numpy as np
 
-
-def list_counts(lists: np.ndarray, items: int) -> np.ndarray:
-    return np.bincount(lists[lists >= 0], minlength=items)
+from driftcal.metrics.base import BuiltInMetric
 
 
-def hamming(counts: np.ndarray, users: int, k: int) -> float:
+class Hamming(BuiltInMetric):
     """1 − shared items / k, over all user pairs. An item in c lists is shared c(c−1)/2 times."""
-    return 1 - float(counts @ (counts - 1)) / (users * (users - 1) * k) if users > 1 else np.nan
+
+    label = "Hamming distance"
+    per_user = False
+
+    def measure_all(self, exposure: np.ndarray, users: int, k: int) -> float:
+        if users < 2:
+            return np.nan
+        return 1 - float(exposure @ (exposure - 1)) / (users * (users - 1) * k)
 
 
-def evenness(counts: np.ndarray, users: int, k: int) -> float:
-    items = len(counts)
-    if items < 2 or not counts.any():
-        return np.nan
-    spread = int((2 * np.arange(1, items + 1) - items - 1) @ np.sort(counts))
-    return 1 - spread / (int(counts.sum()) * (items - 1))
+class Evenness(BuiltInMetric):
+    label = "Evenness"
+    per_user = False
+
+    def measure_all(self, exposure: np.ndarray, users: int, k: int) -> float:
+        items = len(exposure)
+        if items < 2 or not exposure.any():
+            return np.nan
+        spread = int(np.arange(1 - items, items, 2) @ exposure)
+        return 1 - spread / (int(exposure.sum()) * (items - 1))
 
 
-def gini(counts: np.ndarray, users: int, k: int) -> float:
-    return 1 - evenness(counts, users, k)
+class Gini(Evenness):
+    label = "Gini"
+    lower_is_better = True
+    summary_place = None
+
+    def measure_all(self, exposure: np.ndarray, users: int, k: int) -> float:
+        return 1 - super().measure_all(exposure, users, k)
 
 
-def coverage(counts: np.ndarray, users: int, k: int) -> float:
-    return np.count_nonzero(counts) / len(counts) if users else np.nan
+class Coverage(BuiltInMetric):
+    label = "Coverage"
+    per_user = False
+
+    def measure_all(self, exposure: np.ndarray, users: int, k: int) -> float:
+        return np.count_nonzero(exposure) / len(exposure) if users else np.nan

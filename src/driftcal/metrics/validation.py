@@ -4,9 +4,8 @@ import numpy as np
 
 from driftcal.compute.sparse import row_sizes
 from driftcal.metrics import accuracy
-from driftcal.models.base import Model
-from driftcal.protocols.task import Task
-from driftcal.scoring import Scorer
+from driftcal.tasks.scoring import Scorer, Scoring
+from driftcal.tasks.task import Task
 
 
 class Validation:
@@ -17,11 +16,11 @@ class Validation:
         self.metric = "precision" if task.precision_over_all else "ndcg"
         self.wanted = row_sizes(task.relevant)[self.users]
 
-    def __call__(self, model: Model) -> float:
+    def __call__(self, model: Scoring) -> float:
         return self.of_lists(Scorer(model, self.task).lists(self.k, self.users))
 
     def of_lists(self, lists: np.ndarray) -> float:
         hit = accuracy.hits(lists, self.users, self.task.relevant)
         if self.metric == "precision":
             return float(hit.sum() / self.k / len(self.task.audience))
-        return float(accuracy.ndcg(hit, self.wanted, self.k).mean())
+        return float(accuracy.NDCG.of_hits(hit, self.wanted, self.k).mean())

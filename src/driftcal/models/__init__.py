@@ -1,1 +1,1 @@
-"""Recommenders. A new one takes one file and one line in `registry.MODELS`."""
+"""Recommenders. A new one takes one file and a line in `registry.py`."""

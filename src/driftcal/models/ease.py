@@ -8,20 +8,23 @@ from pydantic import Field
 from driftcal.compute.products import Strips, gram
 from driftcal.config.base import Number, Settings
 from driftcal.errors import DivergedError
-from driftcal.models.base import BuiltIn
-from driftcal.protocols.training import Training
+from driftcal.models.base import Model
+from driftcal.tasks.training import Training
 
 _BLOCK = 256
 # Times the smallest decay weight, anything less would be a denormal float32, which is slow.
 _NEGLIGIBLE = 1e-25
 
 
-class Ease(BuiltIn):
+class Ease(Model):
     class Options(Settings):
         regularization: Annotated[Number, Field(gt=0)] = 250
 
     def memory(self, users: int, items: int) -> float:
         return (8 + 8 + 4) * items**2  # The Gram matrix, its inverse and the weights.
+
+    def seconds(self, users: int, items: int, rows: int) -> float:
+        return items**3 / 1e10 + super().seconds(users, items, rows)
 
     def fit(self, training: Training) -> None:
         from scipy.linalg import lapack

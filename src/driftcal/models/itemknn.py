@@ -11,15 +11,15 @@ from driftcal.compute.jit import kernel
 from driftcal.compute.products import gram, sparse_product
 from driftcal.compute.top_k import NO_ITEM, top_k
 from driftcal.config.base import Count, Number, Settings
-from driftcal.models.base import BuiltIn
-from driftcal.protocols.training import Training
+from driftcal.models.base import Model
+from driftcal.tasks.training import Training
 
 # Up to here the Gram matrix (1 GB) is kept for the whole grid. Beyond, it is made in blocks.
 DENSE_ITEMS = 16_000
 _BLOCK = 128
 
 
-class ItemKNN(BuiltIn):
+class ItemKNN(Model):
     class Options(Settings):
         neighbors: Count = 100
         shrink: Annotated[Number, Field(ge=0)] = 0

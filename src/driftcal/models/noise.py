@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from driftcal.models.base import BuiltIn
-from driftcal.protocols.training import Training
+from driftcal.models.base import Model
+from driftcal.tasks.training import Training
 
 
-class Noise(BuiltIn):
+class Noise(Model):
     stochastic = True
 
     def fit(self, training: Training) -> None:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from driftcal.models.base import BuiltIn
-from driftcal.protocols.training import Training
+from driftcal.models.base import Model
+from driftcal.tasks.training import Training
 
 
-class Popularity(BuiltIn):
+class Popularity(Model):
     small_blocks = True
 
     def fit(self, training: Training) -> None:

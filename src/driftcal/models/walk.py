@@ -8,8 +8,8 @@ from pydantic import Field
 from driftcal.compute.products import Strips, gram, sparse_product
 from driftcal.compute.sparse import normalised, with_values
 from driftcal.config.base import Number, Settings, Share
-from driftcal.models.base import BuiltIn
-from driftcal.protocols.training import Training
+from driftcal.models.base import Model
+from driftcal.tasks.training import Training
 
 # Up to here the last two steps are multiplied out once. Beyond, each block of users walks alone.
 DENSE_ITEMS = 12_000
@@ -21,7 +21,7 @@ class Exponents(NamedTuple):
     target: float = 0  # On the degree of the item where it ends.
 
 
-class P3(BuiltIn):
+class P3(Model):
     def exponents(self) -> Exponents:
         return Exponents()
 

@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from driftcal.config.studies import Study
+from driftcal.experiment.protocol import Protocol
+from driftcal.histories.base import History
 from driftcal.plots import style
-from driftcal.plots.material import Material
-from driftcal.protocols.task import History
+from driftcal.plots.study_files import StudyFiles
 
 _METRICS = (
     *("ndcg", "valid_ndcg", "miscalibration"),
@@ -19,23 +20,31 @@ _METRICS = (
     *("hamming", "evenness", "coverage"),
 )
 _DENSE = 25
+_LINES = ("-", "--", ":", "-.")
 
 
 class HistoryAxis:
-    """Lengths in calendar units, with all history set apart on the right."""
+    """Lengths in calendar units, with the histories that have none set apart on the right."""
 
-    def __init__(self, study: Study, ticks: int = 6) -> None:
-        self.size, self.ticks = study.cut.step, ticks
-        self.has_all = study.protocol == "forward"
-        self.has_decay = bool(study.cut.half_lives)
-        self.amounts = sorted({h.length * self.size.number for h in study.histories if h.length})
+    def __init__(self, protocol: Protocol, ticks: int = 6) -> None:
+        self.protocol, self.size, self.ticks = protocol, protocol.study.cut.step, ticks
+        histories = list(dict.fromkeys(history for _, history in protocol.trials))
+        self.apart = [history for history in histories if not history.length]
+        self.kinds = list(dict.fromkeys(type(history) for history in histories if history.length))
+        lengths = {history.length for history in protocol.histories if history.length}
+        self.amounts = sorted(length * self.size.number for length in lengths)
         low, high = self.amounts[0], self.amounts[-1]
         self.is_log = high >= 12 * low and np.median(self.amounts) < high / 4
         step = max((high - low) / 4, low / 4)
-        self.all_at = high * (high / low) ** 0.25 if self.is_log else high + step
+        self.apart_at = [
+            high * (high / low) ** (0.25 * number) if self.is_log else high + step * number
+            for number in range(1, len(self.apart) + 1)
+        ]
 
     def place(self, history: History) -> float:
-        return self.all_at if history.length is None else history.length * self.size.number
+        if history.length is None:
+            return self.apart_at[self.apart.index(history)]
+        return history.length * self.size.number
 
     def format(self, axes: Axes) -> None:
         low, high = self.amounts[0], self.amounts[-1]
@@ -49,26 +58,25 @@ class HistoryAxis:
             found = MaxNLocator(self.ticks, integer=True).tick_values(low / unit, high / unit)
             ticks = [tick * unit for tick in found if low <= tick * unit <= high] or [low, high]
         labels = [f"{tick:g}" for tick in ticks]
-        axes.set_xticks(ticks + [self.all_at] * self.has_all, labels + ["all"] * self.has_all)
-        what = "Window or half-life" if self.has_decay else "Window length"
-        axes.set_xlabel(f"{what} ({self.size.noun}s)")
+        axes.set_xticks(ticks + self.apart_at, labels + [history.kind for history in self.apart])
+        what = " or ".join(kind.noun for kind in self.kinds) + " length" * (len(self.kinds) == 1)
+        axes.set_xlabel(f"{what.capitalize()} ({self.size.noun}s)")
 
     def draw(
         self, axes: Axes, rows: pl.DataFrame, look: dict[str, Any], label: str, best: History | None
     ) -> None:
         """`rows` have history, length, mean and the interval."""
         for (kind,), part in rows.group_by("history", maintain_order=True):
-            places = [self.place(History(kind, length)) for length in part["length"]]
-            own = look | (
-                {"linestyle": "--", "markerfacecolor": "white"} if kind == "decay" else {}
-            )
-            suffix = (
-                {"window": ", window", "decay": ", half-life"}.get(kind) if self.has_decay else ""
-            )
-            name = None if kind == "all" else f"{label}{suffix}".removeprefix(", ")
+            histories = [self.protocol.history(kind, length) for length in part["length"]]
+            places, first = list(map(self.place, histories)), histories[0]
+            name, own = label if rows["length"].is_null().all() else "", look
+            if first.length:
+                name = ", ".join(filter(None, (label, first.noun * (len(self.kinds) > 1))))
+                if number := self.kinds.index(type(first)):
+                    own = look | {"linestyle": _LINES[number % 4], "markerfacecolor": "white"}
             curve(axes, places, part, own, name or None)
-            for place, length, mean in zip(places, part["length"], part["mean"], strict=True):
-                if History(kind, length) == best and mean is not None:
+            for place, history, mean in zip(places, histories, part["mean"], strict=True):
+                if history == best and mean is not None:
                     axes.plot(place, mean, color=look["color"], **style.STAR)
 
 
@@ -79,38 +87,42 @@ def curve(
     mean, low, high = (rows[name].to_numpy() for name in ("mean", "ci_low", "ci_high"))
     if np.isnan(mean).all():
         return
-    axes.plot(places, mean, label=label, markevery=-(-len(mean) // _DENSE), **look)
+    edges = {"markeredgecolor": look["color"], "markevery": -(-len(mean) // _DENSE)}
+    sns.lineplot(
+        x=places, y=mean, estimator=None, label=label, legend=False, ax=axes, **edges | look
+    )
     if len(mean) > 1:
         axes.fill_between(places, low, high, color=look["color"], alpha=0.15, linewidth=0)
     else:
         axes.vlines(places, low, high, color=look["color"], linewidth=1)
 
 
-def all_metrics(material: Material, _: str) -> Figure:
-    figure, grid = style.canvas(3, 3, 6.2)
-    axis, metrics = HistoryAxis(material.study), material.measured(*_METRICS)
+def all_metrics(files: StudyFiles, _: str) -> Figure:
+    suite, axis = files.protocol.metrics, HistoryAxis(files.protocol)
+    metrics = [name for name in dict.fromkeys((*_METRICS, *suite.study.metrics)) if name in suite]
+    rows = -(-len(metrics) // 3)
+    figure, grid = style.canvas(rows, 3, 0.2 + 2 * rows)
     for axes, metric in zip(grid.flat, metrics, strict=False):
-        for number, model in enumerate(material.study.models):
-            best = material.best(model, metric)
-            axis.draw(axes, material.plain(model, metric), style.series(number), model, best)
+        for number, model in enumerate(files.protocol.study.models):
+            best = files.best(model, metric)
+            axis.draw(axes, files.plain(model, metric), style.series(number), model, best)
         axis.format(axes)
-        axes.set_ylabel(material.label(metric))
+        axes.set_ylabel(files.label(metric))
     for unused in grid.flat[len(metrics) :]:
         unused.remove()
     style.legend(figure)
     return figure
 
 
-def drift(material: Material, _: str) -> Figure:
+def drift(files: StudyFiles, _: str) -> Figure:
     figure, grid = style.canvas(1, 1, 2.8, width=4.2)
-    axes, axis, rows = grid[0, 0], HistoryAxis(material.study, ticks=10), material.table("drift")
+    axes, axis, rows = grid[0, 0], HistoryAxis(files.protocol, ticks=10), files.table("drift")
     ranked = rows.drop_nulls("mean").sort("mean", maintain_order=True).select("history", "length")
-    axis.draw(axes, rows, style.series(0), "", History(*ranked.row(0)) if len(ranked) else None)
+    best = files.protocol.history(*ranked.row(0)) if len(ranked) else None
+    axis.draw(axes, rows, style.series(0), "", best)
     axis.format(axes)
     axes.set_ylabel(
-        material.label("miscalibration").replace(
-            "Miscalibration", "Divergence from\nthe next period"
-        )
+        files.label("miscalibration").replace("Miscalibration", "Divergence from\nthe next period")
     )
     style.legend(figure)
     return figure

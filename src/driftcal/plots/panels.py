@@ -3,8 +3,7 @@
 import polars as pl
 from matplotlib.figure import Figure
 
-from driftcal.analysis.wording import metric_label
-from driftcal.config.studies import Study
+from driftcal.experiment.protocol import Protocol
 from driftcal.plots import style
 from driftcal.plots.history import curve
 from driftcal.plots.reranking import sweep
@@ -13,7 +12,7 @@ _LINES = ("-", "--", ":", "-.")
 
 
 def draw(
-    name: str, studies: dict[str, Study], metrics: pl.DataFrame, summary: pl.DataFrame
+    name: str, studies: dict[str, Protocol], metrics: pl.DataFrame, summary: pl.DataFrame
 ) -> Figure:
     figure = (
         _history(studies, metrics) if name == "history" else _weights(studies, metrics, summary)
@@ -22,7 +21,7 @@ def draw(
     return figure
 
 
-def _history(studies: dict[str, Study], metrics: pl.DataFrame) -> Figure:
+def _history(studies: dict[str, Protocol], metrics: pl.DataFrame) -> Figure:
     """A row of panels for each dataset, in the unit of its smallest window."""
     rows = metrics.filter(pl.col("length").is_not_null(), segment="all", reranker="none")
     datasets = rows["dataset"].unique(maintain_order=True)
@@ -30,9 +29,9 @@ def _history(studies: dict[str, Study], metrics: pl.DataFrame) -> Figure:
     figure, grid = style.canvas(len(datasets), len(shown), 2.4 * len(datasets))
     models = rows["model"].unique(maintain_order=True).to_list()
     for panels, dataset in zip(grid, datasets, strict=True):
-        own = [study for study in studies.values() if study.dataset == dataset and study.windows]
-        unit = min((study.cut.step for study in own), key=lambda size: size.seconds)
-        k = own[0].top_k if len({study.top_k for study in own}) == 1 else "k"
+        own = [p for p in studies.values() if p.study.dataset == dataset and p.study.windows]
+        unit = min((one.study.cut.step for one in own), key=lambda size: size.seconds)
+        k = "k" if len({one.study.top_k for one in own}) > 1 else None
         for axes, metric in zip(panels, shown, strict=True):
             lines = rows.filter(dataset=dataset, metric=metric)
             if lines.is_empty():  # This dataset has no categories.
@@ -43,17 +42,20 @@ def _history(studies: dict[str, Study], metrics: pl.DataFrame) -> Figure:
             ):
                 look = style.series(list(studies).index(name)) | {"markersize": 2.5}
                 look["linestyle"] = _LINES[models.index(model) % len(_LINES)]
-                look |= {"markerfacecolor": "white"} if kind == "decay" else {}
+                history = studies[name].history(kind, part["length"][0])
+                look |= {"markerfacecolor": "white"} if history.prefix else {}
                 amounts = part["history_days"].to_numpy() * 86_400 * unit.number / unit.seconds
-                label = f"{name}, {model}" + (", half-life" if kind == "decay" else "")
+                label = ", ".join(filter(None, (name, model, history.prefix)))
                 curve(axes, amounts, part, look, label)
             axes.set(xlabel=f"History ({unit.noun}s)", title=dataset)
-            axes.set_ylabel(metric_label(metric, k, own[0].calibration.base))
+            axes.set_ylabel(own[0].metrics.axis_label(metric, k))
     return figure
 
 
-def _weights(studies: dict[str, Study], metrics: pl.DataFrame, summary: pl.DataFrame) -> Figure:
-    sweeps = [(name, label) for name, study in studies.items() for label in study.rerankers]
+def _weights(studies: dict[str, Protocol], metrics: pl.DataFrame, summary: pl.DataFrame) -> Figure:
+    sweeps = [
+        (name, one.subject) for name, study in studies.items() for one in study.weight_figures
+    ]
     figure, grid = style.canvas(len(sweeps), 3, 2.4 * len(sweeps))
     looks: dict[str, int] = {}
     for panels, (name, label) in zip(grid, sweeps, strict=True):

@@ -5,38 +5,42 @@ second command over the whole run, not an output of one study.
 """
 
 import base64
+import re
+from pathlib import Path
 from typing import Any
 
 import jinja2
 import polars as pl
 import yaml
 
-from driftcal.analysis.export import cell, read_csv, readable_dataset, readable_summary
+from driftcal.analysis.export import cell, readable_dataset, readable_summary
 from driftcal.analysis.tables import TUNING
-from driftcal.analysis.wording import metric_name
-from driftcal.config.studies import Study
-from driftcal.data.sources import SOURCES
-from driftcal.files import read_json
-from driftcal.paths import StudyPaths
-from driftcal.plots import catalogue
+from driftcal.analysis.wording import WARNING
+from driftcal.config.sources import SOURCES
+from driftcal.plots.study_files import StudyFiles
+
+PAGE = Path(__file__).with_name("report.html")
 
 
-def render(name: str, study: Study, has_categories: bool) -> str:
-    paths = StudyPaths(name)
-    manifest = read_json(paths.manifest)
+def render(
+    name: str,
+    files: StudyFiles,
+    images: list[Path],
+    captions: list[str],
+    findings: str,
+    manifest: dict[str, Any],
+) -> str:
+    """`images` and `captions` follow the protocol's figures."""
+    protocol, study, table = files.protocol, files.protocol.study, files.table
     dataset = manifest["config"]["datasets"][study.dataset]
-
-    def table(stem: str) -> pl.DataFrame:
-        return read_csv(paths.table(f"{stem}.csv"))
-
-    criterion = metric_name(study.criterion(has_categories), study.top_k)
-    on = " on validation" if study.protocol == "forward" else ""
+    on = " on validation" if protocol.has_cutoff else ""
+    criterion = protocol.metrics.label(protocol.criterion)
     at = f", at its best history by {criterion}{on}" if study.windows else ""
     tuned = table("tuning").filter("chosen", fold=1)
     tuned = tuned.with_columns(pl.exclude(list(TUNING)).cast(pl.String))  # Settings stay unrounded.
     results = {
         f"Test values of each model and re-ranker setting{at}": readable_summary(
-            table("summary"), study.size, study.top_k
+            table("summary"), protocol
         ),
         "The grid points that tuning chose": _plain(
             tuned.drop("fold", "settings", "status", "chosen")
@@ -45,21 +49,25 @@ def render(name: str, study: Study, has_categories: bool) -> str:
     data = {
         "The prepared dataset": readable_dataset(table("dataset")),
         "What each step removed": _plain(table("preparation")),
-        **({"The predicted periods": _plain(table("periods"))} if on else {}),
+        **(
+            {"The predicted periods": _plain(table("periods"))} if files.path("periods.csv") else {}
+        ),
         "What each history setting holds": _plain(table("samples")),
     }
     figures = [
-        (base64.b64encode(paths.figure(entry.name)[0].read_bytes()).decode(), entry)
-        for entry in catalogue.of_study(study, has_categories)
+        (base64.b64encode(image.read_bytes()).decode(), figure, caption)
+        for image, figure, caption in zip(images, protocol.figures, captions, strict=True)
     ]
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     pages.filters["cell"] = cell
-    return pages.from_string(catalogue.PAGE.read_text(encoding="utf-8")).render(
+    return pages.from_string(PAGE.read_text(encoding="utf-8")).render(
         name=name,
         study=study,
         is_synthetic=dataset["synthetic"] is not None,
         credit=dataset["source"] and SOURCES[dataset["source"]].credit,
-        **read_json(paths.findings),
+        heading=protocol.heading,
+        sentences=[line for line in findings.splitlines() if not line.startswith(WARNING)],
+        warnings=re.findall(f"^{WARNING}(.*)", findings, re.MULTILINE),
         figures=figures,
         results=results,
         data=data,

@@ -1,11 +1,14 @@
 """The look that all figures share: print size, and colours that colour-blind readers tell apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
@@ -17,7 +20,7 @@ WIDTH = 7.2
 #: Okabe and Ito's palette, without the yellow that fades on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
-GREY = "#666666"
+GREY, PALE = "#666666", "#d4e8f5"
 STAR: dict[str, Any] = {
     "marker": "*",
     "markersize": 11,
@@ -35,7 +38,8 @@ def series(number: int) -> dict[str, Any]:
 
 
 @contextmanager
-def applied(settings: Figures) -> Iterator[None]:
+def applied(settings: Figures | None) -> Iterator[None]:
+    settings = settings or Figures()
     installed = set(fontManager.get_font_names())
     choices: Any = {
         "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)],
@@ -45,7 +49,6 @@ def applied(settings: Figures) -> Iterator[None]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.grid": True,
-        "axes.axisbelow": True,
         "axes.formatter.useoffset": False,
         "grid.color": "#e6e6e6",
         "grid.linewidth": 0.6,
@@ -56,7 +59,7 @@ def applied(settings: Figures) -> Iterator[None]:
         "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
         "text.parse_math": False,
     }
-    with matplotlib.rc_context(choices):
+    with sns.axes_style("ticks"), matplotlib.rc_context(choices):
         yield
 
 
@@ -65,6 +68,24 @@ def canvas(
 ) -> tuple[Figure, Any]:
     figure = Figure((width, height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **grid)
+
+
+def points(
+    axes: Axes, x: Any, y: Any, look: dict[str, Any], is_filled: bool, label: str | None = None
+) -> None:
+    """Plain models are drawn filled, and re-ranked ones hollow."""
+    sns.scatterplot(
+        x=np.asarray(x),
+        y=np.asarray(y),
+        marker=look["marker"],
+        s=24 if is_filled else 16,
+        facecolor=look["color"] if is_filled else "none",
+        edgecolor=look["color"],
+        linewidth=0.7,
+        label=label,
+        legend=False,
+        ax=axes,
+    )
 
 
 def legend(figure: Figure, columns: int = 4) -> None:
@@ -81,7 +102,7 @@ def legend(figure: Figure, columns: int = 4) -> None:
         figure.set_figheight(figure.get_figheight() + 0.18 * -(-len(entries) // columns))
 
 
-def save(figure: Figure, paths: list[Path]) -> None:
+def save(figure: Figure, paths: Iterable[Path]) -> None:
     for axes in figure.axes:
         if axes.axison and not axes.has_data():
             axes.text(

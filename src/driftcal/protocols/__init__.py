@@ -1,1 +1,1 @@
-"""Protocols: each turns a sample of the log into tasks to train and test on."""
+"""Protocols: each turns a log into tasks, and says what it reports. A new one is one file."""

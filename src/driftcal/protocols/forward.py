@@ -1,63 +1,157 @@
 """The `forward` protocol: train on the past, and test every history setting on one future."""
 
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import numpy as np
+from pydantic import Field
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted
+from driftcal.config.base import Count, Keyword, Settings, Share
+from driftcal.config.datasets import Items, Step
 from driftcal.data.sample import Sample, places
-from driftcal.protocols.task import History, Task
-from driftcal.protocols.training import Training
+from driftcal.errors import DriftcalError
+from driftcal.experiment.protocol import SPLITS, Figure, Protocol, Samples
+from driftcal.histories.base import ALL, History
+from driftcal.limits import MAX_FOLDS
 from driftcal.seeds import derive
+from driftcal.tasks.task import Task
+from driftcal.tasks.training import Training
 
-SMALLEST_WEIGHT = 1e-12
+if TYPE_CHECKING:
+    import polars as pl
+
+    from driftcal.analysis.description import Description, StudyData
+    from driftcal.analysis.findings import Findings, Results
+    from driftcal.data.log import Log
+    from driftcal.data.timeline import Timeline
 
 
-def period(fold: int, split: str) -> int:
-    """Periods count back from 0, the newest. A fold's validation period is the next fold's test."""
+class Forward(Protocol):
+    class Options(Settings):
+        horizon: Count = 1
+        folds: Annotated[Count, Field(le=MAX_FOLDS)] = 1
+        repeats: Annotated[Literal["mask", "allow"], Keyword] = "mask"
+        min_users: Annotated[Count, Field(ge=2)] = 50
+        tolerance: Share = 0.1
+        available: Items | None = None
+
+    reported_only = frozenset({"min_users", "tolerance", "available"})
+    has_cutoff = True
+    heading = "Verdict"
+
+    def check(self) -> None:
+        super().check()
+        if self.study.cut.anchor == "user":
+            raise DriftcalError(
+                "protocol: forward cannot use anchor: user, which would train on other "
+                "users' futures"
+            )
+
+    @property
+    def folds(self) -> range:
+        return range(1, self.options.folds + 1)
+
+    @property
+    def sample_names(self) -> list[str]:
+        return [f"period-{period}" for period in range(self.options.folds + 1)]
+
+    @property
+    def record_names(self) -> list[str]:
+        return [f"splits/fold-{fold}" for fold in self.folds]
+
+    def cut(
+        self, part: str, timeline: "Timeline", log: "Log", steps: list[Step]
+    ) -> Iterator[Sample]:
+        from driftcal.data import cutting
+
+        horizon = self.options.horizon
+        needed = horizon * len(self.sample_names) + 1
+        timeline.require(needed, "horizon × (folds + 1), with one window to train on,")
+        for period in range(len(self.sample_names)):
+            yield cutting.before(timeline, log, steps, period * horizon + 1, (period + 1) * horizon)
+
+    def records(
+        self, part: str, samples: Samples, log: "Log"
+    ) -> Iterator[Iterable["pl.DataFrame"]]:
+        return (self._periods(fold, samples, log) for fold in self.folds)
+
+    def _periods(self, fold: int, samples: Samples, log: "Log") -> Iterator["pl.DataFrame"]:
+        from driftcal.data import named
+
+        for split in SPLITS:
+            sample = samples(self.sample_name(ALL, fold, split))
+            yield from named.period(sample, log.ids, log.zone, split, self._is_relevant(sample))
+
+    def sample_name(self, history: History, fold: int, split: str) -> str:
+        return f"period-{_period(fold, split)}"
+
+    def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
+        assert sample.future_user is not None and sample.future_item is not None
+        seed = derive(seed, _period(fold, split), history.name, "model")
+        known = from_sorted(sample.user, sample.item, sample.shape)
+        hit = self._is_relevant(sample)
+        item = places(sample.item_codes, sample.dataset_items)[sample.future_item[hit]]
+        return Task(
+            training=_training(sample, history, seed),
+            seen=csr_array(sample.shape) if self.options.repeats == "allow" else known,
+            relevant=from_sorted(sample.future_user[hit], item, sample.shape),
+            consumed=from_sorted(
+                sample.future_user, sample.future_item, (sample.shape[0], sample.dataset_items)
+            ),
+            history=known,
+            audience=np.unique(sample.future_user[hit]),
+            recent=np.bincount(sample.item[sample.window == 1], minlength=sample.shape[1]),
+        )
+
+    def _is_relevant(self, sample: Sample) -> np.ndarray:
+        """Which pairs of the future are candidates and, unless repeats are allowed, new."""
+        assert sample.future_user is not None
+        item = places(sample.item_codes, sample.dataset_items)[sample.future_item]
+        if self.options.repeats == "allow" or len(sample.user) == 0:
+            return item >= 0
+        known = sample.user.astype(np.int64) * sample.shape[1] + sample.item
+        wanted = sample.future_user.astype(np.int64) * sample.shape[1] + item
+        nearest = known[np.searchsorted(known, wanted).clip(max=len(known) - 1)]
+        return (item >= 0) & (nearest != wanted)
+
+    @property
+    def tables(self) -> list[str]:
+        drift = ["drift.csv"] * self.has_categories
+        return [*super().tables, "periods.csv", *drift, "folds.csv", "verdict.json"]
+
+    @property
+    def figures(self) -> list[Figure]:
+        costs = [cost for cost in ("miscalibration", "evenness") if cost in self.metrics]
+        tradeoffs = [Figure("tradeoff", cost) for cost in costs]
+        drift = [Figure("drift")] * self.has_categories
+        return [Figure("history"), *tradeoffs, *drift, *self.weight_figures]
+
+    @property
+    def deployment_tables(self) -> list[Items]:
+        return [self.options.available] if self.options.available else []
+
+    def describe(self, data: "StudyData") -> "Description":
+        from driftcal.analysis.periods import of_periods
+
+        return of_periods(data)
+
+    def findings(self, results: "Results") -> "Findings":
+        from driftcal.analysis import deciding
+
+        return deciding.findings(results)
+
+
+def _period(fold: int, split: str) -> int:
+    """Periods count back from 0, the newest. A fold's test period is the validation of the next."""
     return fold - (split == "test")
 
 
-def training(sample: Sample, history: History, seed: int = 0) -> Training:
+def _training(sample: Sample, history: History, seed: int) -> Training:
     assert sample.window is not None and sample.time is not None
-    rows: slice | np.ndarray = slice(None)
-    weights = None
-    if history.kind == "window":
-        rows = np.flatnonzero(sample.window <= history.length)
-    elif history.length:
-        weights = np.maximum(0.5 ** ((sample.window - 1) / history.length), SMALLEST_WEIGHT)
-    matrix = from_sorted(sample.user[rows], sample.item[rows], sample.shape, weights)
+    weights = history.weights(sample.window)
+    rows = slice(None) if weights is None else np.flatnonzero(weights)
+    values = None if weights is None else weights[rows].astype(np.float64)
+    matrix = from_sorted(sample.user[rows], sample.item[rows], sample.shape, values)
     return Training(matrix, seed, times=sample.time[rows])
-
-
-def is_relevant(sample: Sample, repeats: str) -> np.ndarray:
-    """Which pairs of the future are candidates and, unless repeats are allowed, new to the user."""
-    assert sample.future_user is not None
-    item = places(sample.item_codes, sample.dataset_items)[sample.future_item]
-    if repeats == "allow" or len(sample.user) == 0:
-        return item >= 0
-    known = sample.user.astype(np.int64) * sample.shape[1] + sample.item
-    wanted = sample.future_user.astype(np.int64) * sample.shape[1] + item
-    return (item >= 0) & (known[np.searchsorted(known, wanted).clip(max=len(known) - 1)] != wanted)
-
-
-def task(sample: Sample, history: History, seed: int, period: int, repeats: str) -> Task:
-    assert sample.future_user is not None and sample.future_item is not None
-    fitted = training(sample, history, derive(seed, period, history.name, "model"))
-    known = (
-        fitted.matrix
-        if history.kind == "all"
-        else from_sorted(sample.user, sample.item, sample.shape)
-    )
-    hit = is_relevant(sample, repeats)
-    item = places(sample.item_codes, sample.dataset_items)[sample.future_item[hit]]
-    return Task(
-        training=fitted,
-        seen=csr_array(sample.shape) if repeats == "allow" else known,
-        relevant=from_sorted(sample.future_user[hit], item, sample.shape),
-        consumed=from_sorted(
-            sample.future_user, sample.future_item, (sample.shape[0], sample.dataset_items)
-        ),
-        history=known,
-        audience=np.unique(sample.future_user[hit]),
-        recent=np.bincount(sample.item[sample.window == 1], minlength=sample.shape[1]),
-    )

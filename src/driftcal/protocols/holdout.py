@@ -1,74 +1,118 @@
-"""The two protocols that hold out random rows: Lin's `in_window` and Dong's `random`."""
+"""What the protocols that hold out single rows share. As it stands, it splits the whole log."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted
+from driftcal.config.datasets import Step
 from driftcal.data.sample import Sample
-from driftcal.protocols.task import History, Task
-from driftcal.protocols.training import Training
+from driftcal.errors import DriftcalError
+from driftcal.experiment.protocol import Figure, Protocol, Samples
+from driftcal.histories.base import ALL, History
 from driftcal.seeds import derive
+from driftcal.tasks.task import Task
+from driftcal.tasks.training import Training
 
-PARTS = TRAIN, VALIDATION, TEST = range(3)
+if TYPE_CHECKING:
+    import polars as pl
+
+    from driftcal.analysis.description import Description, StudyData
+    from driftcal.analysis.findings import Findings, Results
+    from driftcal.data.log import Log
+    from driftcal.data.timeline import Timeline
+
 PART_NAMES = ("train", "validation", "test")
+TRAIN, VALIDATION, TEST = range(3)
 
 
-def split(protocol: str, sample: Sample, history: History, seed: int) -> np.ndarray:
-    """Each row's part."""
-    random = np.random.default_rng(derive(seed, history.name, "split"))
-    return (_per_user if protocol == "in_window" else _global)(sample, random)
+class Holdout(Protocol):
+    def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
+        """For each of the sample's rows, 0 to train on it, 1 to validate or 2 to test."""
+        raise NotImplementedError
 
+    def check(self) -> None:
+        if self.study.windows:
+            raise DriftcalError(
+                f"windows has no meaning under protocol: {self.study.protocol}, which uses the "
+                "whole log"
+            )
 
-def _per_user(sample: Sample, random: np.random.Generator) -> np.ndarray:
-    """8:1:1 a user. Under ten rows, test and then validation get one while training keeps one."""
-    rows = len(sample.user)
-    counts = np.bincount(sample.user, minlength=sample.shape[0])
-    tested = np.maximum(counts // 10, counts >= 2)[sample.user]
-    validated = np.maximum(counts // 10, counts >= 3)[sample.user]
-    lots = sample.user.astype(np.int64) << 32 | random.integers(0, 1 << 32, rows)
-    place = np.empty(rows, np.int64)
-    place[np.argsort(lots, kind="stable")] = (
-        np.arange(rows) - (counts.cumsum() - counts)[sample.user]
-    )
-    return np.select(
-        [place < tested, place < tested + validated], [TEST, VALIDATION], TRAIN
-    ).astype(np.int8)
+    @property
+    def sample_names(self) -> list[str]:
+        return ["all"]
 
+    @property
+    def record_names(self) -> list[str]:
+        return ["splits/all"]
 
-def _global(sample: Sample, random: np.random.Generator) -> np.ndarray:
-    """A tenth of all links for the test, and a tenth of the rest for tuning."""
-    rows = len(sample.user)
-    tested = rows // 10
-    validated = (rows - tested) // 10
-    parts = np.repeat([TEST, VALIDATION, TRAIN], [tested, validated, rows - tested - validated])
-    return random.permutation(parts.astype(np.int8))
+    def cut(
+        self, part: str, timeline: "Timeline", log: "Log", steps: list[Step]
+    ) -> Iterator[Sample]:
+        from driftcal.data import cutting
 
+        yield cutting.newest(timeline, log.ids, int(part) if part else None)
 
-def whole_profiles(sample: Sample) -> csr_array:
-    shape = sample.shape[0], sample.dataset_items
-    return from_sorted(sample.user, sample.item_codes[sample.item], shape)
+    def records(
+        self, part: str, samples: Samples, log: "Log"
+    ) -> Iterator[Iterable["pl.DataFrame"]]:
+        yield self._splits(samples(ALL.name), ALL, log)
 
+    def _splits(self, sample: Sample, history: History, log: "Log") -> Iterator["pl.DataFrame"]:
+        from driftcal.data import named
 
-def task(protocol: str, sample: Sample, history: History, seed: int, is_test: bool) -> Task:
-    """`in_window` tests the model that it validated. `random` refits it on all of the 90%."""
-    part = split(protocol, sample, history, seed)
+        for seed in self.study.seeds:
+            parts = self.row_parts(sample, history, seed)
+            yield from named.held_out(sample, log.ids, seed, parts, PART_NAMES)
 
-    def matrix(rows: np.ndarray) -> csr_array:
-        return from_sorted(sample.user[rows], sample.item[rows], sample.shape)
+    def row_parts(self, sample: Sample, history: History, seed: int) -> np.ndarray:
+        return self.split(sample, np.random.default_rng(derive(seed, history.name, "split")))
 
-    refits = is_test and protocol == "random"
-    rows = part != TEST if refits else part == TRAIN
-    training = Training(
-        matrix(rows),
-        derive(seed, history.name, "refit" if refits else "model"),
-        times=None if sample.time is None else sample.time[rows],
-    )
-    return Task(
-        training=training,
-        seen=matrix(part != TEST) if is_test else training.matrix,
-        relevant=matrix(part == (TEST if is_test else VALIDATION)),
-        consumed=whole_profiles(sample),
-        history=training.matrix,
-        audience=np.arange(sample.shape[0]),
-        precision_over_all=protocol == "random",
-    )
+    def sample_name(self, history: History, fold: int, split: str) -> str:
+        return history.name
+
+    def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
+        part, is_test = self.row_parts(sample, history, seed), split == "test"
+
+        def matrix(rows: np.ndarray) -> csr_array:
+            return from_sorted(sample.user[rows], sample.item[rows], sample.shape)
+
+        refits = is_test and self.refits
+        rows = part != TEST if refits else part == TRAIN
+        training = Training(
+            matrix(rows),
+            derive(seed, history.name, "refit" if refits else "model"),
+            times=None if sample.time is None else sample.time[rows],
+        )
+        return Task(
+            training=training,
+            seen=matrix(part != TEST) if is_test else training.matrix,
+            relevant=matrix(part == (TEST if is_test else VALIDATION)),
+            consumed=sample.profiles(),
+            history=training.matrix,
+            audience=np.arange(sample.shape[0]),
+            precision_over_all=self.tuning_metric == "precision",
+        )
+
+    @property
+    def figures(self) -> list[Figure]:
+        ranks = [
+            Figure("ranks", model)
+            for model in self.study.models
+            if any(one.reranker.shows_ranks for one in self.rerankings(model))
+        ]
+        return [Figure("models"), *self.weight_figures, *ranks]
+
+    def describe(self, data: "StudyData") -> "Description":
+        from driftcal.analysis.description import of_samples
+
+        return of_samples(data)
+
+    def findings(self, results: "Results") -> "Findings":
+        from driftcal.analysis import findings, sentences
+
+        found = findings.on_test(results)
+        found.sentences = sentences.of_models(found.tables["summary"], self)
+        return found

@@ -1,1 +1,1 @@
-"""Re-rankers. A new one takes one file and one line in `registry.RERANKERS`."""
+"""Re-rankers. A new one takes one file and a line in `registry.py`."""

@@ -1,76 +1,80 @@
-"""What re-rankers share. Each sees a block of scores once, and serves all its weights from it."""
+"""What a re-ranker says of itself, and what it must do."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field
-from scipy.sparse import csr_array
 
-from driftcal.compute.top_k import NO_ITEM, top_k
-from driftcal.config.base import Settings, Share, as_list
-from driftcal.limits import MAX_RERANKER_SETTINGS
-from driftcal.metrics.calibration import Calibration
-from driftcal.protocols.task import Task
-
-Sweep = (
-    BeforeValidator(as_list),
-    AfterValidator(lambda values: sorted(set(values))),
-    Field(min_length=1, max_length=MAX_RERANKER_SETTINGS),
-)
-Weights = Annotated[list[Share], *Sweep]
+from driftcal.components import Component
+from driftcal.compute.top_k import NO_ITEM
+from driftcal.errors import DriftcalError
+from driftcal.tasks.context import Context
+from driftcal.tasks.scoring import Block
 
 
-class RerankerOptions(Settings):
-    type: str | None = None
-    models: Annotated[list[str], BeforeValidator(as_list)] | None = None
+class Reranker(Component):
+    """One setting of a re-ranker."""
 
+    #: The panels of its figure. Hamming distance stands in for a metric that the data lack.
+    shown_metrics: ClassVar[tuple[str, ...]] = ("ndcg", "miscalibration", "evenness")
+    #: Whether its models get Dong et al.'s scatter of forward against backward ranks.
+    shows_ranks: ClassVar[bool] = False
+    #: Whether it adds nothing but item trends, so that the verdict can tell those from tastes.
+    follows_trends: ClassVar[bool] = False
 
-class Variant(NamedTuple):
-    """One reported setting of a re-ranker."""
-
-    reranker: str = "none"
-    weight: float | None = None
-    profile: str | None = None
-
-
-@dataclass
-class Context:
-    task: Task
-    k: int
-    #: The candidate items' categories.
-    categories: csr_array | None
-    calibration: Calibration
-
-    def top(self, scores: np.ndarray, k: int | None = None) -> np.ndarray:
-        return top_k(scores, k or self.k, self.task.training.tie_rank)
-
-
-class Reranker:
-    Options: ClassVar[type[RerankerOptions]] = RerankerOptions
-
-    def __init__(self, options: Any, context: Context) -> None:
-        self.options, self.context = options, context
-        shape = len(self.settings(options)), context.task.seen.shape[0], context.k
-        self.lists = np.full(shape, NO_ITEM, np.int32)
-
-    @staticmethod
-    def settings(options: Any) -> list[tuple[float | None, str | None]]:
-        """The (weight, profile) of each set of lists."""
-        return [(weight, None) for weight in options.weight]
-
-    def take(self, users: np.ndarray, scores: np.ndarray) -> None:
-        """Receive the next block of masked scores, which must stay unchanged."""
+    def rerank(self, block: Block, context: Context) -> np.ndarray:
+        """`context.k` item positions for each of the block's users, padded with -1."""
         raise NotImplementedError
 
+    def memory(self, users: int, items: int) -> float:
+        """Bytes that all its settings need together."""
+        return 0
+
+    @classmethod
+    def sweep(cls, variants: Sequence[Any], context: Context) -> "Sweep":
+        """Override it where settings share work, or where a list depends on other users."""
+        return Sweep(variants, context)
+
+
+class Sweep:
+    """All settings of one re-ranker, served from one pass over the scores."""
+
+    def __init__(self, variants: Sequence[Any], context: Context) -> None:
+        self.variants, self.context = variants, context
+        self.lists = np.full((len(variants), context.shape[0], context.k), NO_ITEM, np.int32)
+
+    def take(self, block: Block) -> None:
+        for lists, variant in zip(self.lists, self.variants, strict=True):
+            chosen = np.asarray(variant.rerank(block, self.context))
+            if type(variant).__module__.partition(".")[0] != "driftcal":
+                _check(type(variant).__name__, chosen, block, self.context.k)
+            lists[block.users] = chosen
+
     def finish(self) -> np.ndarray:
+        """Settings by users by k."""
         return self.lists
 
 
 class Plain(Reranker):
-    @staticmethod
-    def settings(options: Any) -> list[tuple[float | None, str | None]]:
-        return [(None, None)]
+    def rerank(self, block: Block, context: Context) -> np.ndarray:
+        return block.lists(context.k)
 
-    def take(self, users: np.ndarray, scores: np.ndarray) -> None:
-        self.lists[0, users] = self.context.top(scores)
+
+def _check(name: str, lists: np.ndarray, block: Block, k: int) -> None:
+    """A seen or repeated item would count as a hit, and flatter the re-ranker."""
+    if lists.shape != (len(block.users), k) or lists.dtype.kind not in "iu":
+        raise DriftcalError(
+            f"{name}.rerank must return {k} item positions for each of {len(block.users)} users; "
+            f"it returned {lists.dtype} in the shape {lists.shape}"
+        )
+    ordered = np.sort(lists, axis=1)
+    if (
+        lists.min() < NO_ITEM
+        or lists.max() >= block.scores.shape[1]
+        or ((lists[:, :-1] < 0) & (lists[:, 1:] >= 0)).any()
+        or ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any()
+        or (np.take_along_axis(block.scores, lists, axis=1)[lists >= 0] == -np.inf).any()
+    ):
+        raise DriftcalError(
+            f"{name}.rerank returned an unknown, hidden or repeated item, or a gap in a list"
+        )

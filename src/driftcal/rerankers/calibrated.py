@@ -5,48 +5,58 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from driftcal.components import Need, Unmet
 from driftcal.compute.jit import kernel
-from driftcal.config.base import Count, Keyword
+from driftcal.compute.top_k import NO_ITEM
+from driftcal.config.base import Count, Keyword, Settings, Share
+from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_TOP_K
 from driftcal.metrics.calibration import profiles
-from driftcal.rerankers.base import Reranker, RerankerOptions, Sweep, Weights
+from driftcal.rerankers.base import Reranker
+from driftcal.tasks.context import Context
+from driftcal.tasks.scoring import Block
 
 
 class Calibrated(Reranker):
-    class Options(RerankerOptions):
-        weight: Weights = Field(default_factory=lambda: [0.5])
-        profile: Annotated[list[Annotated[Literal["training", "all"], Keyword]], *Sweep] = Field(
-            default=["training"]
-        )
+    class Options(Settings):
+        weight: Share = 0.5
+        profile: Annotated[Literal["training", "all"], Keyword] = "training"
         candidates: Annotated[Count, Field(le=5 * MAX_TOP_K)] = 100
 
-    @staticmethod
-    def settings(options: Any) -> list[tuple[float | None, str | None]]:
-        return [(weight, profile) for profile in options.profile for weight in options.weight]
+    needs = (Need.CATEGORIES,)
 
-    def take(self, users: np.ndarray, scores: np.ndarray) -> None:
-        context, categories = self.context, self.context.categories
+    def require(self, unmet: Unmet, name: str) -> None:
+        if self.options.profile == "all" and Need.CUTOFF in unmet:
+            raise DriftcalError(f"profile: all {unmet[Need.CUTOFF]}")
+        super().require(unmet, name)
+
+    def rerank(self, block: Block, context: Context) -> np.ndarray:
+        task, categories = context.task, context.item_categories
         assert categories is not None
-        shortlist = context.top(scores, self.options.candidates)
-        relevance = np.take_along_axis(scores, shortlist, axis=1).astype(np.float64)
-        sources = {"training": context.task.training.matrix, "all": context.task.history}
-        targets = {
-            name: profiles(sources[name][users], categories) for name in self.options.profile
-        }
-        for lists, (weight, profile) in zip(self.lists, self.settings(self.options), strict=True):
-            chosen = lists[users]
-            _calibrate(
-                shortlist,
-                relevance,
-                *_arrays(targets[profile]),
-                *_arrays(categories),
-                categories.shape[1],
-                weight,
-                context.calibration.smoothing,
-                1 / np.log(context.calibration.base),
-                chosen,
-            )
-            lists[users] = chosen
+        shortlist, scores = block.top(self.options.candidates)
+        source = task.history if self.options.profile == "all" else task.training.matrix
+        targets = block.shared(
+            self.options.profile, lambda: profiles(source[block.users], categories)
+        )
+        chosen = np.full((len(shortlist), context.k), NO_ITEM, np.int32)
+        _calibrate(
+            shortlist,
+            scores / 2,  # The gap between two halves cannot overflow.
+            *_arrays(targets),
+            *_arrays(categories),
+            context.shared("memberships", lambda: _memberships(categories)),
+            categories.shape[1],
+            self.options.weight,
+            context.calibration.smoothing,
+            1 / np.log(context.calibration.base),
+            chosen,
+        )
+        return chosen
+
+
+def _memberships(categories: Any) -> np.ndarray:
+    """A number for each stored value, which is the same for the same share of the same category."""
+    return np.unique(categories.indices + 1j * categories.data, return_inverse=True)[1]
 
 
 def _arrays(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -63,6 +73,7 @@ def _calibrate(
     item_starts: np.ndarray,
     item_categories: np.ndarray,
     item_shares: np.ndarray,
+    memberships: np.ndarray,
     category_count: int,
     weight: float,
     smoothing: float,
@@ -72,51 +83,69 @@ def _calibrate(
     """Only −Σ p·log q̃ of the KL depends on the list. An item changes it in its own categories."""
     wanted = np.zeros(category_count)
     held, logs = wanted.copy(), wanted.copy()
+    # What a membership adds to the fit is worked out once a step, however many items have it.
+    gains, gain_step, step = np.zeros(len(memberships)), np.zeros(len(memberships), np.int64), 0
+    scaled = np.empty(shortlist.shape[1])
     for row in range(len(shortlist)):
         size = np.count_nonzero(shortlist[row] >= 0)
         length = min(size, chosen.shape[1])
         liked = target_categories[target_starts[row] : target_starts[row + 1]]
         if len(liked) == 0 or size == 0:
-            for place in range(length):
-                chosen[row, place] = shortlist[row, place]
+            chosen[row, :length] = shortlist[row, :length]
             continue
         for place, category in enumerate(liked):
             wanted[category] = target_shares[target_starts[row] + place]
             held[category] = 0
-        lowest = relevance[row, size - 1]
+        lowest, has_uncategorised = relevance[row, size - 1], False
         spread = relevance[row, 0] - lowest
+        for candidate in range(size):
+            item = shortlist[row, candidate]
+            has_uncategorised |= item_starts[item] == item_starts[item + 1]
+            scaled[candidate] = (relevance[row, candidate] - lowest) / spread if spread > 0 else 0.0
+        for category in liked:
+            logs[category] = np.log(smoothing * wanted[category])
         taken = np.zeros(size, np.bool_)
         categorised = 0
         for place in range(length):
+            step += 1
             now, grown = (1 - smoothing) / max(categorised, 1), (1 - smoothing) / (categorised + 1)
             fit_now = fit_grown = 0.0
             for category in liked:
-                share = wanted[category]
-                logs[category] = np.log(grown * held[category] + smoothing * share)
-                fit_now += share * np.log(now * held[category] + smoothing * share)
+                share, log_now = wanted[category], logs[category]
+                if held[category] > 0:
+                    logs[category] = np.log(grown * held[category] + smoothing * share)
+                    if has_uncategorised:
+                        log_now = np.log(now * held[category] + smoothing * share)
+                fit_now += share * log_now
                 fit_grown += share * logs[category]
             best, best_value = -1, -np.inf
             for candidate in range(size):
                 if taken[candidate]:
                     continue
-                item = shortlist[row, candidate]
-                fit = fit_grown if item_starts[item] < item_starts[item + 1] else fit_now
-                for entry in range(item_starts[item], item_starts[item + 1]):
-                    category = item_categories[entry]
-                    share = wanted[category]
-                    if share > 0:
-                        mixed = grown * (held[category] + item_shares[entry]) + smoothing * share
-                        fit += share * (np.log(mixed) - logs[category])
-                scaled = (relevance[row, candidate] - lowest) / spread if spread > 0 else 0.0
-                value = (1 - weight) * scaled + weight * per_nat * fit
+                item = np.uint32(shortlist[row, candidate])
+                first, end = np.uint64(item_starts[item]), np.uint64(item_starts[item + 1])
+                fit = fit_grown if first < end else fit_now
+                for entry in range(first, end):
+                    membership = np.uint64(memberships[entry])
+                    if gain_step[membership] != step:
+                        category = item_categories[entry]
+                        share, gain = wanted[category], 0.0
+                        if share > 0:
+                            mixed = (
+                                grown * (held[category] + item_shares[entry]) + smoothing * share
+                            )
+                            gain = share * (np.log(mixed) - logs[category])
+                        gains[membership], gain_step[membership] = gain, step
+                    fit += gains[membership]
+                value = (1 - weight) * scaled[candidate] + weight * per_nat * fit
                 # Values equal but for rounding keep the model's order.
                 if best < 0 or value > best_value + 1e-12:
                     best, best_value = candidate, value
             taken[best] = True
-            item = shortlist[row, best]
-            chosen[row, place] = item
-            categorised += item_starts[item] < item_starts[item + 1]
-            for entry in range(item_starts[item], item_starts[item + 1]):
+            picked = shortlist[row, best]
+            chosen[row, place] = picked
+            categorised += item_starts[picked] < item_starts[picked + 1]
+            for entry in range(item_starts[picked], item_starts[picked + 1]):
                 held[item_categories[entry]] += item_shares[entry]
         for category in liked:
             wanted[category] = 0

@@ -5,21 +5,46 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from driftcal.components import Need
 from driftcal.compute.jit import kernel
-from driftcal.config.base import Number
-from driftcal.rerankers.base import Reranker, RerankerOptions, Sweep
+from driftcal.compute.top_k import top_k
+from driftcal.config.base import Number, Settings
+from driftcal.rerankers.base import Reranker
+from driftcal.tasks.context import Context
+from driftcal.tasks.scoring import Block
+
+# Scores that are read as logarithms are stretched to span at least this many nats.
+_LEAST_SPAN = 10
 
 
 class Trending(Reranker):
-    class Options(RerankerOptions):
-        weight: Annotated[list[Annotated[Number, Field(ge=0, le=10)]], *Sweep] = Field(
-            default_factory=lambda: [1.0]
-        )
+    class Options(Settings):
+        weight: Annotated[Number, Field(ge=0, le=10)] = 1.0
 
-    def take(self, users: np.ndarray, scores: np.ndarray) -> None:
-        recent = np.asarray(self.context.task.recent, np.float64)
-        for lists, weight in zip(self.lists, self.options.weight, strict=True):
-            lists[users] = self.context.top(_boosted(scores, recent**weight))
+    needs = (Need.CUTOFF,)
+    follows_trends = True
+
+    def rerank(self, block: Block, context: Context) -> np.ndarray:
+        boost = np.asarray(context.task.recent, np.float64) ** self.options.weight
+        # A power of two changes no order, and with a boost below 1 nothing overflows.
+        boost = np.ldexp(boost, -np.frexp(boost.max())[1])
+        scores = block.scores if block.zero_is_neutral else _positive(block.scores, context.k)
+        return top_k(_boosted(scores, boost), context.k, block.tie_rank)
+
+
+def _positive(scores: np.ndarray, k: int) -> np.ndarray:
+    """Where clipping at zero would leave a user too few items, read the scores as logarithms."""
+    is_open = scores > -np.inf
+    rows = ((scores > 0).sum(axis=1) < k) & (is_open & (scores < 0)).any(axis=1)
+    halves = scores[rows].astype(np.float64) / 2  # The gap between two halves cannot overflow.
+    gaps = np.where(is_open[rows], halves.max(axis=1, keepdims=True) - halves, 0)
+    unit = (gaps.max(axis=1, keepdims=True) / _LEAST_SPAN).clip(1e-300, 0.5)
+    nats = gaps.clip(max=8e307) / unit
+    # Past 500 nats the fall slows, so that no two items meet at zero.
+    nats = np.minimum(nats, 500) + np.log1p((nats - 500).clip(0)) / 10
+    positive = scores.astype(np.float64)
+    positive[rows] = np.where(is_open[rows], np.exp(-nats), -np.inf)
+    return positive
 
 
 @kernel

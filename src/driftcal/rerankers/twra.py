@@ -12,24 +12,26 @@ import io
 import logging
 import shutil
 import tempfile
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from driftcal.compute.jit import kernel
-from driftcal.config.base import Count
+from driftcal.config.base import Count, Settings, Share
 from driftcal.errors import DriftcalError
-from driftcal.rerankers.base import Reranker, RerankerOptions, Weights
+from driftcal.rerankers.base import Reranker, Sweep
 from driftcal.rerankers.ranks import doubled_ranks, forward_order
+from driftcal.tasks.context import Context
+from driftcal.tasks.scoring import Block
 
 log = logging.getLogger(__name__)
 
 STRIP_CELLS = 1 << 22
 
 
-class _Block(NamedTuple):
+class _Stored(NamedTuple):
     users: np.ndarray
     #: Where its scores and its forward order start in the store.
     scores_at: int
@@ -37,17 +39,29 @@ class _Block(NamedTuple):
 
 
 class TWRA(Reranker):
-    class Options(RerankerOptions):
-        weight: Weights = Field(default_factory=lambda: [0.3])
+    class Options(Settings):
+        weight: Share = 0.3
         memory_mb: Count = 512
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.blocks: list[_Block] = []
-        self.users, self.items = self.context.task.seen.shape
+    shown_metrics = ("precision", "hamming", "evenness")
+    shows_ranks = True
 
-    def take(self, users: np.ndarray, scores: np.ndarray) -> None:
-        training = self.context.task.training
+    def memory(self, users: int, items: int) -> float:
+        return float(min(self.options.memory_mb * 2**20, 6 * users * items))
+
+    @classmethod
+    def sweep(cls, variants: Sequence[Any], context: Context) -> Sweep:
+        return _Aggregation(variants, context)
+
+
+class _Aggregation(Sweep):
+    def __init__(self, variants: Sequence[TWRA], context: Context) -> None:
+        super().__init__(variants, context)
+        self.blocks: list[_Stored] = []
+        self.users, self.items = context.shape
+
+    def take(self, block: Block) -> None:
+        training, users, scores = self.context.task.training, block.users, block.scores
         if (absent := training.is_absent[users]).any():
             # Their popularity scores are on another scale, and would head every item's ranking.
             scores = scores.copy()
@@ -60,11 +74,11 @@ class TWRA(Reranker):
             self.store = self._open(self.users * self.items * (scores.itemsize + order.itemsize))
         at = self.store.tell()
         self.store.write(_transposed(scores.astype(self.dtype, copy=False)))
-        self.blocks.append(_Block(users, at, self.store.tell()))
+        self.blocks.append(_Stored(users, at, self.store.tell()))
         self.store.write(order)
 
     def _open(self, size: int) -> Any:
-        if size <= self.options.memory_mb * 2**20:
+        if size <= min(one.options.memory_mb for one in self.variants) * 2**20:
             store = io.BytesIO()
             store.seek(size - 1)
             store.write(b"\0")  # Growing it bit by bit would copy it again and again.
@@ -93,7 +107,7 @@ class TWRA(Reranker):
                 self._rank_strip(first, min(step, self.items - first))
             log.info("twra: aggregating")
             # Whole-number weights make equal aggregates exactly equal.
-            ratios = [Fraction(weight).limit_denominator(10**9) for weight in self.options.weight]
+            ratios = [Fraction(v.options.weight).limit_denominator(10**9) for v in self.variants]
             weights = np.array([(r.denominator - r.numerator, r.numerator) for r in ratios])
             for users, scores_at, order_at in self.blocks:
                 ranks = self._read(scores_at, (self.items, len(users)), self._rank_dtype)

@@ -7,8 +7,8 @@ from driftcal.compute.sparse import entry_rows, row_sizes
 from driftcal.errors import DriftcalError
 from driftcal.metrics.validation import Validation
 from driftcal.models.bpr.common import positives
-from driftcal.protocols.training import Training
 from driftcal.seeds import derive
+from driftcal.tasks.training import Training
 
 _BLOCK_CELLS = 1 << 24
 

@@ -8,21 +8,24 @@ from typing import Any
 import numpy as np
 
 from driftcal.errors import DivergedError, DriftcalError
-from driftcal.models.base import BuiltIn
+from driftcal.models.base import Model
 from driftcal.models.bpr.common import BPROptions, Stopping, initial_weights
 from driftcal.models.bpr.dots import Dots
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
-from driftcal.protocols.training import Training
+from driftcal.tasks.training import Training
 
 log = logging.getLogger(__name__)
 
+_ROWS_PER_SECOND = 1e6
 
-class BPR(BuiltIn):
+
+class BPR(Model):
     Options = BPROptions
     stochastic = True
     small_blocks = True
     threaded = True
+    quick = False
     weights: np.ndarray
 
     def __init__(self, options: BPROptions) -> None:
@@ -32,6 +35,10 @@ class BPR(BuiltIn):
 
     def memory(self, users: int, items: int) -> float:
         return 4 * 7 * (users + items) * self.options.embedding_size
+
+    def seconds(self, users: int, items: int, rows: int) -> float:
+        validation = super().seconds(users, items, rows) / 10
+        return float(self.options.max_epochs * (rows / _ROWS_PER_SECOND + validation))
 
     def fit(self, training: Training) -> None:
         engine, sampler = self._start(training)

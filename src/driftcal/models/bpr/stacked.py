@@ -11,7 +11,7 @@ import torch
 from driftcal.metrics.validation import Validation
 from driftcal.models.bpr.common import BETA1, BETA2, EPSILON, BPROptions, Stopping, initial_weights
 from driftcal.models.bpr.device import DeviceSampler, DeviceValidation, require
-from driftcal.protocols.training import Training
+from driftcal.tasks.training import Training
 
 
 class StackedEngine:

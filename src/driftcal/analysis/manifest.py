@@ -1,0 +1,29 @@
+"""The record of what a study's results were made from, and which files they are."""
+
+import platform
+from importlib.metadata import distributions
+from pathlib import PurePath
+from typing import Any
+
+from driftcal import __version__
+
+#: The version of everything under results/ apart from work/. docs/outputs.md describes it.
+FORMAT_VERSION = 1
+_PACKAGES = "snakemake numpy scipy numba polars pyarrow matplotlib seaborn torch"
+
+
+def manifest_of(
+    config: dict[str, Any], sources: list[dict[str, Any]], files: list[str]
+) -> dict[str, Any]:
+    """`sources` are the summaries of the tables that were read."""
+    installed = {
+        name: one.version for name in _PACKAGES.split() for one in distributions(name=name)
+    }
+    hashes = (one for source in sources for one in source.get("inputs", {}).items())
+    return {
+        "format_version": FORMAT_VERSION,
+        "config": config,
+        "versions": {"driftcal": __version__, "python": platform.python_version(), **installed},
+        "inputs": {path: f"sha256:{sha}" for path, sha in hashes},
+        "files": sorted("/".join(PurePath(path).parts[2:]) for path in files),
+    }

@@ -1,0 +1,69 @@
+"""The verdict's notes: when each applies, and what it says."""
+
+from driftcal.analysis.choice import Choice, Chooser
+from driftcal.experiment.protocol import Protocol
+from driftcal.histories.base import ALL
+
+SENTENCES = {
+    "history_makes_no_difference": "History makes no measurable difference: no shorter setting "
+    "beats all history on validation.",
+    "all_history_wins": "More history is better: every shorter setting is less accurate than all "
+    "history on validation.",
+    "popularity_wins": "Popularity wins: it is the recommended model, or the most accurate plain "
+    "one on validation.",
+    "trending_keeps_up": "On all history, the trending re-ranker makes a model as accurate as a "
+    "short history does, so the gain may come from item trends and you need not discard data.",
+    "shortest_tried": "That history is the shortest of its kind tried: a shorter one, or a smaller "
+    "windows.size, may do better.",
+    "longest_tried": "That history is the longest of its kind tried: a longer one may do better.",
+}
+
+
+def sentences(notes: list[str]) -> list[str]:
+    if {"shortest_tried", "longest_tried"} <= set(notes):
+        only = "That history is the only one of its kind tried: another length may do better."
+        return [*(SENTENCES[note] for note in notes if not note.endswith("_tried")), only]
+    return [SENTENCES[note] for note in notes]
+
+
+def that_apply(protocol: Protocol, chooser: Chooser, choice: Choice) -> list[str]:
+    chosen, plain = choice.recommended, chooser.best_plain()
+    leader = chooser.most_accurate(list(plain.values()))
+    length = chosen.history.length
+    tried = [history.length or 0 for history in plain if history.kind == chosen.history.kind]
+    applies = {
+        "history_makes_no_difference": not choice.eligible and not _all_wins(chooser, choice),
+        "all_history_wins": not choice.eligible and _all_wins(chooser, choice),
+        "popularity_wins": any(
+            protocol.study.models[one.model].type == "popularity" for one in (chosen, leader)
+        ),
+        "trending_keeps_up": _trending_keeps_up(protocol, chooser, choice),
+        "shortest_tried": length == min(tried),
+        "longest_tried": length == max(tried),
+    }
+    return [note for note, holds in applies.items() if holds]
+
+
+def _trending_keeps_up(protocol: Protocol, chooser: Chooser, choice: Choice) -> bool:
+    """Whether trending on all history does as well as the best short history.
+
+    The same model's short history is rival enough, unless another model is far ahead of it.
+    """
+    trending = [
+        one
+        for one in chooser.settings
+        if one.history == ALL and protocol.reranking(one.model, one.variant).reranker.follows_trends
+    ]
+    short = [one for one in chooser.settings if one.is_plain and one.history in choice.eligible]
+    if not (trending and short):
+        return False
+    best, rival = chooser.most_accurate(trending), chooser.most_accurate(short)
+    if chooser.accuracy[best] >= (1 - protocol.options.tolerance) * chooser.accuracy[rival]:
+        rival = chooser.most_accurate([one for one in short if one.model == best.model] or short)
+    return chooser.keeps_up(best, rival)
+
+
+def _all_wins(chooser: Chooser, choice: Choice) -> bool:
+    """Whether every shorter history is significantly less accurate than the baseline."""
+    rivals = [one for one in chooser.best_plain().values() if one != choice.baseline]
+    return bool(rivals) and not chooser.keeps_up(chooser.most_accurate(rivals), choice.baseline)

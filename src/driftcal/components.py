@@ -1,0 +1,90 @@
+"""What protocols, histories, models, re-rankers and metrics share: settings, needs and loading."""
+
+import inspect
+import sys
+from dataclasses import dataclass
+from enum import Enum, auto
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar
+
+from driftcal.config.base import Settings, parse
+from driftcal.errors import DriftcalError, suggest
+
+
+class Need(Enum):
+    CATEGORIES = auto()
+    #: A moment that parts the past, which is trained on, from the future.
+    CUTOFF = auto()
+
+
+#: The needs that a study does not meet, each with the rest of a sentence that says so.
+Unmet = dict[Need, str]
+
+
+class Component:
+    #: The type of `options`. A class without one takes its settings as keyword arguments.
+    Options: ClassVar[type[Settings] | None] = None
+    needs: ClassVar[tuple[Need, ...]] = ()
+
+    def __init__(self, options: Any = None) -> None:
+        self.options = options
+
+    def require(self, unmet: Unmet, name: str) -> None:
+        for need in self.needs:
+            if need in unmet:
+                raise DriftcalError(f"{name} {unmet[need]}")
+
+
+@dataclass(frozen=True)
+class Registry:
+    """Classes by name or by `module:Class`. Each loads on demand, so a job needs only its own."""
+
+    noun: str
+    built_in: dict[str, str]
+    #: What a class of the user's must have.
+    methods: tuple[str, ...]
+
+    def locate(self, kind: str) -> tuple[str, str]:
+        """The module and the name of the class."""
+        module, _, name = self.built_in.get(kind, kind).partition(":")
+        if not (name.isidentifier() and all(part.isidentifier() for part in module.split("."))):
+            raise DriftcalError(
+                f"unknown {self.noun} '{kind}'. {suggest(kind, self.built_in)} "
+                "Name one of your own as 'module:Class'."
+            )
+        if kind not in self.built_in and str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        return module, name
+
+    def load(self, kind: str) -> Any:
+        module, name = self.locate(kind)
+        if kind in self.built_in:
+            return getattr(import_module(module), name)
+        try:
+            found = getattr(import_module(module), name)
+        except Exception as error:  # The user's module can fail in any way.
+            raise DriftcalError(
+                f"cannot load the {self.noun} '{kind}': {type(error).__name__}: {error}. "
+                "Its module must be installed, or lie in the working directory."
+            ) from error
+        if missing := [method for method in self.methods if not hasattr(found, method)]:
+            raise DriftcalError(
+                f"the {self.noun} '{kind}' lacks {' and '.join(missing)}: see docs/extending.md"
+            )
+        return found
+
+    def check_keywords(self, kind: str, settings: dict[str, Any]) -> None:
+        signature = inspect.signature(self.load(kind))
+        try:
+            signature.bind(**settings)
+        except TypeError as error:
+            takes = ", ".join(signature.parameters) or "no settings"
+            raise DriftcalError(f"the {self.noun} '{kind}' {error}. It takes: {takes}") from None
+
+    def build(self, kind: str, settings: dict[str, Any]) -> Any:
+        found = self.load(kind)
+        if issubclass(found, Component) and found.Options:
+            return found(parse(found.Options, settings))
+        self.check_keywords(kind, settings)
+        return found(**settings)

@@ -1,0 +1,43 @@
+"""A trial's folds, each run once: finished grid points and folds are taken from a cache."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from driftcal.experiment.cache import Cache, keep, restore
+from driftcal.experiment.outcome import OutcomeFile
+from driftcal.experiment.protocol import SPLITS
+from driftcal.experiment.records import record
+from driftcal.experiment.trial import Trial
+
+_AFTER_TUNING = {"folds", "models", "rerankers", "metrics", "calibration", "seeds"}
+
+
+def run_folds(
+    trial: Trial,
+    outputs: Sequence[Sequence[Path]],
+    cache: Cache,
+    content: dict[str, str],
+    code: tuple[str, str],
+    threads: int,
+) -> None:
+    """`outputs` are each fold's outcome, lists and user metrics.
+
+    `content` has the hashes of the samples by name, of `ids` and of `categories`. `code` has the
+    hashes of the code that tuning and evaluation run.
+    """
+    protocol, study, history = trial.protocol, trial.protocol.study, repr(trial.history)
+    tuned = study.model_dump(mode="json", exclude=_AFTER_TUNING), study.models[trial.model].type
+    evaluated = study.model_dump(mode="json", exclude={"folds"}), content["ids"]
+    for fold in reversed(protocol.folds):
+        outcome, lists, user_metrics = files = list(outputs[fold - 1])
+        rows = [content[protocol.sample_name(trial.history, fold, split)] for split in SPLITS]
+        points = cache.entry(code[0], tuned, history, study.seeds[0], fold, rows[0])
+        finished = cache.entry(code[1], evaluated, history, fold, rows, content.get("categories"))
+        if restore(finished, files):
+            continue
+        tuning = trial.tune(fold, threads, points)
+        runs = trial.runs(fold, tuning.recipe) if tuning.recipe else ()
+        outcomes = record(trial, fold, runs, lists, user_metrics)
+        OutcomeFile(outcome).save(tuning, outcomes, trial.ranks)
+        keep(finished, files)
+    cache.prune()

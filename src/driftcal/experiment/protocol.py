@@ -1,0 +1,217 @@
+"""What a protocol says of itself. An instance is a study as that protocol runs it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from driftcal.components import Component, Need, Unmet
+from driftcal.config.base import Settings, parse
+from driftcal.config.datasets import Items, Step
+from driftcal.config.studies import Study
+from driftcal.data.sample import Sample
+from driftcal.errors import DriftcalError
+from driftcal.histories.base import ALL, History
+from driftcal.histories.registry import HISTORIES
+from driftcal.metrics.suite import Suite
+from driftcal.models.registry import MODELS
+from driftcal.rerankers.variants import Reranking, Variant, rerankings
+from driftcal.tasks.task import Task
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from driftcal.data.log import Log
+    from driftcal.data.timeline import Timeline
+
+SPLITS = ("validation", "test")
+#: Loads a sample by its name.
+Samples = Callable[[str], Sample]
+
+
+class Figure(NamedTuple):
+    #: A key of `plots.catalogue.KINDS`.
+    kind: str
+    #: The model, re-ranker or metric that it is about.
+    subject: str = ""
+
+    @property
+    def name(self) -> str:
+        return "_".join(filter(None, self))
+
+
+class Protocol(Component):
+    """Methods that only one job calls import their own tools, so that other jobs start fast."""
+
+    Options: ClassVar[type[Settings]] = Settings
+    #: The settings that change no list, and so rerun no fit.
+    reported_only: ClassVar[frozenset[str]] = frozenset()
+    #: Whether it trains before a moment and tests after it. Seeds then change no split.
+    has_cutoff: ClassVar[bool] = False
+    #: Whether the test gets a model of its own, and not the one that was validated.
+    refits: ClassVar[bool] = True
+    #: What tuning goes by: ndcg, or precision over all users as in Dong et al.
+    tuning_metric: ClassVar[str] = "ndcg"
+    #: The heading of its findings.
+    heading: ClassVar[str] = "Findings"
+
+    def __init__(self, study: Study, has_categories: bool) -> None:
+        super().__init__(parse(self.Options, study.model_extra))
+        self.study, self.has_categories = study, has_categories
+
+    def check(self) -> None:
+        """Refuse the common settings that have no meaning here."""
+        windows = self.study.windows
+        if not windows:
+            raise DriftcalError(
+                f"protocol: {self.study.protocol} needs windows: {{size: 1d, lengths: 7}}"
+            )
+        if not any(windows.by_kind.values()):
+            raise DriftcalError("windows: give lengths, such as 14 or [1, 2, 4, 8]")
+
+    @cached_property
+    def unmet(self) -> Unmet:
+        unmet = {}
+        if not self.has_categories:
+            unmet[Need.CATEGORIES] = f"needs datasets.{self.study.dataset}.categories"
+        if not self.has_cutoff:
+            unmet[Need.CUTOFF] = "has a meaning only under protocol: forward"
+        return unmet
+
+    def narrowed(self, model: str | None = None) -> Study:
+        """The study less all that its samples, or with `model` that model's lists, do not need."""
+        study, windows = self.study, self.study.windows
+        methods = {"models", "rerankers", "metrics", "top_k", "calibration"}
+        kept = study.model_dump(
+            mode="json", exclude={*self.reported_only, *(() if model else methods)}
+        )
+        if model:
+            sweeps = study.sweeps_of(model).items()
+            kept["models"] = {model: study.models[model].dump()}
+            kept["rerankers"] = {label: one.dump() | {"models": None} for label, one in sweeps}
+        return Study(**kept | {"windows": windows and windows.cutting.dump()})
+
+    @cached_property
+    def modules(self) -> tuple[str, ...]:
+        """Of the classes that it loads by name."""
+        rerankers = (one.reranker for model in self.study.models for one in self.rerankings(model))
+        used = self, *self.histories, *self.metrics.metrics.values(), *rerankers
+        models = (MODELS.locate(grid.type)[0] for grid in self.study.models.values())
+        return tuple(dict.fromkeys([*(type(one).__module__ for one in used), *models]))
+
+    # What it crosses.
+
+    @cached_property
+    def histories(self) -> list[History]:
+        kinds = self.study.windows.by_kind if self.study.windows else {}
+        named = [HISTORIES.load(kind)(length) for kind in kinds for length in kinds[kind]]
+        return [*named, ALL] if self.has_cutoff or not named else named
+
+    def history(self, kind: str, length: float | None) -> History:
+        """The history of a table's row."""
+        return self._by_columns[kind, length]
+
+    @cached_property
+    def _by_columns(self) -> dict[tuple[str, float | None], History]:
+        return {(history.kind, history.length): history for _, history in self.trials}
+
+    @cached_property
+    def trials(self) -> list[tuple[str, History]]:
+        """Each model with each history that it is trained on."""
+        return [(model, history) for model in self.study.models for history in self.histories]
+
+    @property
+    def folds(self) -> range:
+        return range(1, 2)
+
+    @cached_property
+    def metrics(self) -> Suite:
+        return Suite(self.study, self.unmet)
+
+    def rerankings(self, model: str) -> list[Reranking]:
+        return list(self._rerankings[model].values())
+
+    def reranking(self, model: str, variant: Variant) -> Reranking:
+        return self._rerankings[model][variant]
+
+    @cached_property
+    def _rerankings(self) -> dict[str, dict[Variant, Reranking]]:
+        return {
+            model: {one.variant: one for one in rerankings(self.study.sweeps_of(model))}
+            for model in self.study.models
+        }
+
+    # Its samples. One job cuts each of `parts`, and {part} in a name stands for it.
+
+    @property
+    def parts(self) -> list[str]:
+        return [""]
+
+    @property
+    def sample_names(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def record_names(self) -> list[str]:
+        """The public tables that say which rows went where, such as splits/all."""
+        raise NotImplementedError
+
+    def cut(
+        self, part: str, timeline: "Timeline", log: "Log", steps: list[Step]
+    ) -> Iterator[Sample]:
+        """In the order of `sample_names`."""
+        raise NotImplementedError
+
+    def records(
+        self, part: str, samples: Samples, log: "Log"
+    ) -> Iterator[Iterable["pl.DataFrame"]]:
+        """In the order of `record_names`, each in pieces."""
+        raise NotImplementedError
+
+    def sample_name(self, history: History, fold: int, split: str) -> str:
+        raise NotImplementedError
+
+    def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
+        raise NotImplementedError
+
+    # What it reports.
+
+    @property
+    def criterion(self) -> str:
+        """The metric by which summaries and figures pick a history."""
+        return "ndcg"
+
+    @property
+    def tables(self) -> list[str]:
+        data = ["dataset.csv", "dataset.tex", "preparation.csv", "samples.csv"]
+        return [*data, "metrics.csv", "tuning.csv", "best.csv", "summary.csv", "summary.tex"]
+
+    @property
+    def figures(self) -> list[Figure]:
+        raise NotImplementedError
+
+    @property
+    def weight_figures(self) -> list[Figure]:
+        sweeps = self.study.rerankers.items()
+        return [Figure("weights", label) for label, sweep in sweeps if "weight" in sweep.axes]
+
+    @property
+    def deployment_tables(self) -> list[Items] | None:
+        """The raw tables that the `recommend` target reads, or None if it has no such target."""
+        return None
+
+    def describe(self, data: Any) -> Any:
+        """An `analysis.description.Description` of a `StudyData`."""
+        raise NotImplementedError
+
+    def findings(self, results: Any) -> Any:
+        """The `analysis.findings.Findings` in a study's `Results`."""
+        raise NotImplementedError
+
+
+def joint_figures(studies: dict[str, Protocol]) -> list[str]:
+    """Those of a comparison of studies."""
+    applies = {
+        "history": any(protocol.study.windows for protocol in studies.values()),
+        "weights": any(protocol.weight_figures for protocol in studies.values()),
+    }
+    return [name for name, holds in applies.items() if holds]

@@ -1,0 +1,109 @@
+"""One model at one history: tuned, and then run with every seed and re-ranker setting."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from driftcal.data.log import Ids
+from driftcal.data.sample import Sample
+from driftcal.experiment.fitting import Fitter, Recipe
+from driftcal.experiment.protocol import SPLITS, Figure, Protocol, Samples
+from driftcal.experiment.rank_pairs import rank_pairs
+from driftcal.experiment.tuning import Tuning, tune
+from driftcal.histories.base import History
+from driftcal.limits import DEFAULT_MEMORY_GB
+from driftcal.metrics.validation import Validation
+from driftcal.rerankers.variants import all_lists
+from driftcal.tasks.context import Context
+from driftcal.tasks.scoring import Scorer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Run:
+    """One seed on one split."""
+
+    split: str
+    seed: int
+    sample: Sample
+    #: Re-ranker settings by the sample's users by k.
+    lists: np.ndarray
+    audience: np.ndarray
+    #: Re-ranker settings by metrics by the audience's users.
+    values: np.ndarray
+
+
+@dataclass
+class Trial:
+    """Take folds from the oldest on: the next validates where one is tested, and reuses that."""
+
+    protocol: Protocol
+    model: str
+    history: History
+    samples: Samples
+    ids: Ids
+    categories: csr_array | None
+    memory_gb: float = DEFAULT_MEMORY_GB
+    #: For the figure of forward against backward ranks, once the first seed is tested.
+    ranks: dict[str, np.ndarray] = field(default_factory=dict)
+    _fitter: Fitter | None = None
+    _tested: dict[tuple[str, int], tuple[Recipe, Run]] = field(default_factory=dict)
+
+    def prepare(self, fold: int, split: str, seed: int) -> tuple[Context, Fitter]:
+        study = self.protocol.study
+        sample = self.samples(self.protocol.sample_name(self.history, fold, split))
+        task = self.protocol.task(sample, self.history, fold, split, seed)
+        # A training seed is derived from all that sets its rows apart.
+        if not self._fitter or self._fitter.training.seed != task.training.seed:
+            self._fitter = Fitter(task.training, self.memory_gb)
+        task.training = self._fitter.training
+        context = Context(task, study.top_k, sample, self.ids, self.categories, study.calibration)
+        return context, self._fitter
+
+    def tune(self, fold: int, threads: int = 1, checkpoints: Path | None = None) -> Tuning:
+        study = self.protocol.study
+        context, fitter = self.prepare(fold, "validation", study.seeds[0])
+        grid, validation = study.models[self.model], Validation(context.task, study.top_k)
+        return tune(grid.type, grid.points, validation, fitter, threads, checkpoints)
+
+    def runs(self, fold: int, recipe: Recipe) -> Iterator[Run]:
+        seeds = self.protocol.study.seeds
+        if self.protocol.has_cutoff and not recipe.build().stochastic:
+            seeds = seeds[:1]
+        for seed in seeds:
+            for split in SPLITS:
+                key = self.protocol.sample_name(self.history, fold, split), seed
+                earlier, run = self._tested.pop(key, (None, None))
+                validates = not self.protocol.refits or (
+                    split == "validation" and recipe.epochs is None
+                )
+                if not (earlier and recipe.is_like(earlier, validates, False)):
+                    run = self._run(recipe, fold, split, seed, validates)
+                if run and split == "test" and fold > 1:
+                    self._tested[key] = recipe, run
+                if run:
+                    yield replace(run, split=split)
+
+    def _run(self, recipe: Recipe, fold: int, split: str, seed: int, validates: bool) -> Run | None:
+        context, fitter = self.prepare(fold, split, seed)
+        task, protocol = context.task, self.protocol
+        if task.is_empty:
+            log.warning("fold %d, seed %d, %s: too little data to evaluate", fold, seed, split)
+            return None
+        validation = None
+        if validates:
+            judged = context if split == "validation" else self.prepare(fold, "validation", seed)[0]
+            validation = Validation(judged.task, context.k)
+        fit = fitter.fit(recipe, validation)
+        fitter.keep("evaluated", fit)
+        if split == "test" and not self.ranks and Figure("ranks", self.model) in protocol.figures:
+            self.ranks = rank_pairs(Scorer(fit.model, task))
+        lists = all_lists(Scorer(fit.model, task), protocol.rerankings(self.model), context)
+        values = np.array([protocol.metrics.measure(one[task.audience], context) for one in lists])
+        log.info("fold %d, seed %d, %s: ndcg %.4f", fold, seed, split, np.nanmean(values[0, 0]))
+        return Run(split, seed, context.sample, lists, task.audience, values)

@@ -1,0 +1,1 @@
+"""What the rules need besides their files: settings, staleness, resources and messages."""

@@ -1,0 +1,145 @@
+"""A checked config, with the settings of each job. The rules say how they depend on each other."""
+
+from pathlib import Path
+from typing import Any
+
+from driftcal import __version__, checking
+from driftcal.config.datasets import Categories, Dataset, Interactions
+from driftcal.config.root import Config, read
+from driftcal.config.studies import Study
+from driftcal.data.locate import MissingFileError, files, locate
+from driftcal.errors import DriftcalError
+from driftcal.experiment.protocol import SPLITS
+from driftcal.files import digest
+from driftcal.install import PACKAGE, ROOT
+from driftcal.jobs import checks, settings
+from driftcal.jobs.code import LATER, code_hash
+from driftcal.jobs.settings import Fitting, StudyJob
+from driftcal.models.registry import MODELS
+
+_SMALL_BYTES, _BYTES_PER_ROW, _LISTED_FILES = 20 * 2**20, 20, 100
+
+
+class PlannedDataset:
+    def __init__(self, given: Dataset) -> None:
+        self.given = given
+        log, tags, self.downloads = locate(given)
+        self.log = self._reading(Interactions, log, timezone=given.zone)
+        self.categories = self._reading(Categories, tags) if given.has_categories else None
+        size = given.synthetic.interactions * _BYTES_PER_ROW if given.synthetic else 0
+        size += sum(p.stat().st_size if p.exists() else _SMALL_BYTES for p in self.files(log))
+        #: Whether its jobs take seconds, so that a cluster may bundle them.
+        self.is_small = size < _SMALL_BYTES
+
+    def _reading(self, kind: Any, table: Any, **more: Any) -> Any:
+        download = table and self.downloads.get(table.path)
+        if table and not download:
+            checks.require_columns(table)
+        checksum = download.checksum if download else None
+        # A published checksum fixes the content, even before the file is downloaded.
+        more |= {"raw": [table] if table and not checksum else [], "checksum": checksum}
+        return settings.Reading[kind](table=table, synthetic=self.given.synthetic, **more)
+
+    def files(self, table: Any) -> list[Path]:
+        """The first of them, less those with braces, which Snakemake would take for wildcards."""
+        if table and table.path in self.downloads:
+            return [Path(table.path)]
+        listed = files(table)[:_LISTED_FILES] if table else []
+        return [path for path in listed if not set("{}") & set(str(path))]
+
+
+class PlannedStudy:
+    def __init__(self, name: str, config: Config, dataset: PlannedDataset) -> None:
+        self.name, self.study, self.dataset = name, config.studies[name], dataset
+        study, prepare = self.study, dataset.given.prepare
+        self._common: dict[str, Any] = {"study": study, "has_categories": bool(dataset.categories)}
+        self.tabulating = StudyJob(**self._common, prepare=prepare)
+        self.drawing = StudyJob(**self._common, style=config.figures)
+        self.protocol = protocol = self.tabulating.protocol
+        self.deploying = StudyJob(
+            **self._common, prepare=prepare, raw=protocol.deployment_tables or []
+        )
+        self.trials = {(model, history.name): history for model, history in protocol.trials}
+        cutting = study.windows.cutting if study.windows else None
+        self.numbering = settings.Numbering(
+            prepare=prepare, cutting=cutting, has_cutoff=protocol.has_cutoff
+        )
+        self.span = settings.Span(length=max(study.cut.lengths, default=None) if cutting else None)
+        self.sampling = StudyJob(study=protocol.narrowed(), prepare=prepare)
+        self._fitting = {
+            model: self._of_model(model, protocol.narrowed(model)) for model in study.models
+        }
+
+    def _of_model(self, model: str, study: Study) -> Fitting:
+        grid = study.models[model]
+        module = MODELS.locate(grid.type)[0]
+        if grid.type not in MODELS.built_in:
+            with checking.at(f"studies.{self.name}.models.{model}"):
+                key = [grid.type, code_hash(None, (module,)), sorted(grid.axes)]
+                checks.remembered(key, lambda: MODELS.check_keywords(grid.type, grid.axes))
+        job = Fitting(**self._common | {"study": study}, history=("", None), tuning_code="")
+        assert job.protocol  # Built here, it serves all copies.
+        return job
+
+    def fitting(self, wildcards: Any) -> Fitting:
+        job, history = (
+            self._fitting[wildcards.model],
+            self.trials[wildcards.model, wildcards.history],
+        )
+        kind, model = type(history), MODELS.locate(self.study.models[wildcards.model].type)[0]
+        tuned = model, type(self.protocol).__module__, kind.__module__, "driftcal.experiment.trial"
+        code = code_hash(None, tuned, (*LATER, "driftcal.rerankers"))
+        path = f"{kind.__module__}:{kind.__name__}"
+        return job.model_copy(update={"history": (path, history.length), "tuning_code": code})
+
+    def samples(self, wildcards: Any) -> list[str]:
+        """The names of those of one model and history, the largest first."""
+        protocol, history = self.protocol, self.trials[wildcards.model, wildcards.history]
+        names = (protocol.sample_name(history, f, s) for f in protocol.folds for s in SPLITS[::-1])
+        return list(dict.fromkeys(names))
+
+    def reporting(self, files: list[str]) -> settings.Reporting:
+        shown = PACKAGE / "plots" / "report.html", *sorted(ROOT.glob("workflow/rules/*.smk"))
+        version = " ".join([__version__, *(digest(path)[:8] for path in shown)])
+        return settings.Reporting(
+            **self._common, name=self.name, dataset=self.dataset.given, files=files, version=version
+        )
+
+
+class Plan:
+    def __init__(self, given: dict[str, Any], configfiles: list[Path], default: Path) -> None:
+        for path in configfiles:
+            read(Path(path))  # Snakemake's own reader lets a repeated key pass.
+        # Snakemake would merge a default config into the user's, and run the studies of both.
+        is_whole = configfiles or "datasets" in given
+        self.config = config = checking.validate(given if is_whole else read(default) | given)
+        self.datasets: dict[str, PlannedDataset] = {}
+        #: Why an optional dataset's studies do not run.
+        self.skipped: list[str] = []
+        for name in sorted({study.dataset for study in config.studies.values()}):
+            try:
+                self.datasets[name] = PlannedDataset(config.datasets[name])
+            except DriftcalError as error:
+                if not (config.datasets[name].optional and isinstance(error, MissingFileError)):
+                    raise DriftcalError(f"datasets.{name}: {error}") from None
+                studies = [study for study, s in config.studies.items() if s.dataset == name]
+                self.skipped.append(f"Skipped {', '.join(studies)}: {error}.")
+        self.studies = {
+            name: PlannedStudy(name, config, self.datasets[study.dataset])
+            for name, study in config.studies.items()
+            if study.dataset in self.datasets
+        }
+        self.comparisons = {
+            name: settings.Comparing(
+                members=[(one, self.studies[one].tabulating) for one in members]
+            )
+            for name, comparison in config.comparisons.items()
+            if (members := [one for one in comparison.studies if one in self.studies])
+        }
+        #: A file that is in place has no rule, so that not even --forceall deletes it.
+        self.downloads = {
+            path: settings.Fetching(url=download.url, checksum=download.checksum)
+            for dataset in self.datasets.values()
+            for path, download in dataset.downloads.items()
+            if not Path(path).exists()
+        }

@@ -1,0 +1,40 @@
+"""What a metric says of itself, and what it must do."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from driftcal.components import Component
+from driftcal.config.base import Settings
+from driftcal.config.studies import Calibration
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from driftcal.tasks.context import Context
+
+
+class Metric(Component):
+    """Lists are rows of item positions, best first, padded with -1."""
+
+    #: For people. {k} stands for the length of a list.
+    label: ClassVar[str] = ""
+    lower_is_better: ClassVar[bool] = False
+    #: Whether it has `measure`, with a value for each user, or `measure_all`, with one for all.
+    per_user: ClassVar[bool] = True
+    #: Columns of the printed summary are sorted by this. None leaves it out.
+    summary_place: ClassVar[int | None] = 2
+
+    def unit(self, calibration: Calibration) -> str:
+        return ""
+
+    def measure(self, lists: "np.ndarray", context: "Context") -> Any:
+        """A value for each user of the task's audience. NaN leaves a user out."""
+        raise NotImplementedError
+
+    def measure_all(self, exposure: "np.ndarray", users: int, k: int) -> float:
+        """From the number of lists that hold each candidate item, in ascending order."""
+        raise NotImplementedError
+
+
+class BuiltInMetric(Metric):
+    Options = Settings
+    summary_place: ClassVar[int | None] = 0

@@ -1,1 +1,0 @@
-"""The jobs of a config, as plain data for the Snakefile. Nothing here imports Snakemake."""

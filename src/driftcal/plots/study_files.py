@@ -1,0 +1,54 @@
+"""A study's finished files, as the figures and the report ask for them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import polars as pl
+
+from driftcal.analysis.export import read_csv
+from driftcal.analysis.verdict import Verdict
+from driftcal.experiment.outcome import OutcomeFile
+from driftcal.experiment.protocol import Protocol
+from driftcal.histories.base import History
+
+
+@dataclass
+class StudyFiles:
+    protocol: Protocol
+    tables: list[Path]
+    outcomes: dict[tuple[str, str, int], OutcomeFile] = field(default_factory=dict)
+    #: Snakemake's graph of the study's jobs.
+    graph: Path | None = None
+
+    def path(self, name: str) -> Path | None:
+        return next((path for path in self.tables if path.name == name), None)
+
+    def table(self, name: str) -> pl.DataFrame:
+        path = self.path(f"{name}.csv")
+        assert path, f"the protocol has no table {name}"
+        return read_csv(path)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        path = self.path("verdict.json")
+        assert path, "the protocol has no verdict"
+        return Verdict.model_validate_json(path.read_bytes())
+
+    @cached_property
+    def metrics(self) -> pl.DataFrame:
+        return self.table("metrics")
+
+    @cached_property
+    def _best(self) -> pl.DataFrame:
+        return self.table("best").filter(reranker="none")
+
+    def plain(self, model: str, metric: str, segment: str = "all") -> pl.DataFrame:
+        return self.metrics.filter(model=model, reranker="none", segment=segment, metric=metric)
+
+    def best(self, model: str, metric: str, segment: str = "all") -> History | None:
+        row = self._best.filter(model=model, segment=segment, metric=metric).row(0, named=True)
+        return self.protocol.history(row["history"], row["length"]) if row["history"] else None
+
+    def label(self, metric: str) -> str:
+        return self.protocol.metrics.axis_label(metric)

@@ -1,0 +1,18 @@
+"""Dong et al.'s protocol: random links of the whole log are held out, whatever their time."""
+
+import numpy as np
+
+from driftcal.data.sample import Sample
+from driftcal.protocols.holdout import TEST, TRAIN, VALIDATION, Holdout
+
+
+class Random(Holdout):
+    tuning_metric = "precision"
+
+    def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
+        """A tenth of all links for the test, and a tenth of the rest for tuning."""
+        rows = len(sample.user)
+        tested = rows // 10
+        validated = (rows - tested) // 10
+        parts = np.repeat([TEST, VALIDATION, TRAIN], [tested, validated, rows - tested - validated])
+        return random.permutation(parts.astype(np.int8))

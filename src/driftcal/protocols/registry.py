@@ -1,0 +1,11 @@
+from driftcal.components import Registry
+
+PROTOCOLS = Registry(
+    "protocol",
+    {
+        "forward": "driftcal.protocols.forward:Forward",
+        "in_window": "driftcal.protocols.in_window:InWindow",
+        "random": "driftcal.protocols.random:Random",
+    },
+    methods=("cut", "task", "findings"),
+)

@@ -1,0 +1,102 @@
+"""The config's JSON Schema, for editors. `make schema` writes it to config/schema.json."""
+
+import json
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from driftcal.components import Registry
+from driftcal.config.base import Settings
+from driftcal.config.grids import Resources
+from driftcal.config.root import Config
+from driftcal.metrics.registry import METRICS
+from driftcal.models.registry import MODELS
+from driftcal.protocols.registry import PROTOCOLS
+from driftcal.rerankers.registry import RERANKERS
+
+Schema = dict[str, Any]
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+_IMPORT_PATH = {"type": "string", "pattern": r"^[\w.]+:\w+$"}
+
+
+class _AsTyped(GenerateJsonSchema):
+    """What users type, and not what it is turned into."""
+
+    def function_before_schema(self, schema: Any) -> Schema:
+        inner = super().function_before_schema(schema)
+        return {"anyOf": [inner["items"], inner]} if inner.get("type") == "array" else inner
+
+    def generate_inner(self, schema: Any) -> Schema:
+        """pydantic leaves its own names on the bounds that follow a validator."""
+        return {_BOUNDS.get(key, key): one for key, one in super().generate_inner(schema).items()}
+
+    def str_schema(self, schema: Any) -> Schema:
+        return super().str_schema(schema) | {"type": ["string", "number", "boolean"]}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _of(kind: type[Settings], shared: Schema) -> Schema:
+    found = kind.model_json_schema(schema_generator=_AsTyped)
+    shared |= found.pop("$defs", {})
+    return found
+
+
+def _one_or_many(value: Schema) -> Schema:
+    return {"anyOf": [value, {"type": "array", "items": value}]}
+
+
+def _name(registry: Registry) -> Schema:
+    return {"anyOf": [{"enum": list(registry.built_in)}, _IMPORT_PATH]}
+
+
+def _labelled(registry: Registry, shared: Schema, **common: Schema) -> Schema:
+    """A label is a built-in type, or has the key `type`. Any setting may be a list."""
+    for name in registry.built_in:
+        settings = _of(registry.load(name).Options, shared)["properties"]
+        keys = {key: _one_or_many(value) for key, value in settings.items()}
+        shared[f"{registry.noun}-{name}"] = {
+            "properties": {"type": _name(registry), **common, **keys},
+            "additionalProperties": False,
+        }
+    named = {name: {"$ref": f"#/$defs/{registry.noun}-{name}"} for name in registry.built_in}
+    typed = {"type": "object", "required": ["type"]}
+    shared[registry.noun] = typed | {
+        "properties": {"type": _name(registry), **common},
+        "allOf": [
+            {"if": {"properties": {"type": {"const": name}}}, "then": settings}
+            for name, settings in named.items()
+        ],
+    }
+    by_type = {"$ref": f"#/$defs/{registry.noun}"}
+    labels = {name: {"if": typed, "then": by_type, "else": one} for name, one in named.items()}
+    mapping = {"type": ["object", "null"], "properties": labels, "additionalProperties": by_type}
+    return {"anyOf": [mapping, _one_or_many(_name(registry))]}
+
+
+def schema() -> Schema:
+    shared: Schema = {}
+    root = _of(Config, shared)
+    study = shared["Study"]
+    study["properties"] |= {
+        "protocol": _name(PROTOCOLS),
+        "models": _labelled(MODELS, shared, resources=_of(Resources, shared)),
+        "rerankers": _labelled(
+            RERANKERS, shared, models=_one_or_many({"type": ["string", "null"]})
+        ),
+        "metrics": _labelled(METRICS, shared),
+    }
+    for name in PROTOCOLS.built_in:
+        study["properties"] |= _of(PROTOCOLS.load(name).Options, shared)["properties"]
+    # A protocol of the user's may have keys of its own.
+    study["if"] = {"properties": {"protocol": {"enum": list(PROTOCOLS.built_in)}}}
+    study["then"] = {"propertyNames": {"enum": list(study["properties"])}}
+    study["required"].append("models")
+    used = {name: one for name, one in shared.items() if not name.endswith(("Grid", "Sweep"))}
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | root | {"title": "A driftcal config", "$defs": used}
+
+
+if __name__ == "__main__":
+    print(json.dumps(schema(), indent=1))

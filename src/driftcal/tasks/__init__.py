@@ -1,0 +1,1 @@
+"""What models, re-rankers and metrics are given, whatever the protocol."""

@@ -1,0 +1,40 @@
+"""A task: what to train on, what to hide, and what counts as a hit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from driftcal.compute.sparse import row_sizes
+from driftcal.tasks.training import Training
+
+
+@dataclass
+class Task:
+    """Rows and columns are the sample's users and candidate items, in the order of their IDs."""
+
+    training: Training
+    #: Items that are never recommended to a user.
+    seen: csr_array
+    #: Items that count as hits.
+    relevant: csr_array
+    #: What a list should be calibrated to. Its columns are the dataset's items, candidates or not.
+    consumed: csr_array
+    #: All that is known of each user, whatever the history setting.
+    history: csr_array
+    #: Users over whom miscalibration and the metrics of popularity bias are taken.
+    audience: np.ndarray
+    #: Each item's count in the last window before the cut-off, under `forward`.
+    recent: np.ndarray | None = None
+    #: Whether users with nothing to find count towards precision, as in Dong et al.
+    precision_over_all: bool = False
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """Users with at least one item to find."""
+        return np.flatnonzero(row_sizes(self.relevant))
+
+    @property
+    def is_empty(self) -> bool:
+        return self.training.matrix.nnz == 0 or len(self.tested) == 0

@@ -1,0 +1,187 @@
+"""Results follow their inputs, whatever happens to the files around them."""
+
+import json
+import os
+import shutil
+import sys
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+import pytest
+import yaml
+from support.logs import saved, synthetic
+from support.project import Project, config, jobs
+
+from driftcal import DriftcalError
+from driftcal.cli.main import main
+from driftcal.data import interactions
+
+COUNTING = """
+import numpy as np
+
+class Counting:
+    stochastic = False
+
+    def __init__(self, power):
+        self.power = power
+
+    def fit(self, training):
+        with open("fits.txt", "a") as file:
+            print(training.matrix.nnz, self.power, file=file)
+        self.scores = np.cos(training.item_degree * self.power)
+
+    def score(self, users):
+        return np.tile(self.scores, (len(users), 1))
+"""
+
+
+def study(folder, rows, weight=0.5, lengths=(2,)):
+    windows = {"size": "1d", "lengths": list(lengths)}
+    return config(
+        saved(folder, rows), windows=windows, rerankers={"calibrated": {"weight": weight}}
+    )
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("original"))
+    project.run(study(project.folder, synthetic()), "tables")
+    return project
+
+
+@pytest.fixture
+def copied(original, project):
+    shutil.copytree(original.results, project.results, copy_function=shutil.copyfile)
+    return project
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"rows": synthetic().gather_every(2)},
+        {"rows": synthetic(), "weight": 0.9, "lengths": (2, 3)},
+    ],
+    ids=["log", "config"],
+)
+def test_copied_results_follow_their_inputs(copied, tmp_path_factory, change):
+    copied.run(study(copied.folder, **change), "tables")
+    fresh = Project(tmp_path_factory.mktemp("fresh"))
+    assert copied.tables() == fresh.compute(study(fresh.folder, **change)).tables()
+
+
+def test_a_cut_intermediate_is_rebuilt_and_a_damaged_one_is_named(original, copied):
+    given = study(copied.folder, synthetic())
+    outcome = copied.results / "s/work/fits/popularity/all/fold-1.npz"
+    os.truncate(outcome, 100)
+    assert copied.run(given, "tables") == {"s/fit/popularity/all", "s/tables"}
+    outcome.write_bytes(bytes(outcome.stat().st_size))
+    (copied.results / "s/summary.txt").unlink()
+    copied.run(given, "tables", ok=False)
+    assert "driftcal error: results/s/work/fits/popularity/all/fold-1.npz is dam" in copied.output
+    copied.run(given, "tables")
+    assert copied.tables() == original.tables()
+
+
+def test_a_log_is_stored_under_the_content_that_was_read(project, monkeypatch):
+    given, log = study(project.folder, synthetic()), project.folder / "log.csv"
+    whole, target = log.read_bytes(), "results/work/d/events.parquet"
+    with jobs(given, target) as [planned]:
+        command = planned.shellcmd
+    synthetic().head(1000).write_csv(log)
+    project.call(["bash", "-c", command])
+    log.write_bytes(whole)
+    assert project.run(given, target) == {"d/ingest"}
+    assert pl.read_parquet(target).height == len(synthetic())
+
+    def read_while_it_changes(*arguments, read=interactions.read):
+        log.write_bytes(whole[: whole.rindex(b"\nu") + 1])
+        return read(*arguments)
+
+    monkeypatch.setattr(interactions, "read", read_while_it_changes)
+    with pytest.raises(DriftcalError, match=r"log\.csv changed while it was read"):
+        project.compute(given, target)
+
+
+def test_no_model_is_fitted_twice_on_the_same_rows_unless_that_is_forced(project):
+    (project.folder / "counting.py").write_text(COUNTING)
+    given = config(models={"own": {"type": "counting:Counting", "power": [1, 2, 3]}}, folds=2)
+    target, fits = "results/s/lists/own/all/fold-1.parquet", project.folder / "fits.txt"
+
+    def fitted(*arguments):
+        fits.write_text("")
+        project.run(given, target, *arguments)
+        return fits.read_text().splitlines()
+
+    first = fitted()
+    assert len(first) == len(set(first)) == 2 * 3 + 1
+    lists = (project.folder / target).read_bytes()
+    given["studies"]["s"]["folds"] = 3
+    assert len(fitted()) == 3 + 1
+    assert (project.folder / target).read_bytes() == lists
+    assert len(fitted("--force")) == 3 * 3 + 1
+
+
+def test_leftovers_are_told_of_and_removed_only_when_asked(copied):
+    given = study(copied.folder, synthetic(), lengths=[3]) | {"figures": {"dpi": 50}}
+    mine, old = copied.results / "s/lists/notes.txt", copied.results / "s/lists/popularity/window-2"
+    mine.write_text("mine")
+    copied.run(given)
+    assert "2 files are left over" in copied.output
+    assert old.exists()
+    assert copied.run(given, "clean") == set()
+    assert not old.exists()
+    present = (path.relative_to(copied.results / "s") for path in copied.results.glob("s/**/*.*"))
+    listed = json.loads((copied.results / "s/manifest.json").read_text())["files"]
+    assert {str(name) for name in present if name.parts[0] != "work"} == {
+        *listed,
+        "lists/notes.txt",
+    }
+
+
+def test_lists_to_deploy_use_the_rows_after_the_evaluations_end(project):
+    rows = synthetic()
+    newcomer = rows.tail(5).with_columns(user=pl.lit("new"), time=rows["time"].max())
+    stray = rows.head(1).with_columns(user=pl.lit("stray"), time=datetime(2099, 1, 1, tzinfo=UTC))
+    windows = {"size": "1d", "lengths": [2], "end": "2024-01-06"}
+    given = config(saved(project.folder, pl.concat([rows, newcomer, stray])), windows=windows)
+    lists = project.compute(given, "recommend").parquet("recommendations.parquet")
+    assert set(lists["user"]) == {*rows["user"], "new"}
+    assert lists.join(rows, ["user", "item"]).is_empty()
+
+
+def test_a_few_late_rows_stop_the_lists_to_deploy_and_the_advice_works(project):
+    rows = synthetic()
+    late = rows.head(3).with_columns(time=rows["time"].max() + timedelta(days=2))
+    windows = {"size": "1d", "lengths": [2], "end": "2024-01-08"}
+    given = config(saved(project.folder, pl.concat([rows, late])), windows=windows)
+    with pytest.raises(DriftcalError, match=r"prepare: \[{until: 2024-01-08}\]"):
+        project.compute(given, "recommend")
+    given["datasets"]["d"]["prepare"] = [{"until": "2024-01-08"}]
+    assert project.compute(given, "recommend").parquet("recommendations.parquet").height == 1200
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--config", "studies.s.top_k=5"], "cannot use --config studies.s.top_k=5"),
+        (["--config", "junk"], "cannot use --config junk"),
+        (["--configfile", "gone.yaml"], "cannot read the config gone.yaml"),
+        (["--no-such-flag"], "unrecognized arguments: --no-such-flag"),
+    ],
+)
+def test_a_wrong_argument_gets_one_line(project, arguments, message):
+    with pytest.raises(SystemExit, match=f"^driftcal error: {message}"):
+        main(["run", *arguments])
+
+
+def test_a_comma_for_a_list_and_a_read_only_folder_get_one_line(project):
+    text = yaml.safe_dump(config(models="MODELS")).replace(
+        "MODELS", "{ease: {regularization: 1, 5}}"
+    )
+    (project.folder / "config.yaml").write_text(text)
+    command = [sys.executable, "-m", "driftcal", "run"]
+    assert "Put several values in brackets" in project.call(command, ok=False)
+    project.folder.chmod(0o555)
+    # Root may write anywhere, until it gives that up.
+    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    assert "driftcal error: cannot write to" in project.call([*unprivileged, *command], ok=False)

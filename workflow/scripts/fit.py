@@ -1,0 +1,36 @@
+"""Tune and evaluate one model at one history."""
+
+from pathlib import Path
+
+from driftcal.compute import sparse
+from driftcal.data.log import Ids
+from driftcal.data.sample import by_name
+from driftcal.experiment.cache import Cache
+from driftcal.experiment.folds import run_folds
+from driftcal.experiment.trial import Trial
+from driftcal.files import digest
+from driftcal.histories.registry import HISTORIES
+from driftcal.jobs.frame import Input, Inputs, OptionalInput, Outputs
+from driftcal.jobs.settings import Fitting
+from driftcal.models.own import allow_threads
+
+
+def main(
+    settings: Fitting,
+    samples: Inputs,
+    ids: Input,
+    categories: OptionalInput,
+    outcomes: Outputs,
+    lists: Outputs,
+    user_metrics: Outputs,
+    cache: Path,
+    threads: int,
+    memory_gb: float,
+) -> None:
+    [(model, grid)], (kind, length) = settings.study.models.items(), settings.history
+    allow_threads(grid.type, threads)
+    data = by_name(samples), Ids.load(ids), sparse.load(categories)
+    trial = Trial(settings.protocol, model, HISTORIES.load(kind)(length), *data, memory_gb)
+    content = {path.stem: digest(path) for path in (*samples, ids, categories) if path}
+    outputs = list(zip(outcomes, lists, user_metrics, strict=True))
+    run_folds(trial, outputs, Cache(cache), content, (settings.tuning_code, settings.code), threads)

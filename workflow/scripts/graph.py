@@ -1,0 +1,20 @@
+"""Save Snakemake's own graph of one study's jobs."""
+
+import subprocess
+import sys
+
+from driftcal.files import scratch, write_json, write_text
+from driftcal.install import snakefile
+from driftcal.jobs.frame import Inputs, Output
+from driftcal.jobs.settings import Reporting
+
+
+def main(settings: Reporting, inputs: Inputs, graph: Output) -> None:
+    with scratch(graph.with_suffix("")) as folder:
+        write_json(folder / "config.json", settings.config)
+        command = [sys.executable, "-m", "snakemake", "--d3dag", "--forceall", "--nolock"]
+        options = ["--snakefile", snakefile(), "--configfile", str(folder / "config.json")]
+        shown = subprocess.run(command + options, capture_output=True, text=True, check=False)
+    if shown.returncode:
+        raise RuntimeError(shown.stderr)
+    write_text(graph, shown.stdout.splitlines()[-1])
