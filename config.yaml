@@ -12,12 +12,15 @@ studies:
     dataset: demo
     protocol: forward
     windows: {size: 1d, lengths: [1, 2, 4, 8], half_lives: [2]}
+    folds: 3
     models:
+      blend: {}                           # It learns how much history each signal needs.
       popularity: {}
       ease: {regularization: [100, 500]}  # A list is a grid to tune.
     rerankers:
-      calibrated: {weight: [0.2, 0.5]}    # Each weight is reported.
-      trending: {weight: 1}
+      balanced: {weight: [0, 0.1, 0.3], spread: [0, 1, 2, 4], models: [blend]}  # Each is reported.
+      trending: {weight: 1, models: [ease]}
+    verdict: {evidence: pooled, prefer: [miscalibration, evenness], require: {ndcg: baseline}}
 
   # Lin et al. 2024: how does calibration change with the length of the window?
   calibration:

@@ -14,6 +14,7 @@ BENCHMARKS = {
     "item-models": ("item_models", "against_peers", True),
     "twra": ("twra", "against_dense", True),
     "cost": ("release", "cost", True),
+    "panel": ("panel", "against_release", True),
     "idle": ("studies", "idle", False),
     "full-shape": ("studies", "full_shape", False),
     "scale": ("studies", "scale", False),

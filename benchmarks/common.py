@@ -23,6 +23,11 @@ def dataset(data: Path, name: str) -> dict[str, Any]:
     if name == "ml-1m":
         ratings = {"path": str(folder / "ratings.parquet"), "rating": "rating", "min_rating": 3}
         return {"interactions": {"user": "user_id", "item": "item_id", **ratings}}
+    if (folder / "interactions.parquet").exists():
+        columns = {"user": "user", "item": "item", "time": "time"}
+        log = {"interactions": {"path": str(folder / "interactions.parquet"), **columns}}
+        tags = {"path": str(folder / "categories.csv"), "item": "item", "category": "category"}
+        return log | ({"categories": tags} if Path(tags["path"]).exists() else {})
     item, time_column, tags, tag = {
         "kuairec-14d": ("video_id", "date", "item_categories.csv", "feat"),
         "goodreads-11hy": ("item_id", "timestamp", "genres.csv", "genres"),

@@ -39,7 +39,7 @@ from driftcal.models.base import Model
 from driftcal.protocols.holdout import Holdout
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.rerankers.variants import all_lists, rerankings
-from driftcal.tasks.context import Context
+from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.scoring import Scorer
 
 
@@ -66,13 +66,14 @@ class _Split:
         self, data: _Data, protocol: Protocol, history: History, samples: dict[str, Sample]
     ) -> None:
         study, self.protocol = protocol.study, protocol
+        self.history = history
         self.k, seed = study.top_k, study.seeds[0]
-        self.validation, self.test = (
-            protocol.task(samples[s], history, 1, s, seed) for s in SPLITS
+        catalogues = {s: Catalogue(samples[s], data.log.ids, data.categories) for s in SPLITS}
+        validation, self.context = (
+            protocol.context(catalogues[s], history, 1, s, seed) for s in SPLITS
         )
-        self.context = Context(
-            self.test, self.k, samples["test"], data.log.ids, data.categories, study.calibration
-        )
+        self.validation, self.test = validation.task, self.context.task
+        self.test.training.across_folds = self.validation.training.across_folds
 
 
 @dataclass
@@ -190,7 +191,8 @@ def fit(split: _Split, model: str, /, **settings: Any) -> _Fitted:
     with threadpool_limits(1):
         tuning = tune(grid.type, grid.points, validation, fitter)
         if tuning.recipe is None or tuning.best is None or split.test.is_empty:
-            raise DriftcalError("too little data to train, validate and test on")
+            problem = tuning.points[0].problem or "too little data to train, validate and test on"
+            raise DriftcalError(f"{model} cannot be fitted: {problem}")
         if split.protocol.refits:
             fitted = tuning.recipe.fit(split.test.training)
         else:
@@ -209,14 +211,16 @@ def recommend(fitted: _Fitted, reranker: str | None = None, /, **options: Any) -
         raise DriftcalError("give one re-ranker, with one weight and one value of each setting")
     with threadpool_limits(1):
         [lists] = all_lists(Scorer(fitted.scoring, split.test), settings[-1:], split.context)
-    return named_lists(lists, split.context.sample, split.context.ids)
+    return named_lists(lists, split.context.catalogue.sample, split.context.catalogue.ids)
 
 
 def measure(split: _Split, lists: pl.DataFrame, *, per_user: bool = False) -> Any:
     """The test metrics of lists from any source: their means by name, or a table of users."""
     context, metrics, audience = split.context, split.protocol.metrics, split.test.audience
-    users = context.ids.users.gather(context.sample.user_codes)
-    items = context.ids.items.gather(context.sample.item_codes)
+    users, items = (
+        pl.Series("user", context.user_ids, pl.String),
+        pl.Series("item", context.item_ids, pl.String),
+    )
     chosen = _as_array(lists, users, items, split.k)[audience]
     values = dict(zip(metrics.per_user, metrics.measure(chosen, context), strict=True))
     if per_user:

@@ -116,5 +116,5 @@ def _completed(grid: G, registry: Registry, unmet: Unmet) -> G:
     for point in grid.points:
         component = registry.build(grid.type, point)
         component.require(unmet, f"the {grid.type} {registry.noun}")
-        complete.append(component.options.dump() if component.Options else point)
+        complete.append(component.effective(unmet) if component.Options else point)
     return grid.with_points(complete)

@@ -16,6 +16,8 @@ class Need(Enum):
     CATEGORIES = auto()
     #: A moment that parts the past, which is trained on, from the future.
     CUTOFF = auto()
+    #: Lists that may hold what the user has had.
+    REPEATS = auto()
 
 
 #: The needs that a study does not meet, each with the rest of a sentence that says so.
@@ -29,6 +31,10 @@ class Component:
 
     def __init__(self, options: Any = None) -> None:
         self.options = options
+
+    def effective(self, unmet: Unmet) -> dict[str, Any]:
+        """Its settings, with one value for any that can have no effect here."""
+        return dict(self.options.dump())
 
     def require(self, unmet: Unmet, name: str) -> None:
         for need in self.needs:

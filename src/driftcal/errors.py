@@ -14,6 +14,10 @@ class DivergedError(DriftcalError):
     """A model's numbers stopped being finite. Tuning records the grid point as failed."""
 
 
+class TooLittleDataError(DriftcalError):
+    """A model has nothing to learn from. It is skipped at that cut-off, with a note."""
+
+
 def suggest(word: str, valid: Iterable[str]) -> str:
     """Name the nearest valid word, and list all of them."""
     words = sorted(valid)

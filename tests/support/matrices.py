@@ -10,6 +10,7 @@ from driftcal.data.sample import Sample
 from driftcal.experiment.fitting import Recipe
 from driftcal.models.own import OwnModel
 from driftcal.rerankers.variants import all_lists, rerankings
+from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.context import Context
 from driftcal.tasks.scoring import Scorer, Scoring
 from driftcal.tasks.task import Task
@@ -47,7 +48,7 @@ class Fixed(Scoring):
 def context_of(task, k, categories=None, **calibration):
     users, items = map(np.arange, task.seen.shape)
     sample = Sample(users, items, *task.history.nonzero(), sizes=None)
-    return Context(task, k, sample, None, categories, Calibration(**calibration))
+    return Context(task, k, Catalogue(sample, None, categories), Calibration(**calibration))
 
 
 def reranked(scores, task, k, kind, categories=None, own=False, **options):

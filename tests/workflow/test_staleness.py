@@ -75,7 +75,7 @@ def test_figure_settings_and_plot_code_rerun_figures_alone(finished):
 
 def test_the_verdicts_code_or_settings_rerun_no_fit(finished):
     project, given = finished
-    append(project, "analysis/choice.py")
+    append(project, "analysis/tables.py")
     if given["studies"]["s"]["protocol"] == "forward":
         given["studies"]["s"]["tolerance"] = 0.2
     assert "s/tables" in (ran := project.run(given, "tables"))

@@ -25,7 +25,7 @@ def main(
     chosen = Verdict.model_validate_json(verdict.read_bytes()).recommended
     if chosen is None:
         raise DriftcalError(
-            f"the study {lists.parent.name} has too few users to recommend a setting"
+            f"the study {lists.parent.name} recommends no setting: its summary.txt says why"
         )
     allow_threads(chosen.type, threads)
     made = deployment.lists(

@@ -1,159 +1,194 @@
 """Reaching the verdict: choose on validation, and report on the test period."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
-from driftcal.analysis import notes, tables, telling
+from driftcal.analysis import notes, signals, tables, telling
 from driftcal.analysis.choice import Choice, Chooser
 from driftcal.analysis.findings import Findings, Results, gathered
+from driftcal.analysis.fold import Fold, folds, number
 from driftcal.analysis.scores import Scores, Setting
-from driftcal.analysis.statistics import mean, over_users
+from driftcal.analysis.statistics import mean, over_users, pooled
 from driftcal.analysis.verdict import (
     Decided,
     Difference,
     Differences,
-    NamedHistory,
-    TestedSetting,
-    Undecided,
+    Learning,
+    Loss,
+    OverFolds,
+    Shortfall,
     Verdict,
 )
 from driftcal.experiment.protocol import SPLITS
-from driftcal.histories.base import ALL, History
+from driftcal.histories.base import ALL
 
-
-@dataclass
-class Fold:
-    results: Results
-    number: int
-    validation: Scores
-    test: Scores
-
-    @classmethod
-    def load(cls, results: Results, number: int) -> "Fold":
-        return cls(results, number, *(results.scores(number, split) for split in SPLITS))
-
-    def choice(self, segment: str = "all") -> Choice | None:
-        """None where there are too few users."""
-        options = self.results.protocol.options
-        if min(self.counts(segment).values()) < options.min_users:
-            return None
-        return Chooser(self.validation, segment).choose(options.tolerance)
-
-    def counts(self, segment: str = "all") -> dict[str, Any]:
-        def count(split: str, scores: Scores) -> int:
-            if segment == "all":
-                return self.results.data.users[self.number, split]
-            return max(scores.users(setting, segment) for setting in scores.settings)
-
-        return {
-            "users": count("test", self.test),
-            "validation_users": count("validation", self.validation),
-        }
-
-    def decision(self, segment: str = "all", **more: Any) -> Decided | Undecided:
-        choice = self.choice(segment)
-        if choice is None:
-            return Undecided(status="insufficient_data", **self.counts(segment), **more)
-        ndcg, baseline = (
-            _number(mean(self.test.per_user(setting, "ndcg", segment)))
-            for setting in (choice.recommended, choice.baseline)
-        )
-        found = self.counts(segment) | self.named(choice.recommended) | more
-        return Decided(status="ok", ndcg=ndcg, baseline_ndcg=baseline, **found)
-
-    def named(self, setting: Setting) -> dict[str, Any]:
-        return setting.columns | vars(self.named_history(setting.history))
-
-    def named_history(self, history: History) -> NamedHistory:
-        label = history.phrase(self.results.protocol.study.size)
-        return NamedHistory(**history.columns, label=label)
-
-    def tested(self, setting: Setting) -> TestedSetting:
-        recipe = self.results.tunings[setting.model, setting.history, self.number].recipe
-        assert recipe is not None
-        metrics = self.test.metrics.metrics
-        values: dict[str, Any] = {"miscalibration": None}
-        values |= {name: _number(mean(self.test.series(setting, name))) for name in metrics}
-        return TestedSetting(
-            type=recipe.type,
-            settings=recipe.settings,
-            epochs=recipe.epochs,
-            valid_ndcg=mean(self.validation.per_user(setting, "ndcg")),
-            **self.named(setting) | values,
-        )
-
-    def estimates(self) -> pl.DataFrame:
-        return pl.concat(
-            tables.in_order(tables.estimates(scores)).with_columns(
-                fold=self.number, split=pl.lit(split)
-            )
-            for split, scores in zip(SPLITS, (self.validation, self.test), strict=True)
-        )
+#: A test period, a setting, and the setting that it is compared with there.
+Comparison = tuple[Scores, Setting, Setting]
 
 
 def findings(results: Results) -> Findings:
-    newest = Fold.load(results, 1)
-    estimates, earlier = [newest.estimates()], []
-    for number in results.protocol.folds[1:]:
-        fold = Fold.load(results, number)
-        estimates.append(fold.estimates())
-        earlier.append(fold.decision(fold=number))
-    validation, test = (estimates[0].filter(split=s).drop("fold", "split") for s in SPLITS)
+    (newest, *earlier), estimates = folds(results)
+    validation, test = (estimates.filter(fold=1, split=s).drop("fold", "split") for s in SPLITS)
     best = tables.best(newest.validation, newest.test, on_validation=True)
     found = gathered(results, newest.test, tables.metrics(test, validation), best)
-    found.tables["folds"] = pl.concat(estimates)
+    found.tables["folds"] = estimates
+    found.tables["signals"] = signals.table({"validation": newest.validation, "test": newest.test})
     found.verdict = verdict = _decide(newest, earlier)
     verdict.sentences = found.sentences = telling.sentences(verdict, results.protocol)
     verdict.warnings = found.warnings
     return found
 
 
-def _decide(fold: Fold, earlier: list[Decided | Undecided]) -> Verdict:
-    choice = fold.choice()
+def _decide(fold: Fold, earlier: list[Fold]) -> Verdict:
+    choice = fold.choice
+    skipped = ["model_skipped"] if fold.results.skipped(fold.number) else []
     if choice is None:
+        is_thin = min(fold.counts().values()) < fold.results.protocol.options.min_users
         return Verdict(
             status="insufficient_data",
             **fold.counts(),
             recommended=None,
             baseline=None,
             differences=None,
-            notes=["too_few_users"],
+            notes=["too_few_users"] if is_thin else skipped,
         )
-    chooser, chosen = Chooser(fold.validation), choice.recommended
+    chooser, chosen, is_met = fold.chooser(), choice.recommended, choice.meets_requirements
     equals = chooser.equals(chosen)
     agreeing = [(history.kind, history.length) for history in (chosen.history, *equals)]
-    for one in earlier:
+    decisions = [one.decision(fold=one.number) for one in earlier]
+    for one in decisions:
         one.agrees = (one.history, one.length) in agreeing if isinstance(one, Decided) else None
-    votes = [one.agrees for one in earlier if one.agrees is not None]
+    votes = [one.agrees for one in decisions if one.agrees is not None]
     on_all = chosen._replace(history=ALL)
-    return Verdict(
-        status="ok",
+    has_effect = on_all != chosen and on_all in fold.test
+    verdict = Verdict(
+        status="ok" if is_met else "requirements_not_met",
         **fold.counts(),
-        recommended=fold.tested(chosen),
+        recommended=fold.tested(chosen) if is_met else None,
         baseline=fold.tested(choice.baseline),
-        differences=_differences(fold.test, chosen, choice.baseline),
-        history_effect=None if on_all == chosen else _differences(fold.test, chosen, on_all),
+        differences=differences([(fold.test, chosen, choice.baseline)]) if is_met else None,
+        history_effect=differences([(fold.test, chosen, on_all)]) if has_effect else None,
         equally_good=[fold.named_history(history) for history in equals],
         segments={name: fold.decision(name) for name in fold.test.segments if name != "all"},
-        folds=earlier,
+        folds=decisions,
         folds_agree=all(votes) if votes else None,
-        notes=notes.that_apply(fold.results.protocol, chooser, choice),
+        over_folds=_over_folds([fold, *earlier]),
+        most_accurate=fold.tested(chooser.most_accurate(chooser.settings)),
+        best_histories={model: fold.tested(one) for model, one in _best_histories(chooser).items()},
+        shortfalls=_shortfalls(fold, chooser, choice),
+        learning=_learning(fold, chooser),
+        notes=notes.that_apply(fold.results.protocol, chooser, choice) + skipped,
+    )
+    if not is_met:
+        verdict.nearest = fold.tested(chosen)
+    return verdict
+
+
+def differences(comparisons: Sequence[Comparison]) -> Differences:
+    """Periods weigh equally, and a user's periods are one cluster."""
+    found: Differences = {"ndcg": None, "miscalibration": None}
+    names = comparisons[0][0].metrics.per_user
+    gaps = [
+        pooled(
+            [
+                test.of_everyone(one, name) - test.of_everyone(other, name)
+                for test, one, other in comparisons
+            ]
+        )
+        for name in names
+    ]
+    for name, estimate in zip(names, over_users(gaps), strict=True):
+        found[name] = Difference(**estimate._asdict())
+    evenness = [
+        mean(test.per_seed(one, "evenness")) - mean(test.per_seed(other, "evenness"))
+        for test, one, other in comparisons
+    ]
+    users = int(np.count_nonzero(~np.isnan(gaps[0])))
+    gap = Difference(mean=number(mean(np.array(evenness))), ci_low=None, ci_high=None, users=users)
+    return found | {"evenness": gap}
+
+
+def _over_folds(all_folds: list[Fold]) -> OverFolds | None:
+    """The estimate of the whole procedure: each fold's own choice, on its own test period."""
+    chose = [
+        (fold, choice.recommended, choice.baseline)
+        for fold in all_folds
+        if (choice := fold.choice) and choice.meets_requirements and choice.recommended in fold.test
+    ]
+    if not chose:
+        return None
+
+    def means(values: list[dict[str, float]]) -> dict[str, float | None]:
+        return {name: number(mean(np.array([one[name] for one in values]))) for name in values[0]}
+
+    return OverFolds(
+        folds=len(chose),
+        recommended=means([fold.test_values(chosen) for fold, chosen, _ in chose]),
+        baseline=means([fold.test_values(baseline) for fold, _, baseline in chose]),
+        differences=differences(
+            [(fold.test, chosen, baseline) for fold, chosen, baseline in chose]
+        ),
     )
 
 
-def _number(value: float) -> float | None:
-    return None if np.isnan(value) else value
+def _best_histories(chooser: Chooser) -> dict[str, Setting]:
+    """For each model that is given its history, by the verdict's own test against all history."""
+    best = {}
+    for model in dict.fromkeys(setting.model for setting in chooser.settings):
+        rivals = chooser.best_plain(model)
+        if on_all := rivals.pop(ALL, None):
+            best[model] = chooser.most_accurate(
+                [on_all, *chooser.beating(on_all, [*rivals.values()])]
+            )
+    return best
 
 
-def _differences(test: Scores, setting: Setting, reference: Setting) -> Differences:
-    found: Differences = {"ndcg": None, "miscalibration": None}
-    names = test.metrics.per_user
-    gaps = [test.per_user(setting, name) - test.per_user(reference, name) for name in names]
-    for name, estimate in zip(names, over_users(gaps), strict=True):
-        found[name] = Difference(**estimate._asdict())
-    gap = mean(test.per_seed(setting, "evenness")) - mean(test.per_seed(reference, "evenness"))
-    evenness = Difference(mean=_number(gap), ci_low=None, ci_high=None, users=test.users(setting))
-    return found | {"evenness": evenness}
+def _shortfalls(fold: Fold, chooser: Chooser, choice: Choice) -> list[Shortfall]:
+    """The limits that the nearest setting misses, or the aims that stay below the baseline."""
+    chosen, baseline, rule, found = choice.recommended, choice.baseline, fold.rule, []
+    if not choice.meets_requirements:
+        for metric, limit in rule.require.items():
+            if chooser.shortfall(
+                chosen, rule.model_copy(update={"require": {metric: limit}}), baseline
+            ):
+                value, wanted = chooser.value(chosen, metric), chooser.limit(metric, rule, baseline)
+                found.append(Shortfall(metric=metric, value=number(value), wanted=number(wanted)))
+        return found
+    for aim in [] if set(rule.prefer) == {"miscalibration"} else chooser.aims(rule, baseline):
+        if not chooser.matches(chosen, baseline, [aim]):
+            meeting = [
+                s
+                for s in chooser.settings
+                if choice.allows(s) and chooser.matches(s, baseline, [aim])
+            ]
+            best = chooser.most_accurate(meeting)
+            found.append(
+                Shortfall(
+                    metric=aim,
+                    value=chooser.value(chosen, aim),
+                    wanted=chooser.value(baseline, aim),
+                    met_by=fold.tested(best),
+                    ndcg_cost=chooser.accuracy[chosen] - chooser.accuracy[best],
+                )
+            )
+    return found
+
+
+def _learning(fold: Fold, chooser: Chooser) -> Learning | None:
+    if not (learners := signals.learners(fold.validation)):
+        return None
+    learner, evidence = chooser.most_accurate(learners), chooser.evidence
+    losses = {}
+    for ablation in fold.validation.ablations(learner):
+        if not ablation.length:
+            whole, ablated = map(mean, evidence.ablated(learner, ablation))
+            is_clear = signals.loses(evidence, learner, ablation)
+            losses[ablation.without] = Loss(
+                share=1 - ablated / whole if whole else 0, is_significant=is_clear
+            )
+    lengths = [one.length for one in fold.validation.ablations(learner) if one.length]
+    needed = signals.windows_needed(evidence, learner)
+    return Learning(
+        model=learner.model, without=losses, windows_needed=needed, lengths_tried=lengths
+    )

@@ -9,7 +9,7 @@ from driftcal.analysis import tables
 from driftcal.analysis.description import Description
 from driftcal.analysis.scores import Scores
 from driftcal.analysis.verdict import Verdict
-from driftcal.analysis.wording import WARNING, histories_phrase
+from driftcal.analysis.wording import WARNING, histories_phrase, listed
 from driftcal.experiment.outcome import OutcomeFile
 from driftcal.experiment.protocol import Protocol
 from driftcal.experiment.tuning import Tuning
@@ -31,6 +31,13 @@ class Results:
             outcome = self.outcomes[model, history.name, fold].outcome(split)
             scores.add(model, history, variants, outcome)
         return scores
+
+    def skipped(self, fold: int) -> dict[str, str]:
+        """The models that said that they had too little to learn from, with their reasons."""
+        points = ((key[0], one.points[0]) for key, one in self.tunings.items() if key[2] == fold)
+        return {
+            model: one.problem for model, one in points if one.status == "no_data" and one.problem
+        }
 
     @cached_property
     def tunings(self) -> dict[tuple[str, History, int], Tuning]:
@@ -74,10 +81,20 @@ def gathered(results: Results, test: Scores, metrics: pl.DataFrame, best: pl.Dat
 
 def _warnings(results: Results, test: Scores) -> list[str]:
     found, study = [], results.protocol.study
-    if empty := dict.fromkeys(one.history for one in test.settings if one not in test):
+    if empty := dict.fromkeys(
+        one.history
+        for one in test.settings
+        if one not in test and one.model not in results.skipped(1)
+    ):
         where = histories_phrase(list(empty), study.size) if study.size else "the log"
         found.append(f"Too little data to evaluate in {where}. Those cells are empty.")
     for model in study.models:
+        reasons = {
+            str(n): why for n in results.protocol.folds if (why := results.skipped(n).get(model))
+        }
+        if reasons:
+            folds = f"fold{'s' * (len(reasons) > 1)} {listed(list(reasons))}"
+            found.append(f"{model} was skipped in {folds}: {next(iter(reasons.values()))}.")
         points = [p for key, one in results.tunings.items() if key[0] == model for p in one.points]
         if failed := [point for point in points if point.status == "failed"]:
             found.append(

@@ -1,10 +1,13 @@
 """The verdict's notes: when each applies, and what it says."""
 
+from driftcal.analysis import signals
 from driftcal.analysis.choice import Choice, Chooser
 from driftcal.experiment.protocol import Protocol
 from driftcal.histories.base import ALL
 
 SENTENCES = {
+    "time_matters": "Time matters in this log: a paired test on validation shows a gain from "
+    "weighing recent rows more.",
     "history_makes_no_difference": "History makes no measurable difference: no shorter setting "
     "beats all history on validation.",
     "all_history_wins": "More history is better: every shorter setting is less accurate than all "
@@ -16,6 +19,7 @@ SENTENCES = {
     "shortest_tried": "That history is the shortest of its kind tried: a shorter one, or a smaller "
     "windows.size, may do better.",
     "longest_tried": "That history is the longest of its kind tried: a longer one may do better.",
+    "model_skipped": "A model was skipped, because the log is too short for it.",
 }
 
 
@@ -31,9 +35,18 @@ def that_apply(protocol: Protocol, chooser: Chooser, choice: Choice) -> list[str
     leader = chooser.most_accurate(list(plain.values()))
     length = chosen.history.length
     tried = [history.length or 0 for history in plain if history.kind == chosen.history.kind]
+    short = [history for history in choice.eligible if history.length]
+    learners = signals.learners(chooser.evidence.periods[0])
+    timed = (one for one in learners if signals.TIME in chooser.evidence.periods[0].ablations(one))
+    time_matters = bool(short) or any(
+        signals.loses(chooser.evidence, one, signals.TIME) for one in timed
+    )
+    is_judged = not time_matters and choice.baseline.history == ALL
     applies = {
-        "history_makes_no_difference": not choice.eligible and not _all_wins(chooser, choice),
-        "all_history_wins": not choice.eligible and _all_wins(chooser, choice),
+        # A config of the first release keeps the notes that it had.
+        "time_matters": time_matters and bool(protocol.options.verdict or learners),
+        "history_makes_no_difference": is_judged and not _all_wins(chooser, choice),
+        "all_history_wins": is_judged and _all_wins(chooser, choice),
         "popularity_wins": any(
             protocol.study.models[one.model].type == "popularity" for one in (chosen, leader)
         ),
@@ -54,7 +67,7 @@ def _trending_keeps_up(protocol: Protocol, chooser: Chooser, choice: Choice) -> 
         for one in chooser.settings
         if one.history == ALL and protocol.reranking(one.model, one.variant).reranker.follows_trends
     ]
-    short = [one for one in chooser.settings if one.is_plain and one.history in choice.eligible]
+    short = [s for s in chooser.settings if s.is_plain and s.history.length and choice.allows(s)]
     if not (trending and short):
         return False
     best, rival = chooser.most_accurate(trending), chooser.most_accurate(short)
@@ -65,5 +78,5 @@ def _trending_keeps_up(protocol: Protocol, chooser: Chooser, choice: Choice) -> 
 
 def _all_wins(chooser: Chooser, choice: Choice) -> bool:
     """Whether every shorter history is significantly less accurate than the baseline."""
-    rivals = [one for one in chooser.best_plain().values() if one != choice.baseline]
+    rivals = [one for one in chooser.best_plain().values() if one.history.length]
     return bool(rivals) and not chooser.keeps_up(chooser.most_accurate(rivals), choice.baseline)

@@ -10,6 +10,7 @@ from driftcal.analysis import segments
 from driftcal.experiment.outcome import Outcome
 from driftcal.histories.base import History
 from driftcal.metrics.suite import Suite
+from driftcal.models.base import Ablation
 from driftcal.rerankers.variants import PLAIN, Variant
 
 
@@ -35,6 +36,8 @@ class Scores:
     settings: list[Setting] = field(default_factory=list)
     _users: dict[Setting, np.ndarray] = field(default_factory=dict)
     _values: dict[Setting, np.ndarray] = field(default_factory=dict)
+    _ablations: dict[Setting, dict[Ablation, np.ndarray]] = field(default_factory=dict)
+    _evaluated: dict[str, np.ndarray] = field(default_factory=dict)
     _overall: dict[tuple[Setting, str], list[dict[str, float]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -50,6 +53,8 @@ class Scores:
             if outcome is None:
                 continue
             self._users[setting], self._values[setting] = outcome.users, outcome.values[place]
+            for ablation, values in outcome.ablations.items() if setting.is_plain else ():
+                self._ablations.setdefault(setting, {})[ablation] = self._spread(setting, values)
             for segment, belongs in self.segments.items():
                 seeds = outcome.lists[:, place, belongs[outcome.users]]
                 measured = [self.metrics.measure_all(one, int(outcome.items)) for one in seeds]
@@ -62,14 +67,31 @@ class Scores:
     def __contains__(self, setting: Setting) -> bool:
         return setting in self._values
 
+    def _spread(self, setting: Setting, values: np.ndarray) -> np.ndarray:
+        everyone = np.full(self.thirds.shape[1], np.nan)
+        everyone[self._users[setting]] = values
+        return everyone
+
+    def of_everyone(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
+        """A value for each of the dataset's users, NaN for those left out or in other segments."""
+        if setting not in self:
+            return np.full(self.thirds.shape[1], np.nan)
+        values = self._values[setting][self.metrics.per_user.index(metric)]
+        belongs = self.segments[segment][self._users[setting]]
+        return self._spread(setting, np.where(belongs, values, np.nan))
+
     def per_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
-        """A value for each of the segment's users, NaN for those left out."""
-        values = np.full(self.thirds.shape[1], np.nan)
-        if setting in self:
-            values[self._users[setting]] = self._values[setting][
-                self.metrics.per_user.index(metric)
-            ]
-        return values[self.segments[segment]]
+        """The same for the segment's users alone, less those that no setting was evaluated on."""
+        return self.of_everyone(setting, metric)[self._evaluated_in(segment)]
+
+    def _evaluated_in(self, segment: str) -> np.ndarray:
+        if segment not in self._evaluated:
+            users = np.unique(np.concatenate([np.empty(0, int), *self._users.values()]))
+            self._evaluated[segment] = users[self.segments[segment][users]]
+        return self._evaluated[segment]
+
+    def ablations(self, setting: Setting) -> dict[Ablation, np.ndarray]:
+        return self._ablations.get(setting, {})
 
     def per_seed(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
         if setting not in self:

@@ -127,3 +127,18 @@ def mean(values: np.ndarray) -> float:
     """Over the users who are not left out. NaN if there are none."""
     kept = values[~np.isnan(values)]
     return float(kept.mean()) if len(kept) else np.nan
+
+
+def pooled(periods: Sequence[np.ndarray]) -> np.ndarray:
+    """One value for each user, from theirs in several periods, to be tested as any other series.
+
+    Its mean is that of the periods' means, and its standard error is the one that treats a user's
+    periods as a cluster: each value is that mean, plus the user's pull on it times the users.
+    """
+    measured = [values for values in periods if not np.isnan(values).all()]
+    if len(measured) < 2:
+        return (measured or periods)[0]
+    values = np.array(measured)
+    is_in, means = ~np.isnan(values), np.nanmean(values, axis=1, keepdims=True)
+    pulls = np.nansum((values - means) / is_in.sum(axis=1, keepdims=True), axis=0) / len(values)
+    return np.where(is_in.any(axis=0), means.mean() + is_in.any(axis=0).sum() * pulls, np.nan)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from driftcal.rerankers.variants import Variant
 
-Status = Literal["ok", "insufficient_data"]
+Status = Literal["ok", "insufficient_data", "requirements_not_met"]
 
 
 class Record(BaseModel):
@@ -55,6 +55,7 @@ class TestedSetting(NamedSetting):
     type: str
     settings: dict[str, Any]
     epochs: int | None
+    reranker_settings: dict[str, Any] = {}
     ndcg: float | None
     miscalibration: float | None
     evenness: float | None
@@ -65,7 +66,7 @@ class TestedSetting(NamedSetting):
 
 
 class Undecided(Record):
-    """A segment or an earlier fold with too few users."""
+    """A segment or an earlier fold with too few users, or with no setting within the limits."""
 
     status: Status
     users: int
@@ -82,6 +83,41 @@ class Decided(NamedSetting, Undecided):
     baseline_ndcg: float | None
 
 
+class OverFolds(Record):
+    folds: int
+    #: By metric, the mean over those folds.
+    recommended: dict[str, float | None]
+    baseline: dict[str, float | None]
+    differences: Differences
+
+
+class Shortfall(Record):
+    """On the evidence: an aim below the baseline, or a limit that is missed."""
+
+    metric: str
+    value: float | None
+    wanted: float | None
+    #: For an aim, the most accurate setting that meets it, and how much less accurate that is.
+    met_by: TestedSetting | None = None
+    ndcg_cost: float | None = None
+
+
+class Loss(Record):
+    #: Of NDCG.
+    share: float
+    is_significant: bool
+
+
+class Learning(Record):
+    """What a model that learns its history needs, on the evidence."""
+
+    model: str
+    without: dict[str, Loss]
+    #: None for all history.
+    windows_needed: int | None
+    lengths_tried: list[int]
+
+
 class Verdict(Record):
     status: Status
     users: int
@@ -94,6 +130,12 @@ class Verdict(Record):
     segments: dict[str, Decided | Undecided] = {}
     folds: list[Decided | Undecided] = []
     folds_agree: bool | None = None
+    over_folds: OverFolds | None = None
+    most_accurate: TestedSetting | None = None
+    nearest: TestedSetting | None = None
+    best_histories: dict[str, TestedSetting] = {}
+    shortfalls: list[Shortfall] = []
+    learning: Learning | None = None
     notes: list[str]
     sentences: list[str] = []
     warnings: list[str] = []

@@ -9,6 +9,8 @@ from driftcal.cli.survey import Columns
 
 # Beyond this many items, inverting EASE's matrix for every setting is no longer quick.
 _EASE_ITEMS = 5000
+# From this share of repeated rows on, users come back to items, and lists may offer them again.
+_MANY_REPEATS = 0.08
 
 
 def _flow(value: Any) -> str:
@@ -41,24 +43,45 @@ def dataset(columns: Columns, categories: dict[str, Any] | None, timezone: str |
     return "\n".join(lines)
 
 
-def _models(items: int) -> str:
-    personal = (
-        "ease: {regularization: [100, 500]}"
-        if items <= _EASE_ITEMS
-        else "itemknn: {neighbors: [50, 200]}"
-    )
-    return f"    models:  # A list is a grid to tune.\n      popularity: {{}}\n      {personal}"
+def _personal_model(items: int) -> dict[str, Any]:
+    if items <= _EASE_ITEMS:
+        return {"ease": {"regularization": [100, 500]}}
+    return {"itemknn": {"neighbors": [50, 200]}}
+
+
+def methods(items: int, has_categories: bool, repeats: float) -> dict[str, Any]:
+    """The keys of a forward study that depend on nothing but these, whatever its windows."""
+    is_shop = repeats >= _MANY_REPEATS
+    weight = {"weight": [0, 0.1, 0.3]} if has_categories else {}
+    return {
+        "repeats": "allow" if is_shop else "mask",
+        "models": {
+            "blend": {},
+            **({"repeat": {}} if is_shop else {}),
+            "popularity": {},
+            **_personal_model(items),
+        },
+        "rerankers": {
+            "balanced": {**weight, "spread": [0, 0.5, 1, 1.5, 2, 3, 4, 6], "models": ["blend"]},
+        },
+        "verdict": {
+            "evidence": "pooled",
+            "prefer": ["miscalibration", "evenness"],
+            "require": {"ndcg": "baseline"},
+        },
+    }
+
+
+def _lines(entries: dict[str, Any]) -> str:
+    return "\n".join(f"      {key}: {_flow(value)}" for key, value in entries.items())
 
 
 def forward(fit: Fit, items: int, has_categories: bool, repeats: float) -> str:
+    chosen = methods(items, has_categories, repeats)
+    other = "mask" if chosen["repeats"] == "allow" else "allow, to offer items again"
     end = (
         f"      end: {_flow(fit.end)}  # What follows is a partial window, or stray.\n"
         if fit.end
-        else ""
-    )
-    calibrated = (
-        "      calibrated: {weight: [0.2, 0.5], profile: [training, all]}\n"
-        if has_categories
         else ""
     )
     return f"""\
@@ -71,11 +94,14 @@ def forward(fit: Fit, items: int, has_categories: bool, repeats: float) -> str:
 {end}      lengths: {fit.lengths}  # In windows. All history is always tried too.
       half_lives: {fit.lengths[:3:2]}
     horizon: {fit.horizon}  # Windows in the test period.
-    folds: 1  # More folds check the verdict at earlier cut-offs.
-    # repeats: allow  # To offer items again. {repeats:.0%} of the rows are repeats.
-{_models(items)}
-    rerankers:
-{calibrated}      trending: {{weight: 1}}"""
+    folds: {fit.folds}  # Cut-offs at which the verdict is checked.
+    repeats: {chosen["repeats"]}  # Or {other}. {repeats:.0%} of the rows repeat a user's item.
+    models:  # blend learns its history. For the others, a list is a grid to tune.
+{_lines(chosen["models"])}
+    rerankers:  # weight buys calibration, and spread evenness. Every combination is reported.
+{_lines(chosen["rerankers"])}
+    verdict:  # Spend up to a tenth of the accuracy on these aims, but stay above the baseline.
+{_lines(chosen["verdict"])}"""
 
 
 def in_window(windows: dict[str, object]) -> str:
@@ -98,7 +124,8 @@ def random(items: int) -> str:
   bias:
     dataset: log
     protocol: random
-{_models(items)}
+    models:  # A list is a grid to tune.
+{_lines({"popularity": {}} | _personal_model(items))}
     rerankers:
       twra: {{weight: [0.1, 0.3, 0.5]}}"""
 

@@ -14,7 +14,7 @@ _SIZES = ("1h", "6h", "1d", "1w", "1mo", "3mo", "6mo", "1y")
 _FEWEST_WINDOWS, _MOST_WINDOWS = 4, 200
 # A test period should hold this many users, or this share of all, before finer windows are chosen.
 _AMPLE_USERS, _AMPLE_SHARE = 1000, 0.5
-_MOST_LENGTHS = 6
+_MOST_LENGTHS, _MOST_FOLDS = 6, 3
 
 
 @dataclass
@@ -26,6 +26,11 @@ class Fit:
     end: str | None
     #: The users who could be evaluated in the test and in the validation period.
     users: tuple[int, int]
+
+    @property
+    def folds(self) -> int:
+        """As many as leave each validation period two periods before it, to train and learn on."""
+        return max(1, min(_MOST_FOLDS, self.span // self.horizon - 3))
 
     @property
     def lengths(self) -> list[int]:

@@ -29,14 +29,14 @@ _first_call = threading.Lock()
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A helper that is compiled into the kernels of its own file."""
+    """A helper that is compiled into the kernels that call it."""
     return numba.njit(inline="always", error_model="numpy")(function)
 
 
 @functools.cache
 def cache_folder() -> Path:
-    # Numba watches only a kernel's own file, so the vector types are part of the name.
-    vectors = digest(Path(__file__).with_name("simd.py"))
+    # Numba watches only a kernel's own file, so the helpers that kernels share are in the name.
+    vectors = [digest(Path(__file__).with_name(name)) for name in ("simd.py", "selection.py")]
     features = llvm.get_host_cpu_features().flatten()
     build = text_digest(f"{features} {numba.__version__} {sys.version} {vectors}")
     name = f"{llvm.get_host_cpu_name()}-{build}"

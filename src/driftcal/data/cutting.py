@@ -10,7 +10,7 @@ from driftcal.data import prepare
 from driftcal.data.log import Ids, Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample, places
-from driftcal.data.timeline import Timeline, collapsed
+from driftcal.data.timeline import Timeline, pairs_and_repeats
 
 
 def sample_of(pairs: pl.DataFrame, ids: Ids) -> Sample:
@@ -28,6 +28,15 @@ def sample_of(pairs: pl.DataFrame, ids: Ids) -> Sample:
     return Sample(sizes=np.array(sizes), **arrays)
 
 
+def with_repeated_rows(rows: pl.LazyFrame, ids: Ids) -> Sample:
+    pairs, repeats = pairs_and_repeats(rows, len(ids.users))
+    sample = sample_of(pairs, ids)
+    sample.repeat_pair, sample.repeat_time, sample.repeat_window = (
+        repeats[name].to_physical().to_numpy() for name in ("pair", "time", "window")
+    )
+    return sample
+
+
 def newest(timeline: Timeline, ids: Ids, length: int | None) -> Sample:
     """Windows 1 to `length`, or everything, of a timeline whose rows are collapsed.
 
@@ -43,7 +52,7 @@ def before(timeline: Timeline, log: Log, steps: list[Step], first: int, last: in
     """What is known before the windows `first` to `last`, with those windows as its future."""
     past, _ = prepare.apply(timeline.rows.filter(pl.col("window") > last), steps, log)
     past = past.with_columns(pl.col("window") - last)
-    sample = sample_of(pl.concat(collapsed(past, len(log.ids.users))), log.ids)
+    sample = with_repeated_rows(past, log.ids)
     usable = timeline.rows.filter(prepare.row_condition(steps, log.zone))
     period = collect(
         usable.filter(pl.col("window").is_between(first, last)).select("user", "item", "time")

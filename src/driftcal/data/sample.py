@@ -30,6 +30,10 @@ class Sample:
     sizes: np.ndarray
     time: np.ndarray | None = None
     window: np.ndarray | None = None
+    #: Under `forward`, the rows of a pair before its latest: the pair's place, time and window.
+    repeat_pair: np.ndarray | None = None
+    repeat_time: np.ndarray | None = None
+    repeat_window: np.ndarray | None = None
     #: Under `forward`, the predicted period's pairs: the sample's users and the dataset's items.
     future_user: np.ndarray | None = None
     future_item: np.ndarray | None = None
@@ -48,6 +52,19 @@ class Sample:
         """The sample's users by the dataset's items."""
         shape = self.shape[0], self.dataset_items
         return from_sorted(self.user, self.item_codes[self.item], shape)
+
+    def all_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """User, item, time and window, with the repeats, sorted by the first three."""
+        pair = np.arange(len(self.user))
+        columns: Any = (
+            (pair, self.repeat_pair),
+            (self.time, self.repeat_time),
+            (self.window, self.repeat_window),
+        )
+        pair, time, window = (
+            np.insert(latest, columns[0][1], earlier) for latest, earlier in columns
+        )
+        return self.user[pair], self.item[pair], time, window
 
     def save(self, path: Path) -> None:
         write_arrays(path, vars(self) | {"period": json.dumps(self.period)})

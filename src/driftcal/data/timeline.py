@@ -84,17 +84,31 @@ def with_repeats(steps: list[dict[str, Any]], pairs: int) -> list[dict[str, Any]
     return [*steps, {"step": "repeated pairs", "removed": steps[-1]["rows"] - pairs, "rows": pairs}]
 
 
-def collapsed(rows: pl.LazyFrame, users: int) -> Iterator[pl.DataFrame]:
-    """Each (user, item) pair once, at its latest time, sorted. It comes in ranges of users."""
+def _sorted_chunks(rows: pl.LazyFrame, users: int) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+    """Ranges of users, sorted by user, item and time, and which row is the last of its pair."""
     kept = [name for name in ("user", "item", "time", "window") if name in rows.collect_schema()]
     step = -(-users // (prepare.count(rows) // _CHUNK_ROWS + 1))
     pair = (pl.col("user").cast(pl.UInt64) * 2**32 + pl.col("item")).alias("pair")
-    latest = {"time": pl.col("time").max(), "window": pl.col("window").min()}
     for first in range(0, users, step):
         chunk = rows.filter(pl.col("user").is_between(first, first + step - 1)).select(kept)
         frame = collect(chunk).with_columns(pair).sort("pair")
-        if frame["pair"].n_unique() < len(frame):
-            frame = frame.group_by("pair", maintain_order=True).agg(
-                latest.get(name, pl.col(name).first()) for name in kept
-            )
-        yield frame.drop("pair")
+        is_last = frame["pair"].ne_missing(frame["pair"].shift(-1))
+        if "time" in kept and not is_last.all():
+            frame = frame.sort("pair", "time")
+        yield frame.drop("pair"), is_last
+
+
+def collapsed(rows: pl.LazyFrame, users: int) -> Iterator[pl.DataFrame]:
+    """Each (user, item) pair once, at its latest time, sorted. It comes in ranges of users."""
+    return (frame.filter(is_last) for frame, is_last in _sorted_chunks(rows, users))
+
+
+def pairs_and_repeats(rows: pl.LazyFrame, users: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """What `collapsed` gives, and the earlier rows of its pairs, each with its `pair`'s place."""
+    pairs, repeats, count = [], [], 0
+    for frame, is_last in _sorted_chunks(rows, users):
+        place = is_last.cast(pl.Int32).cum_sum() + count
+        repeats.append(frame.select("time", "window", pair=place).filter(~is_last))
+        pairs.append(frame.filter(is_last))
+        count += len(pairs[-1])
+    return pl.concat(pairs), pl.concat(repeats)

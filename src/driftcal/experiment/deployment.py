@@ -8,18 +8,17 @@ from driftcal.config.datasets import Items, Step
 from driftcal.config.windows import Cutting, Size
 from driftcal.data import prepare, windows
 from driftcal.data.categories import known_rows
-from driftcal.data.cutting import sample_of
+from driftcal.data.cutting import with_repeated_rows
 from driftcal.data.log import Ids, Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
-from driftcal.data.timeline import collapsed
 from driftcal.errors import DriftcalError
 from driftcal.experiment.fitting import Recipe
 from driftcal.experiment.protocol import Protocol
 from driftcal.experiment.records import named_lists
 from driftcal.histories.base import History
 from driftcal.rerankers.variants import Reranking, all_lists
-from driftcal.tasks.context import Context
+from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.scoring import Scorer
 
 # A newest window with less than this share of the usual rows is nearly empty.
@@ -38,7 +37,7 @@ def up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
     last = collect(rows.select(pl.col("time").max())).item()
     rows = windows.number(rows, Cutting(size=str(size), anchor="latest"), last, log.zone)
     _refuse_late_rows(rows, size, log.zone)
-    sample = sample_of(pl.concat(collapsed(rows, len(log.ids.users))), log.ids)
+    sample = with_repeated_rows(rows, log.ids)
     sample.future_user = sample.future_item = np.empty(0, np.int32)
     return sample
 
@@ -70,10 +69,12 @@ def lists(
 ) -> pl.DataFrame:
     """Each user's items by rank."""
     study, available = protocol.study, protocol.options.available
-    task = protocol.task(sample, history, 0, "test", study.seeds[0])
-    unavailable = _unavailable(available, sample, ids) if available else None
-    scorer = Scorer(recipe.fit(task.training), task, unavailable)
-    context = Context(task, study.top_k, sample, ids, categories, study.calibration)
+    context = protocol.context(
+        Catalogue(sample, ids, categories), history, 0, "test", study.seeds[0]
+    )
+    training = context.task.training
+    training.unavailable = _unavailable(available, sample, ids) if available else None
+    scorer = Scorer(recipe.fit(training), context.task)
     return named_lists(all_lists(scorer, [reranking], context)[0], sample, ids)
 
 

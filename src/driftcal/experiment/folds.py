@@ -27,12 +27,13 @@ def run_folds(
     """
     protocol, study, history = trial.protocol, trial.protocol.study, repr(trial.history)
     tuned = study.model_dump(mode="json", exclude=_AFTER_TUNING), study.models[trial.model].type
-    evaluated = study.model_dump(mode="json", exclude={"folds"}), content["ids"]
+    evaluated = study.model_dump(mode="json", exclude={"folds"})
+    known = content["ids"], content.get("categories")
     for fold in reversed(protocol.folds):
         outcome, lists, user_metrics = files = list(outputs[fold - 1])
         rows = [content[protocol.sample_name(trial.history, fold, split)] for split in SPLITS]
-        points = cache.entry(code[0], tuned, history, study.seeds[0], fold, rows[0])
-        finished = cache.entry(code[1], evaluated, history, fold, rows, content.get("categories"))
+        points = cache.entry(code[0], tuned, history, study.seeds[0], fold, rows[0], known)
+        finished = cache.entry(code[1], evaluated, history, fold, rows, known)
         if restore(finished, files):
             continue
         tuning = trial.tune(fold, threads, points)

@@ -1,13 +1,15 @@
 """What the tables need of one model, history and fold: its tuning, values and lists."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from driftcal.experiment.tuning import Tuning
 from driftcal.files import write_arrays
+from driftcal.models.base import Ablation
 
 
 @dataclass
@@ -22,6 +24,15 @@ class Outcome:
     lists: np.ndarray
     #: The number of candidate items.
     items: np.ndarray
+    #: By what it is made to do without, the plain model's NDCG for each user.
+    ablations: dict[Ablation, np.ndarray] = field(default_factory=dict)
+
+    def arrays(self) -> dict[str, Any]:
+        ablated = {
+            "ablations": json.dumps(list(self.ablations)),
+            "ablated": list(self.ablations.values()),
+        }
+        return vars(self) | ablated
 
 
 def seed_mean(values: list[np.ndarray]) -> np.ndarray:
@@ -45,7 +56,7 @@ class OutcomeFile:
         arrays = {
             f"{split}_{name}": array
             for split, outcome in outcomes.items()
-            for name, array in vars(outcome).items()
+            for name, array in outcome.arrays().items()
         }
         arrays |= {f"ranks_{name}": array for name, array in ranks.items()}
         write_arrays(self.path, arrays | {"tuning": json.dumps(asdict(tuning)).encode()})
@@ -63,7 +74,11 @@ class OutcomeFile:
         with np.load(self.path) as arrays:
             if f"{split}_users" not in arrays:
                 return None
-            return Outcome(*(arrays[f"{split}_{field.name}"] for field in fields(Outcome)))
+            *measured, names = (arrays[f"{split}_{one.name}"] for one in fields(Outcome))
+            ablations = (Ablation(*name) for name in json.loads(names.item()))
+            return Outcome(
+                *measured, ablations=dict(zip(ablations, arrays[f"{split}_ablated"], strict=True))
+            )  # type: ignore[misc]
 
 
 def by_key(paths: list[Path]) -> dict[tuple[str, str, int], OutcomeFile]:

@@ -15,6 +15,8 @@ from driftcal.histories.registry import HISTORIES
 from driftcal.metrics.suite import Suite
 from driftcal.models.registry import MODELS
 from driftcal.rerankers.variants import Reranking, Variant, rerankings
+from driftcal.tasks.catalogue import Catalogue
+from driftcal.tasks.context import Context
 from driftcal.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -88,7 +90,11 @@ class Protocol(Component):
             sweeps = study.sweeps_of(model).items()
             kept["models"] = {model: study.models[model].dump()}
             kept["rerankers"] = {label: one.dump() | {"models": None} for label, one in sweeps}
-        return Study(**kept | {"windows": windows and windows.cutting.dump()})
+        # A model that learns its history is also tried on the log cut to each length.
+        lengths = (
+            {"lengths": windows.lengths} if windows and model and self.own_history(model) else {}
+        )
+        return Study(**kept | {"windows": windows and windows.cutting.dump() | lengths})
 
     @cached_property
     def modules(self) -> tuple[str, ...]:
@@ -117,7 +123,15 @@ class Protocol(Component):
     @cached_property
     def trials(self) -> list[tuple[str, History]]:
         """Each model with each history that it is trained on."""
-        return [(model, history) for model in self.study.models for history in self.histories]
+        return [(model, one) for model in self.study.models for one in self.histories_of(model)]
+
+    def histories_of(self, model: str) -> list[History]:
+        own = self.own_history(model)
+        return [own] if own else self.histories
+
+    def own_history(self, model: str) -> History | None:
+        kind = self.study.models[model].type
+        return MODELS.load(kind).history if kind in MODELS.built_in else None
 
     @property
     def folds(self) -> range:
@@ -172,6 +186,13 @@ class Protocol(Component):
 
     def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
         raise NotImplementedError
+
+    def context(
+        self, catalogue: Catalogue, history: History, fold: int, split: str, seed: int
+    ) -> Context:
+        task = self.task(catalogue.sample, history, fold, split, seed)
+        task.training.catalogue = catalogue
+        return Context(task, self.study.top_k, catalogue, self.study.calibration)
 
     # What it reports.
 

@@ -16,7 +16,7 @@ def rank_pairs(scorer: Scorer) -> dict[str, np.ndarray]:
     by_degree = by_degree[training.item_degree[by_degree] > 0]
     items = by_degree[(np.array(QUANTILES) * len(by_degree)).astype(int)]
     forward, own = np.empty((2, len(items), scorer.shape[0]))
-    for block in scorer.blocks():
+    for block in scorer.blocks(reads_all=True):
         users, scores = block.users, block.scores
         for place, item in enumerate(items):
             score = scores[:, [item]]

@@ -112,4 +112,5 @@ def _outcome(runs: list[Run]) -> Outcome:
         seed_mean([run.values for run in runs]),
         np.stack([run.lists for run in runs]),
         np.array(sample.shape[1]),
+        runs[0].ablations,
     )

@@ -4,12 +4,14 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.data.log import Ids
 from driftcal.data.sample import Sample
+from driftcal.errors import TooLittleDataError
 from driftcal.experiment.fitting import Fitter, Recipe
 from driftcal.experiment.protocol import SPLITS, Figure, Protocol, Samples
 from driftcal.experiment.rank_pairs import rank_pairs
@@ -17,7 +19,9 @@ from driftcal.experiment.tuning import Tuning, tune
 from driftcal.histories.base import History
 from driftcal.limits import DEFAULT_MEMORY_GB
 from driftcal.metrics.validation import Validation
+from driftcal.models.base import Ablation, Model
 from driftcal.rerankers.variants import all_lists
+from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.context import Context
 from driftcal.tasks.scoring import Scorer
 
@@ -36,6 +40,8 @@ class Run:
     audience: np.ndarray
     #: Re-ranker settings by metrics by the audience's users.
     values: np.ndarray
+    #: The plain model's NDCG for each of those users, without something that it uses.
+    ablations: dict[Ablation, np.ndarray]
 
 
 @dataclass
@@ -51,18 +57,20 @@ class Trial:
     memory_gb: float = DEFAULT_MEMORY_GB
     #: For the figure of forward against backward ranks, once the first seed is tested.
     ranks: dict[str, np.ndarray] = field(default_factory=dict)
+    _across_folds: dict[str, Any] = field(default_factory=dict)
     _fitter: Fitter | None = None
     _tested: dict[tuple[str, int], tuple[Recipe, Run]] = field(default_factory=dict)
 
     def prepare(self, fold: int, split: str, seed: int) -> tuple[Context, Fitter]:
-        study = self.protocol.study
         sample = self.samples(self.protocol.sample_name(self.history, fold, split))
-        task = self.protocol.task(sample, self.history, fold, split, seed)
+        catalogue = Catalogue(sample, self.ids, self.categories)
+        context = self.protocol.context(catalogue, self.history, fold, split, seed)
+        task = context.task
+        task.training.across_folds = self._across_folds
         # A training seed is derived from all that sets its rows apart.
         if not self._fitter or self._fitter.training.seed != task.training.seed:
             self._fitter = Fitter(task.training, self.memory_gb)
         task.training = self._fitter.training
-        context = Context(task, study.top_k, sample, self.ids, self.categories, study.calibration)
         return context, self._fitter
 
     def tune(self, fold: int, threads: int = 1, checkpoints: Path | None = None) -> Tuning:
@@ -99,11 +107,36 @@ class Trial:
         if validates:
             judged = context if split == "validation" else self.prepare(fold, "validation", seed)[0]
             validation = Validation(judged.task, context.k)
-        fit = fitter.fit(recipe, validation)
+        try:
+            fit = fitter.fit(recipe, validation)
+        except TooLittleDataError as error:
+            log.warning("fold %d, seed %d, %s: %s", fold, seed, split, error)
+            return None
         fitter.keep("evaluated", fit)
         if split == "test" and not self.ranks and Figure("ranks", self.model) in protocol.figures:
             self.ranks = rank_pairs(Scorer(fit.model, task))
         lists = all_lists(Scorer(fit.model, task), protocol.rerankings(self.model), context)
         values = np.array([protocol.metrics.measure(one[task.audience], context) for one in lists])
         log.info("fold %d, seed %d, %s: ndcg %.4f", fold, seed, split, np.nanmean(values[0, 0]))
-        return Run(split, seed, context.sample, lists, task.audience, values)
+        ablations = self._ablations(
+            fit.model, context, protocol.sample_name(self.history, fold, split)
+        )
+        return Run(split, seed, context.catalogue.sample, lists, task.audience, values, ablations)
+
+    def _ablations(
+        self, model: Model, context: Context, sample_name: str
+    ) -> dict[Ablation, np.ndarray]:
+        """The newest fold's periods get all that the model offers, and others only the main one."""
+        protocol, task, found = self.protocol, context.task, {}
+        if model.history:
+            newest = (protocol.sample_name(self.history, 1, split) for split in SPLITS)
+            is_thorough = sample_name in newest
+            for ablation, ablated in model.ablations(protocol.study.cut.lengths, is_thorough):
+                lists = Scorer(ablated, task).lists(context.k, task.audience)
+                found[ablation] = protocol.metrics["ndcg"].measure(lists, context)
+                log.info(
+                    "without %s: ndcg %.4f",
+                    " ".join(map(str, filter(None, ablation))),
+                    np.nanmean(found[ablation]),
+                )
+        return found

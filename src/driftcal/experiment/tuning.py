@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from driftcal.errors import DivergedError, DriftcalError
+from driftcal.errors import DivergedError, DriftcalError, TooLittleDataError
 from driftcal.experiment.fitting import Fit, Fitter, Recipe
 from driftcal.files import canonical, read_json, text_digest, write_json
 from driftcal.limits import DEFAULT_MEMORY_GB
@@ -85,7 +85,7 @@ def tune(
         result = point.problem or f"{validation.metric} {point.score:.4f}"
         log.info("point %d of %d: %s: %s", len(done), len(grid), canonical(point.settings), result)
     tuning = Tuning(kind, validation.metric, [done[name] for name in recipes])
-    if tuning.best is None:
+    if all(point.status == "failed" for point in tuning.points):
         raise DriftcalError(f"every grid point of {kind} failed: {tuning.points[0].problem}")
     return tuning
 
@@ -131,6 +131,8 @@ def _alone(recipe: Recipe, validation: Validation, fitter: Fitter) -> Searched:
     try:
         fit = fitter.fit(recipe, validate)
         score = validation(fit.model)
+    except TooLittleDataError as error:
+        return Point(recipe.settings, problem=str(error)), None
     except (DivergedError, FloatingPointError, OverflowError, np.linalg.LinAlgError) as error:
         return Point(recipe.settings, "failed", problem=str(error) or type(error).__name__), None
     epochs = fit.model.epochs

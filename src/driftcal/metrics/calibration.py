@@ -26,7 +26,8 @@ def targets(context: Context) -> csr_array:
     """The distributions that the audience's lists should have."""
     task = context.task
     return context.shared(
-        "targets", lambda: profiles(task.consumed[task.audience], context.dataset_categories)
+        "targets",
+        lambda: profiles(task.consumed[task.audience], context.catalogue.dataset_categories),
     )
 
 

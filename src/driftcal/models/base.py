@@ -1,13 +1,23 @@
 """What a model says of itself, and what it must do."""
 
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
 
 from driftcal.components import Component
 from driftcal.config.base import Settings
+from driftcal.histories.base import History
 from driftcal.tasks.scoring import Scoring
 from driftcal.tasks.training import Training
 
 _SCORES_PER_SECOND = 2e7
+
+
+class Ablation(NamedTuple):
+    """What a model is made to do without."""
+
+    without: str
+    #: For older rows, the windows that are kept.
+    length: int | None = None
 
 
 class Model(Component, Scoring):
@@ -18,6 +28,8 @@ class Model(Component, Scoring):
     threaded: ClassVar[bool] = False
     #: Whether it takes seconds on a small log, so that a cluster may bundle its jobs.
     quick: ClassVar[bool] = True
+    #: The one history that it is listed under, if it takes no history from the study.
+    history: ClassVar[History | None] = None
     #: How long an iterative model trained at its best.
     epochs: int | None = None
 
@@ -31,6 +43,12 @@ class Model(Component, Scoring):
     def seconds(self, users: int, items: int, rows: int) -> float:
         """For one fit and everyone's lists, on a slow core."""
         return users * items / _SCORES_PER_SECOND
+
+    def ablations(
+        self, lengths: list[int], is_thorough: bool
+    ) -> Iterator[tuple[Ablation, "Model"]]:
+        """Itself, fitted again without time and, if thorough, without each other thing it uses."""
+        return iter(())
 
     def stack_key(self) -> Any:
         """Grid points with the same key, other than None, are trained together by `search`."""

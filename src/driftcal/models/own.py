@@ -36,6 +36,7 @@ class OwnModel(Model):
     def __init__(self, own: Any, items: int = 0) -> None:
         self.own, self.items = own, items
         self.stochastic = getattr(own, "stochastic", True)
+        self.gives_probabilities = getattr(own, "gives_probabilities", False)
 
     def memory(self, users: int, items: int) -> float:
         estimate = getattr(self.own, "memory", None)
@@ -44,7 +45,7 @@ class OwnModel(Model):
     def fit(self, training: Training) -> None:
         self.items, validate = training.matrix.shape[1], training.validate
         # It may change the matrix in place, and masking still needs it.
-        copy = replace(training, matrix=training.matrix.copy())
+        copy = replace(training, matrix=training.matrix.copy(), repeated=training.counts.copy())
         copy.validate = validate and (lambda own: validate(OwnModel(own, self.items)))
         self.own.fit(copy)
         epochs = getattr(self.own, "epochs", None)

@@ -1,16 +1,19 @@
 """The same list for everyone: items by training degree."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from driftcal.models.base import Model
+from driftcal.tasks.blocks import SparseScores
 from driftcal.tasks.training import Training
 
 
 class Popularity(Model):
-    small_blocks = True
+    is_sparse = True
 
     def fit(self, training: Training) -> None:
         self.item_degree = training.item_degree.astype(np.float32)
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return np.tile(self.item_degree, (len(users), 1))
+    def sparse(self, users: np.ndarray) -> SparseScores:
+        nothing = csr_array((len(users), len(self.item_degree)), dtype=np.float32)
+        return SparseScores(nothing, self.item_degree)

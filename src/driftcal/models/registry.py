@@ -3,6 +3,7 @@ from driftcal.components import Registry
 MODELS = Registry(
     "model",
     {
+        "blend": "driftcal.models.blend.model:Blend",
         "bpr": "driftcal.models.bpr.model:BPR",
         "ease": "driftcal.models.ease:Ease",
         "hhp": "driftcal.models.walk:HHP",
@@ -11,6 +12,7 @@ MODELS = Registry(
         "p3alpha": "driftcal.models.walk:P3Alpha",
         "popularity": "driftcal.models.popularity:Popularity",
         "random": "driftcal.models.noise:Noise",
+        "repeat": "driftcal.models.repeat:Repeat",
         "rp3beta": "driftcal.models.walk:RP3Beta",
     },
     methods=("fit", "score"),

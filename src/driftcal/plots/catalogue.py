@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from driftcal.plots import calibration, history, reranking, tradeoff, workflow
+from driftcal.plots import calibration, history, reranking, signals, tradeoff, workflow
 from driftcal.plots.study_files import StudyFiles
 
 
@@ -53,6 +53,12 @@ KINDS = {
         tradeoff.tradeoff,
         "Test NDCG against {subject} for every setting. The line joins the settings that no other "
         "beats on both. The verdict is chosen on validation, so it need not lie on that line.",
+    ),
+    "signals": Kind(
+        signals.signals,
+        "On the left, what {subject} loses when it is fitted without one kind of signal, or with "
+        "the ages of all rows taken out. On the right, its accuracy when only the end of the log "
+        "is kept. Both have 95% intervals.",
     ),
     "drift": Kind(
         history.drift,

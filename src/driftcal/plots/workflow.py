@@ -49,8 +49,9 @@ def rule_graph(files: StudyFiles, _: str) -> Figure:
     for rule, box in boxes.items():
         for source in (boxes[name] for name in sorted(sources[rule])):
             ends = {"patchA": source.get_bbox_patch(), "patchB": box.get_bbox_patch()}
-            # An arrow that skips a column bends around it.
+            # An arrow that skips a column bends outward around it.
             bend = 0.25 * (box.get_position()[0] - source.get_position()[0] > 1)
+            bend *= -1 if source.get_position()[1] > 0 else 1
             arrow = {"arrowstyle": "-|>", "color": style.GREY, "linewidth": 0.8, **ends}
             arrow["connectionstyle"] = f"arc3,rad={bend}"
             axes.annotate("", box.get_position(), source.get_position(), arrowprops=arrow)

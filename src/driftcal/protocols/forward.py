@@ -1,21 +1,26 @@
 """The `forward` protocol: train on the past, and test every history setting on one future."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from driftcal.compute.sparse import from_sorted
+from driftcal.components import Need, Unmet
+from driftcal.compute.sparse import from_sorted, with_values
 from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.config.datasets import Items, Step
+from driftcal.config.verdict import Rule
 from driftcal.data.sample import Sample, places
-from driftcal.errors import DriftcalError
+from driftcal.errors import DriftcalError, suggest
 from driftcal.experiment.protocol import SPLITS, Figure, Protocol, Samples
 from driftcal.histories.base import ALL, History
 from driftcal.limits import MAX_FOLDS
+from driftcal.metrics.registry import USUAL
 from driftcal.seeds import derive
+from driftcal.tasks.past import Past
 from driftcal.tasks.task import Task
 from driftcal.tasks.training import Training
 
@@ -35,9 +40,10 @@ class Forward(Protocol):
         repeats: Annotated[Literal["mask", "allow"], Keyword] = "mask"
         min_users: Annotated[Count, Field(ge=2)] = 50
         tolerance: Share = 0.1
+        verdict: Rule | None = None
         available: Items | None = None
 
-    reported_only = frozenset({"min_users", "tolerance", "available"})
+    reported_only = frozenset({"min_users", "tolerance", "verdict", "available"})
     has_cutoff = True
     heading = "Verdict"
 
@@ -48,6 +54,19 @@ class Forward(Protocol):
                 "protocol: forward cannot use anchor: user, which would train on other "
                 "users' futures"
             )
+        rule, names = self.options.verdict or Rule(), {*USUAL, *self.study.metrics}
+        for key, metrics in (("prefer", rule.prefer), ("require", rule.require)):
+            if unknown := [metric for metric in metrics if metric not in names]:
+                raise DriftcalError(
+                    f"verdict.{key}: no metric '{unknown[0]}'. {suggest(unknown[0], names)}"
+                )
+        if "miscalibration" in rule.require and not self.has_categories:
+            raise DriftcalError(f"verdict.require: miscalibration {self.unmet[Need.CATEGORIES]}")
+
+    @cached_property
+    def unmet(self) -> Unmet:
+        masks = {Need.REPEATS: "needs repeats: allow"} if self.options.repeats == "mask" else {}
+        return super().unmet | masks
 
     @property
     def folds(self) -> range:
@@ -89,12 +108,13 @@ class Forward(Protocol):
 
     def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
         assert sample.future_user is not None and sample.future_item is not None
+        assert sample.window is not None
         seed = derive(seed, _period(fold, split), history.name, "model")
         known = from_sorted(sample.user, sample.item, sample.shape)
         hit = self._is_relevant(sample)
         item = places(sample.item_codes, sample.dataset_items)[sample.future_item[hit]]
         return Task(
-            training=_training(sample, history, seed),
+            training=self._training(sample, history, seed),
             seen=csr_array(sample.shape) if self.options.repeats == "allow" else known,
             relevant=from_sorted(sample.future_user[hit], item, sample.shape),
             consumed=from_sorted(
@@ -103,6 +123,26 @@ class Forward(Protocol):
             history=known,
             audience=np.unique(sample.future_user[hit]),
             recent=np.bincount(sample.item[sample.window == 1], minlength=sample.shape[1]),
+            active=np.unique(sample.user[sample.window <= self.options.horizon]),
+        )
+
+    def _training(self, sample: Sample, history: History, seed: int) -> Training:
+        assert sample.window is not None and sample.time is not None
+        assert sample.repeat_pair is not None and sample.repeat_window is not None
+        latest, earlier = (_weights(history, one) for one in (sample.window, sample.repeat_window))
+        counts = latest + np.bincount(sample.repeat_pair, earlier, len(latest))
+        rows = slice(None) if latest.all() else np.flatnonzero(latest)
+        matrix = from_sorted(sample.user[rows], sample.item[rows], sample.shape, latest[rows])
+        horizon, allows = self.options.horizon, self.options.repeats == "allow"
+        period = 1e6 * horizon * self.study.cut.step.seconds
+        return Training(
+            matrix,
+            seed,
+            times=sample.time[rows],
+            repeated=with_values(matrix, counts[rows]),
+            past=lambda: Past(
+                *sample.all_rows(), horizon=horizon, period=period, allows_repeats=allows
+            ),
         )
 
     def _is_relevant(self, sample: Sample) -> np.ndarray:
@@ -119,14 +159,18 @@ class Forward(Protocol):
     @property
     def tables(self) -> list[str]:
         drift = ["drift.csv"] * self.has_categories
-        return [*super().tables, "periods.csv", *drift, "folds.csv", "verdict.json"]
+        signals = ["signals.csv"] * any(map(self.own_history, self.study.models))
+        return [*super().tables, "periods.csv", *drift, *signals, "folds.csv", "verdict.json"]
 
     @property
     def figures(self) -> list[Figure]:
         costs = [cost for cost in ("miscalibration", "evenness") if cost in self.metrics]
         tradeoffs = [Figure("tradeoff", cost) for cost in costs]
         drift = [Figure("drift")] * self.has_categories
-        return [Figure("history"), *tradeoffs, *drift, *self.weight_figures]
+        signals = [
+            Figure("signals", model) for model in self.study.models if self.own_history(model)
+        ]
+        return [Figure("history"), *tradeoffs, *signals, *drift, *self.weight_figures]
 
     @property
     def deployment_tables(self) -> list[Items]:
@@ -148,10 +192,6 @@ def _period(fold: int, split: str) -> int:
     return fold - (split == "test")
 
 
-def _training(sample: Sample, history: History, seed: int) -> Training:
-    assert sample.window is not None and sample.time is not None
-    weights = history.weights(sample.window)
-    rows = slice(None) if weights is None else np.flatnonzero(weights)
-    values = None if weights is None else weights[rows].astype(np.float64)
-    matrix = from_sorted(sample.user[rows], sample.item[rows], sample.shape, values)
-    return Training(matrix, seed, times=sample.time[rows])
+def _weights(history: History, window: np.ndarray) -> np.ndarray:
+    weights = history.weights(window)
+    return np.ones(len(window)) if weights is None else weights.astype(np.float64)

@@ -8,8 +8,9 @@ import numpy as np
 from driftcal.components import Component
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import DriftcalError
+from driftcal.tasks.blocks import Block
 from driftcal.tasks.context import Context
-from driftcal.tasks.scoring import Block
+from driftcal.tasks.scoring import Scorer
 
 
 class Reranker(Component):
@@ -21,6 +22,10 @@ class Reranker(Component):
     shows_ranks: ClassVar[bool] = False
     #: Whether it adds nothing but item trends, so that the verdict can tell those from tastes.
     follows_trends: ClassVar[bool] = False
+    #: The settings that a sentence names beside `weight`, even where they have one value.
+    main_settings: ClassVar[tuple[str, ...]] = ()
+    #: Whether it may read the scores of all items, and not just each user's best.
+    reads_all: ClassVar[bool] = True
 
     def rerank(self, block: Block, context: Context) -> np.ndarray:
         """`context.k` item positions for each of the block's users, padded with -1."""
@@ -43,6 +48,14 @@ class Sweep:
         self.variants, self.context = variants, context
         self.lists = np.full((len(variants), context.shape[0], context.k), NO_ITEM, np.int32)
 
+    def prepare(self, scorer: Scorer) -> None:
+        """Before the pass, with the chance to score some users ahead of it."""
+
+    @property
+    def prices(self) -> list[np.ndarray | None]:
+        """For each setting, what it charges for each item, if it does."""
+        return [None] * len(self.variants)
+
     def take(self, block: Block) -> None:
         for lists, variant in zip(self.lists, self.variants, strict=True):
             chosen = np.asarray(variant.rerank(block, self.context))
@@ -56,6 +69,8 @@ class Sweep:
 
 
 class Plain(Reranker):
+    reads_all = False
+
     def rerank(self, block: Block, context: Context) -> np.ndarray:
         return block.lists(context.k)
 

@@ -13,8 +13,8 @@ from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_TOP_K
 from driftcal.metrics.calibration import profiles
 from driftcal.rerankers.base import Reranker
+from driftcal.tasks.blocks import Block
 from driftcal.tasks.context import Context
-from driftcal.tasks.scoring import Block
 
 
 class Calibrated(Reranker):
@@ -24,6 +24,8 @@ class Calibrated(Reranker):
         candidates: Annotated[Count, Field(le=5 * MAX_TOP_K)] = 100
 
     needs = (Need.CATEGORIES,)
+    main_settings = ("profile",)
+    reads_all = False
 
     def require(self, unmet: Unmet, name: str) -> None:
         if self.options.profile == "all" and Need.CUTOFF in unmet:

@@ -1,17 +1,16 @@
 """Scores boosted by how much each item was consumed in the last window."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from driftcal.components import Need
-from driftcal.compute.jit import kernel
-from driftcal.compute.top_k import top_k
 from driftcal.config.base import Number, Settings
 from driftcal.rerankers.base import Reranker
+from driftcal.tasks.blocks import Block, DenseBlock
 from driftcal.tasks.context import Context
-from driftcal.tasks.scoring import Block
 
 # Scores that are read as logarithms are stretched to span at least this many nats.
 _LEAST_SPAN = 10
@@ -23,13 +22,15 @@ class Trending(Reranker):
 
     needs = (Need.CUTOFF,)
     follows_trends = True
+    reads_all = False
 
     def rerank(self, block: Block, context: Context) -> np.ndarray:
         boost = np.asarray(context.task.recent, np.float64) ** self.options.weight
         # A power of two changes no order, and with a boost below 1 nothing overflows.
         boost = np.ldexp(boost, -np.frexp(boost.max())[1])
-        scores = block.scores if block.zero_is_neutral else _positive(block.scores, context.k)
-        return top_k(_boosted(scores, boost), context.k, block.tie_rank)
+        if isinstance(block, DenseBlock) and not block.zero_is_neutral:
+            block = replace(block, values=_positive(block.scores, context.k))
+        return block.boosted(boost).lists(context.k)
 
 
 def _positive(scores: np.ndarray, k: int) -> np.ndarray:
@@ -45,13 +46,3 @@ def _positive(scores: np.ndarray, k: int) -> np.ndarray:
     positive = scores.astype(np.float64)
     positive[rows] = np.where(is_open[rows], np.exp(-nats), -np.inf)
     return positive
-
-
-@kernel
-def _boosted(scores: np.ndarray, boost: np.ndarray) -> np.ndarray:
-    out = np.empty(scores.shape, np.float64)
-    for row in range(len(scores)):
-        for item in range(len(boost)):
-            score = scores[row, item]
-            out[row, item] = score if score == -np.inf else max(score, 0) * boost[item]
-    return out

@@ -23,8 +23,8 @@ from driftcal.config.base import Count, Settings, Share
 from driftcal.errors import DriftcalError
 from driftcal.rerankers.base import Reranker, Sweep
 from driftcal.rerankers.ranks import doubled_ranks, forward_order
+from driftcal.tasks.blocks import Block
 from driftcal.tasks.context import Context
-from driftcal.tasks.scoring import Block
 
 log = logging.getLogger(__name__)
 

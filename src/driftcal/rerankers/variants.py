@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftcal.config.grids import RerankerSweep
-from driftcal.rerankers.base import Plain, Reranker
+from driftcal.rerankers.base import Plain, Reranker, Sweep
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.tasks.context import Context
 from driftcal.tasks.scoring import LARGE_CELLS, Scorer
@@ -59,12 +59,20 @@ def _spelled(value: Any) -> str:
     return f"{value:.12g}" if isinstance(value, float) else re.sub(r"[^\w.-]+", "_", str(value))
 
 
-def all_lists(scorer: Scorer, settings: list[Reranking], context: Context) -> np.ndarray:
-    """Settings by users by k."""
+def swept(scorer: Scorer, settings: list[Reranking], context: Context) -> list[Sweep]:
+    """A sweep for each re-ranker, once it has seen every user's scores."""
     groups = [[one.reranker for one in group] for _, group in groupby(settings, lambda s: s.label)]
     sweeps = [group[0].sweep(group, context) for group in groups]
-    for block in scorer.blocks(cells=LARGE_CELLS):
+    for sweep in sweeps:
+        sweep.prepare(scorer)
+    reads_all = any(one.reranker.reads_all for one in settings)
+    for block in scorer.blocks(cells=LARGE_CELLS, reads_all=reads_all):
         for sweep in sweeps:
             sweep.take(block)
         log.debug("scored %d of %d users", block.users[-1] + 1, scorer.shape[0])
-    return np.concatenate([sweep.finish() for sweep in sweeps])
+    return sweeps
+
+
+def all_lists(scorer: Scorer, settings: list[Reranking], context: Context) -> np.ndarray:
+    """Settings by users by k."""
+    return np.concatenate([sweep.finish() for sweep in swept(scorer, settings, context)])

@@ -27,6 +27,8 @@ class Task:
     audience: np.ndarray
     #: Each item's count in the last window before the cut-off, under `forward`.
     recent: np.ndarray | None = None
+    #: The users with a row in the period before the cut-off, under `forward`.
+    active: np.ndarray | None = None
     #: Whether users with nothing to find count towards precision, as in Dong et al.
     precision_over_all: bool = False
 

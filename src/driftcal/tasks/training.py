@@ -1,7 +1,7 @@
 """The one object that a model is fitted on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +10,20 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import entry_rows, row_sizes
 from driftcal.errors import DriftcalError
+from driftcal.tasks.catalogue import Catalogue, Catalogued
+from driftcal.tasks.past import Past
 from driftcal.tasks.sharing import Sharing
 
 if TYPE_CHECKING:
     import polars as pl
 
 
+def _no_past() -> Past:
+    raise DriftcalError("the model needs a cut-off, which only protocol: forward has")
+
+
 @dataclass
-class Training(Sharing):
+class Training(Sharing, Catalogued):
     #: Users by candidate items: ones, or decay weights.
     matrix: csr_array
     #: The seed for all of the model's randomness.
@@ -28,6 +34,19 @@ class Training(Sharing):
     epochs: int | None = None
     #: Microseconds since 1970 for each stored value of `matrix`, if the log has times.
     times: np.ndarray | None = None
+    #: Under `forward`: `matrix` with a pair's rows summed, and a function that gives every row.
+    repeated: csr_array | None = None
+    past: Callable[[], Past] = _no_past
+    catalogue: Catalogue | None = None
+    #: Items that nobody may be offered, such as those out of stock.
+    unavailable: np.ndarray | None = None
+    #: For a model to keep what it can use again at the next cut-off.
+    across_folds: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def counts(self) -> csr_array:
+        """Users by items: the number of rows, or the sum of their decay weights."""
+        return self.matrix if self.repeated is None else self.repeated
 
     @cached_property
     def item_degree(self) -> np.ndarray:

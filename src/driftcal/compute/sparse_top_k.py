@@ -1,0 +1,87 @@
+"""The best columns of rows that list a few scores each, and share the scores of all the rest."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from driftcal.compute.jit import kernel
+from driftcal.compute.selection import keep_best, sort_best_first
+from driftcal.compute.top_k import NO_ITEM
+from driftcal.errors import DivergedError
+
+
+def sparse_top_k(
+    listed: csr_array,
+    rests: np.ndarray,
+    rest_of_row: np.ndarray,
+    hidden: csr_array,
+    k: int,
+    tie_rank: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """What `top_k` gives for the dense rows, and those scores, padded with minus infinity.
+
+    A row's other scores are those of `rests[rest_of_row[row]]`. The work follows the listed and
+    hidden entries, whatever the number of columns.
+    """
+    if np.isnan(listed.data).any():
+        raise DivergedError("the model's scores are not numbers")
+    by_tie_rank = np.argsort(tie_rank).astype(np.int32)
+    orders = by_tie_rank[np.argsort(-rests[:, by_tie_rank], axis=1, kind="stable")]
+    chosen = np.full((listed.shape[0], k), NO_ITEM, np.int32)
+    scores = np.full(chosen.shape, -np.inf)
+    _merge(
+        *(one.astype(np.int64) for one in (listed.indptr, hidden.indptr)),
+        *(one.astype(np.int32, copy=False) for one in (listed.indices, hidden.indices)),
+        listed.data.astype(np.float64, copy=False),
+        rests.astype(np.float64, copy=False),
+        np.ascontiguousarray(orders),
+        rest_of_row.astype(np.int64),
+        tie_rank,
+        by_tie_rank,
+        chosen,
+        scores,
+    )
+    return chosen, scores
+
+
+@kernel
+def _merge(
+    starts: np.ndarray,
+    hidden_starts: np.ndarray,
+    columns: np.ndarray,
+    hidden_columns: np.ndarray,
+    values: np.ndarray,
+    rests: np.ndarray,
+    orders: np.ndarray,
+    rest_of_row: np.ndarray,
+    tie_rank: np.ndarray,
+    by_tie_rank: np.ndarray,
+    chosen: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    width, k = len(tie_rank), chosen.shape[1]
+    used_by = np.full(width, -1, np.int64)
+    ranks, best = np.empty(width + 1, np.int32), np.empty(width + 1)
+    for row in range(len(chosen)):
+        for entry in range(hidden_starts[row], hidden_starts[row + 1]):
+            used_by[hidden_columns[entry]] = row
+        size = 0
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            column = np.uint32(columns[entry])
+            ranks[size], best[size] = tie_rank[column], values[entry]
+            size += (used_by[column] != row) & (values[entry] > -np.inf)
+            used_by[column] = row
+        size = keep_best(ranks, best, size, k)
+        sort_best_first(ranks, best, size)
+        rest, order, own, other = rests[rest_of_row[row]], orders[rest_of_row[row]], 0, 0
+        for place in range(k):
+            while other < width and used_by[order[other]] == row:
+                other += 1
+            score = rest[order[other]] if other < width else -np.inf
+            if own < size and (
+                best[own] > score or (best[own] == score and ranks[own] < tie_rank[order[other]])
+            ):
+                chosen[row, place], scores[row, place] = by_tie_rank[ranks[own]], best[own]
+                own += 1
+            elif score > -np.inf:
+                chosen[row, place], scores[row, place] = order[other], score
+                other += 1

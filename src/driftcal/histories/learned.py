@@ -1,0 +1,8 @@
+"""The history of a model that gets every row, and learns how much each age counts."""
+
+from driftcal.histories.base import History
+
+
+class Learned(History):
+    kind = "learned"
+    noun = "a learned mix of histories"

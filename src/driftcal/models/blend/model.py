@@ -1,0 +1,115 @@
+"""The model: learn from the last periods, and score the one to come."""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from driftcal.components import Need
+from driftcal.errors import TooLittleDataError
+from driftcal.histories.learned import Learned
+from driftcal.models.base import Ablation, Model
+from driftcal.models.blend.candidates import CANDIDATES
+from driftcal.models.blend.cutoffs import LESSON_USERS, Cutoff, Signals
+from driftcal.models.blend.features import KINDS
+from driftcal.models.blend.learning import Cases, Learner
+from driftcal.models.blend.neighbours import NEIGHBOURS
+from driftcal.tasks.blocks import SparseScores
+from driftcal.tasks.past import Past
+from driftcal.tasks.training import Training
+
+#: The weight of each earlier period's lesson, the newest first.
+LESSONS = (1, 0.6, 0.36)
+_BLOCK_USERS = 128
+
+
+class Blend(Model):
+    needs = (Need.CUTOFF,)
+    history = Learned()
+    gives_probabilities = is_sparse = True
+    quick = False
+
+    def memory(self, users: int, items: int) -> float:
+        lessons = 3 * 4 * 45 * CANDIDATES * LESSON_USERS * len(LESSONS)
+        return lessons + 10 * (16e6 + 16 * NEIGHBOURS * items + 2000 * users)
+
+    def seconds(self, users: int, items: int, rows: int) -> float:
+        return 60 + rows / 1e4 + users / 2000
+
+    def fit(self, training: Training) -> None:
+        self._learn(training, training.past(), Signals(), is_whole=True)
+
+    def _learn(self, training: Training, past: Past, signals: Signals, is_whole: bool) -> None:
+        """No other cut-off has the rows of a log that was cut short, so it is not remembered."""
+        memory = (training.across_folds if is_whole else {}).setdefault("blend", OrderedDict())
+
+        def cutoff(rows: Past) -> Cutoff:
+            return Cutoff(rows, training.item_categories, signals.is_timeless, memory)
+
+        lessons = []
+        for back, weight in reversed(list(enumerate(LESSONS))):
+            known, before = past.earlier(back), past.earlier(back + 1)
+            following = known.rows(known.window <= past.horizon)
+            if len(before.user) and (lesson := cutoff(before).lesson(following, signals.kinds)):
+                lessons.append(lesson._replace(taken=lesson.taken * np.float32(weight)))
+        if not lessons:
+            raise TooLittleDataError(
+                "it learns from users who came back in the periods before a cut-off, and there "
+                "are none. It needs two periods of history before the validation period"
+            )
+        width = max(lesson.taken.shape[1] for lesson in lessons)
+        candidates, is_real, taken = (
+            np.concatenate([_widened(part, width) for part in parts])
+            for parts in zip(*((c.candidates, c.is_real, t) for c, t in lessons), strict=True)
+        )
+        users = np.concatenate([lesson.cases.users for lesson in lessons])
+        del lessons
+        self.learner = Learner.fit(Cases(candidates, users, is_real), taken)
+        self.training, self.now, self.kinds = training, cutoff(past), signals.kinds
+
+    def sparse(self, users: np.ndarray) -> SparseScores:
+        now, items = self.now, self.training.matrix.shape[1]
+        barred = (
+            None
+            if self.training.unavailable is None
+            else np.isin(now.items, self.training.unavailable)
+        )
+        known = now.numbered(users, now.users)
+        chosen = np.full((len(users), min(CANDIDATES, len(now.items))), -1, np.int32)
+        chances = np.zeros(chosen.shape, np.float32)
+        present = np.flatnonzero(known >= 0)
+        for start in range(0, len(present), _BLOCK_USERS):
+            rows = present[start : start + _BLOCK_USERS]
+            chosen[rows], cases = now.cases(known[rows].astype(np.intp), self.kinds, barred)
+            chances[rows] = self.learner.probabilities(cases)
+        is_real = chosen >= 0
+        starts = np.append(0, np.cumsum(is_real.sum(axis=1)))
+        listed = csr_array(
+            (chances[is_real], now.items[chosen[is_real]], starts), (len(users), items)
+        )
+        return SparseScores(listed, np.zeros(items, np.float32))
+
+    def ablations(self, lengths: list[int], is_thorough: bool) -> Iterator[tuple[Ablation, Model]]:
+        past = self.training.past()
+        kinds = ("trend", "taste", *["repeats"] * past.allows_repeats) if is_thorough else ()
+        cases = [(Ablation(kind), past, Signals(KINDS - {kind})) for kind in kinds]
+        cases.append((Ablation("time"), past, Signals(is_timeless=True)))
+        for length in lengths if is_thorough else ():
+            if past.horizon < length < past.window.max():
+                cases.append(
+                    (Ablation("older rows", length), past.rows(past.window <= length), Signals())
+                )
+        for ablation, rows, signals in cases:
+            model = Blend(self.options)
+            try:
+                model._learn(self.training, rows, signals, is_whole=rows is past)
+            except TooLittleDataError:
+                continue
+            yield ablation, model
+
+
+def _widened(part: np.ndarray, width: int) -> np.ndarray:
+    """An early cut-off of a small catalogue has fewer candidates."""
+    missing = width - part.shape[-1]
+    return np.pad(part, [(0, 0)] * (part.ndim - 1) + [(0, missing)]) if missing else part

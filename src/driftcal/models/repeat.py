@@ -1,0 +1,23 @@
+"""Buy it again: the user's own items by how often they had them, and then popular ones."""
+
+import numpy as np
+
+from driftcal.components import Need
+from driftcal.compute.sparse import with_values
+from driftcal.models.base import Model
+from driftcal.tasks.blocks import SparseScores
+from driftcal.tasks.training import Training
+
+
+class Repeat(Model):
+    is_sparse = True
+    needs = (Need.CUTOFF, Need.REPEATS)
+
+    def fit(self, training: Training) -> None:
+        self.counts = with_values(training.counts, training.counts.data.astype(np.float64))
+        # Even the most popular item stays below the faintest of the user's own.
+        degree = training.item_degree
+        self.popularity = degree / degree.max() * self.counts.data.min() / 2
+
+    def sparse(self, users: np.ndarray) -> SparseScores:
+        return SparseScores(self.counts[users], self.popularity)
