@@ -32,6 +32,7 @@ schema: $(READY)
 # DATA is a folder with the datasets that docs/performance.md names. ONLY picks some benchmarks.
 DATA ?= $(DRIFTCAL_TEST_DATA)
 bench: $(READY)
+	$(BIN)/python -m pip install --quiet lightgbm==4.7.0
 	$(BIN)/python -m benchmarks --data "$(DATA)" $(ONLY)
 
 $(READY): requirements.txt pyproject.toml

@@ -9,7 +9,7 @@ import polars as pl
 
 import driftcal
 from benchmarks import release, studies, workflow
-from benchmarks.common import OUT, dataset, table
+from benchmarks.common import OUT, ROOT, dataset, table
 from driftcal.cli.draft import methods
 
 #: By log, the size and the end of its windows.
@@ -126,3 +126,15 @@ def report() -> str:
     ]
     parts = table(first, verdicts), f"Geometric means of the ratios: {means}", table(second, plain)
     return "\n\n".join(parts)
+
+
+def cost(data: Path) -> str:
+    """The whole default study of the largest log, in both releases."""
+    rows = []
+    for release_name, root in ((release.COMMIT, release.checkout()), ("This checkout", ROOT)):
+        folder = workflow.fresh("default-cost")
+        spent = workflow.run(folder, config(data, "ta-feng", root != ROOT), root=root)
+        rows.append(
+            [release_name, *(f"{one:,.0f}" for one in (*spent, workflow.jobs(folder)["mb"].max()))]
+        )
+    return table(["", "Wall s", "CPU s", "Largest job, MB"], rows)

@@ -11,6 +11,7 @@ import polars as pl
 
 from benchmarks import workflow
 from benchmarks.common import AUTHORS_GRID, ROOT, table
+from driftcal.cli.draft import methods
 from driftcal.config.root import read
 from driftcal.data import parquet
 
@@ -114,3 +115,17 @@ def reading(_: Path) -> str:
     rows = [[stage, *values] for stage, values in workflow.stages(folder).items()]
     shutil.rmtree(folder)
     return table(["Stage", "Seconds", "Peak memory, MB"], rows)
+
+
+def growth(_: Path) -> str:
+    """`blend` with `init`'s settings of `balanced`, on a synthetic log at two sizes."""
+    rows = []
+    for users in (10_000, 100_000):
+        log = {"synthetic": {"users": users, "items": 5000, "interactions": 25 * users}}
+        given = methods(5000, True, 0) | {"models": ["blend"]}
+        folder = workflow.fresh("growth")
+        windows = {"size": "2d", "lengths": [1, 2, 4]}
+        workflow.run(folder, config(log, protocol="forward", windows=windows, **given), "tables")
+        rows.append([f"{users:,}", f"{25 * users:,}", *workflow.stages(folder)["fit blend"]])
+    shutil.rmtree(folder)
+    return table(["Users", "Rows", "Seconds", "Peak memory, MB"], rows)

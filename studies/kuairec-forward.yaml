@@ -8,12 +8,13 @@ studies:
   kuairec-forward:
     dataset: kuairec-14d
     protocol: forward
-    windows: {size: 1d, lengths: [1, 2, 3, 5], half_lives: [1, 2]}
-    horizon: 2
-    folds: 2
+    # The last two days hold few rows.
+    windows: {size: 1d, end: 2020-09-03, lengths: [1, 2, 4, 8], half_lives: [1, 4]}
+    folds: 3
     models:
+      blend: {}
       popularity: {}
       ease: {regularization: [100, 500]}
     rerankers:
-      calibrated: {weight: [0.2, 0.5], profile: [training, all]}
-      trending: {weight: 1}
+      balanced: {weight: [0, 0.1, 0.3], spread: [0, 0.5, 1, 1.5, 2, 3, 4, 6], models: [blend]}
+    verdict: {evidence: pooled, prefer: [miscalibration, evenness], require: {ndcg: baseline}}

@@ -63,7 +63,9 @@ def test_every_config_key_and_flag_is_documented():
 
 
 def test_every_output_and_column_is_documented(project):
-    project.compute(config(rerankers=["twra"]), "tables", "recommend")
+    project.compute(
+        config(models=["blend", "popularity"], rerankers=["twra"]), "tables", "recommend"
+    )
     names = set(project.verdict()) | set(project.verdict()["recommended"]) - set(
         project.table("summary").columns
     )

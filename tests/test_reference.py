@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from support.logs import real
+from support.logs import COLUMNS, real
 from support.project import config
 
 import driftcal
@@ -168,3 +168,21 @@ def test_init_is_honest_about_movielens(project, real_data):
         study["models"] = ["popularity"]
     assert project.compute(given).verdict("decide")["status"] == "insufficient_data"
     assert project.table("metrics", "lengths").filter(pl.col("mean").is_null()).is_empty()
+
+
+def test_blend_beats_buy_it_again_and_balanced_spreads_its_lists(real_data):
+    log = {"path": real_data / "online-retail/interactions.parquet", **COLUMNS}
+    data = driftcal.load(interactions=log)
+
+    def measured(model, *reranker, half_life=None, **options):
+        values = []
+        for end in ("2011-12-04", "2011-11-06", "2011-10-09"):
+            split = driftcal.forward(data, "28d", half_life=half_life, end=end, repeats="allow")
+            lists = driftcal.recommend(driftcal.fit(split, model), *reranker, **options)
+            values.append(driftcal.measure(split, lists))
+        return pl.DataFrame(values).mean().row(0, named=True)
+
+    again, balanced = measured("repeat", half_life=4), measured("blend", "balanced", spread=1)
+    assert again["ndcg"] == pytest.approx(0.322, abs=0.005)
+    assert balanced["ndcg"] > again["ndcg"]
+    assert balanced["evenness"] > again["evenness"]

@@ -36,6 +36,7 @@ from driftcal.histories.window import Window
 from driftcal.limits import DEFAULT_MEMORY_GB
 from driftcal.metrics.validation import Validation
 from driftcal.models.base import Model
+from driftcal.models.registry import MODELS
 from driftcal.protocols.holdout import Holdout
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.rerankers.variants import all_lists, rerankings
@@ -66,7 +67,7 @@ class _Split:
         self, data: _Data, protocol: Protocol, history: History, samples: dict[str, Sample]
     ) -> None:
         study, self.protocol = protocol.study, protocol
-        self.history = history
+        self.history, self.data, self.samples = history, data, samples
         self.k, seed = study.top_k, study.seeds[0]
         catalogues = {s: Catalogue(samples[s], data.log.ids, data.categories) for s in SPLITS}
         validation, self.context = (
@@ -186,6 +187,9 @@ def forward(
 def fit(split: _Split, model: str, /, **settings: Any) -> _Fitted:
     """Tune a model on the validation part, where a list is a grid axis, and fit it for the test."""
     grid = checking.model_grid(parse(ModelGrid, {"type": model} | settings), split.protocol.unmet)
+    own = MODELS.load(grid.type).history if grid.type in MODELS.built_in else None
+    if own and own != split.history:
+        split = _Split(split.data, split.protocol, own, split.samples)
     validation = Validation(split.validation, split.k)
     fitter = Fitter(split.validation.training, DEFAULT_MEMORY_GB)
     with threadpool_limits(1):

@@ -49,3 +49,20 @@ def test_text_stays_text_in_csv_and_latex(tmp_path):
     assert (tmp_path / "t.csv").read_text().splitlines()[1:3] == ["'=1+1", "-0.5"]
     assert r"\$x\$ \& \textbackslash{}input \\" in (tmp_path / "t.tex").read_text()
     assert r"a\_b" in (tmp_path / "t.tex").read_text()
+
+
+def test_pooled_periods_weigh_equally_and_a_users_periods_are_one_cluster():
+    random = np.random.default_rng(0)
+    values = random.normal(size=60) + random.normal([[0], [1], [5]], 0.3, (3, 60))
+    values[random.random((3, 60)) < [[0.1], [0.5], [0.7]]] = np.nan
+    series = statistics.pooled(list(values))
+    series = series[~np.isnan(series)]
+    assert series.mean() == pytest.approx(np.nanmean(values, axis=1).mean())
+    # The sandwich estimate of a regression on one dummy for each period.
+    period, user = np.nonzero(~np.isnan(values))
+    design, observed = np.eye(3)[period], values[period, user]
+    bread = np.linalg.inv(design.T @ design)
+    residuals = observed - design @ bread @ design.T @ observed
+    scores = np.array([design[user == one].T @ residuals[user == one] for one in np.unique(user)])
+    variance = (bread @ scores.T @ scores @ bread).mean() * len(scores) / (len(scores) - 1)
+    assert series.var(ddof=1) / len(series) == pytest.approx(variance)

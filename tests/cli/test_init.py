@@ -52,6 +52,19 @@ def test_too_few_returning_users_add_an_in_window_study(project, capsys):
     assert project.table("summary", "lengths")["ndcg"].min() > 0
 
 
+def test_a_shop_gets_repeat_and_both_aims_on_pooled_folds(project):
+    rows = synthetic()
+    again = rows.gather_every(2).with_columns(pl.col("time").shuffle(0))
+    study = init(project, pl.concat([rows, again]))["studies"]["decide"]
+    assert (study["folds"], study["repeats"], study["verdict"]["evidence"]) == (
+        3,
+        "allow",
+        "pooled",
+    )
+    assert study["verdict"]["prefer"] == ["miscalibration", "evenness"]
+    assert {"blend", "repeat"} < set(study["models"])
+
+
 def test_a_log_without_times_gets_a_random_study(project):
     given = init(project, synthetic().drop("time"))
     assert project.compute(given).table("summary", "bias").height == 8

@@ -37,12 +37,12 @@ def test_the_demo_runs_in_any_folder_and_writes_nothing_into_the_install(project
     output = project.call([*command, "run", "--cores", "2"], env=environment)
     assert "Fitting and evaluating (" in output
     assert len(output.splitlines()) < 70
-    assert "Train ease on" in output
+    assert "Train blend on" in output
     assert "Figures: results/calibration/figures" in output
-    assert project.verdict("decide")["recommended"]["history"] != "all"
+    assert "time_matters" in project.verdict("decide")["notes"]
     again = project.call([*command, "run"], env=environment)
     assert "Nothing to be done" in again
-    assert "Train ease on" in again
+    assert "Train blend on" in again
     project.call([*command, "init", "--from", "kuairec-14d"], env=environment)
     planned = project.call([*command, "run", "-np"], env=environment)
     assert "rule download" in planned

@@ -12,6 +12,7 @@ from support.matrices import links, seeds
 from driftcal.compute.products import Strips, gram, sparse_product
 from driftcal.compute.top_k import top_k
 from driftcal.errors import DivergedError
+from driftcal.tasks.blocks import DenseBlock, SparseBlock
 
 
 @given(
@@ -85,3 +86,21 @@ def test_a_cache_folder_that_cannot_be_made_is_replaced(tmp_path):
     )
     assert best == "1"
     assert folder.startswith(str(tmp_path / "driftcal-"))
+
+
+@given(st.integers(0, 2**32), st.integers(1, 90), st.sampled_from([0, 0.1, 0.9]))
+def test_sparse_rows_give_the_lists_of_dense_ones(seed, k, density):
+    random = np.random.default_rng(seed)
+    user, item = np.nonzero(random.random((9, 70)) < density)
+    listed = csr_array((random.integers(-2, 4, len(user)).astype(float), (user, item)), (9, 70))
+    rests = np.where(random.random((2, 70)) < 0.1, -np.inf, random.integers(0, 3, (2, 70)))
+    hidden, tie_rank = csr_array(random.random((9, 70)) < 0.2), random.permutation(70).astype("i")
+    is_absent = np.diff(listed.indptr) == 0
+    block = SparseBlock(np.arange(9), tie_rank, True, False, listed, rests, is_absent, hidden)
+    dense, boost = (
+        DenseBlock(np.arange(9), tie_rank, True, False, block.scores),
+        random.integers(0, 3, 70) / 2,
+    )
+    for found, expected in zip(block.top(k), dense.top(k), strict=True):
+        assert found.tolist() == expected.tolist()
+    assert block.boosted(boost).lists(k).tolist() == dense.boosted(boost).lists(k).tolist()

@@ -48,6 +48,11 @@ UNTAGGED = {"interactions": {"path": "x.csv", "user": "u", "item": "i", "time": 
         (config(UNTAGGED, rerankers={"calibrated": {}}), "needs datasets.d.categories"),
         (config({"source": "netflx"}), "Did you mean 'netflix'?"),
         (config(UNTAGGED | {"timezone": "Berlin"}), "unknown time zone"),
+        (config(models=["repeat"]), "the repeat model needs repeats: allow"),
+        (config(protocol="random", models=["blend"]), "blend model has a meaning only"),
+        (config(verdict={"prefer": ["eveness"]}), "Did you mean 'evenness'?"),
+        (config(verdict={"require": {"coverage": "most"}}), "require.coverage"),
+        (config(UNTAGGED, verdict={"require": {"miscalibration": 1}}), "needs datasets.d.categ"),
         (config(top_k=True), "expected a number"),
         (config(windows=DAYS | {"lengths": 10**9}), "over the limit of 1,000"),
         (

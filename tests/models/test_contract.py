@@ -52,7 +52,7 @@ def test_the_same_seed_gives_the_same_scores_in_any_block(kind):
     )
 
 
-@pytest.mark.parametrize("kind", sorted(set(MODELS.built_in) - {"popularity", "random"}))
+@pytest.mark.parametrize("kind", sorted(set(MODELS.built_in) - {"popularity", "random", "repeat"}))
 def test_the_missing_square_of_a_checkerboard_comes_first(kind):
     board = (np.add.outer(np.arange(20), np.arange(20)) % 2 == 0) & ~np.eye(20, dtype=bool)
     assert scorer(kind, board).lists(1)[:, 0].tolist() == list(range(20))

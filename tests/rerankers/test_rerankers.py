@@ -139,7 +139,7 @@ def test_trending_treats_log_probabilities_as_it_does_probabilities():
     assert as_logs[0] == as_logs[1] != as_logs[3]
 
 
-@pytest.mark.parametrize("kind", ["trending", "calibrated", "twra"])
+@pytest.mark.parametrize("kind", ["trending", "calibrated", "twra", "balanced"])
 @pytest.mark.parametrize(
     ("scale", "shift", "dtype"),
     [(1e-9, -1, "d"), (1, -1e6, "d"), (1e305, 0, "d"), (1e304, -1e308, "d"), (3e35, 0, "f")],
@@ -149,7 +149,16 @@ def test_at_weight_zero_any_finite_scores_keep_their_order(kind, scale, shift, d
     tags = csr_array(np.eye(4)[np.arange(40) % 4])
     task = task_of(matrix, recent=np.arange(40))
     moved = (scores * scale + shift).astype(dtype)
-    plain, at_zero, _ = reranked(moved, task, 5, kind, tags, own=True, weight=[0, 1])
+    plain, at_zero, _ = reranked(
+        moved,
+        task,
+        5,
+        kind,
+        tags,
+        own=True,
+        weight=[0, 1],
+        **{"spread": 0} if kind == "balanced" else {},
+    )
     assert plain == at_zero == [plain_order(scores, matrix, user)[:5] for user in range(12)]
 
 

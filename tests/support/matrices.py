@@ -12,6 +12,7 @@ from driftcal.models.own import OwnModel
 from driftcal.rerankers.variants import all_lists, rerankings
 from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.context import Context
+from driftcal.tasks.past import Past
 from driftcal.tasks.scoring import Scorer, Scoring
 from driftcal.tasks.task import Task
 from driftcal.tasks.training import Training
@@ -30,7 +31,10 @@ def task_of(matrix, relevant=None, **more):
     known = csr_array(np.asarray(matrix, float))
     wanted = csr_array(known.shape if relevant is None else np.asarray(relevant, float))
     parts = {"seen": known, "relevant": wanted, "consumed": known, "history": known}
-    return Task(Training(known, seed=1), audience=np.arange(known.shape[0]), **parts | more)
+    user, item = known.nonzero()
+    window = 1 + np.random.default_rng(0).integers(0, 3, len(user))
+    training = Training(known, seed=1, past=lambda: Past(user, item, -window, window, 1, 1, False))
+    return Task(training, audience=np.arange(known.shape[0]), **parts | more)
 
 
 def scores_of(kind, matrix, **settings):

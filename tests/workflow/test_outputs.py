@@ -127,12 +127,20 @@ def test_the_test_period_cannot_leak(tmp_path):
             windows={"size": "1d", "lengths": [2], "half_lives": [1], "end": "2024-01-08"},
             folds=3,
             min_users=20,
-            models=MODELS,
-            rerankers={"twra": {}, "trending": {}, "calibrated": {"profile": ["all", "training"]}},
+            models=MODELS | {"blend": {}},
+            verdict={"evidence": "pooled", "prefer": ["miscalibration", "evenness"]},
+            rerankers={
+                "twra": {},
+                "trending": {},
+                "balanced": {"spread": [1, 4]},
+                "calibrated": {"profile": ["all", "training"]},
+            },
         )
         runs.append(project.compute(given))
     for part in (
         lambda p: p.table("tuning"),
+        lambda p: p.table("signals").filter(split="validation"),
+        lambda p: pl.DataFrame(p.verdict()["folds"]),
         lambda p: p.parquet("segments.parquet"),
         lambda p: p.parquet("lists/**/*.parquet"),
         lambda p: p.table("best").drop("mean", "users"),

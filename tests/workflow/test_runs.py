@@ -27,7 +27,7 @@ def test_core_count_and_row_order_change_no_table(tmp_path):
             rerankers=["twra"],
             seeds=2,
         )
-        given["studies"]["f"] = config()["studies"]["s"]
+        given["studies"]["f"] = config(models=["blend"], rerankers=["balanced"])["studies"]["s"]
         project.run(given, "tables", cores=cores)
         made.append(project.tables())
     assert made[0] == made[1]

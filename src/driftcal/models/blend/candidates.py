@@ -186,8 +186,10 @@ def _gather(
                 for entry in range(category_starts[item], category_starts[item + 1]):
                     mine += category_share[entry] * liked[category_of[entry], profile]
                     everyone += category_share[entry] * usual[category_of[entry]]
-                lift = (mine / everyone + _SHRINKAGE) * per_category[profile] if everyone > 0 else 1
-                values[3, profile, row, place] = lift
+                ratio = (
+                    (mine / everyone + _SHRINKAGE) * per_category[profile] if everyone > 0 else 1
+                )
+                values[3, profile, row, place] = ratio
         by_ease[:] = 0
         for item in pool[:pooled]:
             by_walks[item], is_pooled[item] = 0, False

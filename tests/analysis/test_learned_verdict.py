@@ -1,0 +1,144 @@
+"""Verdicts with `blend`, on synthetic logs whose truth is known."""
+
+import polars as pl
+import pytest
+from support.logs import saved, synthetic
+from support.project import SMALL, Project, config
+
+import driftcal
+
+METHODS = {
+    "models": {"blend": {}, "ease": {"regularization": 100}},
+    "rerankers": {"balanced": {"weight": [0, 0.3], "spread": [0, 2], "models": ["blend"]}},
+    "verdict": {"evidence": "pooled", "prefer": ["miscalibration", "evenness"]},
+}
+
+
+@pytest.fixture(scope="module")
+def drifting(tmp_path_factory):
+    given = config(
+        {"synthetic": {}}, windows={"size": "1d", "lengths": [2, 4, 8]}, folds=2, **METHODS
+    )
+    project = Project(tmp_path_factory.mktemp("drifting"))
+    return project.compute(given | {"figures": {"dpi": 50}}, "all", "recommend")
+
+
+def test_the_question_of_history_stays_answered_when_blend_wins(drifting):
+    verdict = drifting.verdict()
+    assert (verdict["recommended"]["history"], verdict["recommended"]["length"]) == (
+        "learned",
+        None,
+    )
+    assert "time_matters" in verdict["notes"]
+    assert verdict["best_histories"]["ease"]["length"] == 4
+    losses = verdict["learning"]["without"]
+    assert losses["taste"]["share"] > losses["time"]["share"] > 0.1 > losses["trend"]["share"]
+    assert verdict["learning"]["windows_needed"] in (4, 8)
+    signals = drifting.table("signals").filter(split="test")
+    assert signals.filter(without="nothing")["ndcg"].item() == pytest.approx(
+        drifting.value("ndcg", model="blend")
+    )
+    assert signals["length"].drop_nulls().to_list() == [2, 4, 8]
+    assert (drifting.results / "s/figures/signals_blend.pdf").exists()
+    assert drifting.parquet("recommendations.parquet").height == 600 * 10
+
+
+def test_over_folds_is_the_mean_of_each_folds_own_choice(drifting):
+    verdict, key = drifting.verdict(), ("model", "history", "reranker", "weight")
+    rows = drifting.table("folds").filter(split="test", segment="all")
+    chosen = pl.concat(
+        rows.filter(*(pl.col(name).eq_missing(one[name]) for name in key), fold=fold)
+        for fold, one in enumerate([verdict["recommended"], *verdict["folds"]], 1)
+    )
+    over = verdict["over_folds"]
+    assert over["recommended"] == pytest.approx(
+        dict(chosen.group_by("metric").agg(pl.mean("mean")).rows())
+    )
+    for metric in ("ndcg", "miscalibration", "evenness"):
+        gap = over["recommended"][metric] - over["baseline"][metric]
+        assert over["differences"][metric]["mean"] == pytest.approx(gap)
+    assert over["differences"]["ndcg"]["ci_low"] > 0
+
+
+def test_the_api_gives_the_workflows_numbers(drifting):
+    split = driftcal.forward(driftcal.load(synthetic={}), "1d")
+    lists = driftcal.recommend(driftcal.fit(split, "blend"), "balanced", weight=0.3, spread=2)
+    for name, value in driftcal.measure(split, lists).items():
+        assert value == pytest.approx(
+            drifting.value(name, reranker="balanced.spread-2", weight=0.3)
+        )
+
+
+def test_without_drift_time_is_rarely_said_to_matter(tmp_path):
+    claims = 0
+    for seed in range(20):
+        log = {
+            "users": 200,
+            "items": 100,
+            "interactions": 5000,
+            "days": 8,
+            "drift": 0,
+            "seed": seed,
+        }
+        windows = {"size": "1d", "lengths": [1], "half_lives": [8]}
+        given = config({"synthetic": log}, windows=windows, **METHODS | {"rerankers": {}})
+        claims += "time_matters" in Project(tmp_path / str(seed)).compute(given).verdict()["notes"]
+    assert claims <= 3
+
+
+def test_limits_that_nothing_meets_are_said_and_nothing_is_deployed(project):
+    given = config(verdict={"require": {"coverage": 0.99}}, rerankers=["balanced"])
+    verdict = project.compute(given | {"figures": {"dpi": 50}}, "all").verdict()
+    assert (verdict["status"], verdict["recommended"]) == ("requirements_not_met", None)
+    assert verdict["nearest"]["reranker"] == "balanced"
+    assert "coverage is" in verdict["sentences"][1]
+    with pytest.raises(driftcal.DriftcalError, match="recommends no setting"):
+        project.compute(given, "recommend")
+
+
+def test_too_short_a_log_skips_blend_with_a_note(project):
+    given = config({"synthetic": SMALL | {"days": 3, "switch": 1}}, **METHODS)
+    verdict = project.compute(given | {"figures": {"dpi": 50}}, "all").verdict()
+    assert (verdict["recommended"]["model"], verdict["notes"][-1]) == ("ease", "model_skipped")
+    assert "blend was skipped in fold 1" in verdict["warnings"][-1]
+
+
+@pytest.mark.parametrize(
+    "case", ["no categories", "few tags", "one category", "few users", "whole days", "alone"]
+)
+def test_awkward_logs_reach_a_verdict(project, case):
+    rows = synthetic(users=8, interactions=300) if case == "few users" else synthetic()
+    if case == "whole days":
+        rows = rows.with_columns(pl.col("time").dt.date())
+    dataset = saved(project.folder, rows)
+    tags = pl.read_csv("tags.csv")
+    {"few tags": tags.head(5), "one category": tags.with_columns(tag=1)}.get(case, tags).write_csv(
+        "tags.csv"
+    )
+    if case == "no categories":
+        del dataset["categories"]
+    methods = METHODS | ({"models": ["blend"]} if case == "alone" else {})
+    assert project.compute(config(dataset, min_users=2, **methods)).verdict()["status"] == "ok"
+    weights = project.table("summary")["weight"].drop_nulls().unique().sort().to_list()
+    assert weights == ([0] if case == "no categories" else [0, 0.3])
+    assert project.table("summary")["ndcg"].min() > 0
+
+
+def test_a_model_of_the_users_gets_the_counts_the_ids_and_the_categories(project):
+    (project.folder / "counting.py").write_text(
+        "class Again:\n"
+        "    def fit(self, training):\n"
+        "        self.counts = training.counts\n"
+        "        assert training.item_ids[0] == 'i00' and training.user_ids[1] == 'u001'\n"
+        "        assert training.item_categories.shape == (80, 10)\n"
+        "    def score(self, users): return self.counts[users]\n"
+    )
+    rows = synthetic()
+    rows = pl.concat([rows, rows.gather_every(2).with_columns(pl.col("time").shuffle(0))])
+    project.compute(
+        config(saved(project.folder, rows), repeats="allow", models=["repeat", "counting:Again"])
+    )
+    own, built_in = (
+        project.value("ndcg", model=model, history="all") for model in ("again", "repeat")
+    )
+    assert own == built_in > 0
