@@ -8,8 +8,8 @@ studies:
   kuairec-forward:
     dataset: kuairec-14d
     protocol: forward
-    # The last two days hold few rows.
-    windows: {size: 1d, end: 2020-09-03, lengths: [1, 2, 4, 8], half_lives: [1, 4]}
+    windows: {size: 1d, lengths: [1, 2, 4, 6], half_lives: [1, 4]}
+    horizon: 2
     folds: 3
     models:
       blend: {}
