@@ -14,6 +14,7 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - platformdirs==4.16.0
+      - plotly==7.3.0
       - polars==2.2.0
       - pooch==1.9.0
       - pyarrow==27.0.0

@@ -21,12 +21,22 @@ from driftcal.config.datasets import Dataset
 from driftcal.config.grids import ModelGrid, RerankerSweep
 from driftcal.config.studies import Study
 from driftcal.config.windows import Windows
-from driftcal.data import categories, cutting, download, interactions, named, synthetic, timeline
-from driftcal.data.locate import locate
+from driftcal.data import (
+    categories,
+    cutting,
+    download,
+    interactions,
+    named,
+    synthetic,
+    tables,
+    timeline,
+)
+from driftcal.data.locate import Part, locate
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
 from driftcal.errors import DriftcalError
+from driftcal.experiment.deployment import unavailable
 from driftcal.experiment.fitting import Fitter
 from driftcal.experiment.protocol import SPLITS, Protocol
 from driftcal.experiment.records import named_lists
@@ -64,16 +74,23 @@ class _Window:
 
 class _Split:
     def __init__(
-        self, data: _Data, protocol: Protocol, history: History, samples: dict[str, Sample]
+        self,
+        data: _Data,
+        protocol: Protocol,
+        history: History,
+        samples: dict[str, Sample],
+        fold: int = 1,
     ) -> None:
         study, self.protocol = protocol.study, protocol
-        self.history, self.data, self.samples = history, data, samples
+        self.history, self.data, self.samples, self.fold = history, data, samples, fold
         self.k, seed = study.top_k, study.seeds[0]
         catalogues = {s: Catalogue(samples[s], data.log.ids, data.categories) for s in SPLITS}
         validation, self.context = (
-            protocol.context(catalogues[s], history, 1, s, seed) for s in SPLITS
+            protocol.context(catalogues[s], history, fold, s, seed) for s in SPLITS
         )
         self.validation, self.test = validation.task, self.context.task
+        if protocol.deployment_tables is not None:
+            self.test.training.unavailable = unavailable(protocol.options, self.context.catalogue)
         self.test.training.across_folds = self.validation.training.across_folds
 
 
@@ -163,6 +180,7 @@ def forward(
     repeats: str = "mask",
     anchor: str = "calendar",
     end: Any = None,
+    fold: int = 1,
     seed: int = 0,
     top_k: int = 10,
     **study: Any,
@@ -174,22 +192,32 @@ def forward(
     kind = {"lengths": [1 if length is None else length]}
     windows = {"size": size, "anchor": anchor, "end": end}
     windows |= kind if half_life is None else {"half_lives": [half_life]}
-    study |= {"windows": windows, "horizon": horizon, "repeats": repeats, "top_k": top_k}
+    if "folds" in study or "seeds" in study:
+        raise DriftcalError("a split is one fold with one seed: give fold and seed")
+    study |= {
+        "windows": windows,
+        "folds": fold,
+        "horizon": horizon,
+        "repeats": repeats,
+        "top_k": top_k,
+    }
     protocol = checking.resolve(_study("forward", seed, **study), data.settings)
     steps = data.settings.prepare
     built = timeline.build(data.log, steps, protocol.study.cut, has_cutoff=True)
     built.require(length or 1, "length")
-    test, validation, *_ = protocol.cut("", built, data.log, steps)
+    *_, test, validation = protocol.cut("", built, data.log, steps)
     history = protocol.histories[0] if length or half_life else ALL
-    return _Split(data, protocol, history, {"validation": validation, "test": test})
+    return _Split(data, protocol, history, {"validation": validation, "test": test}, fold)
 
 
 def fit(split: _Split, model: str, /, **settings: Any) -> _Fitted:
     """Tune a model on the validation part, where a list is a grid axis, and fit it for the test."""
     grid = checking.model_grid(parse(ModelGrid, {"type": model} | settings), split.protocol.unmet)
     own = MODELS.load(grid.type).history if grid.type in MODELS.built_in else None
+    if own and not own.can_be_deployed:
+        raise DriftcalError("outside lists need no fit: give them to measure()")
     if own and own != split.history:
-        split = _Split(split.data, split.protocol, own, split.samples)
+        split = _Split(split.data, split.protocol, own, split.samples, split.fold)
     validation = Validation(split.validation, split.k)
     fitter = Fitter(split.validation.training, DEFAULT_MEMORY_GB)
     with threadpool_limits(1):
@@ -218,7 +246,7 @@ def recommend(fitted: _Fitted, reranker: str | None = None, /, **options: Any) -
     return named_lists(lists, split.context.catalogue.sample, split.context.catalogue.ids)
 
 
-def measure(split: _Split, lists: pl.DataFrame, *, per_user: bool = False) -> Any:
+def measure(split: _Split, lists: Any, *, per_user: bool = False) -> Any:
     """The test metrics of lists from any source: their means by name, or a table of users."""
     context, metrics, audience = split.context, split.protocol.metrics, split.test.audience
     users, items = (
@@ -233,16 +261,25 @@ def measure(split: _Split, lists: pl.DataFrame, *, per_user: bool = False) -> An
     return means | metrics.measure_all(chosen, len(items))
 
 
-def _as_array(lists: pl.DataFrame, users: pl.Series, items: pl.Series, k: int) -> np.ndarray:
-    if not {"user", "rank", "item"} <= set(lists.columns):
-        raise DriftcalError(f"lists need the columns user, rank and item, not {lists.columns}")
-    rows = lists.filter(pl.col("rank") <= k)
+def _as_array(lists: Any, users: pl.Series, items: pl.Series, k: int) -> np.ndarray:
+    try:
+        frame = pl.DataFrame(lists)
+    except (TypeError, ValueError):
+        raise DriftcalError("lists must be a polars or pandas frame") from None
+    if frame.is_empty():
+        return np.full((len(users), k), NO_ITEM, np.int32)
+    if not {"user", "rank", "item"} <= set(frame.columns):
+        raise DriftcalError(f"lists need the columns user, rank and item, not {frame.columns}")
+    ranks = frame["rank"].cast(pl.String).str.strip_chars().cast(pl.Float64, strict=False)
+    if len(wrong := frame["rank"].filter((ranks % 1 != 0).fill_null(True))):
+        raise DriftcalError(f"ranks must be whole numbers, not {wrong[0]!r}")
+    rows = frame.with_columns(ranks).filter(pl.col("rank") <= k)
     is_repeated = any(rows.select("user", name).is_duplicated().any() for name in ("rank", "item"))
     if is_repeated or (rows["rank"] < 1).any():
         raise DriftcalError("ranks start at 1, and no user's list may repeat a rank or an item")
     places = []
     for known in (users, items):
-        given = rows[known.name].cast(pl.String)
+        given = tables.as_text(rows[known.name], Part(Path("lists")))
         place = given.replace_strict(known, range(len(known)), default=None, return_dtype=pl.Int64)
         if place.has_nulls():
             raise DriftcalError(

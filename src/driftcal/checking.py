@@ -76,7 +76,9 @@ def resolve(study: Study, dataset: Dataset) -> Protocol:
                 raise DriftcalError("give each setting of a metric one value, and add a label")
             resolved["metrics"][label] = _completed(metric, METRICS, protocol.unmet)
     complete = study.model_copy(update=resolved | protocol.options.dump())
-    return kind(complete, dataset.has_categories)
+    protocol = kind(complete, dataset.has_categories)
+    protocol.check_resolved()
+    return protocol
 
 
 def _check_keys(study: Study, kind: type[Protocol]) -> None:
@@ -113,6 +115,7 @@ def reranker_sweep(label: str, sweep: RerankerSweep, study: Study, unmet: Unmet)
 
 def _completed(grid: G, registry: Registry, unmet: Unmet) -> G:
     complete = []
+    grid = grid.model_copy(update={"axes": registry.load(grid.type).nested(grid.axes)})
     for point in grid.points:
         component = registry.build(grid.type, point)
         component.require(unmet, f"the {grid.type} {registry.noun}")

@@ -27,10 +27,17 @@ Unmet = dict[Need, str]
 class Component:
     #: The type of `options`. A class without one takes its settings as keyword arguments.
     Options: ClassVar[type[Settings] | None] = None
+    #: For the report, in words that need no other term.
+    meaning: ClassVar[str] = ""
     needs: ClassVar[tuple[Need, ...]] = ()
 
     def __init__(self, options: Any = None) -> None:
         self.options = options
+
+    @classmethod
+    def nested(cls, axes: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        """The config's lists, with those that are one value and no axis of a grid nested."""
+        return axes
 
     def effective(self, unmet: Unmet) -> dict[str, Any]:
         """Its settings, with one value for any that can have no effect here."""

@@ -48,11 +48,17 @@ for study in STUDIES:
                 f"refit_{name}"
             input:
                 verdict=f"results/{name}/tables/verdict.json",
+                outcomes=fits_of(study, "outcomes"),
                 dataset=of_dataset(rules.ingest.output, study),
                 categories=categories_of(study),
                 samples=samples_of(study)[:1],  # Only its size is read, for the resources.
             output:
                 lists=f"results/{name}/recommendations.parquet",
+                csv=f"results/{name}/recommendations.csv",
+                tables=expand(
+                    f"results/{name}/deploy/{{t}}.csv", t=["fallback", "prices", "most_shown"]
+                ),
+                summary=f"results/{name}/deploy/summary.txt",
             log:
                 f"results/{name}/work/logs/refit.log",
             conda:
@@ -68,4 +74,6 @@ for study in STUDIES:
             shell:
                 "{params.script} --verdict {input.verdict:q} --dataset {input.dataset:q}"
                 " --categories {input.categories:q} --samples {input.samples:q}"
-                " --lists {output.lists:q} --threads {threads} --log {log:q} <<< {params.settings:q}"
+                " --outcomes {input.outcomes:q} --tables {output.csv:q} {output.tables:q}"
+                " --summary {output.summary:q} --lists {output.lists:q}"
+                " --threads {threads} --log {log:q} <<< {params.settings:q}"

@@ -1,5 +1,6 @@
 for study in STUDIES:
     name, protocol = study.name, study.protocol
+    refits, costs = protocol.fits_when_reporting, ModelCosts(study)
 
     rule:
         """Describe the data, and gather the outcomes into tables, a verdict and a few sentences."""
@@ -19,12 +20,13 @@ for study in STUDIES:
         log:
             f"results/{name}/work/logs/tables.log",
         group:
-            "summaries" if study.dataset.is_small else None
+            "summaries" if study.dataset.is_small and not refits else None
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory(800),
-            runtime=minutes(),
+            mem_mb=costs.mem_mb if refits else memory(800),
+            runtime=costs.runtime if refits else minutes(),
+            gpu=costs.gpu if refits else 0,
         params:
             script=command("tables"),
             settings=order("tables", study.tabulating, skipped=("driftcal.plots",)),

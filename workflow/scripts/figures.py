@@ -20,7 +20,8 @@ def main(
 ) -> None:
     figures = settings.protocol.figures
     files = StudyFiles(settings.protocol, tables, by_key(outcomes), graph)
-    with style.applied(settings.style):
+    with style.applied(settings.style) as notes:
         for figure, *paths in zip(figures, png, pdf, strict=True):
             style.save(KINDS[figure.kind].draw(files, figure.subject), paths)
-    write_json(captions, [KINDS[kind].caption.format(subject=subject) for kind, subject in figures])
+    texts = [KINDS[kind].caption.format(subject=subject) for kind, subject in figures]
+    write_json(captions, {"captions": texts, "warnings": notes})

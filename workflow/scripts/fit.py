@@ -7,9 +7,11 @@ from driftcal.data.log import Ids
 from driftcal.data.sample import by_name
 from driftcal.experiment.cache import Cache
 from driftcal.experiment.folds import run_folds
+from driftcal.experiment.outside import OutsideTrial
 from driftcal.experiment.trial import Trial
 from driftcal.files import digest
 from driftcal.histories.registry import HISTORIES
+from driftcal.jobs.checks import file_hashes
 from driftcal.jobs.frame import Input, Inputs, OptionalInput, Outputs
 from driftcal.jobs.settings import Fitting
 from driftcal.models.own import allow_threads
@@ -30,7 +32,11 @@ def main(
     [(model, grid)], (kind, length) = settings.study.models.items(), settings.history
     allow_threads(grid.type, threads)
     data = by_name(samples), Ids.load(ids), sparse.load(categories)
-    trial = Trial(settings.protocol, model, HISTORIES.load(kind)(length), *data, memory_gb)
+    history = HISTORIES.load(kind)(length)
+    trial = (Trial if history.can_be_deployed else OutsideTrial)(
+        settings.protocol, model, history, *data, memory_gb
+    )
     content = {path.stem: digest(path) for path in (*samples, ids, categories) if path}
+    content["raw"] = str(list(map(file_hashes, settings.raw)))
     outputs = list(zip(outcomes, lists, user_metrics, strict=True))
     run_folds(trial, outputs, Cache(cache), content, (settings.tuning_code, settings.code), threads)

@@ -21,4 +21,7 @@ def main(
     recorded = manifest_of(settings.config, list(map(read_json, sources)), settings.files)
     write_json(manifest, recorded)
     files, findings = StudyFiles(settings.protocol, tables), summary.read_text(encoding="utf-8")
-    write_text(page, render(settings.name, files, images, read_json(captions), findings, recorded))
+    write_text(
+        page,
+        render(settings.name, files, images, read_json(captions)["captions"], findings, recorded),
+    )

@@ -1,4 +1,4 @@
-"""Check that the log spans a study's longest window."""
+"""Check that the log spans all the windows that a study asks for."""
 
 from driftcal.config.windows import require_span
 from driftcal.files import read_json, write_json
@@ -7,6 +7,6 @@ from driftcal.jobs.settings import Span
 
 
 def main(settings: Span, timeline: Input, span: Output) -> None:
-    if settings.length:
-        require_span(read_json(timeline), settings.length, "windows.lengths")
-    write_json(span, settings.length)
+    for setting, count in settings.needed.items():
+        require_span(read_json(timeline), count, setting)
+    write_json(span, settings.needed)

@@ -5,6 +5,7 @@ from driftcal.analysis.export import readable_dataset, readable_summary, write_t
 from driftcal.analysis.findings import Results
 from driftcal.compute import sparse
 from driftcal.data import parquet
+from driftcal.data.categories import item_names
 from driftcal.data.log import Log
 from driftcal.data.sample import by_name
 from driftcal.data.timeline import Timeline
@@ -28,8 +29,11 @@ def main(
 ) -> None:
     protocol, log = settings.protocol, Log.load(*dataset)
     rows = Timeline.load(*timeline), by_name(samples), sparse.load(categories)
-    data = protocol.describe(StudyData(protocol, log, settings.prepare, *rows))
-    found = protocol.findings(Results(protocol, by_key(outcomes), data))
+    source = StudyData(
+        protocol, log, settings.prepare, *rows, item_names(settings.names, log.ids.items)
+    )
+    data = protocol.describe(source)
+    found = protocol.findings(Results(protocol, by_key(outcomes), data, source))
     printed = {
         "dataset": readable_dataset(data.tables["dataset"]),
         "summary": readable_summary(found.tables["summary"], protocol),

@@ -1,16 +1,19 @@
 """Reaching the verdict: choose on validation, and report on the test period."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from driftcal.analysis import notes, signals, tables, telling
+from driftcal.analysis import decision, notes, retraining, signals, tables
 from driftcal.analysis.choice import Choice, Chooser
 from driftcal.analysis.findings import Findings, Results, gathered
 from driftcal.analysis.fold import Fold, folds, number
 from driftcal.analysis.scores import Scores, Setting
 from driftcal.analysis.statistics import mean, over_users, pooled
+from driftcal.analysis.telling import Teller
 from driftcal.analysis.verdict import (
+    Against,
     Decided,
     Difference,
     Differences,
@@ -35,9 +38,47 @@ def findings(results: Results) -> Findings:
     found.tables["folds"] = estimates
     found.tables["signals"] = signals.table({"validation": newest.validation, "test": newest.test})
     found.verdict = verdict = _decide(newest, earlier)
-    verdict.sentences = found.sentences = telling.sentences(verdict, results.protocol)
-    verdict.warnings = found.warnings
+    protocol, choice = results.protocol, newest.choice
+    chosen = choice.recommended if choice and verdict.recommended else None
+    old = choice and (_compare(newest, verdict, chosen) or choice.baseline)
+    if protocol.options.retraining:
+        found.tables["retraining"] = by_age = retraining.table(results.source, newest, chosen)
+        verdict.retraining = retraining.advice(by_age, protocol.options.tolerance)
+    pair = (old, chosen) if old and chosen and chosen in newest.test else None
+    found.tables |= decision.shown_tables(results, results.source, pair)
+    found.tables["decision"] = decision.table(verdict, protocol.metrics)
+    found.headline = decision.readable(found.tables["decision"], protocol.metrics)
+    teller = Teller(verdict, protocol, found.tables["most_shown"], results.data.late_rows)
+    verdict.sentences = found.sentences = list(teller.tell())
+    verdict.warnings = found.warnings = found.warnings + list(teller.warn())
     return found
+
+
+def _compare(fold: Fold, verdict: Verdict, chosen: Setting | None) -> Setting | None:
+    """Add the outside lists and the model of `against`, at its best history. Return that one."""
+    chooser, test, label = fold.chooser(), fold.test, fold.rule.against
+    outside = {
+        one.model: (one, outcome)
+        for one in test.evaluated
+        if not one.history.can_be_deployed
+        and (outcome := fold.results.outcomes[one.model, one.history.name, 1].outcome("test"))
+    }
+    if outside:
+        verdict.outside = {model: outcome.counts for model, (_, outcome) in outside.items()}
+    plain = {one.model: one for one in test.evaluated if one.is_plain and not one.history.length}
+    rival = (plain | _best_histories(chooser)).get(label or "")
+    if rival is None or rival not in test:
+        return None
+    values: dict[str, Any] = {
+        name: number(value) for name, value in fold.test_values(rival).items()
+    }
+    gaps = differences([(test, chosen, rival)]) if chosen else None
+    verdict.against = Against(**fold.named(rival) | values, differences=gaps)
+    if chosen and rival.model in outside:
+        outcome = outside[rival.model][1]
+        listed = differences([(test, chosen, rival)], outcome.users[outcome.has_list])
+        verdict.against.differences_with_list = listed | {"evenness": None}
+    return rival
 
 
 def _decide(fold: Fold, earlier: list[Fold]) -> Verdict:
@@ -78,14 +119,14 @@ def _decide(fold: Fold, earlier: list[Fold]) -> Verdict:
         best_histories={model: fold.tested(one) for model, one in _best_histories(chooser).items()},
         shortfalls=_shortfalls(fold, chooser, choice),
         learning=_learning(fold, chooser),
-        notes=notes.that_apply(fold.results.protocol, chooser, choice) + skipped,
+        notes=notes.that_apply(fold.results.protocol, chooser, choice, fold.test) + skipped,
     )
     if not is_met:
         verdict.nearest = fold.tested(chosen)
     return verdict
 
 
-def differences(comparisons: Sequence[Comparison]) -> Differences:
+def differences(comparisons: Sequence[Comparison], among: np.ndarray | None = None) -> Differences:
     """Periods weigh equally, and a user's periods are one cluster."""
     found: Differences = {"ndcg": None, "miscalibration": None}
     names = comparisons[0][0].metrics.per_user
@@ -98,6 +139,7 @@ def differences(comparisons: Sequence[Comparison]) -> Differences:
         )
         for name in names
     ]
+    gaps = gaps if among is None else [gap[among] for gap in gaps]
     for name, estimate in zip(names, over_users(gaps), strict=True):
         found[name] = Difference(**estimate._asdict())
     evenness = [

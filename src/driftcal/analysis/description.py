@@ -15,11 +15,14 @@ from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
 from driftcal.data.timeline import Timeline
+from driftcal.data.windows import LateRows
 from driftcal.experiment.protocol import SPLITS, Protocol, Samples
-from driftcal.histories.base import History
+from driftcal.histories.base import ALL, History
+from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.task import Task
 
 Row = dict[str, Any]
+_LOW_COVERAGE = 0.5
 
 
 @dataclass
@@ -30,6 +33,14 @@ class StudyData:
     timeline: Timeline
     samples: Samples
     categories: csr_array | None
+    #: The columns item and name, if the dataset has names.
+    names: pl.DataFrame | None = None
+
+    @property
+    def newest(self) -> Catalogue:
+        """Of the newest test."""
+        sample = self.samples(self.protocol.sample_name(ALL, 1, "test"))
+        return Catalogue(sample, self.log.ids, self.categories)
 
 
 @dataclass
@@ -41,6 +52,7 @@ class Description:
     #: Under `forward`, by fold and split, how many users can be evaluated.
     users: dict[tuple[int, str], int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    late_rows: LateRows | None = None
 
     def add_samples(self, rows: list[Row]) -> None:
         self.tables["samples"] = table(rows)
@@ -88,7 +100,14 @@ def of_dataset(data: StudyData, whole_log: Sample, steps: list[Row]) -> Descript
         "window_size": summary.get("size"),
         "windows": summary.get("span"),
     }
-    return Description({"dataset": table([dataset]), "preparation": table(steps)})
+    found = Description({"dataset": table([dataset]), "preparation": table(steps)})
+    if own is not None and (covered := row_sizes(own) > 0)[whole_log.item].mean() < _LOW_COVERAGE:
+        found.warnings.append(
+            f"Only {covered.sum():,} of the {items:,} items have a category, and they hold "
+            f"{covered[whole_log.item].mean():.0%} of the rows. Miscalibration describes those "
+            "alone, and so says little about whole lists."
+        )
+    return found
 
 
 def sample_row(

@@ -19,7 +19,7 @@ class Evidence:
 
     def __post_init__(self) -> None:
         own, *older = self.periods
-        self.metrics, self.settings = own.metrics, own.evaluated
+        self.metrics, self.settings = own.metrics, own.deployable
         # Settings can be compared only on the periods that all of them have.
         self.periods = [own, *(one for one in older if all(s in one for s in self.settings))]
 

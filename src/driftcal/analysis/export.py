@@ -45,7 +45,16 @@ def write_csv(path: Path, table: pl.DataFrame) -> None:
 
 def read_csv(path: Path) -> pl.DataFrame:
     """A column that is empty throughout is taken for numbers, unless it is known to be text."""
-    texts = ("study", "dataset", "model", "history", "reranker", "profile", "indistinguishable")
+    texts = (
+        "study",
+        "dataset",
+        "model",
+        "history",
+        "reranker",
+        "profile",
+        "indistinguishable",
+        "compared_with",
+    )
     types: dict[str, Any] = dict.fromkeys(texts, pl.String)
     types |= dict.fromkeys(("length", "weight"), pl.Float64)
     content = path.read_bytes()
@@ -54,6 +63,13 @@ def read_csv(path: Path) -> pl.DataFrame:
     table = pl.read_csv(content, schema_overrides=known, infer_schema_length=None)
     empty = [one.name for one in table if one.name not in known and one.null_count() == len(one)]
     return table.cast(dict.fromkeys(empty, pl.Float64))
+
+
+def read_text_csv(path: Path | None) -> pl.DataFrame:
+    """Every cell as the text that it was before `write_csv`, so that IDs stay as they are."""
+    assert path
+    table = pl.read_csv(path.read_bytes(), infer_schema=False)
+    return table.with_columns(pl.all().str.replace(r"^'([=+\-@\t\r])", "$1"))
 
 
 def cell(value: Any) -> str:

@@ -6,10 +6,10 @@ from functools import cached_property
 import polars as pl
 
 from driftcal.analysis import tables
-from driftcal.analysis.description import Description
+from driftcal.analysis.description import Description, StudyData
 from driftcal.analysis.scores import Scores
 from driftcal.analysis.verdict import Verdict
-from driftcal.analysis.wording import WARNING, histories_phrase, listed
+from driftcal.analysis.wording import INDENT, WARNING, histories_phrase, listed
 from driftcal.experiment.outcome import OutcomeFile
 from driftcal.experiment.protocol import Protocol
 from driftcal.experiment.tuning import Tuning
@@ -22,6 +22,7 @@ class Results:
     #: By model, the name of the history, and fold.
     outcomes: dict[tuple[str, str, int], OutcomeFile]
     data: Description
+    source: StudyData
 
     def scores(self, fold: int, split: str) -> Scores:
         protocol = self.protocol
@@ -34,7 +35,11 @@ class Results:
 
     def skipped(self, fold: int) -> dict[str, str]:
         """The models that said that they had too little to learn from, with their reasons."""
-        points = ((key[0], one.points[0]) for key, one in self.tunings.items() if key[2] == fold)
+        points = (
+            (key[0], one.points[0])
+            for key, one in self.tunings.items()
+            if key[2] == fold and one.points
+        )
         return {
             model: one.problem for model, one in points if one.status == "no_data" and one.problem
         }
@@ -54,11 +59,16 @@ class Findings:
     warnings: list[str]
     sentences: list[str] = field(default_factory=list)
     verdict: Verdict | None = None
+    #: The cells of a small table, which follows the first sentence.
+    headline: list[list[str]] = field(default_factory=list)
 
     @property
     def text(self) -> str:
+        widths = [max(map(len, column)) for column in zip(*self.headline, strict=True)]
+        rows = (INDENT + "  ".join(map(str.ljust, row, widths)).rstrip() for row in self.headline)
+        warnings = (WARNING + warning for warning in self.warnings)
         return "".join(
-            f"{line}\n" for line in (*self.sentences, *(WARNING + w for w in self.warnings))
+            f"{line}\n" for line in (self.sentences[0], *rows, *self.sentences[1:], *warnings)
         )
 
 

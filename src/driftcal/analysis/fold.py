@@ -47,7 +47,7 @@ class Fold:
     def choice_for(self, segment: str) -> Choice | None:
         """None where there are too few users, or nothing could be fitted."""
         options = self.results.protocol.options
-        if min(self.counts(segment).values()) < options.min_users or not self.validation.evaluated:
+        if min(self.counts(segment).values()) < options.min_users or not self.validation.deployable:
             return None
         return self.chooser(segment).choose(options.tolerance, self.rule)
 

@@ -2,23 +2,29 @@
 
 from driftcal.analysis import signals
 from driftcal.analysis.choice import Choice, Chooser
+from driftcal.analysis.evidence import Evidence
+from driftcal.analysis.scores import Scores
 from driftcal.experiment.protocol import Protocol
 from driftcal.histories.base import ALL
 
 SENTENCES = {
     "time_matters": "Time matters in this log: a paired test on validation shows a gain from "
     "weighing recent rows more.",
-    "history_makes_no_difference": "History makes no measurable difference: no shorter setting "
-    "beats all history on validation.",
-    "all_history_wins": "More history is better: every shorter setting is less accurate than all "
-    "history on validation.",
+    "history_makes_no_difference": "On validation, history makes no measurable difference: no "
+    "shorter setting beats all history significantly.",
+    "all_history_wins": "On validation, more history is better: every shorter setting is "
+    "significantly less accurate than all history.",
     "popularity_wins": "Popularity wins: it is the recommended model, or the most accurate plain "
     "one on validation.",
-    "trending_keeps_up": "On all history, the trending re-ranker makes a model as accurate as a "
-    "short history does, so the gain may come from item trends and you need not discard data.",
+    "trending_keeps_up": "On validation, the trending re-ranker makes a model on all history as "
+    "accurate as a short one, so the gain may come from item trends and you need not discard data.",
     "shortest_tried": "That history is the shortest of its kind tried: a shorter one, or a smaller "
     "windows.size, may do better.",
     "longest_tried": "That history is the longest of its kind tried: a longer one may do better.",
+    "test_favours_shorter": "The test period contradicts what validation said of history: there, a "
+    "shorter one beats all history significantly. Check it with more folds.",
+    "test_favours_all": "The test period contradicts what validation said of history: there, all "
+    "history beats the best shorter one significantly. Check it with more folds.",
     "model_skipped": "A model was skipped, because the log is too short for it.",
 }
 
@@ -30,7 +36,7 @@ def sentences(notes: list[str]) -> list[str]:
     return [SENTENCES[note] for note in notes]
 
 
-def that_apply(protocol: Protocol, chooser: Chooser, choice: Choice) -> list[str]:
+def that_apply(protocol: Protocol, chooser: Chooser, choice: Choice, test: Scores) -> list[str]:
     chosen, plain = choice.recommended, chooser.best_plain()
     leader = chooser.most_accurate(list(plain.values()))
     length = chosen.history.length
@@ -54,6 +60,17 @@ def that_apply(protocol: Protocol, chooser: Chooser, choice: Choice) -> list[str
         "shortest_tried": length == min(tried),
         "longest_tried": length == max(tried),
     }
+    # The same test as on validation, for the models that validation chose at each history.
+    judge = Chooser(Evidence([test]))
+    shorter = [one for one in plain.values() if one.history.length and one in test]
+    if choice.baseline in test and choice.baseline.history == ALL and shorter:
+        promised = [one for one in shorter if one.history in short]
+        applies["test_favours_shorter"] = is_judged and bool(
+            judge.beating(choice.baseline, shorter)
+        )
+        applies["test_favours_all"] = bool(
+            promised and judge.beating(chooser.most_accurate(promised), [choice.baseline])
+        )
     return [note for note, holds in applies.items() if holds]
 
 

@@ -6,7 +6,7 @@ from driftcal.analysis import segments
 from driftcal.analysis.description import Description, Row, StudyData, of_dataset, sample_row, table
 from driftcal.analysis.drift import drift
 from driftcal.analysis.wording import histories_phrase
-from driftcal.data import prepare
+from driftcal.data import prepare, windows
 from driftcal.data.cutting import sample_of
 from driftcal.data.timeline import collapsed, with_repeats
 from driftcal.experiment.protocol import SPLITS, Protocol
@@ -43,21 +43,27 @@ def of_periods(data: StudyData) -> Description:
     found.tables["periods"] = table(periods)
     if drifts:
         found.tables["drift"] = table(drifts)
-    found.warnings[:0] = _warnings(protocol, periods[1], data.timeline.summary["span"])
+    usable = data.timeline.rows.filter(prepare.row_condition(data.steps, data.log.zone))
+    found.late_rows = windows.late_rows(usable, protocol.study.cut.step, data.log.zone)
+    found.warnings[:0] = _warnings(
+        protocol, periods[1], data.timeline.summary["span"], found.late_rows
+    )
     return found
 
 
 def _period_row(period: Row, evaluated: int) -> Row:
     returning = period["active_users"] - period["new_users"]
-    return period | {
+    return {key: value for key, value in period.items() if key != "clock"} | {
         "users_without_new_candidate": returning - evaluated,
         "evaluated_users": evaluated,
     }
 
 
-def _warnings(protocol: Protocol, test: Row, span: int) -> list[str]:
+def _warnings(protocol: Protocol, test: Row, span: int, late: windows.LateRows | None) -> list[str]:
     found, size = [], protocol.study.cut.step
-    if test["rows"] < test["usual_rows"] / 2:
+    if late:
+        found.append(f"Some {late.problem}. To leave them out, set windows.end: {late.end}")
+    elif test["rows"] < test["usual_rows"] / 2:
         found.append(
             f"The test period holds {test['rows']:,} rows, under half the usual "
             f"{test['usual_rows']:,.0f}. If the log ends inside a window, set windows.end to the "

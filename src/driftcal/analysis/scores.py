@@ -64,6 +64,10 @@ class Scores:
     def evaluated(self) -> list[Setting]:
         return list(self._values)
 
+    @property
+    def deployable(self) -> list[Setting]:
+        return [setting for setting in self._values if setting.history.can_be_deployed]
+
     def __contains__(self, setting: Setting) -> bool:
         return setting in self._values
 

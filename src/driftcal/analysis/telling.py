@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import polars as pl
+
 from driftcal.analysis import notes
+from driftcal.analysis.decision import AIMS as AIM_NAMES
+from driftcal.analysis.decision import reading
 from driftcal.analysis.verdict import (
     Decided,
     Difference,
@@ -12,24 +16,16 @@ from driftcal.analysis.verdict import (
     Undecided,
     Verdict,
 )
-from driftcal.analysis.wording import histories_phrase, listed
+from driftcal.analysis.wording import histories_phrase, leading_item, listed
+from driftcal.data.windows import LateRows
 from driftcal.experiment.protocol import Protocol
 
-AIMS = ("ndcg", "miscalibration", "evenness")
+AIMS = tuple(AIM_NAMES)
 _UNDECIDED = {
     "insufficient_data": "too few users",
     "requirements_not_met": "no setting within the limits",
 }
 _SIGNALS = {"trend": "item trends", "taste": "tastes", "repeats": "repeats", "time": "time"}
-
-
-def sentences(verdict: Verdict, protocol: Protocol) -> list[str]:
-    return list(Teller(verdict, protocol).tell())
-
-
-def _change(gap: Difference) -> str:
-    interval = "" if gap.ci_low is None else f" [{gap.ci_low:+.3f}, {gap.ci_high:+.3f}]"
-    return f"{gap.mean:+.3f}{interval}"
 
 
 def _measured(
@@ -43,6 +39,8 @@ def _measured(
 class Teller:
     verdict: Verdict
     protocol: Protocol
+    most_shown: pl.DataFrame
+    late_rows: LateRows | None
 
     def tell(self) -> Iterator[str]:
         verdict = self.verdict
@@ -51,8 +49,11 @@ class Teller:
             return
         if verdict.recommended:
             yield self._advice(verdict.recommended)
+            yield from self._against()
             yield from self._against_baseline(verdict.recommended, verdict.baseline)
+        yield from self._retraining()
         yield from self._shortfalls()
+        yield from leading_item(self.most_shown, "the recommended lists of the test period")
         yield from self._most_accurate()
         yield from self._learning()
         if verdict.recommended:
@@ -73,7 +74,10 @@ class Teller:
             f"validation period and {self.verdict.users:,} in the test period, and each needs "
             f"{self.protocol.options.min_users}. Nothing is recommended."
         )
-        yield "Try a larger windows.size or horizon, or protocol: in_window with anchor: user."
+        if late := self.late_rows:
+            yield f"The cause is that {late.problem}. Leave them out with windows.end: {late.end}"
+        else:
+            yield "Try a larger windows.size or horizon, or protocol: in_window with anchor: user."
 
     def _trained(self, setting: TestedSetting) -> str:
         history = self.protocol.history(setting.history, setting.length)
@@ -104,13 +108,81 @@ class Teller:
     def _moves(
         self, before: dict[str, float], after: dict[str, float], gaps: Differences | None
     ) -> str:
+        users = _measured(gaps)["ndcg"].users
         return listed(
             [
                 f"{self.name(metric)} goes from {before[metric]:.3f} to {after[metric]:.3f} "
-                f"({_change(gap)})"
+                f"({gap})" + (f" on {gap.users:,} users" if gap.users != users else "")
                 for metric, gap in _measured(gaps).items()
             ]
         )
+
+    def _readings(self, gaps: Differences | None) -> str:
+        """Words for each aim, and the figure for accuracy alone."""
+        parts = []
+        for metric, gap in _measured(gaps).items():
+            words = reading(gap, self.protocol.metrics[metric].lower_is_better)
+            verb = "shows" if words.startswith("no ") else "is"
+            figure = f" ({self.name(metric)} {gap})" if metric == "ndcg" else ""
+            parts.append(f"{AIM_NAMES[metric].lower()} {verb} {words.partition(',')[0]}{figure}")
+        return listed(parts)
+
+    def _against(self) -> Iterator[str]:
+        against = self.verdict.against
+        if not (against and _measured(against.differences)):
+            return
+        is_outside = against.model in self.verdict.outside
+        name = against.model if is_outside else f"{against.model} on {against.label}"
+        yield f"Against {name} in the test period, {self._readings(against.differences)}."
+        some = _measured(against.differences_with_list).get("ndcg")
+        if some and some.users < self.verdict.users:
+            yield (
+                f"On the {some.users:,} users who have a list from {name}, the difference in "
+                f"{self.name('ndcg')} is {some}."
+            )
+        if is_outside:
+            yield (
+                "A log favours the system that was live while it was written, since users can "
+                "only react to what they are shown. Confirm a change with an online test."
+            )
+
+    def _retraining(self) -> Iterator[str]:
+        if not (advice := self.verdict.retraining):
+            return
+        size, tolerance = self.protocol.study.cut.step, self.protocol.options.tolerance
+        losses = [
+            f"{-loss:+.0%} after {size.phrase(age)}" for age, loss in advice.loss_by_age.items()
+        ]
+        limit = (
+            "the longest tried"
+            if advice.is_longest_tried
+            else f"the longest within the tolerance of {tolerance:.0%}"
+        )
+        yield (
+            f"Retrain at least every {size.phrase(advice.every)}, which is {limit}. In the test "
+            f"period, as lists age, their {self.name('ndcg')} changes by {listed(losses)}."
+        )
+
+    def warn(self) -> Iterator[str]:
+        verdict = self.verdict
+        for model, counts in verdict.outside.items():
+            if counts["users_without_list"] or counts["unknown_items"] or counts["hidden_items"]:
+                yield (
+                    f"In the lists of {model}, {counts['users_without_list']:,} of the "
+                    f"{verdict.users:,} test users have no list and score 0, "
+                    f"{counts['unknown_items']:,} places hold items unknown at the cut-off and "
+                    f"count as misses, and {counts['hidden_items']:,} items that the user had "
+                    "already were dropped."
+                )
+            if counts["later_users"] or counts["later_items"]:
+                yield (
+                    f"The lists of {model} may have been made after the cut-off, which would "
+                    f"flatter them: they name {counts['later_users']:,} users and "
+                    f"{counts['later_items']:,} items that first appear in the log after it."
+                )
+        rule = self.protocol.options.verdict
+        if rule and rule.against and verdict.baseline and not verdict.against:
+            yield f"{rule.against} has no lists in the test period, so nothing is compared with it."
 
     def _against_baseline(self, chosen: TestedSetting, baseline: TestedSetting) -> Iterator[str]:
         verdict, tested = self.verdict, f"On the {self.verdict.users:,} users of the test period"
@@ -122,10 +194,9 @@ class Teller:
             ]
             yield f"That is the baseline. {tested}, {listed(values)}."
         else:
-            moves = self._moves(vars(baseline), vars(chosen), verdict.differences)
             yield (
-                f"{tested}, against the baseline of {self._trained(baseline)}, {moves}. "
-                "Brackets are 95% intervals."
+                f"{tested}, against the baseline of {self._trained(baseline)}, "
+                f"{self._readings(verdict.differences)}."
             )
             if chosen.valid_ndcg > baseline.valid_ndcg and chosen.ndcg < (baseline.ndcg or 0):
                 yield "The gain in accuracy on validation did not hold in the test period."
@@ -191,7 +262,7 @@ class Teller:
     def _history(self) -> Iterator[str]:
         verdict, protocol = self.verdict, self.protocol
         if gaps := _measured(verdict.history_effect, AIMS[:2]):
-            changes = [f"{self.name(metric)} by {_change(gap)}" for metric, gap in gaps.items()]
+            changes = [f"{self.name(metric)} by {gap}" for metric, gap in gaps.items()]
             yield (
                 "History alone, with the same model and re-ranker against all history, changes "
                 f"{listed(changes)}."
@@ -202,7 +273,7 @@ class Teller:
     def _by_segment(self, chosen: TestedSetting) -> str:
         by_history: dict[str, list[str]] = {}
         for name, one in self.verdict.segments.items():
-            label = one.label if isinstance(one, Decided) else f"{_UNDECIDED[one.status]} to tell"
+            label = one.label if isinstance(one, Decided) else _UNDECIDED[one.status]
             by_history.setdefault(label, []).append(name)
         if list(by_history) == [chosen.label]:
             return "Every segment of users does best with that history too."

@@ -24,6 +24,10 @@ class Difference(Record):
     ci_high: float | None
     users: int
 
+    def __str__(self) -> str:
+        interval = "" if self.ci_low is None else f" [{self.ci_low:+.3f}, {self.ci_high:+.3f}]"
+        return f"{self.mean:+.3f}{interval}"
+
 
 #: By metric. None where the data do not give it.
 Differences = dict[str, Difference | None]
@@ -45,6 +49,12 @@ class NamedSetting(NamedHistory):
     @property
     def variant(self) -> Variant:
         return Variant(self.reranker, self.weight, self.profile)
+
+    def is_row(self, row: dict[str, Any]) -> bool:
+        return all(
+            row[key] == getattr(self, key)
+            for key in ("model", "history", "length", *Variant._fields)
+        )
 
 
 class TestedSetting(NamedSetting):
@@ -118,6 +128,25 @@ class Learning(Record):
     lengths_tried: list[int]
 
 
+class Against(NamedSetting):
+    """A model that the recommendation is compared with. Its test metrics are further keys."""
+
+    model_config = ConfigDict(extra="allow")
+
+    #: The recommendation's values less this model's.
+    differences: Differences | None
+    #: For lists from outside, the same on the users who have one.
+    differences_with_list: Differences | None = None
+
+
+class Retraining(Record):
+    #: The longest interval in windows that stays within the tolerance, and its share of NDCG lost.
+    every: int
+    loss: float
+    is_longest_tried: bool
+    loss_by_age: dict[int, float]
+
+
 class Verdict(Record):
     status: Status
     users: int
@@ -136,6 +165,10 @@ class Verdict(Record):
     best_histories: dict[str, TestedSetting] = {}
     shortfalls: list[Shortfall] = []
     learning: Learning | None = None
+    against: Against | None = None
+    #: For each set of outside lists, what was dropped or is in doubt in the test period.
+    outside: dict[str, dict[str, int]] = {}
+    retraining: Retraining | None = None
     notes: list[str]
     sentences: list[str] = []
     warnings: list[str] = []

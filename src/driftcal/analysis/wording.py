@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import polars as pl
+
 from driftcal.config.windows import Size
 from driftcal.histories.base import History
 
-WARNING = "Warning: "
+#: How the lines of a summary start that are a warning, and a row of its table.
+WARNING, INDENT = "Warning: ", "  "
 
 
 def variant_label(row: dict[str, Any]) -> str:
@@ -39,3 +42,13 @@ def histories_phrase(histories: Sequence[History], size: Size) -> str:
         unit = size.phrase(lengths[-1]).split()[1]
         parts.append(f"{kind.lead or kind.kind} {listed(amounts)} {unit}")
     return "; ".join([*parts, *(h.phrase(size) for h in histories if not h.length)])
+
+
+def leading_item(most_shown: pl.DataFrame, lists: str) -> list[str]:
+    """A sentence on the item that is shown most, if any is shown."""
+    return [
+        f"The most-shown item, {row['item']!r}"
+        + (f" ({' '.join(row['name'].split())})" if row["name"] else "")
+        + f", is in {row['share']:.0%} of {lists}."
+        for row in most_shown.head(1).iter_rows(named=True)
+    ]

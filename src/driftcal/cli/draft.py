@@ -10,7 +10,7 @@ from driftcal.cli.survey import Columns
 # Beyond this many items, inverting EASE's matrix for every setting is no longer quick.
 _EASE_ITEMS = 5000
 # From this share of repeated rows on, users come back to items, and lists may offer them again.
-_MANY_REPEATS = 0.08
+MANY_REPEATS = 0.08
 
 
 def _flow(value: Any) -> str:
@@ -20,7 +20,12 @@ def _flow(value: Any) -> str:
     return text.strip()[1:-1]
 
 
-def dataset(columns: Columns, categories: dict[str, Any] | None, timezone: str | None) -> str:
+def dataset(
+    columns: Columns,
+    categories: dict[str, Any] | None,
+    names: dict[str, Any] | None,
+    timezone: str | None,
+) -> str:
     lines = ["datasets:", "  log:", "    interactions:"]
     lines += [f"      {key}: {_flow(value)}" for key, value in columns.settings.items()]
     if columns.rating and "rating" not in columns.settings:
@@ -30,7 +35,7 @@ def dataset(columns: Columns, categories: dict[str, Any] | None, timezone: str |
             "      # min_rating: 4",
         ]
     for name, counts in columns.events.items():
-        if len(counts) > 1 and "where" not in columns.settings:
+        if len(counts) > 1 and name not in columns.settings.get("where", {}):
             lines += [
                 "      # Every type of event counts as positive. To pick some, list those:",
                 f"      # where: {_flow({name: sorted(counts)})}",
@@ -39,6 +44,8 @@ def dataset(columns: Columns, categories: dict[str, Any] | None, timezone: str |
         lines.append(f"    categories: {_flow(categories)}")
     else:
         lines.append("    # categories: {path: items.csv, item: item_id, category: genres}")
+    if names:
+        lines.append(f"    names: {_flow(names)}")
     lines.append(f"    timezone: {_flow(timezone or 'UTC')}  # Where days begin and end.")
     return "\n".join(lines)
 
@@ -51,7 +58,7 @@ def _personal_model(items: int) -> dict[str, Any]:
 
 def methods(items: int, has_categories: bool, repeats: float) -> dict[str, Any]:
     """The keys of a forward study that depend on nothing but these, whatever its windows."""
-    is_shop = repeats >= _MANY_REPEATS
+    is_shop = repeats >= MANY_REPEATS
     weight = {"weight": [0, 0.1, 0.3]} if has_categories else {}
     return {
         "repeats": "allow" if is_shop else "mask",
@@ -101,7 +108,10 @@ def forward(fit: Fit, items: int, has_categories: bool, repeats: float) -> str:
     rerankers:  # weight buys calibration, and spread evenness. Every combination is reported.
 {_lines(chosen["rerankers"])}
     verdict:  # Spend up to a tenth of the accuracy on these aims, but stay above the baseline.
-{_lines(chosen["verdict"])}"""
+{_lines(chosen["verdict"])}
+      # against: live  # To compare with today's lists, and add under models:
+      #   live: {{type: lists, path: live.csv, user: user, item: item, rank: rank}}
+    retraining: {{ages: {fit.ages}}}  # In windows: what it costs if lists are that old."""
 
 
 def in_window(windows: dict[str, object]) -> str:

@@ -17,6 +17,8 @@ _NAMES = {
 } | {
     "time": {"ts", "at", "when", "day", "created", "datum", "tdat", "epoch"},
     "rating": {"rating", "score", "stars", "watchratio", "overall"},
+    "quantity": {"quantity", "qty", "units", "amount", "menge"},
+    "name": {"name", "title", "description", "productname", "itemname", "producttitle"},
     "event": {
         "event",
         "eventtype",
@@ -42,8 +44,8 @@ _NAMES = {
 }
 _PATTERNS = {
     "time": r"^(date|time)(?!zone|spent)|"
-    r"(date|timestamp|(?<!watch)(?<!play)(?<!dwell)(?<!run)time)$|edat$",
-    "category": r"categor|genre",
+    r"dt$|(date|timestamp|(?<!watch)(?<!play)(?<!dwell)(?<!run)time)$|edat$",
+    "category": r"categor|genre|subclass",
 }
 KNOWN = sorted(name for names in _NAMES.values() for name in names)
 

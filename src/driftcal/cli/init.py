@@ -8,10 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from driftcal.cli import draft, sizing, survey
+from driftcal.cli import draft, sizing, survey, suspects
 from driftcal.config.base import parse
-from driftcal.config.datasets import Dataset
-from driftcal.config.windows import Size
+from driftcal.config.datasets import Dataset, Interactions
+from driftcal.config.windows import Cutting, Size
 from driftcal.data import interactions, prepare, windows
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
@@ -52,22 +52,29 @@ def _show(name: str, value: str) -> None:
 
 def _drafted(options: argparse.Namespace) -> str:
     columns = survey.log_columns(options)
+    period = options.period and parse(Cutting, {"size": options.period}).step
+    suspected = suspects.filters(parse(Interactions, columns.settings), columns.names)
+    for column, condition, _ in suspected:
+        columns.settings.setdefault("where", {})[column] = condition
     settings = parse(Dataset, {"interactions": columns.settings, "timezone": options.timezone})
     assert settings.interactions is not None
     with tempfile.TemporaryDirectory() as scratch:
         log = interactions.read(settings.interactions, settings.zone, Path(scratch))
         log.events = collect(log.events.drop("part", "line")).lazy()
     repeats = _describe(log, columns)
+    for _, _, reason in suspected:
+        _show("Left out", f"{reason}. To keep them, edit where in the config")
     categories = None
     if options.categories:
         categories, coverage = survey.category_columns(options, settings.interactions.item, log)
         _show("Categories", coverage)
     if settings.has_time:
-        studies = _timed_studies(log, bool(categories), repeats)
+        studies = _timed_studies(log, bool(categories), repeats, period)
     else:
         print("\nThe log has no times, so the study is of popularity bias, and not of history.")
         studies = [draft.random(len(log.ids.items))]
-    return draft.config(draft.dataset(columns, categories, options.timezone), studies)
+    names = survey.name_columns(categories, columns.settings)
+    return draft.config(draft.dataset(columns, categories, names, options.timezone), studies)
 
 
 def _describe(log: Log, columns: survey.Columns) -> float:
@@ -93,7 +100,7 @@ def _describe(log: Log, columns: survey.Columns) -> float:
     _show("Repeats", f"{repeats:,} rows ({repeats / rows:.1%}) repeat a pair of user and item")
     for name, counts in columns.events.items():
         listed = ", ".join(f"{value} ({count:,})" for value, count in sorted(counts.items()))
-        is_open = len(counts) > 1 and "where" not in columns.settings
+        is_open = len(counts) > 1 and name not in columns.settings.get("where", {})
         advice = (
             f". All count as positive: --where {shlex.quote(name)}=A,B picks some"
             if is_open
@@ -103,9 +110,15 @@ def _describe(log: Log, columns: survey.Columns) -> float:
     return repeats / rows
 
 
-def _timed_studies(log: Log, has_categories: bool, repeats: float) -> list[str]:
+def _timed_studies(
+    log: Log, has_categories: bool, repeats: float, period: Size | None
+) -> list[str]:
     floor = Forward.Options().min_users
-    fit = sizing.forward_fit(log, sizing.first_times(log), floor)
+    fit = sizing.forward_fit(
+        log, sizing.first_times(log, repeats >= draft.MANY_REPEATS), floor, period
+    )
+    if fit is None and period:
+        raise DriftcalError(f"--period {period} needs a log of at least four such periods")
     if fit is None:
         print("\nThe log is too short to test on its future, so the study is in_window.")
         return [draft.in_window(sizing.user_windows(log))]

@@ -29,11 +29,15 @@ def parser() -> argparse.ArgumentParser:
         help="default: config.yaml",
     )
     init.add_argument("--categories", metavar="FILE", help="a table of items and their categories")
+    init.add_argument(
+        "--period", metavar="SIZE", help="how often you retrain, such as 1d, 1w or 1mo"
+    )
     columns = init.add_argument_group("columns, where their names do not tell")
     for role in ("user", "item", "time", "rating"):
         columns.add_argument(f"--{role}", metavar="COLUMN", help=f"the log's {role} column")
     columns.add_argument("--category", metavar="COLUMN", help="the column of categories")
     columns.add_argument("--category-item", metavar="COLUMN", help="the item column beside it")
+    columns.add_argument("--category-pattern", metavar="REGEX", help="the part of it that counts")
     columns.add_argument("--columns", metavar="A,B,C", help="the names, for a log with no header")
     rows = init.add_argument_group("rows")
     rows.add_argument("--min-rating", type=float, metavar="X", help="keep ratings of X and more")

@@ -13,7 +13,8 @@ from driftcal.data.parquet import collect
 _SIZES = ("1h", "6h", "1d", "1w", "1mo", "3mo", "6mo", "1y")
 _FEWEST_WINDOWS, _MOST_WINDOWS = 4, 200
 # A test period should hold this many users, or this share of all, before finer windows are chosen.
-_AMPLE_USERS, _AMPLE_SHARE = 1000, 0.5
+# Parts of a day need more, since they differ by the hour and few users retrain that often.
+_AMPLE_USERS, _AMPLE_WITHIN_A_DAY, _AMPLE_SHARE = 250, 1000, 0.5
 _MOST_LENGTHS, _MOST_FOLDS = 6, 3
 
 
@@ -33,6 +34,12 @@ class Fit:
         return max(1, min(_MOST_FOLDS, self.span // self.horizon - 3))
 
     @property
+    def ages(self) -> list[int]:
+        """Each leaves two periods to train and learn on."""
+        ages = [self.horizon * n for n in (1, 2, 4)]
+        return [age for age in ages if age + 3 * self.horizon <= self.span] or [1]
+
+    @property
     def lengths(self) -> list[int]:
         return ladder(max(1, self.span - 2 * self.horizon - 1))
 
@@ -44,21 +51,46 @@ def ladder(longest: int) -> list[int]:
     return sorted({round(length) for length in np.geomspace(1, top, count)})
 
 
-def first_times(log: Log) -> pl.DataFrame:
-    """When each pair first occurs, and from when on both its user and its item are known."""
-    pairs = collect(log.events.group_by("user", "item").agg(pl.col("time").min()))
+def first_times(log: Log, allows_repeats: bool) -> pl.DataFrame:
+    """When each row that could be a hit occurs, and from when on its user and item are known."""
+    rows = log.events.select("user", "item", "time")
+    hits = collect(
+        rows if allows_repeats else rows.group_by("user", "item").agg(pl.col("time").min())
+    )
     known = pl.max_horizontal(pl.col("time").min().over(who) for who in ("user", "item"))
-    return pairs.select("user", "time", known=known)
+    return hits.select("user", "time", known=known)
 
 
-def forward_fit(log: Log, firsts: pl.DataFrame, floor: int) -> Fit | None:
-    """The finest windows that leave ample users, or else those that leave most."""
-    ample = max(floor, min(_AMPLE_USERS, _AMPLE_SHARE * len(log.ids.users)))
+def forward_fit(
+    log: Log, firsts: pl.DataFrame, floor: int, period: Size | None = None
+) -> Fit | None:
+    """The finest period that leaves ample users, or else the one that leaves most."""
+    if period:
+        return next(iter(_fits(log, firsts, period)), None)
     fits = [fit for size in _SIZES for fit in _fits(log, firsts, Size.of(size))]
     fits = [fit for fit in fits if fit.span <= _MOST_WINDOWS] or fits
-    wanted = max(floor, min(ample, 0.7 * max((min(fit.users) for fit in fits), default=0)))
-    enough = [fit for fit in fits if min(fit.users) >= wanted]
-    return enough[0] if enough else max(fits, key=lambda fit: min(fit.users), default=None)
+    most = min(
+        _AMPLE_SHARE * len(log.ids.users), 0.7 * max((min(fit.users) for fit in fits), default=0)
+    )
+    for fit in fits:
+        ample = _AMPLE_WITHIN_A_DAY if fit.size.unit == "h" else _AMPLE_USERS
+        if min(fit.users) >= max(floor, min(ample, most)):
+            return fit
+    return max(fits, key=lambda fit: min(fit.users), default=None)
+
+
+def _ends_early(counts: pl.DataFrame, size: Size, zone: str) -> bool:
+    """Whether the newest window is thin, or by the calendar stops sooner than the others do.
+
+    A shop's weeks may all end on Friday, so the time after its last row is compared with theirs.
+    """
+    if len(counts) < 2:
+        return False
+    last = counts["last"][:9].dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    step = str(size) if windows.is_aligned(size) else f"1{size.unit}"
+    left = (last.dt.truncate(step).dt.offset_by(step) - last).dt.total_seconds().to_numpy()
+    is_thin = counts["rows"][0] < np.median(counts["rows"][1:9]) / 2
+    return bool(is_thin or left[0] > 1.2 * np.quantile(left[1:], 0.75) + 0.05 * size.seconds)
 
 
 def _fits(log: Log, firsts: pl.DataFrame, size: Size) -> list[Fit]:
@@ -70,7 +102,7 @@ def _fits(log: Log, firsts: pl.DataFrame, size: Size) -> list[Fit]:
 
     ends = numbered(times.filter(pl.col("time") >= start)).group_by("window")
     counts = collect(ends.agg(rows=pl.len(), last=pl.col("time").max())).sort("window")
-    if len(counts) > 1 and counts["rows"][0] < np.median(counts["rows"][1:9]) / 2:
+    if _ends_early(counts, size, log.zone):
         end, counts = counts["last"][1], counts[1:]
     span = counts["window"][-1] - counts["window"][0] + 1
     is_cut = end < collect(times.max()).item()

@@ -4,6 +4,7 @@ import argparse
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -13,8 +14,10 @@ from driftcal.compute.sparse import row_sizes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Categories, Table
 from driftcal.data import categories, tables
+from driftcal.data.columns import plain
 from driftcal.data.locate import parts
 from driftcal.data.log import Log
+from driftcal.data.text import open_text
 from driftcal.errors import DriftcalError
 
 _EVENT_TYPES = 30
@@ -83,19 +86,64 @@ def _events(table: Table, names: list[str]) -> dict[str, Counter[str]]:
     return {name: found for name, found in counts.items() if found}
 
 
+def _layout(table: Table, items: pl.Series) -> dict[str, Any]:
+    """The settings of a category file with a separator of its own or no header, as movies.dat."""
+    part, found = parts(table)[0], {}
+    if tables.is_delimited(part):
+        with open_text(part, table.encoding) as text:
+            if all("::" in line for line in islice(text, 20) if line.strip()):
+                found["separator"] = "::"
+        table = table.model_copy(update=found)
+        first = tables.header(part, table, guess.KNOWN)
+        if not {plain(name) for name in first} & set(guess.KNOWN) and not guess.candidates(
+            "category", first
+        ):
+            places = [f"column_{place}" for place in range(1, len(first) + 1)]
+            rows = next(tables.batches(part, table.model_copy(update={"columns": places}), places))
+            item = max(places, key=lambda name: rows[name].is_in(items.to_list()).sum())
+            # A header would be the one row whose ID looks unlike the rest.
+            if rows[item][0] in items or rows[item].str.contains(r"^\d+$").all():
+                others = sorted(
+                    set(places) - {item}, key=lambda name: (rows[name].n_unique(), name)
+                )
+                roles = {
+                    item: "item",
+                    **dict(zip(others[-1:], ["name"], strict=False)),
+                    **dict(zip(others[:1], ["category"], strict=False)),
+                }
+                return found | {"columns": [roles.get(name, name) for name in places]}
+    return found
+
+
+def name_columns(*sources: dict[str, Any] | None) -> dict[str, Any] | None:
+    """The `names` settings, from the first of these tables that has one column of item names."""
+    for source in filter(None, sources):
+        file = {key: source[key] for key in Table.model_fields if key in source}
+        table = parse(Table, file)
+        names = guess.candidates("name", tables.header(parts(table)[0], table, [source["item"]]))
+        # A log's plain `name` may as well be the user's.
+        if len(names) == 1 and not ("user" in source and plain(names[0]) == "name"):
+            return file | {"item": source["item"], "name": names[0]}
+    return None
+
+
 def category_columns(
     options: argparse.Namespace, log_item: str, log: Log
 ) -> tuple[dict[str, Any], str]:
     """The `categories` settings, and a line on what they cover."""
     file = _given(path=options.categories, encoding=options.encoding)
     table = parse(Table, file)
+    file |= _layout(table, log.ids.items)
+    table = parse(Table, file)
     names = tables.header(parts(table)[0], table, [*guess.KNOWN, log_item])
     same = next((name for name in names if name.strip() == log_item), None)
     item = guess.column("item", "--category-item", options.category_item or same, names, table.path)
     others = [name for name in names if name.strip() != item]
     only = others[0] if len(others) == 1 else None
-    category = guess.column("category", "--category", options.category or only, others, table.path)
-    settings = file | {"item": item, "category": category}
+    offered = names if options.category else others  # A pattern can take part of an item's ID.
+    category = guess.column("category", "--category", options.category or only, offered, table.path)
+    settings = file | _given(item=item, category=category, pattern=options.category_pattern)
+    parse(Categories, settings)
     cells = (
         rows[category] for _, rows in categories.known_rows(Categories(**settings), log.ids.items)
     )

@@ -50,7 +50,7 @@ S = TypeVar("S", bound=Settings)
 def explain(error: ValidationError) -> str:
     lines = []
     for problem in error.errors():
-        place = ".".join(str(part) for part in problem["loc"] if part != "[key]")
+        place = ".".join(str(part) for part in problem["loc"] if not str(part).startswith("["))
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "missing":
             message = "this key is required"

@@ -1,9 +1,10 @@
 """Where a dataset comes from, and how it is prepared."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from driftcal.config.base import Count, Integer, Keyword, Moment, Number, Settings, Share, as_list
 from driftcal.config.sources import SOURCES
@@ -45,6 +46,38 @@ def _wanted(value: Any) -> Any:
     ]
 
 
+class Bounds(Settings):
+    above: Number | None = None
+    below: Number | None = None
+    but: Annotated[list[str], BeforeValidator(_wanted)] = Field(default_factory=list, alias="not")
+
+    @model_validator(mode="after")
+    def _some(self) -> Self:
+        if self.above is None and self.below is None and not self.but:
+            raise ValueError("give above, below or not")
+        return self
+
+
+def by_shape(given: Any) -> str:
+    """Tells the two forms of a setting apart, so that an error speaks of one alone."""
+    return "[keys]" if isinstance(given, dict | Settings) else "[values]"
+
+
+Condition = Annotated[
+    Annotated[list[str], BeforeValidator(_wanted), Tag("[values]")]
+    | Annotated[Bounds, Tag("[keys]")],
+    Discriminator(by_shape),
+]
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"'{text}' is no regular expression: {error}") from None
+    return text
+
+
 class Table(Settings):
     path: Annotated[str, BeforeValidator(lambda path: str(path or "")), Field(min_length=1)]
     member: Texts = Field(default_factory=list)
@@ -61,7 +94,7 @@ class Interactions(Table):
     rating: str | None = None
     min_rating: Number | None = None
     decimal: Literal[".", ","] | None = None
-    where: dict[str, Annotated[list[str], BeforeValidator(_wanted)]] = Field(default_factory=dict)
+    where: dict[str, Condition] = Field(default_factory=dict)
     layout: Annotated[Literal["table", "netflix"], Keyword] = "table"
 
     @model_validator(mode="after")
@@ -91,11 +124,20 @@ class Items(Table):
 class Categories(Items):
     category: str | list[str]
     split: Annotated[str, Field(min_length=1)] | None = None
+    pattern: Annotated[str, AfterValidator(_pattern)] | None = None
     ignore: Texts = Field(default_factory=list)
 
     @property
     def wanted(self) -> list[str]:
-        return [self.item, *as_list(self.category)]
+        return list(dict.fromkeys([self.item, *as_list(self.category)]))
+
+
+class Names(Items):
+    name: str
+
+    @property
+    def wanted(self) -> list[str]:
+        return list(dict.fromkeys([self.item, self.name]))
 
 
 class Step(Settings):
@@ -156,6 +198,7 @@ class Synthetic(Settings):
 class Dataset(Settings):
     interactions: Interactions | None = None
     categories: Categories | None = None
+    names: Names | None = None
     source: Annotated[str, Keyword, AfterValidator(_source)] | None = None
     synthetic: Synthetic | None = None
     timezone: Annotated[str, AfterValidator(_timezone)] | None = None

@@ -11,7 +11,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted, normalised
-from driftcal.config.datasets import Categories, Items
+from driftcal.config.datasets import Categories, Items, Names
 from driftcal.data import tables
 from driftcal.data.columns import find
 from driftcal.data.locate import Part, parts
@@ -58,6 +58,17 @@ def read(table: Categories, items: pl.Series) -> csr_array:
     return matrix(pairs["item"].to_numpy(), pairs["category"].to_numpy(), len(items))
 
 
+def item_names(table: Names | None, items: pl.Series) -> pl.DataFrame | None:
+    """The columns item and name. Of several names, an item gets its most frequent."""
+    if table is None:
+        return None
+    rows = pl.concat(
+        pl.DataFrame({"item": batch["#id"], "name": tables.as_text(batch[table.name], part)})
+        for part, batch in known_rows(table, items)
+    )
+    return rows.drop_nulls().group_by("item").agg(pl.col("name").mode().sort().first())
+
+
 def matrix(items: np.ndarray, categories: np.ndarray, item_count: int) -> csr_array:
     return normalised(from_sorted(items, categories, (item_count, int(categories.max()) + 1)))
 
@@ -77,8 +88,12 @@ def _pairs(batch: pl.DataFrame, table: Categories, part: Part) -> pl.DataFrame:
         found = tables.header(part, table, table.wanted)
         is_recbole_list = found[find(table.category, found, part)].strip().endswith(":token_seq")
         split = table.split or (" " if is_recbole_list else "|")
-        for item, cell in zip(batch["#item"], batch[table.category].to_list(), strict=True):
-            pairs += [(item, key) for name in _names(cell, split) if (key := _key(name))]
+        # In the log's own file, an item's cell comes again with each of its rows.
+        distinct = batch.unique(["#item", table.category], maintain_order=True)
+        for item, cell in zip(distinct["#item"], distinct[table.category].to_list(), strict=True):
+            pairs += [
+                (item, key) for name in _within(cell, split, table.pattern) if (key := _key(name))
+            ]
     return pl.DataFrame(pairs, {"item": pl.UInt32, "category": pl.String}, orient="row")
 
 
@@ -86,6 +101,15 @@ def _key(name: Any) -> str:
     """Letter case, spacing and the way an accent is stored make no new category."""
     text = " ".join(unicodedata.normalize("NFKC", "" if name is None else str(name)).split())
     return re.sub(r"^(\d+)\.0$", r"\1", text.casefold())
+
+
+def _within(cell: Any, split: str, pattern: str | None) -> list[Any]:
+    """With a pattern, its first group in each name, or all that it matches if it has none."""
+    names = _names(cell, split)
+    if not pattern:
+        return names
+    matches = (re.search(pattern, str(name).strip()) for name in names if name is not None)
+    return [match[min(1, len(match.groups()))] for match in matches if match]
 
 
 def _names(cell: Any, split: str) -> list[Any]:

@@ -48,11 +48,21 @@ def newest(timeline: Timeline, ids: Ids, length: int | None) -> Sample:
     return sample_of(collect(timeline.rows.filter(pl.col("window") <= length)), ids)
 
 
+def known_before(timeline: Timeline, log: Log, steps: list[Step], window: int) -> Sample:
+    past, _ = prepare.apply(timeline.rows.filter(pl.col("window") > window), steps, log)
+    return with_repeated_rows(past.with_columns(pl.col("window") - window), log.ids)
+
+
 def before(timeline: Timeline, log: Log, steps: list[Step], first: int, last: int) -> Sample:
     """What is known before the windows `first` to `last`, with those windows as its future."""
-    past, _ = prepare.apply(timeline.rows.filter(pl.col("window") > last), steps, log)
-    past = past.with_columns(pl.col("window") - last)
-    sample = with_repeated_rows(past, log.ids)
+    sample, past = (
+        known_before(timeline, log, steps, last),
+        timeline.rows.filter(pl.col("window") > last),
+    )
+    sample.later_users, sample.later_items = (
+        np.setdiff1d(np.arange(len(known)), collect(past.select(known.name).unique()).to_series())
+        for known in (log.ids.users, log.ids.items)
+    )
     usable = timeline.rows.filter(prepare.row_condition(steps, log.zone))
     period = collect(
         usable.filter(pl.col("window").is_between(first, last)).select("user", "item", "time")
@@ -63,6 +73,7 @@ def before(timeline: Timeline, log: Log, steps: list[Step], first: int, last: in
     sample.future_item = future["item"].to_numpy()[user >= 0].astype(np.int32)
     local = period["time"].dt.convert_time_zone(log.zone).dt.date().cast(pl.String)
     sample.period = {
+        "clock": {"end": timeline.summary["last"], "zone": log.zone, "window": last},
         "start": local.min(),
         "end": local.max(),
         "rows": len(period),

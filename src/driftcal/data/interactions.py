@@ -10,8 +10,10 @@ import polars as pl
 
 from driftcal.config.datasets import Interactions
 from driftcal.data import parquet, tables, times
+from driftcal.data.conditions import Condition
 from driftcal.data.locate import Part, parts
 from driftcal.data.log import Log
+from driftcal.data.numbers import NumberReader
 from driftcal.errors import DriftcalError
 
 log = logging.getLogger(__name__)
@@ -27,12 +29,7 @@ def read(table: Interactions, zone: str, scratch: Path) -> Log:
     def refuse(row: dict[str, Any], problem: str) -> NoReturn:
         raise DriftcalError(f"{found[row['part']]}, line {row['line']}: {problem}")
 
-    if reader.thousands and not reader.has_decimal_comma:
-        refuse(
-            reader.thousands,
-            f"the rating '{reader.thousands['rating']}' may be a decimal or thousands. "
-            "Set decimal: ',' or decimal: '.'",
-        )
+    reader.ratings.finish()
     if table.time:
         value = times.interpret(rows, zone, table.time_format, refuse)
         rows = rows.with_columns(time=value).drop("time_number", "time_text")
@@ -53,9 +50,8 @@ class _Reader:
         self.table, self.zone = table, zone
         self.rows = 0
         self.removed: Counter[str] = Counter()
-        self.values: dict[str, set[str]] = {column: set() for column in table.where}
-        self.thousands: dict[str, Any] | None = None
-        self.has_decimal_comma = False
+        self.conditions = [Condition(*one, table.decimal) for one in sorted(table.where.items())]
+        self.ratings = NumberReader("rating", table.decimal)
 
     def stage(self, found: list[Part]) -> Iterator[pl.DataFrame]:
         for number, part in enumerate(found):
@@ -68,9 +64,11 @@ class _Reader:
                     batch.with_columns(pl.lit(number, pl.UInt32).alias("#part")), part
                 )
                 log.info("%s: %d rows so far", part, self.rows)
+        for condition in self.conditions:
+            condition.finish()
         if self.rows == sum(self.removed.values()):
             causes = [f"{name} removed {count:,}" for name, count in self.removed.items() if count]
-            causes += [f"'{name}' holds {sorted(seen)[:20]}" for name, seen in self.values.items()]
+            causes += [f"'{one.column}' holds {sorted(one.seen)[:20]}" for one in self.conditions]
             raise DriftcalError(
                 f"{self.table.path} has no rows to use. {'; '.join(causes)}".strip()
             )
@@ -82,20 +80,14 @@ class _Reader:
 
     def _clean(self, batch: pl.DataFrame, part: Part) -> pl.DataFrame:
         table = self.table
-        for column, wanted in sorted(table.where.items()):
-            text = tables.as_text(batch[column], part)
-            if len(self.values[column]) < 100:
-                self.values[column].update(text.drop_nulls().unique().sort().head(100))
-            kept = _comparable(text).is_in(
-                _comparable(pl.Series(wanted, dtype=pl.String)).to_list()
-            )
-            batch = self._keep(batch, f"where {column}: {', '.join(wanted)}", kept)
+        for condition in self.conditions:
+            batch = self._keep(batch, condition.name, condition.keeps(batch, part))
         for role, name in (("user", table.user), ("item", table.item), ("time", table.time)):
             if name:
                 batch = self._keep(batch, f"no {role}", batch[name].is_not_null())
         rating = None
         if table.rating:
-            rating = self._ratings(batch, part)
+            rating = self.ratings.read(batch, table.rating, part)
             if table.min_rating is not None:
                 kept = (rating >= table.min_rating).fill_null(False)
                 self.removed["no rating"] += rating.null_count()
@@ -116,45 +108,6 @@ class _Reader:
                 tables.as_text(column_values, part)
             columns += times.stage(column_values, self.zone, table.time_format).get_columns()
         return pl.DataFrame(columns)
-
-    def _ratings(self, batch: pl.DataFrame, part: Part) -> pl.Series:
-        given = batch[str(self.table.rating)]
-        if given.dtype.is_integer() or given.dtype in (pl.Float64, pl.Boolean):
-            rating = given.cast(pl.Float64)
-        else:
-            # By way of text, a float32 0.9 stays at the threshold 0.9 and not just below it.
-            text = tables.as_text(given, part)
-            if self.table.decimal:
-                text = text.str.replace_all(
-                    "," if self.table.decimal == "." else ".", "", literal=True
-                )
-            else:
-                self._note_commas(batch, text)
-            rating = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        unread = batch.filter(given.is_not_null() & ~rating.is_finite().fill_null(False))
-        if len(unread):
-            value = str(unread[given.name][0])
-            hint = ". With marks for thousands, set decimal" if {",", "."} <= set(value) else ""
-            raise DriftcalError(
-                f"{part}, line {unread['#line'][0]}: the rating '{value}' is not a number{hint}"
-            )
-        return rating
-
-    def _note_commas(self, batch: pl.DataFrame, text: pl.Series) -> None:
-        """1,234 is ambiguous unless some other rating, such as 4,5, shows what a comma means."""
-        either = text.str.contains(r"^[1-9]\d{0,2},\d{3}$")
-        self.has_decimal_comma |= (text.str.contains(",", literal=True) & ~either).any()
-        if not self.thousands and either.any():
-            at = either.arg_true()[0]
-            self.thousands = {
-                "part": batch["#part"][at],
-                "line": batch["#line"][at],
-                "rating": text[at],
-            }
-
-
-def _comparable(text: pl.Series) -> pl.Series:
-    return text.str.normalize("NFKC").str.to_lowercase().str.replace(r"^(-?\d+)\.0+$", "$1")
 
 
 def _with_films(batches: Iterator[pl.DataFrame], table: Interactions) -> Iterator[pl.DataFrame]:

@@ -37,6 +37,9 @@ class Sample:
     #: Under `forward`, the predicted period's pairs: the sample's users and the dataset's items.
     future_user: np.ndarray | None = None
     future_item: np.ndarray | None = None
+    #: Under `forward`, the dataset's users and items whose first row comes after the cut-off.
+    later_users: np.ndarray | None = None
+    later_items: np.ndarray | None = None
     #: Under `forward`, that period's dates and counts.
     period: dict[str, Any] = field(default_factory=dict)
 

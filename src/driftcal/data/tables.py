@@ -29,12 +29,16 @@ def _format(part: Part) -> str:
     return "json" if suffixes & {".json", ".jsonl", ".ndjson"} else "delimited"
 
 
+def is_delimited(part: Part) -> bool:
+    return _format(part) == "delimited"
+
+
 def header(part: Part, table: Table, expected: list[str]) -> list[str]:
     """The file's column names. `expected` ones help to find a header below a title."""
     if _format(part) == "parquet":
         with _parquet(part) as file:
             return list(file.schema_arrow.names)
-    if _format(part) == "delimited":
+    if is_delimited(part):
         return delimited.layout(part, table, expected).names
     with open_text(part, table.encoding) as text:
         rows = _objects(list(islice(text, 1000)), 1, part)
@@ -48,7 +52,7 @@ def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFram
 
     Text is trimmed, and empty text is null. In Parquet, `#line` is the row's number.
     """
-    if _format(part) == "delimited":
+    if is_delimited(part):
         layout = delimited.layout(part, table, wanted)
         names = [str(find(name, layout.names, part)) for name in wanted]
         frames = (

@@ -76,6 +76,7 @@ def build(
         "span": collect(rows.filter(pl.col("time") >= start).select(pl.col("window").max())).item(),
         "start": windows.day(start, log.zone),
         "end": windows.day(end, log.zone),
+        "last": end.isoformat(),
     }
     return Timeline(rows, summary)
 

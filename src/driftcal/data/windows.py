@@ -1,6 +1,7 @@
 """Numbering the windows of a log. Window 1 is the newest."""
 
 from datetime import datetime
+from typing import Any, NamedTuple, cast
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -15,6 +16,8 @@ _MONTHS = {"mo": 1, "y": 12}
 # A size that divides the next larger unit is aligned to it, as half-years are to January.
 _PER_LARGER_UNIT = {"s": 60, "m": 60, "h": 24, "mo": 12}
 _STRAY_SHARE = 0.01
+# A window with less than this share of the usual rows is nearly empty.
+_NEARLY_EMPTY = 0.05
 
 
 def number(rows: pl.LazyFrame, cutting: Cutting, end: datetime, zone: str) -> pl.LazyFrame:
@@ -36,6 +39,10 @@ def _month(wall: pl.Expr) -> pl.Expr:
     return wall.dt.year().cast(pl.Int64) * 12 + wall.dt.month() - 1
 
 
+def is_aligned(size: Size) -> bool:
+    return _PER_LARGER_UNIT.get(size.unit, 1) % size.number == 0
+
+
 def _calendar(time: pl.Expr, last: pl.Expr, size: Size, zone: str) -> pl.Expr:
     def unit(value: pl.Expr) -> pl.Expr:
         wall = _wall_clock(value, zone)
@@ -45,7 +52,7 @@ def _calendar(time: pl.Expr, last: pl.Expr, size: Size, zone: str) -> pl.Expr:
         seconds = wall.dt.epoch("us") // 1_000_000 + (3 * 86_400 if size.unit == "w" else 0)
         return seconds // (size.seconds // size.number)
 
-    if _PER_LARGER_UNIT.get(size.unit, 1) % size.number == 0:
+    if is_aligned(size):
         return unit(last) // size.number - unit(time) // size.number
     return (unit(last) - unit(time)) // size.number
 
@@ -111,3 +118,33 @@ def spelled(end: datetime, size: Size, zone: str) -> str:
     """The end of a window as a config takes it."""
     is_fine = size.unit in ("s", "m", "h")
     return end.astimezone(ZoneInfo(zone)).isoformat() if is_fine else day(end, zone)
+
+
+def before(rows: pl.DataFrame, cutting: Cutting, clock: dict[str, Any]) -> pl.DataFrame:
+    """The rows whose time lies before a period, which is given by its sample's `clock`."""
+    numbered = number(rows.lazy(), cutting, datetime.fromisoformat(clock["end"]), clock["zone"])
+    return collect(numbered.filter(pl.col("window") > clock["window"]))
+
+
+class LateRows(NamedTuple):
+    problem: str
+    #: The end of the last window that is usually full, as a config takes it.
+    end: str
+
+
+def late_rows(rows: pl.LazyFrame, size: Size, zone: str) -> LateRows | None:
+    """For numbered rows whose newest window is nearly empty."""
+    counts = collect(rows.group_by("window").agg(rows=pl.len(), last=pl.col("time").max())).sort(
+        "window"
+    )
+    # Late rows may fill several windows thinly, so the newest 1% says nothing of the usual.
+    full = counts.filter(pl.col("rows").cum_sum() > _STRAY_SHARE * pl.col("rows").sum())
+    usual = cast(float, full["rows"][:8].median())
+    if counts["rows"][0] >= _NEARLY_EMPTY * usual:
+        return None
+    end = spelled(counts.filter(pl.col("rows") >= usual / 2)["last"][0], size, zone)
+    problem = (
+        f"late rows stretch the log to {day(counts['last'][0], zone)}, and its last "
+        f"{size.phrase(1)} holds {counts['rows'][0]:,} of the usual {usual:,.0f} rows"
+    )
+    return LateRows(problem, end)

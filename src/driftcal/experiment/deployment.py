@@ -1,15 +1,16 @@
 """Lists to deploy: a chosen setting, refitted on windows that end at the log's last event."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from driftcal.config.datasets import Items, Step
 from driftcal.config.windows import Cutting, Size
 from driftcal.data import prepare, windows
 from driftcal.data.categories import known_rows
 from driftcal.data.cutting import with_repeated_rows
-from driftcal.data.log import Ids, Log
+from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
 from driftcal.errors import DriftcalError
@@ -17,12 +18,17 @@ from driftcal.experiment.fitting import Recipe
 from driftcal.experiment.protocol import Protocol
 from driftcal.experiment.records import named_lists
 from driftcal.histories.base import History
-from driftcal.rerankers.variants import Reranking, all_lists
+from driftcal.rerankers.variants import Reranking, swept
 from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.scoring import Scorer
 
-# A newest window with less than this share of the usual rows is nearly empty.
-_NEARLY_EMPTY = 0.05
+_MOST_SHOWN = 20
+
+
+class Chosen(NamedTuple):
+    history: History
+    recipe: Recipe
+    reranking: Reranking
 
 
 def up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
@@ -36,54 +42,86 @@ def up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
     rows, _ = prepare.apply(rows, steps, log)
     last = collect(rows.select(pl.col("time").max())).item()
     rows = windows.number(rows, Cutting(size=str(size), anchor="latest"), last, log.zone)
-    _refuse_late_rows(rows, size, log.zone)
+    if late := windows.late_rows(rows, size, log.zone):
+        raise DriftcalError(
+            f"{late.problem}, which is too few to make lists from. Leave them out with the "
+            f"dataset's prepare: until, as in prepare: [{{until: {late.end}}}]"
+        )
     sample = with_repeated_rows(rows, log.ids)
     sample.future_user = sample.future_item = np.empty(0, np.int32)
     return sample
 
 
-def _refuse_late_rows(rows: pl.LazyFrame, size: Size, zone: str) -> None:
-    counts = collect(rows.group_by("window").agg(rows=pl.len(), last=pl.col("time").max()))
-    counts = counts.sort("window")
-    # The late rows may fill several windows thinly, so the newest 1% says nothing of the usual.
-    body = counts.filter(pl.col("rows").cum_sum() > 0.01 * pl.col("rows").sum())
-    usual = np.median(body["rows"][:8])
-    if counts["rows"][0] < _NEARLY_EMPTY * usual:
-        until = windows.spelled(counts.filter(pl.col("rows") >= usual / 2)["last"][0], size, zone)
-        raise DriftcalError(
-            f"the log's last {size.phrase(1)}, up to {windows.day(counts['last'][0], zone)}, holds "
-            f"{counts['rows'][0]:,} of the usual {usual:,.0f} rows, which is too few to make lists "
-            f"from. Leave the late rows out with the dataset's prepare: until, as in "
-            f"prepare: [{{until: {until}}}]"
-        )
-
-
-def lists(
-    protocol: Protocol,
-    history: History,
-    recipe: Recipe,
-    reranking: Reranking,
-    sample: Sample,
-    ids: Ids,
-    categories: csr_array | None,
-) -> pl.DataFrame:
-    """Each user's items by rank."""
-    study, available = protocol.study, protocol.options.available
-    context = protocol.context(
-        Catalogue(sample, ids, categories), history, 0, "test", study.seeds[0]
+def tables(
+    protocol: Protocol, chosen: Chosen, catalogue: Catalogue, names: pl.DataFrame | None
+) -> dict[str, pl.DataFrame]:
+    """Each user's list, the one for users with no history, the prices and the most-shown items."""
+    study, sample = protocol.study, catalogue.sample
+    context = protocol.context(catalogue, chosen.history, 0, "test", study.seeds[0])
+    training, items = context.task.training, catalogue.ids.items.gather(sample.item_codes)
+    training.unavailable = barred = unavailable(protocol.options, catalogue)
+    scorer = Scorer(chosen.recipe.fit(training), context.task)
+    [sweep] = swept(scorer, [chosen.reranking], context)
+    [lists], [prices] = sweep.finish(), sweep.prices
+    scores = np.concatenate([block.at(lists[block.users]) for block in scorer.blocks()])
+    assert sample.window is not None
+    recent = np.bincount(
+        sample.item[sample.window <= protocol.options.horizon], minlength=len(items)
     )
-    training = context.task.training
-    training.unavailable = _unavailable(available, sample, ids) if available else None
-    scorer = Scorer(recipe.fit(training), context.task)
-    return named_lists(all_lists(scorer, [reranking], context)[0], sample, ids)
-
-
-def _unavailable(available: Items, sample: Sample, ids: Ids) -> np.ndarray:
-    """The sample's items that the list does not name."""
-    listed = np.concatenate(
-        [rows["#item"].to_numpy() for _, rows in known_rows(available, ids.items)]
+    popular = np.lexsort((training.tie_rank, -recent))
+    popular = popular[~np.isin(popular, [] if barred is None else barred)][: study.top_k]
+    fallback = {
+        "rank": np.arange(1, len(popular) + 1),
+        "item": items.gather(popular),
+        "users": recent[popular],
+    }
+    priced = pl.DataFrame(
+        {"item": items, "price": np.zeros(len(items)) if prices is None else prices}
     )
-    missing = np.flatnonzero(~np.isin(sample.item_codes, listed))
-    if len(missing) == sample.shape[1]:
-        raise DriftcalError(f"no item of {available.path} is left in the log after prepare")
-    return missing
+    return {
+        "recommendations": named_lists(lists, sample, catalogue.ids).with_columns(
+            score=scores[lists >= 0]
+        ),
+        "fallback": with_names(pl.DataFrame(fallback), names),
+        "prices": priced.filter(pl.col("price") > 0).sort(
+            "price", descending=True, maintain_order=True
+        ),
+        "most_shown": with_names(most_shown(lists, items), names),
+    }
+
+
+def unavailable(options: Any, catalogue: Catalogue) -> np.ndarray | None:
+    """The sample's items that `available` does not name, or that `exclude` does."""
+    if not (options.available or options.exclude):
+        return None
+    codes, is_barred = catalogue.sample.item_codes, np.zeros(catalogue.sample.shape[1], bool)
+    if options.available:
+        is_barred |= ~np.isin(codes, _positions(options.available, catalogue))
+    if options.exclude:
+        is_barred |= np.isin(codes, _positions(options.exclude, catalogue))
+    if is_barred.all():
+        raise DriftcalError("available and exclude leave no item of the prepared log to offer")
+    return np.flatnonzero(is_barred)
+
+
+def _positions(listed: Items | list[str], catalogue: Catalogue) -> np.ndarray:
+    items = catalogue.ids.items
+    if isinstance(listed, list):
+        return items.is_in(listed).arg_true().to_numpy()
+    return np.concatenate([rows["#item"].to_numpy() for _, rows in known_rows(listed, items)])
+
+
+def most_shown(lists: np.ndarray, items: pl.Series) -> pl.DataFrame:
+    counts = np.bincount(lists[lists >= 0], minlength=len(items))
+    shown = pl.DataFrame({"item": items, "lists": counts, "share": counts / max(len(lists), 1)})
+    return (
+        shown.filter(counts > 0)
+        .sort("lists", descending=True, maintain_order=True)
+        .head(_MOST_SHOWN)
+    )
+
+
+def with_names(table: pl.DataFrame, names: pl.DataFrame | None) -> pl.DataFrame:
+    if names is None:
+        return table.with_columns(name=pl.lit(None, pl.String))
+    return table.join(names, "item", "left", maintain_order="left")

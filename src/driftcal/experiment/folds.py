@@ -22,13 +22,13 @@ def run_folds(
 ) -> None:
     """`outputs` are each fold's outcome, lists and user metrics.
 
-    `content` has the hashes of the samples by name, of `ids` and of `categories`. `code` has the
-    hashes of the code that tuning and evaluation run.
+    `content` has the hashes of the samples by name, and of `ids`, `categories` and `raw` files.
+    `code` has the hashes of the code that tuning and evaluation run.
     """
     protocol, study, history = trial.protocol, trial.protocol.study, repr(trial.history)
     tuned = study.model_dump(mode="json", exclude=_AFTER_TUNING), study.models[trial.model].type
     evaluated = study.model_dump(mode="json", exclude={"folds"})
-    known = content["ids"], content.get("categories")
+    known = content["ids"], content.get("categories"), content["raw"]
     for fold in reversed(protocol.folds):
         outcome, lists, user_metrics = files = list(outputs[fold - 1])
         rows = [content[protocol.sample_name(trial.history, fold, split)] for split in SPLITS]
@@ -37,8 +37,7 @@ def run_folds(
         if restore(finished, files):
             continue
         tuning = trial.tune(fold, threads, points)
-        runs = trial.runs(fold, tuning.recipe) if tuning.recipe else ()
-        outcomes = record(trial, fold, runs, lists, user_metrics)
+        outcomes = record(trial, fold, trial.runs(fold, tuning), lists, user_metrics)
         OutcomeFile(outcome).save(tuning, outcomes, trial.ranks)
         keep(finished, files)
     cache.prune()

@@ -1,7 +1,7 @@
 """What the tables need of one model, history and fold: its tuning, values and lists."""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +26,19 @@ class Outcome:
     items: np.ndarray
     #: By what it is made to do without, the plain model's NDCG for each user.
     ablations: dict[Ablation, np.ndarray] = field(default_factory=dict)
+    #: For lists from outside: what was dropped or is in doubt, and which users have one.
+    counts: dict[str, int] = field(default_factory=dict)
+    has_list: np.ndarray | None = None
 
     def arrays(self) -> dict[str, Any]:
-        ablated = {
-            "ablations": json.dumps(list(self.ablations)),
-            "ablated": list(self.ablations.values()),
-        }
-        return vars(self) | ablated
+        texts = {"ablations": json.dumps(list(self.ablations)), "counts": json.dumps(self.counts)}
+        return vars(self) | texts | {"ablated": list(self.ablations.values())}
+
+    @classmethod
+    def of(cls, arrays: dict[str, Any]) -> "Outcome":
+        names, counts = (json.loads(arrays.pop(name).item()) for name in ("ablations", "counts"))
+        ablations = dict(zip((Ablation(*one) for one in names), arrays.pop("ablated"), strict=True))
+        return cls(**arrays, ablations=ablations, counts=counts)
 
 
 def seed_mean(values: list[np.ndarray]) -> np.ndarray:
@@ -65,20 +71,17 @@ class OutcomeFile:
         with np.load(self.path) as arrays:
             return Tuning.of(json.loads(arrays["tuning"].item()))
 
-    def ranks(self) -> dict[str, np.ndarray]:
+    def _named(self, prefix: str) -> dict[str, np.ndarray]:
         with np.load(self.path) as arrays:
-            return {name[6:]: arrays[name] for name in arrays if name.startswith("ranks_")}
+            own = (name for name in arrays if name.startswith(f"{prefix}_"))
+            return {name.removeprefix(f"{prefix}_"): arrays[name] for name in own}
+
+    def ranks(self) -> dict[str, np.ndarray]:
+        return self._named("ranks")
 
     def outcome(self, split: str) -> Outcome | None:
         """None if there was too little data to evaluate."""
-        with np.load(self.path) as arrays:
-            if f"{split}_users" not in arrays:
-                return None
-            *measured, names = (arrays[f"{split}_{one.name}"] for one in fields(Outcome))
-            ablations = (Ablation(*name) for name in json.loads(names.item()))
-            return Outcome(
-                *measured, ablations=dict(zip(ablations, arrays[f"{split}_ablated"], strict=True))
-            )  # type: ignore[misc]
+        return Outcome.of(arrays) if (arrays := self._named(split)) else None
 
 
 def by_key(paths: list[Path]) -> dict[tuple[str, str, int], OutcomeFile]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from driftcal.components import Component, Need, Unmet
 from driftcal.config.base import Settings, parse
 from driftcal.config.datasets import Items, Step
+from driftcal.config.grids import RerankerSweep
 from driftcal.config.studies import Study
 from driftcal.data.sample import Sample
 from driftcal.errors import DriftcalError
@@ -70,6 +71,20 @@ class Protocol(Component):
         if not any(windows.by_kind.values()):
             raise DriftcalError("windows: give lengths, such as 14 or [1, 2, 4, 8]")
 
+    def check_resolved(self) -> None:
+        """Refuse what can be judged only once every method is loaded."""
+
+    @property
+    def windows_needed(self) -> dict[str, int]:
+        """By the setting that asks for them, the windows that the log must span."""
+        lengths = self.study.windows.lengths if self.study.windows else []
+        return {"windows.lengths": max(lengths)} if lengths else {}
+
+    @property
+    def fits_when_reporting(self) -> bool:
+        """Whether its findings fit a model again."""
+        return False
+
     @cached_property
     def unmet(self) -> Unmet:
         unmet = {}
@@ -87,13 +102,11 @@ class Protocol(Component):
             mode="json", exclude={*self.reported_only, *(() if model else methods)}
         )
         if model:
-            sweeps = study.sweeps_of(model).items()
+            sweeps = self._sweeps(model).items()
             kept["models"] = {model: study.models[model].dump()}
             kept["rerankers"] = {label: one.dump() | {"models": None} for label, one in sweeps}
         # A model that learns its history is also tried on the log cut to each length.
-        lengths = (
-            {"lengths": windows.lengths} if windows and model and self.own_history(model) else {}
-        )
+        lengths = {"lengths": windows.lengths} if windows and model in self.learners else {}
         return Study(**kept | {"windows": windows and windows.cutting.dump() | lengths})
 
     @cached_property
@@ -129,6 +142,13 @@ class Protocol(Component):
         own = self.own_history(model)
         return [own] if own else self.histories
 
+    @cached_property
+    def learners(self) -> list[str]:
+        """The models that learn their own history."""
+        return [
+            m for m in self.study.models if (own := self.own_history(m)) and own.can_be_deployed
+        ]
+
     def own_history(self, model: str) -> History | None:
         kind = self.study.models[model].type
         return MODELS.load(kind).history if kind in MODELS.built_in else None
@@ -147,10 +167,15 @@ class Protocol(Component):
     def reranking(self, model: str, variant: Variant) -> Reranking:
         return self._rerankings[model][variant]
 
+    def _sweeps(self, model: str) -> dict[str, RerankerSweep]:
+        """Lists from outside come with no scores to re-rank."""
+        own = self.own_history(model)
+        return {} if own and not own.can_be_deployed else self.study.sweeps_of(model)
+
     @cached_property
     def _rerankings(self) -> dict[str, dict[Variant, Reranking]]:
         return {
-            model: {one.variant: one for one in rerankings(self.study.sweeps_of(model))}
+            model: {one.variant: one for one in rerankings(self._sweeps(model))}
             for model in self.study.models
         }
 

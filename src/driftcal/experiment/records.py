@@ -113,4 +113,6 @@ def _outcome(runs: list[Run]) -> Outcome:
         np.stack([run.lists for run in runs]),
         np.array(sample.shape[1]),
         runs[0].ablations,
+        runs[0].counts,
+        runs[0].has_list,
     )

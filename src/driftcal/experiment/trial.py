@@ -41,7 +41,10 @@ class Run:
     #: Re-ranker settings by metrics by the audience's users.
     values: np.ndarray
     #: The plain model's NDCG for each of those users, without something that it uses.
-    ablations: dict[Ablation, np.ndarray]
+    ablations: dict[Ablation, np.ndarray] = field(default_factory=dict)
+    #: For lists from outside: which of those users have one, and what was dropped or is in doubt.
+    has_list: np.ndarray | None = None
+    counts: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -79,7 +82,9 @@ class Trial:
         grid, validation = study.models[self.model], Validation(context.task, study.top_k)
         return tune(grid.type, grid.points, validation, fitter, threads, checkpoints)
 
-    def runs(self, fold: int, recipe: Recipe) -> Iterator[Run]:
+    def runs(self, fold: int, tuning: Tuning) -> Iterator[Run]:
+        if not (recipe := tuning.recipe):
+            return
         seeds = self.protocol.study.seeds
         if self.protocol.has_cutoff and not recipe.build().stochastic:
             seeds = seeds[:1]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from driftcal.files import read_json
 from driftcal.jobs import leftovers
 from driftcal.jobs.frame import logged_error
 from driftcal.paths import RESULTS
@@ -13,6 +14,7 @@ _PLACES = {
     "Figures": "figures",
     "Report": "report.html",
     "Recommendations": "recommendations.parquet",
+    "Fallback list, prices and most-shown items": "deploy",
 }
 
 
@@ -42,6 +44,10 @@ def findings(jobs: Iterable[Any], public: dict[str, list[str]], skipped: list[st
                 lines.append(
                     f"Warning: {shipped} is older than this verdict. Run the target recommend."
                 )
+        if (drawn := root / "work" / "captions.json") in made:
+            lines += read_json(drawn)["warnings"]
+        if (made_lists := root / "deploy" / "summary.txt") in made:
+            lines += made_lists.read_text(encoding="utf-8").splitlines()
         lines += [f"{what}: {root / file}" for what, file in _PLACES.items() if root / file in made]
         if lines and (left := leftovers.find(name, current)):
             lines.append(

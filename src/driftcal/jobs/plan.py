@@ -15,6 +15,7 @@ from driftcal.install import PACKAGE, ROOT
 from driftcal.jobs import checks, settings
 from driftcal.jobs.code import LATER, code_hash
 from driftcal.jobs.settings import Fitting, StudyJob
+from driftcal.models.own import build
 from driftcal.models.registry import MODELS
 
 _SMALL_BYTES, _BYTES_PER_ROW, _LISTED_FILES = 20 * 2**20, 20, 100
@@ -26,6 +27,8 @@ class PlannedDataset:
         log, tags, self.downloads = locate(given)
         self.log = self._reading(Interactions, log, timezone=given.zone)
         self.categories = self._reading(Categories, tags) if given.has_categories else None
+        if given.names:
+            checks.require_columns(given.names)
         size = given.synthetic.interactions * _BYTES_PER_ROW if given.synthetic else 0
         size += sum(p.stat().st_size if p.exists() else _SMALL_BYTES for p in self.files(log))
         #: Whether its jobs take seconds, so that a cluster may bundle them.
@@ -53,18 +56,23 @@ class PlannedStudy:
         self.name, self.study, self.dataset = name, config.studies[name], dataset
         study, prepare = self.study, dataset.given.prepare
         self._common: dict[str, Any] = {"study": study, "has_categories": bool(dataset.categories)}
-        self.tabulating = StudyJob(**self._common, prepare=prepare)
+        names = dataset.given.names
+        shown: dict[str, Any] = {
+            "prepare": prepare,
+            "names": names,
+            "raw": [names] if names else [],
+        }
+        self.tabulating = StudyJob(**self._common | shown)
         self.drawing = StudyJob(**self._common, style=config.figures)
         self.protocol = protocol = self.tabulating.protocol
-        self.deploying = StudyJob(
-            **self._common, prepare=prepare, raw=protocol.deployment_tables or []
-        )
+        shown["raw"] = [*self.tabulating.raw, *(protocol.deployment_tables or [])]
+        self.deploying = StudyJob(**self._common | shown)
         self.trials = {(model, history.name): history for model, history in protocol.trials}
         cutting = study.windows.cutting if study.windows else None
         self.numbering = settings.Numbering(
             prepare=prepare, cutting=cutting, has_cutoff=protocol.has_cutoff
         )
-        self.span = settings.Span(length=max(study.cut.lengths, default=None) if cutting else None)
+        self.span = settings.Span(needed=protocol.windows_needed)
         self.sampling = StudyJob(study=protocol.narrowed(), prepare=prepare)
         self._fitting = {
             model: self._of_model(model, protocol.narrowed(model)) for model in study.models
@@ -77,7 +85,13 @@ class PlannedStudy:
             with checking.at(f"studies.{self.name}.models.{model}"):
                 key = [grid.type, code_hash(None, (module,)), sorted(grid.axes)]
                 checks.remembered(key, lambda: MODELS.check_keywords(grid.type, grid.axes))
-        job = Fitting(**self._common | {"study": study}, history=("", None), tuning_code="")
+        raw = build(grid.type, grid.points[0]).raw_tables() if grid.type in MODELS.built_in else []
+        for table in raw:
+            with checking.at(f"studies.{self.name}.models.{model}"):
+                checks.file_hashes(table)
+        job = Fitting(
+            raw=raw, **self._common | {"study": study}, history=("", None), tuning_code=""
+        )
         assert job.protocol  # Built here, it serves all copies.
         return job
 
@@ -99,7 +113,8 @@ class PlannedStudy:
         return list(dict.fromkeys(names))
 
     def reporting(self, files: list[str]) -> settings.Reporting:
-        shown = PACKAGE / "plots" / "report.html", *sorted(ROOT.glob("workflow/rules/*.smk"))
+        page = (PACKAGE / "plots" / name for name in ("report.html", "explorer.js"))
+        shown = *page, *sorted(ROOT.glob("workflow/rules/*.smk"))
         version = " ".join([__version__, *(digest(path)[:8] for path in shown)])
         return settings.Reporting(
             **self._common, name=self.name, dataset=self.dataset.given, files=files, version=version
@@ -130,9 +145,7 @@ class Plan:
             if study.dataset in self.datasets
         }
         self.comparisons = {
-            name: settings.Comparing(
-                members=[(one, self.studies[one].tabulating) for one in members]
-            )
+            name: settings.Comparing(members=[(one, self.studies[one].drawing) for one in members])
             for name, comparison in config.comparisons.items()
             if (members := [one for one in comparison.studies if one in self.studies])
         }

@@ -50,7 +50,10 @@ class ModelCosts:
         """The job's model, or the verdict's, or until that is in, all of them."""
         model, verdict = wildcards.get("model"), input and input.get("verdict")
         if verdict and Path(verdict).is_file():
-            model = (read_json(Path(verdict))["recommended"] or {}).get("model")
+            ship = self.planned.protocol.options.ship
+            model = (
+                ship.model if ship else (read_json(Path(verdict))["recommended"] or {}).get("model")
+            )
         models = self.planned.study.models
         return {model: models[model]} if model in models else models
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pydantic import Field
 
 from driftcal.config.base import Settings
-from driftcal.config.datasets import Dataset, Step, Synthetic, Table
+from driftcal.config.datasets import Dataset, Names, Step, Synthetic, Table
 from driftcal.config.root import Figures
 from driftcal.config.studies import Study
 from driftcal.config.windows import Cutting
@@ -44,13 +44,15 @@ class Numbering(JobSettings):
 
 
 class Span(JobSettings):
-    length: int | None
+    #: By setting, the windows that it needs.
+    needed: dict[str, int]
 
 
 class StudyJob(JobSettings):
     study: Study
     has_categories: bool = False
     prepare: list[Step] = Field(default_factory=list)
+    names: Names | None = None
     style: Figures | None = None
 
     @cached_property

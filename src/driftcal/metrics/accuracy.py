@@ -21,6 +21,7 @@ class Accuracy(BuiltInMetric):
 
 
 class NDCG(Accuracy):
+    meaning = "how high a list puts what the user then chose, from 0 to 1"
     label = "NDCG@{k}"
 
     @staticmethod
@@ -32,6 +33,7 @@ class NDCG(Accuracy):
 
 
 class Recall(Accuracy):
+    meaning = "the share of what the user then chose that is in their list"
     label = "Recall@{k}"
 
     @staticmethod
@@ -40,6 +42,7 @@ class Recall(Accuracy):
 
 
 class Precision(Accuracy):
+    meaning = "the share of a list that the user then chose"
     label = "Precision@{k}"
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:

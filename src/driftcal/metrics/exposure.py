@@ -8,6 +8,7 @@ from driftcal.metrics.base import BuiltInMetric
 class Hamming(BuiltInMetric):
     """1 − shared items / k, over all user pairs. An item in c lists is shared c(c−1)/2 times."""
 
+    meaning = "how much two users' lists differ, from 0 to 1"
     label = "Hamming distance"
     per_user = False
 
@@ -18,6 +19,7 @@ class Hamming(BuiltInMetric):
 
 
 class Evenness(BuiltInMetric):
+    meaning = "how evenly items are shown, from 0 for a few hits to 1 for all equally"
     label = "Evenness"
     per_user = False
 
@@ -30,6 +32,7 @@ class Evenness(BuiltInMetric):
 
 
 class Gini(Evenness):
+    meaning = "1 less evenness"
     label = "Gini"
     lower_is_better = True
     summary_place = None
@@ -39,6 +42,7 @@ class Gini(Evenness):
 
 
 class Coverage(BuiltInMetric):
+    meaning = "the share of items that are in some list"
     label = "Coverage"
     per_user = False
 

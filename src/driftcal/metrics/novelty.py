@@ -8,6 +8,7 @@ from driftcal.tasks.context import Context
 
 
 class Novelty(BuiltInMetric):
+    meaning = "how little known a list's items are"
     label = "Novelty"
     summary_place = 1
 

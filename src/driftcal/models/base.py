@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from driftcal.components import Component
 from driftcal.config.base import Settings
+from driftcal.config.datasets import Table
+from driftcal.config.windows import Cutting
 from driftcal.histories.base import History
+from driftcal.tasks.context import Context
 from driftcal.tasks.scoring import Scoring
 from driftcal.tasks.training import Training
 
@@ -18,6 +23,15 @@ class Ablation(NamedTuple):
     without: str
     #: For older rows, the windows that are kept.
     length: int | None = None
+
+
+class Delivery(NamedTuple):
+    """Lists that were made elsewhere, for the task's users. An unknown item leaves a gap."""
+
+    lists: np.ndarray
+    has_list: np.ndarray
+    #: Of what was dropped or is in doubt.
+    counts: dict[str, int]
 
 
 class Model(Component, Scoring):
@@ -49,6 +63,14 @@ class Model(Component, Scoring):
     ) -> Iterator[tuple[Ablation, "Model"]]:
         """Itself, fitted again without time and, if thorough, without each other thing it uses."""
         return iter(())
+
+    def raw_tables(self) -> list[Table]:
+        """The user's files that it reads."""
+        return []
+
+    def deliver(self, context: Context, cutting: Cutting, is_newest: bool) -> Delivery | None:
+        """In place of `fit` and `score`, for a history that cannot be deployed."""
+        raise NotImplementedError
 
     def stack_key(self) -> Any:
         """Grid points with the same key, other than None, are trained together by `search`."""

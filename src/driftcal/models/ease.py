@@ -17,6 +17,8 @@ _NEGLIGIBLE = 1e-25
 
 
 class Ease(Model):
+    meaning = "a model that learns how much each item speaks for each other one"
+
     class Options(Settings):
         regularization: Annotated[Number, Field(gt=0)] = 250
 

@@ -22,6 +22,8 @@ _BLOCK = 128
 
 
 class ItemKNN(Model):
+    meaning = "items that are often had together with the user's own"
+
     class Options(Settings):
         neighbors: Count = 100
         shrink: Annotated[Number, Field(ge=0)] = 0

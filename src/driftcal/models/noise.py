@@ -7,6 +7,7 @@ from driftcal.tasks.training import Training
 
 
 class Noise(Model):
+    meaning = "items at random"
     stochastic = True
 
     def fit(self, training: Training) -> None:

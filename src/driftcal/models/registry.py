@@ -8,6 +8,7 @@ MODELS = Registry(
         "ease": "driftcal.models.ease:Ease",
         "hhp": "driftcal.models.walk:HHP",
         "itemknn": "driftcal.models.itemknn:ItemKNN",
+        "lists": "driftcal.models.lists:Lists",
         "p3": "driftcal.models.walk:P3",
         "p3alpha": "driftcal.models.walk:P3Alpha",
         "popularity": "driftcal.models.popularity:Popularity",

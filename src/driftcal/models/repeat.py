@@ -10,6 +10,7 @@ from driftcal.tasks.training import Training
 
 
 class Repeat(Model):
+    meaning = "the user's own most frequent items, again"
     is_sparse = True
     needs = (Need.CUTOFF, Need.REPEATS)
 

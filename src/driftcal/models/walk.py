@@ -22,6 +22,8 @@ class Exponents(NamedTuple):
 
 
 class P3(Model):
+    meaning = "the items of users who share items with the user"
+
     def exponents(self) -> Exponents:
         return Exponents()
 
@@ -56,6 +58,8 @@ class P3(Model):
 
 
 class P3Alpha(P3):
+    meaning = "items of similar users, with close ties counting more"
+
     class Options(Settings):
         alpha: Annotated[Number, Field(ge=0, le=5)] = 1.5
 
@@ -64,6 +68,8 @@ class P3Alpha(P3):
 
 
 class RP3Beta(P3):
+    meaning = "items of similar users, with popular items held back"
+
     class Options(Settings):
         beta: Annotated[Number, Field(ge=0, le=2)] = 0.5
 
@@ -72,6 +78,8 @@ class RP3Beta(P3):
 
 
 class HHP(P3):
+    meaning = "items of similar users, between the popular and the niche"
+
     class Options(Settings):
         blend: Share = Field(0.5, alias="lambda")
 

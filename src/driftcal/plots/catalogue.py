@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from driftcal.plots import calibration, history, reranking, signals, tradeoff, workflow
+from driftcal.plots import calibration, history, reranking, retraining, signals, tradeoff, workflow
 from driftcal.plots.study_files import StudyFiles
 
 
@@ -41,8 +41,8 @@ KINDS = {
     "models": Kind(reranking.models, "Each model and re-ranker setting, with 95% intervals."),
     "weights": Kind(
         reranking.weights,
-        "The effect of the weight of {subject}, with 95% intervals. Weight 0 is the plain model, "
-        "and each model is at its best history.",
+        "The effect of the weight of {subject}, with 95% intervals. A line starts at weight 0, "
+        "and each model is at the verdict's history, or else at its best.",
     ),
     "ranks": Kind(
         reranking.ranks,
@@ -59,6 +59,11 @@ KINDS = {
         "On the left, what {subject} loses when it is fitted without one kind of signal, or with "
         "the ages of all rows taken out. On the right, its accuracy when only the end of the log "
         "is kept. Both have 95% intervals.",
+    ),
+    "retraining": Kind(
+        retraining.by_age,
+        "The recommended setting in the test period, when its lists were made so long before it, "
+        "with 95% intervals. The users and what they went on to choose stay the same.",
     ),
     "drift": Kind(
         history.drift,

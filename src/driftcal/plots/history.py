@@ -59,6 +59,9 @@ class HistoryAxis:
             ticks = [tick * unit for tick in found if low <= tick * unit <= high] or [low, high]
         labels = [f"{tick:g}" for tick in ticks]
         axes.set_xticks(ticks + self.apart_at, labels + [history.kind for history in self.apart])
+        if len(self.apart) > 1:  # Their names are too long to stand side by side.
+            for label in axes.get_xticklabels()[len(ticks) :]:
+                label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
         what = " or ".join(kind.noun for kind in self.kinds) + " length" * (len(self.kinds) == 1)
         axes.set_xlabel(f"{what.capitalize()} ({self.size.noun}s)")
 

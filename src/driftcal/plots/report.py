@@ -13,11 +13,14 @@ import jinja2
 import polars as pl
 import yaml
 
-from driftcal.analysis.export import cell, readable_dataset, readable_summary
+from driftcal.analysis import decision
+from driftcal.analysis.export import cell, read_text_csv, readable_dataset, readable_summary
 from driftcal.analysis.tables import TUNING
-from driftcal.analysis.wording import WARNING
+from driftcal.analysis.wording import INDENT, WARNING
 from driftcal.config.sources import SOURCES
+from driftcal.plots import explorer
 from driftcal.plots.study_files import StudyFiles
+from driftcal.plots.terms import Explainer
 
 PAGE = Path(__file__).with_name("report.html")
 
@@ -66,8 +69,12 @@ def render(
         is_synthetic=dataset["synthetic"] is not None,
         credit=dataset["source"] and SOURCES[dataset["source"]].credit,
         heading=protocol.heading,
-        sentences=[line for line in findings.splitlines() if not line.startswith(WARNING)],
+        sentences=[
+            line for line in findings.splitlines() if not line.startswith((WARNING, INDENT))
+        ],
         warnings=re.findall(f"^{WARNING}(.*)", findings, re.MULTILINE),
+        explain=Explainer(protocol),
+        decided=_decided(files) if files.path("verdict.json") else None,
         figures=figures,
         results=results,
         data=data,
@@ -76,6 +83,31 @@ def render(
         ),
         manifest=manifest,
     )
+
+
+def _decided(files: StudyFiles) -> dict[str, Any]:
+    """What only a study with a verdict shows."""
+
+    def named(stem: str) -> pl.DataFrame:
+        table = read_text_csv(files.path(f"{stem}.csv"))
+        return table.with_columns(shown=pl.coalesce(pl.format("{} ({})", "name", "item"), "item"))
+
+    examples: dict[str, dict[str, list[str]]] = {}
+    for user, kind, shown in named("examples").select("user", "list", "shown").iter_rows():
+        examples.setdefault(user, {"recent": [], "old": [], "new": []})[kind].append(shown)
+    against = files.verdict.against
+    return {
+        "table": decision.readable(files.table("decision"), files.protocol.metrics),
+        "old": against.model if against else "the baseline",
+        "examples": examples,
+        "most_shown": named("most_shown")
+        .head(10)
+        .select("shown", pl.col("share").cast(float))
+        .rows(),
+        "chart": explorer.chart(files),
+        "library": explorer.library(),
+        "script": PAGE.with_name("explorer.js").read_text(encoding="utf-8"),
+    }
 
 
 def _plain(table: pl.DataFrame) -> pl.DataFrame:

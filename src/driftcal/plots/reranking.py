@@ -36,7 +36,7 @@ def models(files: StudyFiles, _: str) -> Figure:
 
 def weights(files: StudyFiles, label: str) -> Figure:
     figure, grid = style.canvas(1, 3, 2.4)
-    sweep(grid[0], files.protocol, label, files.metrics, files.table("summary"), {})
+    sweep(grid[0], files.protocol, label, files.metrics, files.histories_to_show(), {})
     style.legend(figure)
     return figure
 

@@ -3,14 +3,17 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from driftcal.analysis.export import read_csv
+from driftcal.analysis.tables import SETTING
 from driftcal.analysis.verdict import Verdict
 from driftcal.experiment.outcome import OutcomeFile
 from driftcal.experiment.protocol import Protocol
 from driftcal.histories.base import History
+from driftcal.rerankers.variants import Reranking, Variant
 
 
 @dataclass
@@ -38,6 +41,29 @@ class StudyFiles:
     @cached_property
     def metrics(self) -> pl.DataFrame:
         return self.table("metrics")
+
+    @cached_property
+    def settings(self) -> pl.DataFrame:
+        """A row for each setting, with a column for each metric."""
+        return self.metrics.filter(segment="all").pivot(
+            "metric", index=list(SETTING), values="mean"
+        )
+
+    def reranking(self, row: dict[str, Any]) -> Reranking:
+        return self.protocol.reranking(
+            row["model"], Variant(*(row[key] for key in Variant._fields))
+        )
+
+    def histories_to_show(self) -> pl.DataFrame:
+        """Each plain model at the verdict's history if it has that, and else at its own best."""
+        rows = self.table("summary").filter(reranker="none")
+        if not (self.path("verdict.json") and (chosen := self.verdict.recommended)):
+            return rows
+        shown = self.verdict.best_histories.copy()
+        history = self.protocol.history(chosen.history, chosen.length)
+        shown |= {model: chosen for model, own in self.protocol.trials if own == history}
+        columns = [(model, one.history, one.length, "none") for model, one in shown.items()]
+        return pl.DataFrame(columns, {key: SETTING[key] for key in list(SETTING)[:4]}, orient="row")
 
     @cached_property
     def _best(self) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """The look that all figures share: print size, and colours that colour-blind readers tell apart."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
+from driftcal.analysis.wording import WARNING
 from driftcal.config.root import Figures
 from driftcal.files import atomic
 
@@ -38,7 +40,8 @@ def series(number: int) -> dict[str, Any]:
 
 
 @contextmanager
-def applied(settings: Figures | None) -> Iterator[None]:
+def applied(settings: Figures | None) -> Iterator[list[str]]:
+    """Once the block has ended, the list that it yields says whether a font is missing."""
     settings = settings or Figures()
     installed = set(fontManager.get_font_names())
     choices: Any = {
@@ -59,8 +62,19 @@ def applied(settings: Figures | None) -> Iterator[None]:
         "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
         "text.parse_math": False,
     }
-    with sns.axes_style("ticks"), matplotlib.rc_context(choices):
-        yield
+    notes: list[str] = []
+    with (
+        sns.axes_style("ticks"),
+        matplotlib.rc_context(choices),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        yield notes
+    if any("missing from" in str(warning.message) for warning in caught):
+        notes.append(
+            f"{WARNING}some labels in the figures have letters that no installed font has. For "
+            "Chinese, Japanese or Korean, install Noto Sans CJK, empty matplotlib's cache folder "
+            "and delete the figures, so that the next run draws them again."
+        )
 
 
 def canvas(

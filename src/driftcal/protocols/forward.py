@@ -12,10 +12,11 @@ from driftcal.components import Need, Unmet
 from driftcal.compute.sparse import from_sorted, with_values
 from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.config.datasets import Items, Step
-from driftcal.config.verdict import Rule
+from driftcal.config.verdict import Excluded, Retraining, Rule, Ship
 from driftcal.data.sample import Sample, places
 from driftcal.errors import DriftcalError, suggest
 from driftcal.experiment.protocol import SPLITS, Figure, Protocol, Samples
+from driftcal.experiment.shipping import shipped
 from driftcal.histories.base import ALL, History
 from driftcal.limits import MAX_FOLDS
 from driftcal.metrics.registry import USUAL
@@ -41,9 +42,14 @@ class Forward(Protocol):
         min_users: Annotated[Count, Field(ge=2)] = 50
         tolerance: Share = 0.1
         verdict: Rule | None = None
+        retraining: Retraining | None = None
+        ship: Ship | None = None
         available: Items | None = None
+        exclude: Excluded | None = None
 
-    reported_only = frozenset({"min_users", "tolerance", "verdict", "available"})
+    reported_only = frozenset(
+        {"min_users", "tolerance", "verdict", "retraining", "ship", "available", "exclude"}
+    )
     has_cutoff = True
     heading = "Verdict"
 
@@ -62,6 +68,30 @@ class Forward(Protocol):
                 )
         if "miscalibration" in rule.require and not self.has_categories:
             raise DriftcalError(f"verdict.require: miscalibration {self.unmet[Need.CATEGORIES]}")
+
+    def check_resolved(self) -> None:
+        models, against = self.study.models, self.options.verdict and self.options.verdict.against
+        if against and against not in models:
+            raise DriftcalError(
+                f"verdict.against: no model '{against}'. {suggest(against, models)}"
+            )
+        outside = {model for model, history in self.trials if not history.can_be_deployed}
+        if models and outside == set(models):
+            raise DriftcalError("models: add one to recommend, since outside lists never are")
+        if any(len(models[model].points) > 1 for model in outside):
+            raise DriftcalError("models: give each set of outside lists a label of its own")
+        if self.options.ship:
+            shipped(self)
+
+    @property
+    def windows_needed(self) -> dict[str, int]:
+        ages = self.options.retraining.ages if self.options.retraining else []
+        aged = {"retraining.ages": self.options.horizon + ages[-1] + 1} if ages else {}
+        return super().windows_needed | aged
+
+    @property
+    def fits_when_reporting(self) -> bool:
+        return bool(self.options.retraining)
 
     @cached_property
     def unmet(self) -> Unmet:
@@ -159,22 +189,33 @@ class Forward(Protocol):
     @property
     def tables(self) -> list[str]:
         drift = ["drift.csv"] * self.has_categories
-        signals = ["signals.csv"] * any(map(self.own_history, self.study.models))
-        return [*super().tables, "periods.csv", *drift, *signals, "folds.csv", "verdict.json"]
+        more = ["signals.csv"] * bool(self.learners)
+        more += ["retraining.csv"] * bool(self.options.retraining)
+        return [
+            *super().tables,
+            "periods.csv",
+            *drift,
+            *more,
+            "folds.csv",
+            "decision.csv",
+            "most_shown.csv",
+            "examples.csv",
+            "verdict.json",
+        ]
 
     @property
     def figures(self) -> list[Figure]:
         costs = [cost for cost in ("miscalibration", "evenness") if cost in self.metrics]
         tradeoffs = [Figure("tradeoff", cost) for cost in costs]
         drift = [Figure("drift")] * self.has_categories
-        signals = [
-            Figure("signals", model) for model in self.study.models if self.own_history(model)
-        ]
-        return [Figure("history"), *tradeoffs, *signals, *drift, *self.weight_figures]
+        more = [Figure("signals", model) for model in self.learners]
+        more += [Figure("retraining")] * bool(self.options.retraining)
+        return [Figure("history"), *tradeoffs, *more, *drift, *self.weight_figures]
 
     @property
     def deployment_tables(self) -> list[Items]:
-        return [self.options.available] if self.options.available else []
+        given = self.options.available, self.options.exclude
+        return [table for table in given if isinstance(table, Items)]
 
     def describe(self, data: "StudyData") -> "Description":
         from driftcal.analysis.periods import of_periods

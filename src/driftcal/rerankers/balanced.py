@@ -27,6 +27,8 @@ FORECAST_ITEMS = 100
 
 
 class Balanced(Reranker):
+    meaning = "a re-ranker whose weight buys taste match, and whose spread shows more items"
+
     class Options(Settings):
         weight: Annotated[Number, Field(ge=0, le=100)] = 0.3
         spread: Annotated[Number, Field(ge=0, le=100)] = 1.0

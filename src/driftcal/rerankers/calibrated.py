@@ -18,6 +18,8 @@ from driftcal.tasks.context import Context
 
 
 class Calibrated(Reranker):
+    meaning = "a re-ranker that matches a list's categories to the user's past ones"
+
     class Options(Settings):
         weight: Share = 0.5
         profile: Annotated[Literal["training", "all"], Keyword] = "training"

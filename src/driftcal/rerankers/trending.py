@@ -17,6 +17,8 @@ _LEAST_SPAN = 10
 
 
 class Trending(Reranker):
+    meaning = "a re-ranker that lifts what is popular right now"
+
     class Options(Settings):
         weight: Annotated[Number, Field(ge=0, le=10)] = 1.0
 

@@ -39,6 +39,8 @@ class _Stored(NamedTuple):
 
 
 class TWRA(Reranker):
+    meaning = "a re-ranker that also asks which users each item suits best"
+
     class Options(Settings):
         weight: Share = 0.3
         memory_mb: Count = 512

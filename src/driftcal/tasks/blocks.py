@@ -50,6 +50,10 @@ class Block(Sharing):
     def _top(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         raise NotImplementedError
 
+    def at(self, items: np.ndarray) -> np.ndarray:
+        """Each user's scores for their row of items."""
+        return np.take_along_axis(self.scores, items, axis=1).astype(np.float64)
+
     def boosted(self, boost: np.ndarray) -> "Block":
         """With each score clipped at zero, and multiplied by its item's boost."""
         raise NotImplementedError
@@ -68,8 +72,7 @@ class DenseBlock(Block):
 
     def _top(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         items = self.lists(count)
-        scores = np.take_along_axis(self.values, items, axis=1).astype(np.float64)
-        return items, np.where(items >= 0, scores, -np.inf)
+        return items, np.where(items >= 0, self.at(items), -np.inf)
 
     def boosted(self, boost: np.ndarray) -> Block:
         return replace(self, values=_boosted(self.values, boost), _shared={})
@@ -94,6 +97,13 @@ class SparseBlock(Block):
         return sparse_top_k(
             self.listed, self.rests, self.is_absent, self.hidden, count, self.tie_rank
         )
+
+    def at(self, items: np.ndarray) -> np.ndarray:
+        places = with_values(self.listed, np.arange(1, self.listed.nnz + 1))
+        rows = np.repeat(np.arange(len(items)), items.shape[1])
+        place = places[rows, items.clip(0).ravel()].reshape(items.shape)
+        rest = self.rests[self.is_absent.astype(int)[:, None], items]
+        return np.where(place > 0, np.append(0, self.listed.data)[place], rest).astype(np.float64)
 
     def boosted(self, boost: np.ndarray) -> Block:
         [values] = _boosted(self.listed.data[None], boost[self.listed.indices])

@@ -25,6 +25,7 @@ _BLOCK_USERS = 128
 
 
 class Blend(Model):
+    meaning = "a model that learns how much recent trends, tastes and repeats each count"
     needs = (Need.CUTOFF,)
     history = Learned()
     gives_probabilities = is_sparse = True

@@ -21,6 +21,7 @@ _ROWS_PER_SECOND = 1e6
 
 
 class BPR(Model):
+    meaning = "a model that learns a short list of numbers for each user and item"
     Options = BPROptions
     stochastic = True
     small_blocks = True

@@ -1,0 +1,52 @@
+"""Reading a column of numbers, batch by batch, whichever mark they have for decimals."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from driftcal.data import tables
+from driftcal.data.locate import Part
+from driftcal.errors import DriftcalError
+
+
+@dataclass
+class NumberReader:
+    #: What a value is called in messages.
+    noun: str
+    decimal: str | None
+    _doubt: str = ""
+    _has_decimal_comma: bool = False
+
+    def read(self, batch: pl.DataFrame, column: str, part: Part) -> pl.Series:
+        given = batch[column]
+        if given.dtype.is_integer() or given.dtype in (pl.Float64, pl.Boolean):
+            numbers = given.cast(pl.Float64)
+        else:
+            # By way of text, a float32 0.9 stays at the threshold 0.9 and not just below it.
+            text = tables.as_text(given, part)
+            if self.decimal:
+                text = text.str.replace_all("," if self.decimal == "." else ".", "", literal=True)
+            else:
+                self._note_commas(batch, text, part)
+            numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        unread = batch.filter(given.is_not_null() & ~numbers.is_finite().fill_null(False))
+        if len(unread):
+            value = str(unread[column][0])
+            hint = ". With marks for thousands, set decimal" if {",", "."} <= set(value) else ""
+            place = f"{part}, line {unread['#line'][0]}"
+            raise DriftcalError(f"{place}: the {self.noun} '{value}' is not a number{hint}")
+        return numbers
+
+    def _note_commas(self, batch: pl.DataFrame, text: pl.Series, part: Part) -> None:
+        """1,234 is ambiguous unless some other value, such as 4,5, shows what a comma means."""
+        either = text.str.contains(r"^-?[1-9]\d{0,2},\d{3}$")
+        self._has_decimal_comma |= (text.str.contains(",", literal=True) & ~either).any()
+        if not self._doubt and either.any():
+            at = either.arg_true()[0]
+            self._doubt = f"{part}, line {batch['#line'][at]}: the {self.noun} '{text[at]}'"
+
+    def finish(self) -> None:
+        if self._doubt and not self._has_decimal_comma:
+            raise DriftcalError(
+                f"{self._doubt} may be a decimal or thousands. Set decimal: ',' or decimal: '.'"
+            )

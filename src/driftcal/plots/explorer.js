@@ -1,0 +1,63 @@
+// Draws the trade-off. Names reach the page as text alone, and never as markup.
+(async () => {
+  const read = (id) => document.getElementById(id).textContent;
+  const { marks, costs, accuracy } = JSON.parse(read("marks"));
+  const packed = Uint8Array.from(atob(read("library")), (sign) => sign.charCodeAt(0));
+  const script = document.createElement("script");
+  const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  script.textContent = await new Response(unpacked).text();
+  document.head.append(script);
+
+  const colours = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"];
+  const roles = {
+    baseline: { symbol: "x", size: 14, color: "white", line: { width: 1.5, color: "black" } },
+    recommended: { symbol: "star", size: 20, color: "#F0E442", line: { width: 1, color: "black" } },
+  };
+  const plot = document.getElementById("chart");
+  const choice = document.getElementById("cost");
+
+  function tell(mark) {
+    document.getElementById("pointed").textContent = mark.name;
+    document.getElementById("shipped").textContent = mark.config;
+  }
+
+  function draw() {
+    const trace = (name, own, marker) => ({
+      type: "scatter",
+      mode: "markers",
+      name,
+      marker,
+      x: own.map((mark) => mark[choice.value]),
+      y: own.map((mark) => mark.ndcg),
+      text: own.map((mark) => mark.name.replace(", on ", "<br>on ")),
+      customdata: own,
+      hovertemplate: "%{text}<br>%{y:.3f} at %{x:.3f}<extra></extra>",
+    });
+    const traces = [...new Set(marks.map((mark) => mark.series))].map((series, number) =>
+      trace(series, marks.filter((mark) => mark.series === series), {
+        size: 9,
+        color: colours[number % colours.length],
+        symbol: series.includes(" + ") ? "circle-open" : "circle",
+      }),
+    );
+    for (const [role, marker] of Object.entries(roles)) {
+      traces.push(trace(role, marks.filter((mark) => mark.role === role), marker));
+    }
+    const layout = {
+      xaxis: { title: { text: costs[choice.value] } },
+      yaxis: { title: { text: accuracy } },
+      legend: { orientation: "h", y: -0.2 },
+      margin: { t: 10, r: 10, l: 60 },
+      hovermode: "closest",
+    };
+    return Plotly.react(plot, traces, layout, { responsive: true, displayModeBar: false });
+  }
+
+  for (const [cost, label] of Object.entries(costs)) choice.add(new Option(label, cost));
+  choice.addEventListener("change", draw);
+  await draw();
+  for (const event of ["plotly_hover", "plotly_click"]) {
+    plot.on(event, ({ points }) => tell(points[0].customdata));
+  }
+  if (marks.length) tell(marks.find((mark) => mark.role === "recommended") ?? marks[0]);
+})();

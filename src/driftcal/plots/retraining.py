@@ -1,0 +1,25 @@
+"""What each window of delay costs."""
+
+from matplotlib.figure import Figure
+
+from driftcal.plots import style
+from driftcal.plots.history import curve
+from driftcal.plots.study_files import StudyFiles
+
+
+def by_age(files: StudyFiles, _: str) -> Figure:
+    protocol, rows = files.protocol, files.table("retraining")
+    size, shown = (
+        protocol.study.cut.step,
+        [m for m in ("ndcg", "miscalibration", "evenness") if m in protocol.metrics],
+    )
+    figure, grid = style.canvas(1, len(shown), 2.4)
+    for axes, metric in zip(grid.flat, shown, strict=True):
+        if len(rows):
+            line = rows.filter(metric=metric)
+            curve(axes, line["age"].to_numpy() * size.number, line, style.series(0), None)
+            axes.set_xticks(line["age"] * size.number)
+        axes.set(xlabel=f"Age of the lists ({size.noun}s)", ylabel=files.label(metric))
+    if advice := files.verdict.retraining:
+        grid[0, 0].set_title(f"Retrain every {size.phrase(advice.every)}")
+    return figure
