@@ -65,3 +65,13 @@ def test_the_api_gives_the_workflows_numbers(project, data, protocol):
 def test_misuse_gets_a_clear_error(data, call, message):
     with pytest.raises(driftcal.DriftcalError, match=message):
         call(driftcal.split(driftcal.cut(data)))
+
+
+def test_measure_takes_pandas_text_ranks_and_no_rows():
+    split = driftcal.forward(driftcal.load(synthetic=SMALL), "1d", anchor="latest")
+    lists = driftcal.recommend(driftcal.fit(split, "ease"))
+    as_text = lists.with_columns(pl.col("rank").cast(pl.String)).to_pandas()
+    assert driftcal.measure(split, as_text) == driftcal.measure(split, lists)
+    assert driftcal.measure(split, as_text[:0])["ndcg"] == 0
+    with pytest.raises(driftcal.DriftcalError, match="whole numbers, not 'first'"):
+        driftcal.measure(split, as_text.assign(rank="first"))

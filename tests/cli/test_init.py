@@ -86,3 +86,35 @@ def test_a_shipped_study_is_copied_and_nothing_is_overwritten(project):
     assert (project.folder / "config.yaml").read_text() == (
         ROOT / "studies/lin2024.yaml"
     ).read_text()
+
+
+def test_returns_and_a_guest_id_are_pointed_out_and_filtered(project, capsys):
+    rows = synthetic().with_columns(Quantity=1)
+    returns = rows.head(40).with_columns(Quantity=-2)
+    guests = rows.sample(500, seed=0).with_columns(user=pl.lit("0"))
+    given = init(project, pl.concat([rows, returns, guests]))
+    where = given["datasets"]["log"]["interactions"]["where"]
+    assert where == {"Quantity": {"above": 0}, "user": {"not": ["0"]}}
+    assert "40 rows have a negative Quantity" in capsys.readouterr().out
+    assert project.compute(given).table("dataset", "decide")["users"].item() == 120
+
+
+def test_a_category_file_with_its_own_separator_and_no_header(project, capsys):
+    lines = (f"i{n:02}::A title, {n} (1995)::Comedy|Kind {n % 3}\n" for n in range(80))
+    (project.folder / "movies.dat").write_text("".join(lines))
+    init(project, synthetic(), "--categories", "movies.dat")
+    assert "4, on 80 of the 80 items" in capsys.readouterr().out
+
+
+def test_a_category_can_be_a_pattern_in_the_logs_own_item_column(project, capsys):
+    options = "--categories", "my log.csv", "--category", "item", "--category-pattern", r"^i(\d)"
+    init(project, synthetic(), *options)
+    assert "8, on 80 of the 80 items" in capsys.readouterr().out
+
+
+def test_a_month_that_the_calendar_shows_to_be_partial_is_cut_off(project):
+    rows = synthetic(days=130, interactions=4000)
+    busy = rows.filter(pl.col("time").dt.month() == 5)
+    rows = pl.concat([rows, *(busy.with_columns(pl.col("item").shuffle(n)) for n in (0, 1))])
+    windows = init(project, rows, "--period", "1mo")["studies"]["decide"]["windows"]
+    assert (windows["size"], windows["end"]) == ("1mo", "2024-04-30")

@@ -10,7 +10,7 @@ from driftcal.experiment.fitting import Recipe
 from driftcal.models.registry import MODELS
 from driftcal.tasks.scoring import Scorer
 
-each_model = pytest.mark.parametrize("kind", MODELS.built_in)
+each_model = pytest.mark.parametrize("kind", [kind for kind in MODELS.built_in if kind != "lists"])
 
 
 def scorer(kind, matrix):

@@ -62,8 +62,7 @@ def test_the_report_leads_with_the_verdict_needs_no_other_file_and_escapes_text(
     ]
     assert project.verdict()["sentences"][0] in page
     assert page.count("<figcaption>") == len(list(project.results.glob("s/figures/*.png"))) == 5
-    assert all(
-        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
-    )
+    links = re.findall(r'(?:src|href)="(.*?)"', page)
+    assert all(link.startswith(("#", "data:")) for link in links)
     assert "<b>" not in page
     assert "&lt;b&gt;$x$" in page

@@ -21,6 +21,12 @@ from driftcal.data.windows import LateRows
 from driftcal.experiment.protocol import Protocol
 
 AIMS = tuple(AIM_NAMES)
+_FLAWS = {
+    "users_without_list": "{count} missing list{s} (scored 0)",
+    "unknown_items": "{count} item{s} unknown at the cut-off (counted as misses)",
+    "hidden_items": "{count} item{s} that the user had already (dropped)",
+}
+_LATER = {"later_users": "{count} user{s}", "later_items": "{count} item{s}"}
 _UNDECIDED = {
     "insufficient_data": "too few users",
     "requirements_not_met": "no setting within the limits",
@@ -158,27 +164,21 @@ class Teller:
             if advice.is_longest_tried
             else f"the longest within the tolerance of {tolerance:.0%}"
         )
+        cost = f" and costs {advice.loss:.0%} on average" if advice.loss >= 0.005 else ""
         yield (
-            f"Retrain at least every {size.phrase(advice.every)}, which is {limit}. In the test "
-            f"period, as lists age, their {self.name('ndcg')} changes by {listed(losses)}."
+            f"Retrain at least every {size.phrase(advice.every)}, which is {limit}{cost}. In the "
+            f"test period, as lists age, their {self.name('ndcg')} changes by {listed(losses)}."
         )
 
     def warn(self) -> Iterator[str]:
         verdict = self.verdict
         for model, counts in verdict.outside.items():
-            if counts["users_without_list"] or counts["unknown_items"] or counts["hidden_items"]:
-                yield (
-                    f"In the lists of {model}, {counts['users_without_list']:,} of the "
-                    f"{verdict.users:,} test users have no list and score 0, "
-                    f"{counts['unknown_items']:,} places hold items unknown at the cut-off and "
-                    f"count as misses, and {counts['hidden_items']:,} items that the user had "
-                    "already were dropped."
-                )
-            if counts["later_users"] or counts["later_items"]:
+            if flaws := _counted(counts, _FLAWS):
+                yield f"In the test period, the lists of {model} have {flaws}."
+            if later := _counted(counts, _LATER):
                 yield (
                     f"The lists of {model} may have been made after the cut-off, which would "
-                    f"flatter them: they name {counts['later_users']:,} users and "
-                    f"{counts['later_items']:,} items that first appear in the log after it."
+                    f"flatter them: they name {later} that the log has only after it."
                 )
         rule = self.protocol.options.verdict
         if rule and rule.against and verdict.baseline and not verdict.against:
@@ -293,3 +293,13 @@ class Teller:
         each = "; ".join(f"fold {one.fold} {chose(one)}" for one in self.verdict.folds)
         lead = {True: "agree", False: "do not all agree", None: "cannot tell"}
         return f"The earlier folds {lead[self.verdict.folds_agree]}: {each}."
+
+
+def _counted(counts: dict[str, int], phrases: dict[str, str]) -> str:
+    """Those that are not 0, in one phrase."""
+    found = [
+        phrase.format(count=f"{counts[key]:,}", s="s" * (counts[key] > 1))
+        for key, phrase in phrases.items()
+        if counts[key]
+    ]
+    return listed(found) if found else ""

@@ -1,0 +1,66 @@
+"""The report in a real browser, with IDs and names that look like markup."""
+
+import shutil
+from contextlib import contextmanager
+
+import polars as pl
+import pytest
+import yaml
+from playwright.sync_api import sync_playwright
+from support.logs import saved, synthetic
+from support.project import Project, config
+
+MARKUP = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1>"
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("browser"))
+    rows = synthetic().with_columns(user=MARKUP + pl.col("user"))
+    dataset = saved(project.folder, rows.with_columns(title="商品 " + MARKUP + pl.col("item")))
+    dataset["names"] = {"path": "log.csv", "item": "item", "name": "title"}
+    given = config(dataset, models=["ease"], rerankers={"balanced": {"spread": [1, 3]}})
+    given["figures"] = {"dpi": 50}
+    return project.compute(given, "all"), given
+
+
+@contextmanager
+def opened(report, width):
+    troubles = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("requestfailed", lambda request: troubles.append(request))
+        page.goto(report.as_uri())
+        page.wait_for_selector("#chart .point")
+        yield page
+        browser.close()
+    assert troubles == []
+
+
+def point_at_the_most_even(page):
+    page.select_option("#cost", "evenness")
+    page.locator("#chart").scroll_into_view_if_needed()
+    boxes = [point.bounding_box() for point in page.locator("#chart .scatterlayer .point").all()]
+    box = max(boxes, key=lambda one: one["x"])
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
+    page.wait_for_selector("#chart .hovertext")
+
+
+@pytest.mark.parametrize("width", [1400, 375])
+def test_the_page_fits_keeps_text_as_text_and_gives_lines_that_ship(study, width):
+    project, given = study
+    with opened(project.results / "s/report.html", width) as page:
+        assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+        assert page.locator("#verdict tbody tr").count() == 3
+        assert MARKUP in page.locator("summary").first.inner_text()
+        assert f"商品 {MARKUP}" in page.locator(".lists li").first.inner_text()
+        assert page.evaluate("window.ran") is None
+        point_at_the_most_even(page)
+        lines = yaml.safe_load(page.inner_text("#shipped"))
+    assert (lines["ship"]["reranker"], lines["ship"]["spread"]) == ("balanced", 3)
+    project.compute(given | {"studies": {"s": given["studies"]["s"] | lines}}, "recommend")
+    assert project.parquet("recommendations.parquet").height == 1200
