@@ -1,5 +1,6 @@
 """Names for settings and sets of histories, shared by sentences, tables and figures."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,9 +17,10 @@ def variant_label(row: dict[str, Any]) -> str:
     """The re-ranker setting of a table's row, or nothing for the plain model."""
     if row["reranker"] == "none":
         return ""
-    weight = "" if row["weight"] is None else f" {row['weight']:g}"
+    name, varied = re.subn(r"\.([a-z_]+)-(?=\d)", r", \1 ", row["reranker"])
+    weight = "" if row["weight"] is None else f"{', weight' * bool(varied)} {row['weight']:g}"
     profile = f", {row['profile']} profile" if row["profile"] else ""
-    return f"{row['reranker']}{weight}{profile}"
+    return f"{name}{weight}{profile}"
 
 
 def setting_label(row: dict[str, Any]) -> str:

@@ -26,9 +26,10 @@ _LINES = ("-", "--", ":", "-.")
 class HistoryAxis:
     """Lengths in calendar units, with the histories that have none set apart on the right."""
 
-    def __init__(self, protocol: Protocol, ticks: int = 6) -> None:
+    def __init__(self, protocol: Protocol, ticks: int = 6, of_models: bool = True) -> None:
         self.protocol, self.size, self.ticks = protocol, protocol.study.cut.step, ticks
-        histories = list(dict.fromkeys(history for _, history in protocol.trials))
+        tried = dict.fromkeys(history for _, history in protocol.trials)
+        histories = list(tried if of_models else protocol.histories)
         self.apart = [history for history in histories if not history.length]
         self.kinds = list(dict.fromkeys(type(history) for history in histories if history.length))
         lengths = {history.length for history in protocol.histories if history.length}
@@ -119,7 +120,8 @@ def all_metrics(files: StudyFiles, _: str) -> Figure:
 
 def drift(files: StudyFiles, _: str) -> Figure:
     figure, grid = style.canvas(1, 1, 2.8, width=4.2)
-    axes, axis, rows = grid[0, 0], HistoryAxis(files.protocol, ticks=10), files.table("drift")
+    axes, rows = grid[0, 0], files.table("drift")
+    axis = HistoryAxis(files.protocol, ticks=10, of_models=False)
     ranked = rows.drop_nulls("mean").sort("mean", maintain_order=True).select("history", "length")
     best = files.protocol.history(*ranked.row(0)) if len(ranked) else None
     axis.draw(axes, rows, style.series(0), "", best)
