@@ -83,6 +83,7 @@ def test_of_dated_lists_the_newest_before_the_cutoff_counts(project):
         ("user,rank,item\n", "holds no lists"),
         ("user,rank,item\nA-1,1,x\n", "no user of live.csv is in the log"),
         ("user,rank,item\na,first,x\n", "line 2.*first"),
+        ("user,rank,item\na,1,x\na,,y\n", "line 3: 'rank' is empty"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(project, text, message):

@@ -57,9 +57,12 @@ def _table(part: Part, table: Any, zone: str) -> Iterator[pl.DataFrame]:
     """Lists go by rank, or else by score, or else by the order of the rows."""
     ordering = table.rank or table.score
     wanted = list(dict.fromkeys(filter(None, (table.user, table.item, ordering, table.time))))
-    reader = NumberReader("rank" if table.rank else "score", None)
+    reader = NumberReader("rank" if table.rank else "score", table.decimal)
     for batch in tables.batches(part, table, wanted):
-        batch = batch.drop_nulls()
+        batch = batch.drop_nulls([table.user, table.item])
+        for column in filter(None, (ordering, table.time)):
+            if len(empty := batch.filter(pl.col(column).is_null())):
+                raise DriftcalError(f"{part}, line {empty['#line'][0]}: '{column}' is empty")
         order = reader.read(batch, ordering, part) if ordering else pl.zeros(len(batch), eager=True)
         columns = [
             tables.as_text(batch[table.user], part).alias("user"),
@@ -70,6 +73,7 @@ def _table(part: Part, table: Any, zone: str) -> Iterator[pl.DataFrame]:
         if table.time:
             columns += times.stage(batch[table.time], zone, table.time_format).get_columns()
         yield pl.DataFrame(columns)
+    reader.finish()
 
 
 def _trec(part: Part, table: Any) -> Iterator[pl.DataFrame]:

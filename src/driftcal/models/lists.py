@@ -1,6 +1,6 @@
 """Top-k lists from an outside system, as a table or as a TREC run."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -28,6 +28,7 @@ class Lists(Model):
         item: str | None = None
         rank: str | None = None
         score: str | None = None
+        decimal: Literal[",", "."] | None = None
         time: str | None = None
         time_format: str | None = None
 
