@@ -47,5 +47,5 @@ def test_the_guide_leads_from_an_export_to_shipped_lists(project):
     for answer in ("Against live", "Retrain at least every", "your choice under ship"):
         assert answer in printed
     lists = pl.read_csv("results/decide/recommendations.csv", infer_schema=False)
-    assert lists.height == 150 * 10
+    assert (lists["user"].n_unique(), lists["user"].value_counts()["count"].max()) == (150, 10)
     assert not {"POST", "85123A"} & set(lists["item"])

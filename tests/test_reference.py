@@ -165,7 +165,7 @@ def test_init_is_honest_about_movielens(project, real_data):
     main(["init", str(real_data / "ml-latest-small/ratings.csv")])
     given = read(project.folder / "config.yaml")
     for study in given["studies"].values():
-        study["models"] = ["popularity"]
+        study |= {"models": ["popularity"], "rerankers": {}}
     assert project.compute(given).verdict("decide")["status"] == "insufficient_data"
     assert project.table("metrics", "lengths").filter(pl.col("mean").is_null()).is_empty()
 
@@ -182,7 +182,7 @@ def test_blend_beats_buy_it_again_and_balanced_spreads_its_lists(real_data):
             values.append(driftcal.measure(split, lists))
         return pl.DataFrame(values).mean().row(0, named=True)
 
-    again, balanced = measured("repeat", half_life=4), measured("blend", "balanced", spread=1)
+    again, balanced = measured("repeat", half_life=4), measured("blend", "balanced", spread=2)
     assert again["ndcg"] == pytest.approx(0.322, abs=0.005)
     assert balanced["ndcg"] > again["ndcg"]
     assert balanced["evenness"] > again["evenness"]

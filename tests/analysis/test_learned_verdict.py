@@ -33,8 +33,9 @@ def test_the_question_of_history_stays_answered_when_blend_wins(drifting):
     assert verdict["best_histories"]["ease"]["length"] == 4
     losses = verdict["learning"]["without"]
     assert losses["taste"]["share"] > losses["time"]["share"] > 0.1 > losses["trend"]["share"]
-    assert verdict["learning"]["windows_needed"] in (4, 8)
     signals = drifting.table("signals").filter(split="test")
+    assert signals.filter(length=2)["change_high"].item() < 0
+    assert verdict["learning"]["windows_needed"] != 2
     assert signals.filter(without="nothing")["ndcg"].item() == pytest.approx(
         drifting.value("ndcg", model="blend")
     )

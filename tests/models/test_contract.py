@@ -10,7 +10,8 @@ from driftcal.experiment.fitting import Recipe
 from driftcal.models.registry import MODELS
 from driftcal.tasks.scoring import Scorer
 
-each_model = pytest.mark.parametrize("kind", [kind for kind in MODELS.built_in if kind != "lists"])
+FITTED = [kind for kind in MODELS.built_in if kind != "lists"]
+each_model = pytest.mark.parametrize("kind", FITTED)
 
 
 def scorer(kind, matrix):
@@ -52,7 +53,7 @@ def test_the_same_seed_gives_the_same_scores_in_any_block(kind):
     )
 
 
-@pytest.mark.parametrize("kind", sorted(set(MODELS.built_in) - {"popularity", "random", "repeat"}))
+@pytest.mark.parametrize("kind", sorted(set(FITTED) - {"popularity", "random", "repeat"}))
 def test_the_missing_square_of_a_checkerboard_comes_first(kind):
     board = (np.add.outer(np.arange(20), np.arange(20)) % 2 == 0) & ~np.eye(20, dtype=bool)
     assert scorer(kind, board).lists(1)[:, 0].tolist() == list(range(20))

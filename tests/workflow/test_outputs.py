@@ -163,7 +163,7 @@ def test_recommendations_use_all_data_and_only_available_items(project):
     )
     project.run(given, "recommend")
     lists = project.parquet("recommendations.parquet")
-    assert lists.columns == ["user", "rank", "item"]
+    assert lists.columns == ["user", "rank", "item", "score"]
     assert len(lists) == 3 * rows["user"].n_unique()
     assert set(lists["item"]) <= set(stock)
     assert lists.join(rows, ["user", "item"]).is_empty()
