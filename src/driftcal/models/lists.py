@@ -28,7 +28,7 @@ class Lists(Model):
         item: str | None = None
         rank: str | None = None
         score: str | None = None
-        decimal: Literal[",", "."] | None = None
+        decimal: Literal[".", ","] | None = None
         time: str | None = None
         time_format: str | None = None
 
