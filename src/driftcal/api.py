@@ -32,7 +32,7 @@ from driftcal.data import (
     timeline,
 )
 from driftcal.data.locate import Part, locate
-from driftcal.data.log import Log
+from driftcal.data.log import Log, positions
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
 from driftcal.errors import DriftcalError
@@ -280,7 +280,7 @@ def _as_array(lists: Any, users: pl.Series, items: pl.Series, k: int) -> np.ndar
     places = []
     for known in (users, items):
         given = tables.as_text(rows[known.name], Part(Path("lists")))
-        place = given.replace_strict(known, range(len(known)), default=None, return_dtype=pl.Int64)
+        place = positions(given, known)
         if place.has_nulls():
             raise DriftcalError(
                 f"the {known.name} '{given.filter(place.is_null())[0]}' is not in the split"

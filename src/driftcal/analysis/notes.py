@@ -48,11 +48,12 @@ def that_apply(protocol: Protocol, chooser: Chooser, choice: Choice, test: Score
         signals.loses(chooser.evidence, one, signals.TIME) for one in timed
     )
     is_judged = not time_matters and choice.baseline.history == ALL
+    all_wins = is_judged and _all_wins(chooser, choice)
     applies = {
         # A config of the first release keeps the notes that it had.
         "time_matters": time_matters and bool(protocol.options.verdict or learners),
-        "history_makes_no_difference": is_judged and not _all_wins(chooser, choice),
-        "all_history_wins": is_judged and _all_wins(chooser, choice),
+        "history_makes_no_difference": is_judged and not all_wins,
+        "all_history_wins": all_wins,
         "popularity_wins": any(
             protocol.study.models[one.model].type == "popularity" for one in (chosen, leader)
         ),

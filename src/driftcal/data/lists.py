@@ -7,7 +7,7 @@ import polars as pl
 
 from driftcal.data import tables, times
 from driftcal.data.locate import Part, parts
-from driftcal.data.log import Ids
+from driftcal.data.log import Ids, positions
 from driftcal.data.numbers import NumberReader
 from driftcal.data.text import open_text
 from driftcal.errors import DriftcalError
@@ -42,7 +42,7 @@ def read(table: Any, ids: Ids, zone: str) -> pl.DataFrame:
     )
     for known in (ids.users, ids.items):
         given = rows[known.name]
-        place = given.replace_strict(known, range(len(known)), default=None, return_dtype=pl.Int64)
+        place = positions(given, known)
         if place.null_count() == len(place):
             raise DriftcalError(
                 f"no {known.name} of {table.path} is in the log. It has IDs like "

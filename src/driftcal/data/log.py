@@ -57,3 +57,8 @@ class Log:
             rows = rows.join(places, on=names.name, maintain_order="left")
             rows = rows.with_columns(pl.col("place").alias(names.name)).drop("place")
         return cls(rows, ids, summary)
+
+
+def positions(given: pl.Series, known: pl.Series) -> pl.Series:
+    """Each given ID's place among the known ones, or null."""
+    return given.replace_strict(known, range(len(known)), default=None, return_dtype=pl.Int64)

@@ -2,6 +2,7 @@
 
 from matplotlib.figure import Figure
 
+from driftcal.analysis.decision import AIMS
 from driftcal.plots import style
 from driftcal.plots.history import curve
 from driftcal.plots.study_files import StudyFiles
@@ -11,7 +12,7 @@ def by_age(files: StudyFiles, _: str) -> Figure:
     protocol, rows = files.protocol, files.table("retraining")
     size, shown = (
         protocol.study.cut.step,
-        [m for m in ("ndcg", "miscalibration", "evenness") if m in protocol.metrics],
+        [m for m in AIMS if m in protocol.metrics],
     )
     figure, grid = style.canvas(1, len(shown), 2.4)
     for axes, metric in zip(grid.flat, shown, strict=True):
