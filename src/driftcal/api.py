@@ -49,7 +49,8 @@ from driftcal.models.base import Model
 from driftcal.models.registry import MODELS
 from driftcal.protocols.holdout import Holdout
 from driftcal.protocols.registry import PROTOCOLS
-from driftcal.rerankers.variants import all_lists, rerankings
+from driftcal.rerankers.lists import all_lists
+from driftcal.rerankers.variants import rerankings
 from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.scoring import Scorer
 
@@ -161,12 +162,13 @@ def cut(
 def split(
     window: _Window, protocol: str = "in_window", *, seed: int = 0, top_k: int = 10, **study: Any
 ) -> _Split:
-    """Hold out single rows, as the protocol `in_window` or `random` does."""
+    """Hold out single rows, as `in_window`, `random` or `leave_last_out` does."""
     kind = PROTOCOLS.load(protocol)
     if not issubclass(kind, Holdout):
         raise DriftcalError(f"protocol: {protocol} holds out no single rows. See forward()")
     given = _study(protocol, seed, top_k=top_k, **study)
     holdout = kind(given, window.data.categories is not None)
+    checking.metric_grids(given, holdout.unmet)
     return _Split(window.data, holdout, window.history, dict.fromkeys(SPLITS, window.sample))
 
 
@@ -253,7 +255,7 @@ def measure(split: _Split, lists: Any, *, per_user: bool = False) -> Any:
         pl.Series("user", context.user_ids, pl.String),
         pl.Series("item", context.item_ids, pl.String),
     )
-    chosen = _as_array(lists, users, items, split.k)[audience]
+    chosen = _as_array(lists, users, items, context.depth)[audience]
     values = dict(zip(metrics.per_user, metrics.measure(chosen, context), strict=True))
     if per_user:
         return pl.DataFrame({"user": users.gather(audience), **values}).fill_nan(None)

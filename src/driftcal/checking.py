@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from driftcal.components import Registry, Unmet
+from driftcal.components import Need, Registry, Unmet
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
 from driftcal.config.grids import Grid, RerankerSweep
@@ -16,6 +16,7 @@ from driftcal.limits import MAX_RERANKER_SETTINGS
 from driftcal.metrics.registry import METRICS, USUAL
 from driftcal.metrics.suite import VALID_NDCG
 from driftcal.models.registry import MODELS
+from driftcal.paper import layout
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.rerankers.registry import RERANKERS
 
@@ -53,32 +54,30 @@ def resolve(study: Study, dataset: Dataset) -> Protocol:
     _check_keys(study, kind)
     protocol = kind(study, dataset.has_categories)
     protocol.check()
-    if study.windows and not dataset.has_time:
-        raise DriftcalError(
-            f"protocol: {study.protocol} needs times; "
-            f"set datasets.{study.dataset}.interactions.time"
-        )
+    unmet = protocol.unmet | unmet_by(dataset, study.dataset)
+    protocol.require(unmet, f"protocol: {study.protocol}")
     for history in protocol.histories:
         if history.length:
             history.require(protocol.unmet, history.key)
-    resolved: dict[str, Any] = {"models": {}, "rerankers": {}, "metrics": {}}
+    resolved: dict[str, Any] = {"models": {}, "rerankers": {}}
     for label, grid in study.models.items():
         with at(f"models.{label}"):
-            resolved["models"][label] = model_grid(grid, protocol.unmet)
+            resolved["models"][label] = model_grid(grid, unmet)
     for label, sweep in study.rerankers.items():
         with at(f"rerankers.{label}"):
-            resolved["rerankers"][label] = reranker_sweep(label, sweep, study, protocol.unmet)
-    for label, metric in study.metrics.items():
-        with at(f"metrics.{label}"):
-            if label in _RESERVED and label != metric.type:
-                raise DriftcalError("that name is taken; give the metric another label")
-            if len(metric.points) > 1:
-                raise DriftcalError("give each setting of a metric one value, and add a label")
-            resolved["metrics"][label] = _completed(metric, METRICS, protocol.unmet)
+            resolved["rerankers"][label] = reranker_sweep(label, sweep, study, unmet)
+    resolved["metrics"] = metric_grids(study, unmet)
     complete = study.model_copy(update=resolved | protocol.options.dump())
     protocol = kind(complete, dataset.has_categories)
     protocol.check_resolved()
+    with at("paper"):
+        layout.check(protocol)
     return protocol
+
+
+def unmet_by(dataset: Dataset, name: str) -> Unmet:
+    untimed = {Need.TIMES: f"needs times; set datasets.{name}.interactions.time"}
+    return {} if dataset.has_time else untimed
 
 
 def _check_keys(study: Study, kind: type[Protocol]) -> None:
@@ -105,12 +104,26 @@ def reranker_sweep(label: str, sweep: RerankerSweep, study: Study, unmet: Unmet)
     for model in sweep.models or []:
         if model not in study.models:
             raise DriftcalError(f"models: no model '{model}'. {suggest(model, study.models)}")
-    if len(sweep.points) > MAX_RERANKER_SETTINGS:
+    if sweep.count > MAX_RERANKER_SETTINGS:
         raise DriftcalError(f"its settings are over the limit of {MAX_RERANKER_SETTINGS:,}")
     sweep = _completed(sweep, RERANKERS, unmet)
-    if sweep.type in RERANKERS.built_in and sweep.axes.get("candidates", [1e9])[0] < study.top_k:
-        raise DriftcalError("candidates must be at least top_k")
-    return sweep
+    if sweep.type in RERANKERS.built_in and sweep.axes.get("candidates", [1e9])[0] < study.depth:
+        raise DriftcalError("candidates must be at least top_k, and the largest of cutoffs")
+    with at("after"):
+        first = sweep.after and reranker_sweep(label, sweep.after, study, unmet)
+    return sweep.model_copy(update={"after": first})
+
+
+def metric_grids(study: Study, unmet: Unmet) -> dict[str, Grid]:
+    complete = {}
+    for label, metric in study.metrics.items():
+        with at(f"metrics.{label}"):
+            if label in _RESERVED and label != metric.type:
+                raise DriftcalError("that name is taken; give the metric another label")
+            if len(metric.points) > 1:
+                raise DriftcalError("give each setting of a metric one value, and add a label")
+            complete[label] = _completed(metric, METRICS, unmet)
+    return complete
 
 
 def _completed(grid: G, registry: Registry, unmet: Unmet) -> G:

@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -18,6 +19,7 @@ class Need(Enum):
     CUTOFF = auto()
     #: Lists that may hold what the user has had.
     REPEATS = auto()
+    TIMES = auto()
 
 
 #: The needs that a study does not meet, each with the rest of a sentence that says so.
@@ -29,7 +31,12 @@ class Component:
     Options: ClassVar[type[Settings] | None] = None
     #: For the report, in words that need no other term.
     meaning: ClassVar[str] = ""
+    #: Its name in a paper, and its keys in `paper/references.bib`.
+    title: ClassVar[str] = ""
+    cites: ClassVar[tuple[str, ...]] = ()
     needs: ClassVar[tuple[Need, ...]] = ()
+    #: The optional libraries that it imports, each under the name that pip knows it by.
+    libraries: tuple[str, ...] = ()
 
     def __init__(self, options: Any = None) -> None:
         self.options = options
@@ -47,6 +54,10 @@ class Component:
         for need in self.needs:
             if need in unmet:
                 raise DriftcalError(f"{name} {unmet[need]}")
+        if missing := " ".join(one for one in self.libraries if find_spec(one) is None):
+            raise DriftcalError(
+                f"{name} needs a library that is not installed. Run: pip install {missing}"
+            )
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,10 @@ def schema() -> Schema:
         "protocol": _name(PROTOCOLS),
         "models": _labelled(MODELS, shared, resources=_of(Resources, shared)),
         "rerankers": _labelled(
-            RERANKERS, shared, models=_one_or_many({"type": ["string", "null"]})
+            RERANKERS,
+            shared,
+            models=_one_or_many({"type": ["string", "null"]}),
+            after={"anyOf": [{"type": "string"}, {"$ref": f"#/$defs/{RERANKERS.noun}"}]},
         ),
         "metrics": _labelled(METRICS, shared),
     }

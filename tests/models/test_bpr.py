@@ -10,12 +10,13 @@ from driftcal.experiment.fitting import Recipe
 from driftcal.experiment.tuning import tune
 from driftcal.metrics.validation import Validation
 from driftcal.models.bpr import dots
-from driftcal.models.bpr.common import BPROptions, Stopping, initial_weights
+from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
 from driftcal.models.bpr.stacked import StackedEngine
 from driftcal.models.bpr.torch_engine import TorchEngine
+from driftcal.models.stopping import Stopping
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
@@ -95,7 +96,7 @@ def test_under_decay_positives_are_drawn_by_weight(kind):
 
 
 def test_a_tie_at_four_decimals_is_a_new_best_and_eleven_worse_epochs_stop():
-    stopping = Stopping(BPROptions())
+    stopping = Stopping(max_epochs=300, patience=10)
     assert [stopping.improves(score) for score in (0.2, 0.30004, 0.29996, 0.1)] == [
         True,
         True,

@@ -11,15 +11,19 @@ from driftcal.models.registry import MODELS
 from driftcal.tasks.scoring import Scorer
 
 FITTED = [kind for kind in MODELS.built_in if kind != "lists"]
+SMALL = {
+    "bpr": {"learning_rate": 0.05, "embedding_size": 4, "weight_decay": 0.01},
+    "ials": {"factors": 2, "regularization": 1},
+    "sasrec": {"learning_rate": 0.02, "embedding_size": 8, "layers": 1, "max_length": 8},
+}
+EPOCHS = {"bpr": 100, "sasrec": 30}
 each_model = pytest.mark.parametrize("kind", FITTED)
 
 
 def scorer(kind, matrix):
     task = task_of(matrix)
-    settings = (
-        {"learning_rate": 0.05, "embedding_size": 4, "weight_decay": 0.01} if kind == "bpr" else {}
-    )
-    return Scorer(Recipe(kind, settings, epochs=100).fit(task.training), task)
+    settings = SMALL.get(kind, {})
+    return Scorer(Recipe(kind, settings, epochs=EPOCHS.get(kind)).fit(task.training), task)
 
 
 @each_model

@@ -11,7 +11,8 @@ from support.matrices import Fixed, context_of, links, plain_order, seeds, task_
 
 from driftcal.config.grids import RerankerSweep
 from driftcal.rerankers import market
-from driftcal.rerankers.variants import rerankings, swept
+from driftcal.rerankers.lists import swept
+from driftcal.rerankers.variants import rerankings
 from driftcal.tasks.scoring import Scorer
 
 K, CANDIDATES = 4, 9

@@ -9,7 +9,8 @@ from driftcal.config.studies import Calibration
 from driftcal.data.sample import Sample
 from driftcal.experiment.fitting import Recipe
 from driftcal.models.own import OwnModel
-from driftcal.rerankers.variants import all_lists, rerankings
+from driftcal.rerankers.lists import all_lists
+from driftcal.rerankers.variants import rerankings
 from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.context import Context
 from driftcal.tasks.past import Past
@@ -34,6 +35,7 @@ def task_of(matrix, relevant=None, **more):
     user, item = known.nonzero()
     window = 1 + np.random.default_rng(0).integers(0, 3, len(user))
     training = Training(known, seed=1, past=lambda: Past(user, item, -window, window, 1, 1, False))
+    training.times = np.random.default_rng(0).permutation(len(user))
     return Task(training, audience=np.arange(known.shape[0]), **parts | more)
 
 

@@ -31,7 +31,7 @@ SMALL = {"users": 120, "items": 80, "categories": 6, "interactions": 3000, "days
 def config(dataset=None, **study):
     """One study named `s` of one dataset named `d`, by default a small synthetic one."""
     study = {"dataset": "d", "protocol": "forward", "models": {"popularity": {}}} | study
-    if study["protocol"] != "random":
+    if study["protocol"] in ("forward", "in_window"):
         study.setdefault("windows", {"size": "1d", "lengths": [2]})
     return {"datasets": {"d": dataset or {"synthetic": dict(SMALL)}}, "studies": {"s": study}}
 

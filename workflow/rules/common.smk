@@ -26,11 +26,13 @@ if (ROOT / "src" / "driftcal").is_dir():
 
 from driftcal.errors import ERROR_MARK, DriftcalError
 from driftcal.experiment.protocol import joint_figures
+from driftcal.experiment.trec_names import trec_names
 from driftcal.jobs import ending, engine, leftovers
 from driftcal.jobs.engine import order
 from driftcal.jobs.frame import RELAYED
 from driftcal.jobs.plan import Plan
 from driftcal.jobs.resources import ModelCosts, memory, minutes
+from driftcal.paper.layout import Layout
 
 STARTED = time.time()
 try:
@@ -89,7 +91,7 @@ def outputs(*stages, names=NAMES):
 
 def public_files(name):
     """All that a study or a comparison has outside work/, but for its lists to deploy."""
-    files = outputs("tables", "figures", "compare", "panels", names=[name])
+    files = outputs("tables", "trec", "figures", "compare", "panels", names=[name])
     if study := PLAN.studies.get(name):
         files += [
             *samples_of(study, "records"),
@@ -97,6 +99,7 @@ def public_files(name):
             *fits_of(study, "user_metrics"),
         ]
         files += [f"results/{name}/manifest.json", f"results/{name}/report.html"]
+        files += [f"results/{name}/paper/{file}" for file in Layout(study.protocol).files]
     return [file for file in files if not file.startswith(f"results/{name}/work/")]
 
 

@@ -1,5 +1,5 @@
 for study in STUDIES:
-    name, figures = study.name, study.protocol.figures
+    name, figures = study.name, study.protocol.all_figures
 
     rule:
         """Ask Snakemake for its graph of this study's jobs. A conda environment has no Snakemake."""
@@ -52,7 +52,7 @@ for study in STUDIES:
             " --pdf {output.pdf:q} --captions {output.captions:q} --log {log:q} <<< {params.settings:q}"
 
     rule:
-        """Record the config, versions and files, and gather all findings in one page."""
+        """Record the config, versions and files, and gather all findings in a page and in LaTeX."""
         name:
             f"report_{name}"
         input:
@@ -64,6 +64,7 @@ for study in STUDIES:
         output:
             manifest=f"results/{name}/manifest.json",
             page=f"results/{name}/report.html",
+            paper=[f"results/{name}/paper/{file}" for file in Layout(study.protocol).files],
         log:
             f"results/{name}/work/logs/report.log",
         group:
@@ -79,7 +80,7 @@ for study in STUDIES:
         shell:
             "{params.script} --sources {input.sources:q} --tables {input.tables:q}"
             " --summary {input.summary:q} --images {input.images:q} --captions {input.captions:q}"
-            " --manifest {output.manifest:q} --page {output.page:q}"
+            " --manifest {output.manifest:q} --page {output.page:q} --paper {output.paper:q}"
             " --log {log:q} <<< {params.settings:q}"
 
 

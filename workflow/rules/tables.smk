@@ -36,6 +36,32 @@ for study in STUDIES:
             " --outcomes {input.outcomes:q} --tables {output.tables:q} --summary {output.summary:q}"
             " --segments {output.segments:q} --log {log:q} <<< {params.settings:q}"
 
+    if study.study.save_trec:
+
+        rule:
+            """Write the test lists as TREC runs, and what they should find as qrels."""
+            name:
+                f"trec_{name}"
+            input:
+                lists=fits_of(study, "lists"),
+                samples=samples_of(study),
+                ids=of_dataset(rules.ingest.output.ids, study),
+            output:
+                files=[f"results/{name}/{file}" for file in trec_names(protocol)],
+            log:
+                f"results/{name}/work/logs/trec.log",
+            conda:
+                ENVIRONMENT
+            resources:
+                mem_mb=memory(600),
+                runtime=minutes(per_input_mb=0.2),
+            params:
+                script=command("trec"),
+                settings=order("trec", study.exporting),
+            shell:
+                "{params.script} --lists {input.lists:q} --samples {input.samples:q}"
+                " --ids {input.ids:q} --files {output.files:q} --log {log:q} <<< {params.settings:q}"
+
 
 for name, comparing in PLAN.comparisons.items():
 

@@ -6,7 +6,7 @@ rule windows:
 
 rule tables:
     input:
-        outputs("tables", "compare"),
+        outputs("tables", "trec", "compare"),
 
 
 rule figures:

@@ -18,10 +18,10 @@ def main(
     pdf: Outputs,
     captions: Output,
 ) -> None:
-    figures = settings.protocol.figures
+    figures = settings.protocol.all_figures
     files = StudyFiles(settings.protocol, tables, by_key(outcomes), graph)
     with style.applied(settings.style) as notes:
         for figure, *paths in zip(figures, png, pdf, strict=True):
             style.save(KINDS[figure.kind].draw(files, figure.subject), paths)
-    texts = [KINDS[kind].caption.format(subject=subject) for kind, subject in figures]
+    texts = [KINDS[kind].caption_of(files, subject) for kind, subject in figures]
     write_json(captions, {"captions": texts, "warnings": notes})

@@ -1,9 +1,10 @@
-"""Write a study's manifest and its HTML report."""
+"""Write a study's manifest, its HTML report and its files for a paper."""
 
 from driftcal.analysis.manifest import manifest_of
 from driftcal.files import read_json, write_json, write_text
-from driftcal.jobs.frame import Input, Inputs, Output
+from driftcal.jobs.frame import Input, Inputs, Output, Outputs
 from driftcal.jobs.settings import Reporting
+from driftcal.paper import writing
 from driftcal.plots.report import render
 from driftcal.plots.study_files import StudyFiles
 
@@ -17,11 +18,13 @@ def main(
     captions: Input,
     manifest: Output,
     page: Output,
+    paper: Outputs,
 ) -> None:
     recorded = manifest_of(settings.config, list(map(read_json, sources)), settings.files)
     write_json(manifest, recorded)
     files, findings = StudyFiles(settings.protocol, tables), summary.read_text(encoding="utf-8")
-    write_text(
-        page,
-        render(settings.name, files, images, read_json(captions)["captions"], findings, recorded),
-    )
+    described = read_json(captions)["captions"]
+    write_text(page, render(settings.name, files, images, described, findings, recorded))
+    texts = writing.texts(settings.protocol, files.table, described, recorded)
+    for path in paper:
+        write_text(path, texts[path.name])

@@ -81,7 +81,7 @@ def _lists(results: Results, setting: Setting) -> tuple[np.ndarray, np.ndarray]:
     place = [one.variant for one in results.protocol.rerankings(setting.model)].index(
         setting.variant
     )
-    return outcome.users, outcome.lists[0, place]
+    return outcome.users, outcome.lists[0, place, :, : results.protocol.study.top_k]
 
 
 def shown_tables(

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from driftcal.analysis.tables import SETTING
 from driftcal.analysis.verdict import Verdict
 from driftcal.analysis.wording import setting_label
 from driftcal.experiment.protocol import Protocol
@@ -38,25 +39,16 @@ def write_csv(path: Path, table: pl.DataFrame) -> None:
     text = pl.col(pl.String)
     is_formula = text.str.contains(r"^[=+\-@\t\r]") & text.cast(pl.Float64, strict=False).is_null()
     table = table.with_columns(pl.when(is_formula).then("'" + text).otherwise(text).name.keep())
-    if "length" in table.columns:
-        table = table.with_columns(pl.col("length").cast(pl.String).str.strip_suffix(".0"))
+    lengths = pl.col("^length(_[ab])?$")
+    table = table.with_columns(lengths.cast(pl.String).str.strip_suffix(".0"))
     write_text(path, table.write_csv())
 
 
 def read_csv(path: Path) -> pl.DataFrame:
     """A column that is empty throughout is taken for numbers, unless it is known to be text."""
-    texts = (
-        "study",
-        "dataset",
-        "model",
-        "history",
-        "reranker",
-        "profile",
-        "indistinguishable",
-        "compared_with",
-    )
+    texts = ("study", "dataset", "indistinguishable", "compared_with", "family")
     types: dict[str, Any] = dict.fromkeys(texts, pl.String)
-    types |= dict.fromkeys(("length", "weight"), pl.Float64)
+    types |= {name + side: kind for name, kind in SETTING.items() for side in ("", "_a", "_b")}
     content = path.read_bytes()
     columns = pl.read_csv(content, n_rows=0, infer_schema=False).columns
     known = {name: types[name] for name in columns if name in types}
@@ -78,11 +70,16 @@ def cell(value: Any) -> str:
     return "" if value is None else f"{value:,}" if type(value) is int else str(value)
 
 
+def escaped(text: str) -> str:
+    """For LaTeX."""
+    return text.translate(_LATEX)
+
+
 def write_latex(path: Path, table: pl.DataFrame) -> None:
     """A tabular for the booktabs package."""
 
     def line(cells: Any) -> str:
-        return " & ".join(cell(value).translate(_LATEX) for value in cells) + r" \\"
+        return " & ".join(escaped(cell(value)) for value in cells) + r" \\"
 
     alignment = "".join("r" if kind.is_numeric() else "l" for kind in table.dtypes)
     lines = [
@@ -104,12 +101,12 @@ def readable_dataset(table: pl.DataFrame) -> pl.DataFrame:
 
 def readable_summary(summary: pl.DataFrame, protocol: Protocol, k: object = None) -> pl.DataFrame:
     rows, metrics = summary.to_dicts(), protocol.metrics
-    columns: dict[str, Any] = {"Model": [setting_label(row) for row in rows]}
+    columns: dict[str, Any] = {"Model": [setting_label(row, protocol) for row in rows]}
     if size := protocol.study.size:
         columns["History"] = [
             row["history"] and protocol.history(row["history"], row["length"]).label(size)
             for row in rows
         ]
-    shown = [name for name in metrics.metrics if metrics[name].summary_place is not None]
+    shown = [name for name in metrics.plain if metrics[name].summary_place is not None]
     shown.sort(key=lambda name: metrics[name].summary_place or 0)
     return pl.DataFrame(columns | {metrics.label(name, k): summary[name] for name in shown})

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from driftcal.analysis import tables
+from driftcal.analysis import significance, tables
 from driftcal.analysis.description import Description, StudyData
 from driftcal.analysis.scores import Scores
 from driftcal.analysis.verdict import Verdict
@@ -86,6 +86,7 @@ def gathered(results: Results, test: Scores, metrics: pl.DataFrame, best: pl.Dat
         "summary": tables.summary(metrics, best, results.protocol.criterion),
         "tuning": tables.tuning(results.tunings),
     }
+    made["significance"] = significance.table(test, made["summary"])
     return Findings(made, results.data.warnings + _warnings(results, test))
 
 

@@ -9,7 +9,7 @@ from driftcal import __version__
 
 #: The version of everything under results/ apart from work/. docs/outputs.md describes it.
 FORMAT_VERSION = 1
-_PACKAGES = "snakemake numpy scipy numba polars pyarrow matplotlib seaborn torch"
+_PACKAGES = "snakemake numpy scipy numba polars pyarrow matplotlib seaborn torch implicit"
 
 
 def manifest_of(

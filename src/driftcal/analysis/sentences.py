@@ -53,7 +53,7 @@ def of_models(summary: pl.DataFrame, protocol: Protocol) -> list[str]:
     for (model, _), sweep in reranked.group_by("model", "reranker", maintain_order=True):
         row, alone = top(sweep), top(rows.filter(model=model, reranker="none"))
         sentences.append(
-            f"The {most} weight is {setting_label(row)}: {values(row)}, against "
+            f"The {most} weight is {setting_label(row, protocol)}: {values(row)}, against "
             f"{values(alone)} for {model} alone."
         )
     return sentences

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from driftcal.analysis.verdict import Verdict
-from driftcal.analysis.wording import WARNING, leading_item, setting_label
+from driftcal.analysis.wording import WARNING, leading_item
 from driftcal.errors import DriftcalError
 from driftcal.experiment.deployment import Chosen
 from driftcal.experiment.outcome import OutcomeFile
@@ -35,7 +35,7 @@ def chosen_setting(
 def shipment_text(
     protocol: Protocol, model: str, chosen: Chosen, made: dict[str, pl.DataFrame], items: pl.Series
 ) -> str:
-    setting = setting_label({"model": model, **chosen.reranking.variant._asdict()})
+    setting = f"{model} + {chosen.reranking.words}".removesuffix(" + none")
     whose = "your choice under ship" if protocol.options.ship else "the verdict's choice"
     lines = [
         f"Made lists for {made['recommendations']['user'].n_unique():,} users with {setting} on "

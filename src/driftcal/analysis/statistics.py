@@ -88,17 +88,45 @@ def over_seeds(values: np.ndarray, users: int) -> Estimate:
     return Estimate(mean, mean - half, mean + half, users)
 
 
-def paired_p(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Two-sided paired t-tests of each row of `left` with each of `right`, on common users."""
+class Paired(NamedTuple):
+    """Of the users' differences between two settings."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+    users: np.ndarray
+
+    @property
+    def p(self) -> np.ndarray:
+        """Of the two-sided t-test."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            p = 2 * stdtr(self.users - 1, -np.abs(self.mean) / self.deviation * np.sqrt(self.users))
+        return np.where((self.users < 2) | (np.abs(self.mean) < _NOISE), 1.0, p)
+
+    @property
+    def margin(self) -> np.ndarray:
+        """Half of Student's interval."""
+        return stdtrit(self.users - 1, 1 - ALPHA / 2) * self.deviation / np.sqrt(self.users)
+
+    @property
+    def effect_size(self) -> np.ndarray:
+        """Cohen's d for pairs. It is NaN where all users differ by the same amount, but for 0."""
+        deviation = np.where(self.deviation > np.sqrt(_NOISE), self.deviation, np.nan)
+        return np.where(np.abs(self.mean) < _NOISE, 0, self.mean / deviation)
+
+
+def paired(left: np.ndarray, right: np.ndarray) -> Paired:
+    """Each row of `left` less each of `right`, on their common users."""
     has_left, has_right = (~np.isnan(left)).astype(float), (~np.isnan(right)).astype(float)
     left, right = np.nan_to_num(left), np.nan_to_num(right)
     count = has_left @ has_right.T
     with np.errstate(divide="ignore", invalid="ignore"):
         mean = (left @ has_right.T - has_left @ right.T) / count
         squares = left**2 @ has_right.T + has_left @ (right**2).T - 2 * left @ right.T
-        error = np.sqrt((squares - count * mean**2).clip(0) / (count - 1) / count)
-        p = 2 * stdtr(count - 1, -np.abs(mean) / error)
-    return np.where((count < 2) | (np.abs(mean) < _NOISE), 1.0, p)
+        return Paired(mean, np.sqrt((squares - count * mean**2).clip(0) / (count - 1)), count)
+
+
+def paired_p(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return paired(left, right).p
 
 
 def holm(p: np.ndarray) -> np.ndarray:

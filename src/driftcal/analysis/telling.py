@@ -19,6 +19,7 @@ from driftcal.analysis.verdict import (
 from driftcal.analysis.wording import histories_phrase, leading_item, listed
 from driftcal.data.windows import LateRows
 from driftcal.experiment.protocol import Protocol
+from driftcal.rerankers.variants import Reranking
 
 AIMS = tuple(AIM_NAMES)
 _FLAWS = {
@@ -91,16 +92,8 @@ class Teller:
         return f"{setting.model} on {'all history with ' * bool(is_weighted)}{setting.label}"
 
     def _reranked(self, setting: TestedSetting) -> str:
-        reranking = self.protocol.reranking(setting.model, setting.variant)
-        axes = self.protocol.study.rerankers[reranking.label].axes
-        varied = {key for key in axes if len(axes[key]) > 1} | set(reranking.reranker.main_settings)
-        parts = [] if setting.weight is None else [f"weight {setting.weight:g}"]
-        parts += [
-            f"{key} {value:g}" if isinstance(value, int | float) else f"{key}: {value}"
-            for key, value in reranking.settings.items()
-            if key in varied - {"weight"}
-        ]
-        return f"{reranking.label} at {listed(parts)}" if parts else reranking.label
+        chain = self.protocol.reranking(setting.model, setting.variant).chain
+        return ", then ".join(map(_with_settings, chain))
 
     def setting(self, setting: TestedSetting) -> str:
         is_plain = setting.reranker == "none"
@@ -303,3 +296,14 @@ def _counted(counts: dict[str, int], phrases: dict[str, str]) -> str:
         if counts[key]
     ]
     return listed(found) if found else ""
+
+
+def _with_settings(reranking: Reranking) -> str:
+    weight, named = reranking.variant.weight, {*reranking.varied, *reranking.reranker.main_settings}
+    parts = [] if weight is None else [f"weight {weight:g}"]
+    parts += [
+        f"{key} {value:g}" if isinstance(value, int | float) else f"{key}: {value}"
+        for key, value in reranking.settings.items()
+        if key in named - {"weight"}
+    ]
+    return f"{reranking.label} at {listed(parts)}" if parts else reranking.label

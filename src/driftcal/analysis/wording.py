@@ -1,30 +1,25 @@
 """Names for settings and sets of histories, shared by sentences, tables and figures."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
 from driftcal.config.windows import Size
+from driftcal.experiment.protocol import Protocol
 from driftcal.histories.base import History
 
 #: How the lines of a summary start that are a warning, and a row of its table.
 WARNING, INDENT = "Warning: ", "  "
 
 
-def variant_label(row: dict[str, Any]) -> str:
+def variant_label(row: dict[str, Any], protocol: Protocol) -> str:
     """The re-ranker setting of a table's row, or nothing for the plain model."""
-    if row["reranker"] == "none":
-        return ""
-    name, varied = re.subn(r"\.([a-z_]+)-(?=\d)", r", \1 ", row["reranker"])
-    weight = "" if row["weight"] is None else f"{', weight' * bool(varied)} {row['weight']:g}"
-    profile = f", {row['profile']} profile" if row["profile"] else ""
-    return f"{name}{weight}{profile}"
+    return "" if row["reranker"] == "none" else protocol.reranking_of(row).words
 
 
-def setting_label(row: dict[str, Any]) -> str:
-    return " + ".join(filter(None, (row["model"], variant_label(row))))
+def setting_label(row: dict[str, Any], protocol: Protocol) -> str:
+    return " + ".join(filter(None, (row["model"], variant_label(row, protocol))))
 
 
 def listed(words: Sequence[str]) -> str:

@@ -31,13 +31,22 @@ def init(options: argparse.Namespace) -> None:
             text = _drafted(options)
         except DriftcalError as error:
             raise DriftcalError(f"{error}{_as_options(str(error))}") from None
-    try:
-        with output.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise DriftcalError(f"cannot write {output}: {error.strerror}") from None
+    own_methods = Path("studies", f"{options.study}.py")
+    if options.study and (ROOT / own_methods).exists() and not own_methods.exists():
+        own_methods.parent.mkdir(exist_ok=True)
+        _create(own_methods, (ROOT / own_methods).read_text(encoding="utf-8"))
+        print(f"Wrote {own_methods}, which the config imports.")
+    _create(output, text)
     named = [] if output == Path("config.yaml") else [str(output)]
     print(f"\nWrote {output}. Next: {shlex.join(['driftcal', 'run', *named])}")
+
+
+def _create(path: Path, text: str) -> None:
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise DriftcalError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _as_options(message: str) -> str:

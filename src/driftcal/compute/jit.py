@@ -85,7 +85,7 @@ def _compile(dispatcher: Any, arguments: tuple[Any, ...]) -> None:
 def _kind(argument: Any) -> Any:
     """What Numba compiles a kernel anew for, found far faster than by `numba.typeof`."""
     if isinstance(argument, np.ndarray):
-        return argument.dtype
+        return argument.dtype, argument.flags.c_contiguous
     return len(argument) if isinstance(argument, tuple) else type(argument)
 
 

@@ -75,8 +75,19 @@ class ModelGrid(Grid):
         return "cuda" in self.axes.get("device", [])
 
 
+def _typed(given: Any) -> Any:
+    return {"type": given} if isinstance(given, str) else given
+
+
 class RerankerSweep(Grid):
     models: Annotated[list[str], BeforeValidator(as_list)] | None = None
+    #: In a chain, the re-ranker whose lists it works on.
+    after: Annotated["RerankerSweep | None", BeforeValidator(_typed)] = None
+
+    @property
+    def count(self) -> int:
+        """Of its settings, with those of the chain before it."""
+        return len(self.points) * (self.after.count if self.after else 1)
 
     def written(self) -> dict[str, Any]:
         """`weight` and `profile` stay lists, as columns of the tables."""
@@ -86,7 +97,8 @@ class RerankerSweep(Grid):
             else values[0]
             for key, values in self.axes.items()
         }
-        return {"type": self.type, "models": self.models, **settings}
+        chained = {"after": self.after.written()} if self.after else {}
+        return {"type": self.type, "models": self.models, **chained, **settings}
 
 
 def points(axes: dict[str, list[Any]]) -> list[dict[str, Any]]:

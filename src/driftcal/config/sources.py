@@ -21,6 +21,8 @@ class Source(NamedTuple):
     interactions: Published
     categories: Published | None = None
     timezone: str = "UTC"
+    #: Its keys in `paper/references.bib`.
+    cites: tuple[str, ...] = ()
 
 
 _LIN = (
@@ -71,7 +73,13 @@ _LAYOUTS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 def _movielens(name: str, layout: str, md5: str | None) -> Source:
     url = f"https://files.grouplens.org/datasets/movielens/{name}.zip"
     ratings, movies = (Published(url, md5 and f"md5:{md5}", table) for table in _LAYOUTS[layout])
-    return Source(name, "MovieLens, by GroupLens (Harper and Konstan 2015)", ratings, movies)
+    return Source(
+        name,
+        "MovieLens, by GroupLens (Harper and Konstan 2015)",
+        ratings,
+        movies,
+        cites=("harper2015",),
+    )
 
 
 def _kuairec(matrix: str) -> Source:
@@ -86,6 +94,7 @@ def _kuairec(matrix: str) -> Source:
         Published(*archive, views | {"member": f"{matrix}_matrix.csv"}),
         Published(*archive, _VIDEO_TAGS | {"member": "item_categories.csv"}),
         "Asia/Shanghai",
+        ("gao2022",),
     )
 
 
@@ -106,6 +115,7 @@ SOURCES = {
             _VIDEO_TAGS,
         ),
         "Asia/Shanghai",
+        ("gao2022", "lin2024"),
     ),
     "lin2024-goodreads": Source(
         "goodreads",
@@ -116,6 +126,7 @@ SOURCES = {
             {"user": "user_id", "item": "item_id", "rating": "rating", "time": "timestamp"},
         ),
         _BOOK_GENRES,
+        cites=("wan2018", "lin2024"),
     ),
     "goodreads": Source(
         "goodreads",
@@ -126,6 +137,7 @@ SOURCES = {
             {"user": "user_id", "item": "book_id", "rating": "rating", "time": "date_added"},
         ),
         _BOOK_GENRES,
+        cites=("wan2018",),
     ),
     "ml-100k": _movielens("ml-100k", "data", "0e33842e24a9c977be4e0107933c0723"),
     "ml-1m": _movielens("ml-1m", "dat", "c4d9eecfca2ab87c1945afe126590906"),

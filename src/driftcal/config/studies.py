@@ -5,8 +5,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from driftcal import limits
-from driftcal.config.base import Count, Integer, Name, Number, Settings, unquoted
+from driftcal.config.base import Count, Integer, Name, Number, Settings, as_list, unquoted
 from driftcal.config.grids import Grid, ModelGrid, RerankerSweep, type_name
+from driftcal.config.paper import Paper
 from driftcal.config.windows import Distinct, Size, Windows
 
 
@@ -23,6 +24,22 @@ def _labelled(given: Any) -> Any:
             raise ValueError(f"{label}: expected keys and values, not {given[label]!r}")
         labelled[str(label)] = {"type": label} | (given[label] or {})
     return labelled
+
+
+def _chained(given: Any) -> Any:
+    """`after` may be the label of another re-ranker, which stands for all its settings."""
+    labelled = _labelled(given)
+
+    def spelled_out(label: str, chain: list[str]) -> Any:
+        sweep = labelled[label]
+        if not isinstance(first := sweep.get("after"), str) or first not in labelled:
+            return sweep
+        if first in chain:
+            raise ValueError(f"{label}: after leads in a circle, back to {first}")
+        return sweep | {"after": spelled_out(first, [*chain, first]) | {"models": None}}
+
+    is_mapping = isinstance(labelled, dict)
+    return {label: spelled_out(label, [label]) for label in labelled} if is_mapping else labelled
 
 
 def _seeds(value: Any) -> Any:
@@ -52,10 +69,19 @@ class Study(Settings):
     protocol: Annotated[str, BeforeValidator(type_name)]
     windows: Windows | None = None
     models: Annotated[dict[Name, ModelGrid], Labelled] = Field(default_factory=dict)
-    rerankers: Annotated[dict[Name, RerankerSweep], Labelled] = Field(default_factory=dict)
+    rerankers: Annotated[dict[Name, RerankerSweep], BeforeValidator(_chained)] = Field(
+        default_factory=dict
+    )
     #: Reported beside the usual ones.
     metrics: Annotated[dict[Name, Grid], Labelled] = Field(default_factory=dict)
     top_k: Annotated[Count, Field(le=limits.MAX_TOP_K)] = 10
+    #: Other lengths of a list at which every metric is reported too.
+    cutoffs: Annotated[
+        list[Annotated[Count, Field(le=limits.MAX_TOP_K)]],
+        BeforeValidator(as_list),
+        Distinct,
+        Field(max_length=limits.MAX_CUTOFFS),
+    ] = Field(default_factory=list)
     seeds: Annotated[
         list[Annotated[Integer, Field(ge=0, lt=2**63)]],
         BeforeValidator(_seeds),
@@ -63,6 +89,14 @@ class Study(Settings):
         Field(min_length=1, max_length=limits.MAX_SEEDS),
     ] = Field(default_factory=lambda: [0])
     calibration: Calibration = Field(default_factory=Calibration)
+    save_scores: bool = False
+    save_trec: bool = False
+    paper: Paper | None = None
+
+    @property
+    def depth(self) -> int:
+        """The length of the lists that are saved."""
+        return max([self.top_k, *self.cutoffs])
 
     @property
     def cut(self) -> Windows:

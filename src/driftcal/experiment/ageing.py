@@ -9,7 +9,7 @@ from driftcal.data.sample import Sample, places
 from driftcal.errors import TooLittleDataError
 from driftcal.experiment.deployment import Chosen
 from driftcal.experiment.protocol import Protocol
-from driftcal.rerankers.variants import all_lists
+from driftcal.rerankers.lists import all_lists
 from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.scoring import Scorer
 

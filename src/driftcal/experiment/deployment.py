@@ -18,7 +18,8 @@ from driftcal.experiment.fitting import Recipe
 from driftcal.experiment.protocol import Protocol
 from driftcal.experiment.records import named_lists
 from driftcal.histories.base import History
-from driftcal.rerankers.variants import Reranking, swept
+from driftcal.rerankers.lists import listed_scores, swept
+from driftcal.rerankers.variants import Reranking
 from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.scoring import Scorer
 
@@ -58,12 +59,13 @@ def tables(
     """Each user's list, the one for users with no history, the prices and the most-shown items."""
     study, sample = protocol.study, catalogue.sample
     context = protocol.context(catalogue, chosen.history, 0, "test", study.seeds[0])
+    context.deepest = 0
     training, items = context.task.training, catalogue.ids.items.gather(sample.item_codes)
     training.unavailable = barred = unavailable(protocol.options, catalogue)
     scorer = Scorer(chosen.recipe.fit(training), context.task)
     [sweep] = swept(scorer, [chosen.reranking], context)
     [lists], [prices] = sweep.finish(), sweep.prices
-    scores = np.concatenate([block.at(lists[block.users]) for block in scorer.blocks()])
+    [scores] = listed_scores(scorer, lists[None])
     assert sample.window is not None
     recent = np.bincount(
         sample.item[sample.window <= protocol.options.horizon], minlength=len(items)

@@ -10,6 +10,7 @@ from driftcal.experiment.records import record
 from driftcal.experiment.trial import Trial
 
 _AFTER_TUNING = {"folds", "models", "rerankers", "metrics", "calibration", "seeds"}
+_AFTER_TUNING |= {"cutoffs", "save_scores"}
 
 
 def run_folds(

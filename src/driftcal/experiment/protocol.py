@@ -61,6 +61,11 @@ class Protocol(Component):
         super().__init__(parse(self.Options, study.model_extra))
         self.study, self.has_categories = study, has_categories
 
+    @property
+    def method(self) -> str:
+        """How it splits the log, in the words of a paper's section on methods."""
+        return f"The log was split by the protocol {type(self).__name__}."
+
     def check(self) -> None:
         """Refuse the common settings that have no meaning here."""
         windows = self.study.windows
@@ -97,10 +102,17 @@ class Protocol(Component):
     def narrowed(self, model: str | None = None) -> Study:
         """The study less all that its samples, or with `model` that model's lists, do not need."""
         study, windows = self.study, self.study.windows
-        methods = {"models", "rerankers", "metrics", "top_k", "calibration"}
-        kept = study.model_dump(
-            mode="json", exclude={*self.reported_only, *(() if model else methods)}
-        )
+        methods = {
+            "models",
+            "rerankers",
+            "metrics",
+            "top_k",
+            "cutoffs",
+            "calibration",
+            "save_scores",
+        }
+        unused = {*self.reported_only, "paper", "save_trec", *(() if model else methods)}
+        kept = study.model_dump(mode="json", exclude=unused)
         if model:
             sweeps = self._sweeps(model).items()
             kept["models"] = {model: study.models[model].dump()}
@@ -112,7 +124,8 @@ class Protocol(Component):
     @cached_property
     def modules(self) -> tuple[str, ...]:
         """Of the classes that it loads by name."""
-        rerankers = (one.reranker for model in self.study.models for one in self.rerankings(model))
+        settings = (one for model in self.study.models for one in self.rerankings(model))
+        rerankers = (link.reranker for one in settings for link in one.chain)
         used = self, *self.histories, *self.metrics.metrics.values(), *rerankers
         models = (MODELS.locate(grid.type)[0] for grid in self.study.models.values())
         return tuple(dict.fromkeys([*(type(one).__module__ for one in used), *models]))
@@ -167,6 +180,10 @@ class Protocol(Component):
     def reranking(self, model: str, variant: Variant) -> Reranking:
         return self._rerankings[model][variant]
 
+    def reranking_of(self, row: dict[str, Any]) -> Reranking:
+        """That of a table's row."""
+        return self.reranking(row["model"], Variant(*(row[key] for key in Variant._fields)))
+
     def _sweeps(self, model: str) -> dict[str, RerankerSweep]:
         """Lists from outside come with no scores to re-rank."""
         own = self.own_history(model)
@@ -217,7 +234,7 @@ class Protocol(Component):
     ) -> Context:
         task = self.task(catalogue.sample, history, fold, split, seed)
         task.training.catalogue = catalogue
-        return Context(task, self.study.top_k, catalogue, self.study.calibration)
+        return Context(task, self.study.top_k, catalogue, self.study.calibration, self.study.depth)
 
     # What it reports.
 
@@ -229,11 +246,18 @@ class Protocol(Component):
     @property
     def tables(self) -> list[str]:
         data = ["dataset.csv", "dataset.tex", "preparation.csv", "samples.csv"]
-        return [*data, "metrics.csv", "tuning.csv", "best.csv", "summary.csv", "summary.tex"]
+        results = ["metrics.csv", "tuning.csv", "best.csv", "significance.csv"]
+        return [*data, *results, "summary.csv", "summary.tex"]
 
     @property
     def figures(self) -> list[Figure]:
         raise NotImplementedError
+
+    @property
+    def all_figures(self) -> list[Figure]:
+        """Those that the config lays out for a paper, and then its own."""
+        laid_out = self.study.paper.figures if self.study.paper else {}
+        return [*(Figure("paper", name) for name in laid_out), *self.figures]
 
     @property
     def weight_figures(self) -> list[Figure]:

@@ -50,30 +50,37 @@ def record(
     variants = [one.variant for one in trial.protocol.rerankings(trial.model)]
     measured = {"user": _TEXT, **dict.fromkeys(trial.protocol.metrics.per_user, pa.float64())}
     users, items = trial.ids.users.to_arrow(), trial.ids.items.to_arrow()
+    listed = {"user": _TEXT, "rank": pa.int32(), "item": _TEXT}
+    listed |= {"score": pa.float64()} if trial.protocol.study.save_scores else {}
     kept = defaultdict(list)
     with (
         atomic(lists) as lists_file,
         atomic(user_metrics) as metrics_file,
-        _writer(lists_file, {"user": _TEXT, "rank": pa.int32(), "item": _TEXT}) as lists_writer,
+        _writer(lists_file, listed) as lists_writer,
         _writer(metrics_file, measured) as metrics_writer,
     ):
         for run in runs:
             sample = run.sample
-            for variant, chosen, values in zip(variants, run.lists, run.values, strict=True):
+            for number, variant in enumerate(variants):
+                chosen, values = run.lists[number], run.values[number]
                 setting = trial.model, *trial.history.columns.values()
                 keys = *setting, fold, run.split, run.seed, *variant
                 user, place = np.nonzero(chosen >= 0)
-                columns = (
+                columns = [
                     _text(sample.user_codes[user], users),
                     pl.Series(place + 1, dtype=pl.Int32).to_arrow(),
                     _text(sample.item_codes[chosen[user, place]], items),
-                )
+                ]
+                if run.scores is not None:
+                    columns.append(pl.Series(run.scores[number, user, place]).to_arrow())
+                elif "score" in listed:
+                    columns.append(pa.nulls(len(user), pa.float64()))
                 _append(lists_writer, keys, *columns)
                 numbers = (pl.Series(one, nan_to_null=True).to_arrow() for one in values)
                 _append(
                     metrics_writer, keys, _text(sample.user_codes[run.audience], users), *numbers
                 )
-            kept[run.split].append(replace(run, lists=run.lists[:, run.audience]))
+            kept[run.split].append(replace(run, lists=run.lists[:, run.audience], scores=None))
     return {split: _outcome(seeds) for split, seeds in kept.items()}
 
 

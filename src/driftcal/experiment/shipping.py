@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from driftcal.config.base import parse
 from driftcal.config.grids import RerankerSweep
 from driftcal.errors import DriftcalError, suggest
 from driftcal.experiment.protocol import Protocol
@@ -28,7 +29,7 @@ def shipped(protocol: Protocol) -> tuple[str, History, Reranking]:
         raise DriftcalError(f"ship.reranker: no re-ranker '{ship.reranker}'. {hint}")
     sweep = study.rerankers[ship.reranker]
     _, reranking, *others = rerankings(
-        {ship.reranker: RerankerSweep(**{"type": sweep.type, **sweep.axes, **given})}
+        {ship.reranker: parse(RerankerSweep, sweep.written() | given)}
     )
     if others:
         varied = [

@@ -20,7 +20,7 @@ from driftcal.histories.base import History
 from driftcal.limits import DEFAULT_MEMORY_GB
 from driftcal.metrics.validation import Validation
 from driftcal.models.base import Ablation, Model
-from driftcal.rerankers.variants import all_lists
+from driftcal.rerankers.lists import all_lists, listed_scores
 from driftcal.tasks.catalogue import Catalogue
 from driftcal.tasks.context import Context
 from driftcal.tasks.scoring import Scorer
@@ -35,7 +35,7 @@ class Run:
     split: str
     seed: int
     sample: Sample
-    #: Re-ranker settings by the sample's users by k.
+    #: Re-ranker settings by the sample's users by places.
     lists: np.ndarray
     audience: np.ndarray
     #: Re-ranker settings by metrics by the audience's users.
@@ -45,6 +45,8 @@ class Run:
     #: For lists from outside: which of those users have one, and what was dropped or is in doubt.
     has_list: np.ndarray | None = None
     counts: dict[str, int] = field(default_factory=dict)
+    #: The model's score for each place of `lists`, if they are to be saved.
+    scores: np.ndarray | None = None
 
 
 @dataclass
@@ -126,7 +128,10 @@ class Trial:
         ablations = self._ablations(
             fit.model, context, protocol.sample_name(self.history, fold, split)
         )
-        return Run(split, seed, context.catalogue.sample, lists, task.audience, values, ablations)
+        run = Run(split, seed, context.catalogue.sample, lists, task.audience, values, ablations)
+        if protocol.study.save_scores:
+            run.scores = listed_scores(Scorer(fit.model, task), lists)
+        return run
 
     def _ablations(
         self, model: Model, context: Context, sample_name: str

@@ -17,7 +17,7 @@ from driftcal.jobs.checks import remembered
 # These change no result, or change it only through a job's settings.
 _UNTRACKED = ("driftcal.jobs", "driftcal.config.sources")
 #: Protocols name the code of their tables and figures, which no earlier job runs.
-LATER = ("driftcal.analysis", "driftcal.plots")
+LATER = ("driftcal.analysis", "driftcal.paper", "driftcal.plots")
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 

@@ -13,6 +13,7 @@ _PLACES = {
     "Tables": "tables",
     "Figures": "figures",
     "Report": "report.html",
+    "LaTeX for a paper": "paper",
     "Recommendations": "recommendations.parquet",
     "Fallback list, prices and most-shown items": "deploy",
 }

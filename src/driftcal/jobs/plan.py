@@ -62,11 +62,17 @@ class PlannedStudy:
             "names": names,
             "raw": [names] if names else [],
         }
-        self.tabulating = StudyJob(**self._common | shown)
-        self.drawing = StudyJob(**self._common, style=config.figures)
-        self.protocol = protocol = self.tabulating.protocol
+        self.protocol = protocol = StudyJob(**self._common).protocol
+        # How results are printed or exported changes none of them.
+        paper = study.paper and study.paper.model_copy(update={"tables": {}, "bibtex": ""})
+        drawn, measured = (
+            self._common | {"study": study.model_copy(update={"paper": one, "save_trec": False})}
+            for one in (paper if paper and paper.figures else None, None)
+        )
+        self.drawing = StudyJob(**drawn, style=config.figures)
+        self.exporting, self.tabulating = StudyJob(**measured), StudyJob(**measured | shown)
         shown["raw"] = [*self.tabulating.raw, *(protocol.deployment_tables or [])]
-        self.deploying = StudyJob(**self._common | shown)
+        self.deploying = StudyJob(**measured | shown)
         self.trials = {(model, history.name): history for model, history in protocol.trials}
         cutting = study.windows.cutting if study.windows else None
         self.numbering = settings.Numbering(
@@ -114,7 +120,11 @@ class PlannedStudy:
 
     def reporting(self, files: list[str]) -> settings.Reporting:
         page = (PACKAGE / "plots" / name for name in ("report.html", "explorer.js"))
-        shown = *page, *sorted(ROOT.glob("workflow/rules/*.smk"))
+        shown = (
+            *page,
+            PACKAGE / "paper" / "references.bib",
+            *sorted(ROOT.glob("workflow/rules/*.smk")),
+        )
         version = " ".join([__version__, *(digest(path)[:8] for path in shown)])
         return settings.Reporting(
             **self._common, name=self.name, dataset=self.dataset.given, files=files, version=version
@@ -145,7 +155,9 @@ class Plan:
             if study.dataset in self.datasets
         }
         self.comparisons = {
-            name: settings.Comparing(members=[(one, self.studies[one].drawing) for one in members])
+            name: settings.Comparing(
+                members=[(one, self.studies[one].exporting) for one in members]
+            )
             for name, comparison in config.comparisons.items()
             if (members := [one for one in comparison.studies if one in self.studies])
         }

@@ -77,8 +77,12 @@ class ModelCosts:
             # Beside the models in training, the best one so far is kept.
             model = _largest(grid, lambda one: one.memory(users, items) / 2**20, _OWN_MODEL_MB)
             settings = self.planned.protocol.rerankings(label)
-            stores = {one.label: one.reranker.memory(users, items) for one in settings}
-            lists = 16 * len(settings) * len(study.seeds) * users * study.top_k
+            stores = {
+                link.label: link.reranker.memory(users, items)
+                for one in settings
+                for link in one.chain
+            }
+            lists = 16 * len(settings) * len(study.seeds) * users * study.depth
             beside = (sum(stores.values()) + lists) / 2**20 + _GPU_MB * grid.needs_gpu
             needed = max(needed, model * (threads + 0.5) + beside)
         estimate = math.ceil(900 + 10 * _megabytes(input.samples[:1]) + needed)

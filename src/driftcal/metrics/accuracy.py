@@ -1,4 +1,4 @@
-"""NDCG, recall and precision per user. NaN marks a user with nothing to find."""
+"""The measures of accuracy, per user. NaN marks a user with nothing to find."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -23,6 +23,7 @@ class Accuracy(BuiltInMetric):
 class NDCG(Accuracy):
     meaning = "how high a list puts what the user then chose, from 0 to 1"
     label = "NDCG@{k}"
+    cites = ("jarvelin2002",)
 
     @staticmethod
     def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
@@ -52,6 +53,34 @@ class Precision(Accuracy):
     @staticmethod
     def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
         return hit.sum(axis=1) / np.where(wanted > 0, k, np.nan)
+
+
+class HitRate(Accuracy):
+    meaning = "the share of users whose list holds something that they then chose"
+    label = "HR@{k}"
+
+    @staticmethod
+    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+        return np.where(wanted > 0, hit.any(axis=1), np.nan)
+
+
+class ReciprocalRank(Accuracy):
+    meaning = "one over the place of the first item that the user then chose, or 0"
+    label = "MRR@{k}"
+
+    @staticmethod
+    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+        return np.where(wanted > 0, hit.any(axis=1) / (hit.argmax(axis=1) + 1), np.nan)
+
+
+class AveragePrecision(Accuracy):
+    meaning = "a list's precision down to each item that the user then chose, or 0 for a missed one"
+    label = "MAP@{k}"
+
+    @staticmethod
+    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+        precisions = hit * hit.cumsum(axis=1) / np.arange(1, hit.shape[1] + 1)
+        return precisions.sum(axis=1) / np.where(wanted > 0, wanted, np.nan)
 
 
 def hits(lists: np.ndarray, users: np.ndarray, relevant: csr_array) -> np.ndarray:

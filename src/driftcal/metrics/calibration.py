@@ -13,6 +13,7 @@ from driftcal.tasks.context import Context
 class Miscalibration(BuiltInMetric):
     meaning = "how far a list's mix of categories is from the user's; 0 is a perfect match"
     label = "Miscalibration"
+    cites = ("steck2018",)
     lower_is_better = True
     needs = (Need.CATEGORIES,)
 

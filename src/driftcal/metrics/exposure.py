@@ -10,6 +10,7 @@ class Hamming(BuiltInMetric):
 
     meaning = "how much two users' lists differ, from 0 to 1"
     label = "Hamming distance"
+    cites = ("zhou2010",)
     per_user = False
 
     def measure_all(self, exposure: np.ndarray, users: int, k: int) -> float:
@@ -21,6 +22,7 @@ class Hamming(BuiltInMetric):
 class Evenness(BuiltInMetric):
     meaning = "how evenly items are shown, from 0 for a few hits to 1 for all equally"
     label = "Evenness"
+    cites = ("dong2019",)
     per_user = False
 
     def measure_all(self, exposure: np.ndarray, users: int, k: int) -> float:

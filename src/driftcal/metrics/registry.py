@@ -12,4 +12,12 @@ USUAL = {
     "gini": "driftcal.metrics.exposure:Gini",
     "coverage": "driftcal.metrics.exposure:Coverage",
 }
-METRICS = Registry("metric", USUAL, methods=("measure", "per_user"))
+_ON_REQUEST = {
+    "hit_rate": "driftcal.metrics.accuracy:HitRate",
+    "mrr": "driftcal.metrics.accuracy:ReciprocalRank",
+    "map": "driftcal.metrics.accuracy:AveragePrecision",
+    "hellinger": "driftcal.metrics.distances:Hellinger",
+    "jensen_shannon": "driftcal.metrics.distances:JensenShannon",
+    "popularity_miscalibration": "driftcal.metrics.distances:PopularityMiscalibration",
+}
+METRICS = Registry("metric", USUAL | _ON_REQUEST, methods=("measure", "per_user"))

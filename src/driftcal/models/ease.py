@@ -18,6 +18,8 @@ _NEGLIGIBLE = 1e-25
 
 class Ease(Model):
     meaning = "a model that learns how much each item speaks for each other one"
+    title = "EASE"
+    cites = ("steck2019",)
 
     class Options(Settings):
         regularization: Annotated[Number, Field(gt=0)] = 250

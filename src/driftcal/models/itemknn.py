@@ -23,6 +23,8 @@ _BLOCK = 128
 
 class ItemKNN(Model):
     meaning = "items that are often had together with the user's own"
+    title = "ItemKNN"
+    cites = ("deshpande2004",)
 
     class Options(Settings):
         neighbors: Count = 100

@@ -77,8 +77,8 @@ class Lists(Model):
         counts = {"hidden_items": int((is_hidden & is_evaluated).sum()), **later}
         user, item, is_evaluated = user[~is_hidden], item[~is_hidden], is_evaluated[~is_hidden]
         place = np.arange(len(user)) - np.searchsorted(user, user)
-        shown = place < context.k
-        counts["unknown_items"] = int((shown & is_evaluated & (item < 0)).sum())
-        lists = np.full((context.shape[0], context.k), NO_ITEM, np.int32)
+        shown = place < context.depth
+        counts["unknown_items"] = int(((place < context.k) & is_evaluated & (item < 0)).sum())
+        lists = np.full((context.shape[0], context.depth), NO_ITEM, np.int32)
         lists[user[shown], place[shown]] = item[shown]
         return Delivery(lists, has_list, counts)

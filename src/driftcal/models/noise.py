@@ -8,6 +8,7 @@ from driftcal.tasks.training import Training
 
 class Noise(Model):
     meaning = "items at random"
+    title = "Random"
     stochastic = True
 
     def fit(self, training: Training) -> None:

@@ -10,6 +10,7 @@ from driftcal.tasks.training import Training
 
 class Popularity(Model):
     meaning = "the most popular items, for everyone"
+    title = "Popularity"
     is_sparse = True
 
     def fit(self, training: Training) -> None:

@@ -7,6 +7,7 @@ MODELS = Registry(
         "bpr": "driftcal.models.bpr.model:BPR",
         "ease": "driftcal.models.ease:Ease",
         "hhp": "driftcal.models.walk:HHP",
+        "ials": "driftcal.models.ials:IALS",
         "itemknn": "driftcal.models.itemknn:ItemKNN",
         "lists": "driftcal.models.lists:Lists",
         "p3": "driftcal.models.walk:P3",
@@ -15,6 +16,7 @@ MODELS = Registry(
         "random": "driftcal.models.noise:Noise",
         "repeat": "driftcal.models.repeat:Repeat",
         "rp3beta": "driftcal.models.walk:RP3Beta",
+        "sasrec": "driftcal.models.sasrec.model:SASRec",
     },
     methods=("fit", "score"),
 )

@@ -11,6 +11,8 @@ from driftcal.tasks.training import Training
 
 class Repeat(Model):
     meaning = "the user's own most frequent items, again"
+    title = "Repeat"
+    cites = ("li2023",)
     is_sparse = True
     needs = (Need.CUTOFF, Need.REPEATS)
 

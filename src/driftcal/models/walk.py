@@ -23,6 +23,8 @@ class Exponents(NamedTuple):
 
 class P3(Model):
     meaning = "the items of users who share items with the user"
+    title = "P3"
+    cites = ("zhou2007",)
 
     def exponents(self) -> Exponents:
         return Exponents()
@@ -59,6 +61,8 @@ class P3(Model):
 
 class P3Alpha(P3):
     meaning = "items of similar users, with close ties counting more"
+    title = "P3alpha"
+    cites = ("cooper2014",)
 
     class Options(Settings):
         alpha: Annotated[Number, Field(ge=0, le=5)] = 1.5
@@ -69,6 +73,8 @@ class P3Alpha(P3):
 
 class RP3Beta(P3):
     meaning = "items of similar users, with popular items held back"
+    title = "RP3beta"
+    cites = ("christoffel2015",)
 
     class Options(Settings):
         beta: Annotated[Number, Field(ge=0, le=2)] = 0.5
@@ -79,6 +85,8 @@ class RP3Beta(P3):
 
 class HHP(P3):
     meaning = "items of similar users, between the popular and the niche"
+    title = "HHP"
+    cites = ("zhou2010",)
 
     class Options(Settings):
         blend: Share = Field(0.5, alias="lambda")

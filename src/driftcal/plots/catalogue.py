@@ -5,16 +5,35 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from driftcal.plots import calibration, history, reranking, retraining, signals, tradeoff, workflow
+from driftcal.plots import (
+    calibration,
+    history,
+    printed,
+    reranking,
+    retraining,
+    signals,
+    tradeoff,
+    workflow,
+)
 from driftcal.plots.study_files import StudyFiles
 
 
 class Kind(NamedTuple):
     draw: Callable[[StudyFiles, str], Figure]
-    caption: str
+    #: With {subject} for what the figure is about, or a function like `draw`.
+    caption: str | Callable[[StudyFiles, str], str]
+
+    def caption_of(self, files: StudyFiles, subject: str) -> str:
+        if isinstance(self.caption, str):
+            return self.caption.format(subject=subject)
+        return self.caption(files, subject)
 
 
 KINDS = {
+    "paper": Kind(
+        lambda files, name: printed.of(files, name).draw(),
+        lambda files, name: printed.of(files, name).caption(),
+    ),
     "calibration": Kind(
         calibration.boxes,
         "Miscalibration of {subject} at each window length. Boxes hold the middle half of users, "

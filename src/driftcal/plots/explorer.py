@@ -24,7 +24,7 @@ def chart(files: StudyFiles) -> dict[str, Any]:
     marks = []
     for row in files.settings.drop_nulls("ndcg").iter_rows(named=True):
         history = protocol.history(row["history"], row["length"])
-        reranking = files.reranking(row)
+        reranking = protocol.reranking_of(row)
         ship = {"model": row["model"], "history": history.name}
         if reranking.label != "none":
             ship |= {"reranker": reranking.label, **reranking.settings}
@@ -33,7 +33,7 @@ def chart(files: StudyFiles) -> dict[str, Any]:
         marks.append(
             {
                 "series": " + ".join([row["model"], reranking.label]).removesuffix(" + none"),
-                "name": f"{setting_label(row)}, on {history.phrase(protocol.study.size)}",
+                "name": f"{setting_label(row, protocol)}, on {history.phrase(protocol.study.size)}",
                 "role": next(role, None),
                 "config": lines
                 if history.can_be_deployed

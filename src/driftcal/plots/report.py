@@ -59,7 +59,7 @@ def render(
     }
     figures = [
         (base64.b64encode(image.read_bytes()).decode(), figure, caption)
-        for image, figure, caption in zip(images, protocol.figures, captions, strict=True)
+        for image, figure, caption in zip(images, protocol.all_figures, captions, strict=True)
     ]
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     pages.filters["cell"] = cell

@@ -29,7 +29,9 @@ def models(files: StudyFiles, _: str) -> Figure:
             axes.hlines(places, low, high, color=looks[model]["color"], zorder=1)
             style.points(axes, part["mean"], places, looks[model], is_filled=reranker == "none")
         axes.set_xlabel(files.label(metric))
-    grid[0, 0].set_yticks(range(len(settings)), list(map(setting_label, settings)))
+    grid[0, 0].set_yticks(
+        range(len(settings)), [setting_label(row, files.protocol) for row in settings]
+    )
     grid[0, 0].set_ylim(len(settings) - 0.5, -0.5)
     return figure
 

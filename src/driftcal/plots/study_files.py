@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -13,7 +12,6 @@ from driftcal.analysis.verdict import Verdict
 from driftcal.experiment.outcome import OutcomeFile
 from driftcal.experiment.protocol import Protocol
 from driftcal.histories.base import History
-from driftcal.rerankers.variants import Reranking, Variant
 
 
 @dataclass
@@ -47,11 +45,6 @@ class StudyFiles:
         """A row for each setting, with a column for each metric."""
         return self.metrics.filter(segment="all").pivot(
             "metric", index=list(SETTING), values="mean"
-        )
-
-    def reranking(self, row: dict[str, Any]) -> Reranking:
-        return self.protocol.reranking(
-            row["model"], Variant(*(row[key] for key in Variant._fields))
         )
 
     def histories_to_show(self) -> pl.DataFrame:

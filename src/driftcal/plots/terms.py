@@ -21,7 +21,7 @@ _GENERAL = {
 
 def glossary(protocol: Protocol) -> dict[str, str]:
     study, metrics = protocol.study, protocol.metrics
-    terms = {metrics.in_sentence(name): metric.meaning for name, metric in metrics.metrics.items()}
+    terms = {metrics.in_sentence(name): metric.meaning for name, metric in metrics.plain.items()}
     for registry, labelled in ((MODELS, study.models), (RERANKERS, study.rerankers)):
         built_in = {
             label: one.type for label, one in labelled.items() if one.type in registry.built_in

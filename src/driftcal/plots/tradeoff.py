@@ -32,7 +32,7 @@ def _number_points(axes: Axes, best: pl.DataFrame, cost: str, files: StudyFiles)
         )
         lines += [
             f"{number}  {row['model']}, {history}",
-            *filter(str.strip, [f"    {variant_label(row)}"]),
+            *filter(str.strip, [f"    {variant_label(row, files.protocol)}"]),
         ]
     axes.margins(y=0.1)
     return "\n".join(lines)
@@ -70,7 +70,7 @@ def tradeoff(files: StudyFiles, cost: str) -> Figure:
             axes.plot(setting.value(cost), setting.ndcg, label=role, **style.STAR | mark)
     if chosen := files.verdict.recommended:
         figure.suptitle(
-            f"Recommended: {setting_label(vars(chosen))}; {chosen.label}", size="medium"
+            f"Recommended: {setting_label(vars(chosen), protocol)}; {chosen.label}", size="medium"
         )
     better = "lower" if lower_is_better else "higher"
     axes.set(xlabel=f"{files.label(cost)}, {better} is better", ylabel=files.label("ndcg"))

@@ -50,8 +50,23 @@ class Forward(Protocol):
     reported_only = frozenset(
         {"min_users", "tolerance", "verdict", "retraining", "ship", "available", "exclude"}
     )
+    needs = (Need.TIMES,)
     has_cutoff = True
     heading = "Verdict"
+
+    @property
+    def method(self) -> str:
+        options = self.options
+        period, folds = self.study.cut.step.phrase(options.horizon), options.folds
+        earlier = f", the newest of {folds} such folds" if folds > 1 else ""
+        repeats = "Items that a user had had before counted as hits too. " * (
+            options.repeats == "allow"
+        )
+        return (
+            f"The log was split by time: the last {period} formed the test period{earlier}, and "
+            f"the {period} before it the validation period. {repeats}Models saw only rows from "
+            "before the period that they predicted."
+        )
 
     def check(self) -> None:
         super().check()

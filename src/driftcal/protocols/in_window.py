@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from driftcal.components import Need
 from driftcal.data.sample import Sample
 from driftcal.experiment.protocol import Figure, Protocol, Samples
 from driftcal.histories.window import Window
@@ -18,7 +19,21 @@ if TYPE_CHECKING:
 
 
 class InWindow(Holdout):
+    needs = (Need.TIMES,)
+    cites = ("lin2024",)
     refits = False
+
+    @property
+    def method(self) -> str:
+        size, lengths = self.study.cut.step, self.study.cut.lengths
+        return (
+            f"The newest {lengths[0] * size.number} to {size.phrase(lengths[-1])} of the log, in "
+            f"{len(lengths)} lengths, were each split at random by user, 8:1:1 into training, "
+            "validation and test rows."
+            if len(lengths) > 1
+            else f"The newest {size.phrase(lengths[0])} of the log were split at random by user, "
+            "8:1:1 into training, validation and test rows."
+        )
 
     def check(self) -> None:
         Protocol.check(self)

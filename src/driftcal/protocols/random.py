@@ -7,7 +7,12 @@ from driftcal.protocols.holdout import TEST, TRAIN, VALIDATION, Holdout
 
 
 class Random(Holdout):
+    cites = ("dong2019",)
     tuning_metric = "precision"
+    method = (
+        "A random tenth of all interactions was held out for the test, and a tenth of the rest for "
+        "validation."
+    )
 
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
         """A tenth of all links for the test, and a tenth of the rest for tuning."""

@@ -5,6 +5,7 @@ PROTOCOLS = Registry(
     {
         "forward": "driftcal.protocols.forward:Forward",
         "in_window": "driftcal.protocols.in_window:InWindow",
+        "leave_last_out": "driftcal.protocols.leave_last_out:LeaveLastOut",
         "random": "driftcal.protocols.random:Random",
     },
     methods=("cut", "task", "findings"),

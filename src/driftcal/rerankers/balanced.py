@@ -28,6 +28,7 @@ FORECAST_ITEMS = 100
 
 class Balanced(Reranker):
     meaning = "a re-ranker whose weight buys taste match, and whose spread shows more items"
+    title = "Balanced"
 
     class Options(Settings):
         weight: Annotated[Number, Field(ge=0, le=100)] = 0.3

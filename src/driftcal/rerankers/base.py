@@ -26,6 +26,8 @@ class Reranker(Component):
     main_settings: ClassVar[tuple[str, ...]] = ()
     #: Whether it may read the scores of all items, and not just each user's best.
     reads_all: ClassVar[bool] = True
+    #: Whether a longer list is known to start with the shorter one.
+    fills_in_order: ClassVar[bool] = False
 
     def rerank(self, block: Block, context: Context) -> np.ndarray:
         """`context.k` item positions for each of the block's users, padded with -1."""
@@ -70,6 +72,7 @@ class Sweep:
 
 class Plain(Reranker):
     reads_all = False
+    fills_in_order = True
 
     def rerank(self, block: Block, context: Context) -> np.ndarray:
         return block.lists(context.k)

@@ -19,6 +19,8 @@ from driftcal.tasks.context import Context
 
 class Calibrated(Reranker):
     meaning = "a re-ranker that matches a list's categories to the user's past ones"
+    title = "Calibrated"
+    cites = ("steck2018",)
 
     class Options(Settings):
         weight: Share = 0.5
@@ -28,6 +30,7 @@ class Calibrated(Reranker):
     needs = (Need.CATEGORIES,)
     main_settings = ("profile",)
     reads_all = False
+    fills_in_order = True
 
     def require(self, unmet: Unmet, name: str) -> None:
         if self.options.profile == "all" and Need.CUTOFF in unmet:

@@ -1,6 +1,5 @@
 """Scores boosted by how much each item was consumed in the last window."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -9,7 +8,7 @@ from pydantic import Field
 from driftcal.components import Need
 from driftcal.config.base import Number, Settings
 from driftcal.rerankers.base import Reranker
-from driftcal.tasks.blocks import Block, DenseBlock
+from driftcal.tasks.blocks import Block
 from driftcal.tasks.context import Context
 
 # Scores that are read as logarithms are stretched to span at least this many nats.
@@ -18,6 +17,7 @@ _LEAST_SPAN = 10
 
 class Trending(Reranker):
     meaning = "a re-ranker that lifts what is popular right now"
+    title = "Trending"
 
     class Options(Settings):
         weight: Annotated[Number, Field(ge=0, le=10)] = 1.0
@@ -30,8 +30,8 @@ class Trending(Reranker):
         boost = np.asarray(context.task.recent, np.float64) ** self.options.weight
         # A power of two changes no order, and with a boost below 1 nothing overflows.
         boost = np.ldexp(boost, -np.frexp(boost.max())[1])
-        if isinstance(block, DenseBlock) and not block.zero_is_neutral:
-            block = replace(block, values=_positive(block.scores, context.k))
+        if not block.zero_is_neutral:
+            block = block.with_scores(_positive(block.scores, context.k))
         return block.boosted(boost).lists(context.k)
 
 

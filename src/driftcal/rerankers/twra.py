@@ -40,6 +40,8 @@ class _Stored(NamedTuple):
 
 class TWRA(Reranker):
     meaning = "a re-ranker that also asks which users each item suits best"
+    title = "TWRA"
+    cites = ("dong2019",)
 
     class Options(Settings):
         weight: Share = 0.3
@@ -47,6 +49,7 @@ class TWRA(Reranker):
 
     shown_metrics = ("precision", "hamming", "evenness")
     shows_ranks = True
+    fills_in_order = True
 
     def memory(self, users: int, items: int) -> float:
         return float(min(self.options.memory_mb * 2**20, 6 * users * items))

@@ -56,7 +56,11 @@ class Block(Sharing):
 
     def boosted(self, boost: np.ndarray) -> "Block":
         """With each score clipped at zero, and multiplied by its item's boost."""
-        raise NotImplementedError
+        return self.with_scores(_boosted(self.scores, boost))
+
+    def with_scores(self, scores: np.ndarray) -> "Block":
+        described = self.users, self.tie_rank, self.zero_is_neutral, self.are_probabilities
+        return DenseBlock(*described, scores)
 
 
 @dataclass
@@ -73,9 +77,6 @@ class DenseBlock(Block):
     def _top(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         items = self.lists(count)
         return items, np.where(items >= 0, self.at(items), -np.inf)
-
-    def boosted(self, boost: np.ndarray) -> Block:
-        return replace(self, values=_boosted(self.values, boost), _shared={})
 
 
 @dataclass

@@ -14,6 +14,13 @@ class Context(Sharing, Catalogued):
     k: int
     catalogue: Catalogue
     calibration: Calibration = field(default_factory=Calibration)
+    #: The largest cut-off that is reported.
+    deepest: int = 0
+
+    @property
+    def depth(self) -> int:
+        """The length of the lists that are made."""
+        return max(self.k, self.deepest)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -26,6 +26,7 @@ _BLOCK_USERS = 128
 
 class Blend(Model):
     meaning = "a model that learns how much recent trends, tastes and repeats each count"
+    title = "Blend"
     needs = (Need.CUTOFF,)
     history = Learned()
     gives_probabilities = is_sparse = True

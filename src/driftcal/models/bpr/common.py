@@ -1,6 +1,5 @@
 """What every BPR engine shares: settings, start values, Adam's constants and the stopping rule."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -56,24 +55,3 @@ def positives(training: Training) -> tuple[np.ndarray, np.ndarray | None]:
         return usable, None
     weights = matrix.data * usable
     return usable, weights / weights.sum()
-
-
-@dataclass
-class Stopping:
-    """Early stopping on scores rounded to four decimals, where a tie is a new best."""
-
-    options: BPROptions
-    best: float = -np.inf
-    best_epoch: int = 0
-    epoch: int = 0
-
-    def improves(self, score: float) -> bool:
-        self.epoch += 1
-        if round(score, 4) >= self.best:
-            self.best, self.best_epoch = round(score, 4), self.epoch
-        return self.best_epoch == self.epoch
-
-    @property
-    def done(self) -> bool:
-        stale = self.epoch - self.best_epoch > self.options.patience
-        return stale or self.epoch >= self.options.max_epochs

@@ -4,21 +4,12 @@ import numpy as np
 import torch
 
 from driftcal.compute.sparse import entry_rows, row_sizes
-from driftcal.errors import DriftcalError
 from driftcal.metrics.validation import Validation
 from driftcal.models.bpr.common import positives
 from driftcal.seeds import derive
 from driftcal.tasks.training import Training
 
 _BLOCK_CELLS = 1 << 24
-
-
-def require(device: str) -> None:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise DriftcalError(
-            f"device: cuda was asked for, but torch {torch.__version__} finds no GPU here. "
-            "Set device: cpu, or run on a machine with a GPU and a CUDA build of torch."
-        )
 
 
 class DeviceSampler:

@@ -2,17 +2,17 @@
 
 import logging
 from collections.abc import Iterator
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from driftcal.errors import DivergedError, DriftcalError
+from driftcal.compute.dots import Dots
+from driftcal.errors import DivergedError
 from driftcal.models.base import Model
-from driftcal.models.bpr.common import BPROptions, Stopping, initial_weights
-from driftcal.models.bpr.dots import Dots
+from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
+from driftcal.models.stopping import Stopping
 from driftcal.tasks.training import Training
 
 log = logging.getLogger(__name__)
@@ -22,6 +22,8 @@ _ROWS_PER_SECOND = 1e6
 
 class BPR(Model):
     meaning = "a model that learns a short list of numbers for each user and item"
+    title = "BPR"
+    cites = ("rendle2009",)
     Options = BPROptions
     stochastic = True
     small_blocks = True
@@ -31,8 +33,7 @@ class BPR(Model):
 
     def __init__(self, options: BPROptions) -> None:
         super().__init__(options)
-        if options.uses_torch and find_spec("torch") is None:
-            raise DriftcalError("device: cuda and engine: torch need torch: pip install torch")
+        self.libraries = ("torch",) if options.uses_torch else ()
 
     def memory(self, users: int, items: int) -> float:
         return 4 * 7 * (users + items) * self.options.embedding_size
@@ -52,7 +53,7 @@ class BPR(Model):
                 log.debug("epoch %d of %d", epoch + 1, self.epochs)
             self._adopt(engine.weights())
             return
-        stopping = Stopping(self.options)
+        stopping = Stopping(self.options.max_epochs, self.options.patience)
         while not stopping.done:
             engine.train(sampler.draw(stopping.epoch))
             self._adopt(engine.weights())
@@ -67,8 +68,9 @@ class BPR(Model):
         weights = initial_weights(training, self.options.embedding_size)
         if not self.options.uses_torch:
             return NumbaEngine(weights, self.options), Sampler(training)
-        from driftcal.models.bpr.device import DeviceSampler, require
+        from driftcal.models.bpr.device import DeviceSampler
         from driftcal.models.bpr.torch_engine import TorchEngine
+        from driftcal.models.devices import require
 
         require(self.options.device)
         return TorchEngine(weights, self.options), DeviceSampler(training, self.options.device)

@@ -9,8 +9,10 @@ import numpy as np
 import torch
 
 from driftcal.metrics.validation import Validation
-from driftcal.models.bpr.common import BETA1, BETA2, EPSILON, BPROptions, Stopping, initial_weights
-from driftcal.models.bpr.device import DeviceSampler, DeviceValidation, require
+from driftcal.models.bpr.common import BETA1, BETA2, EPSILON, BPROptions, initial_weights
+from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
+from driftcal.models.devices import require
+from driftcal.models.stopping import Stopping
 from driftcal.tasks.training import Training
 
 
@@ -65,7 +67,9 @@ def search(
     require(device)
     sampler, validate = DeviceSampler(training, device), DeviceValidation(validation, device)
     engine = StackedEngine([initial_weights(training, o.embedding_size) for o in grid], grid)
-    running = {place: Stopping(options) for place, options in enumerate(grid)}
+    running = {
+        place: Stopping(options.max_epochs, options.patience) for place, options in enumerate(grid)
+    }
     best: dict[int, float] = {}
     while running:
         engine.train(sampler.draw(next(iter(running.values())).epoch))

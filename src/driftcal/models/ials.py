@@ -1,0 +1,61 @@
+"""Implicit alternating least squares (Hu, Koren and Volinsky 2008), on the implicit library."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_matrix
+
+from driftcal.compute.dots import Dots
+from driftcal.config.base import Count, Number, Settings
+from driftcal.errors import DivergedError
+from driftcal.models.base import Model
+from driftcal.tasks.training import Training
+
+
+class IALS(Model):
+    meaning = "a model that fits a short list of numbers to each user and item, by least squares"
+    title = "iALS"
+    cites = ("hu2008",)
+
+    class Options(Settings):
+        factors: Count = 64
+        regularization: Annotated[Number, Field(gt=0)] = 30
+        alpha: Annotated[Number, Field(ge=0)] = 3
+        iterations: Count = 15
+
+    libraries = ("implicit",)
+    stochastic = True
+    small_blocks = True
+    threaded = True
+    quick = False
+
+    def memory(self, users: int, items: int) -> float:
+        return 4 * 4 * (users + items) * self.options.factors
+
+    def seconds(self, users: int, items: int, rows: int) -> float:
+        size = self.options.factors
+        sweep = (16 * rows * size + 8 * (users + items) * size**2) / 2e9
+        return float(self.options.iterations * sweep + super().seconds(users, items, rows))
+
+    def fit(self, training: Training) -> None:
+        from implicit.cpu.als import AlternatingLeastSquares
+        from implicit.recommender_base import ModelFitError
+
+        options, confidence = self.options, csr_matrix(training.matrix, dtype=np.float32, copy=True)
+        confidence.data = 1 + np.float32(options.alpha) * confidence.data
+        solver = AlternatingLeastSquares(
+            options.factors,
+            options.regularization,
+            iterations=options.iterations,
+            num_threads=1,
+            random_state=np.random.default_rng(training.seed),
+        )
+        try:
+            solver.fit(confidence, show_progress=False)
+        except ModelFitError:
+            raise DivergedError("the factors overflowed: lower alpha") from None
+        self.user_factors, self.dots = solver.user_factors, Dots(solver.item_factors)
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self.dots(self.user_factors[users])

@@ -1,0 +1,1 @@
+"""What goes into a paper: LaTeX tables, the paragraph on methods, and references."""

@@ -1,0 +1,35 @@
+"""All the files of a study's folder `paper`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from driftcal.analysis.export import escaped
+from driftcal.experiment.protocol import Figure, Protocol
+from driftcal.paper import latex
+from driftcal.paper.layout import Layout
+from driftcal.paper.methods import Methods
+from driftcal.paper.table import Table
+
+
+def texts(
+    protocol: Protocol,
+    read: Callable[[str], pl.DataFrame],
+    captions: list[str],
+    manifest: dict[str, Any],
+) -> dict[str, str]:
+    """By file name. `read` gives one of the study's tables, and `captions` follow its figures."""
+    layout, made = Layout(protocol), {}
+    paper, tables = layout.paper, [read(name) for name in ("summary", "metrics", "significance")]
+    for name, table in paper.tables.items():
+        made[f"table_{name}.tex"] = Table(layout, table, *tables).latex(name)
+    for (name, figure), caption in zip(paper.figures.items(), captions, strict=False):
+        image = rf"\includegraphics[width=\linewidth]{{{Figure('paper', name).name}.pdf}}"
+        made[f"figure_{name}.tex"] = latex.floated(
+            "figure", name, figure, escaped(caption), [image]
+        )
+    made["preview.tex"] = latex.preview(list(made), paper.column_width, paper.page_width)
+    methods = Methods(layout, read("dataset"), read("preparation"), manifest)
+    made["methods.tex"], made["references.bib"] = methods.texts()
+    return made

@@ -1,0 +1,26 @@
+"""The protocol of most papers on sequential models: each user's last two items are held out."""
+
+import numpy as np
+
+from driftcal.components import Need
+from driftcal.data.sample import Sample
+from driftcal.errors import DriftcalError
+from driftcal.protocols.holdout import TEST, TRAIN, VALIDATION, Holdout
+
+
+class LeaveLastOut(Holdout):
+    needs = (Need.TIMES,)
+    method = (
+        "Each user's last item was the test item and the one before it the validation item. Equal "
+        "times were ordered at random, and users with fewer than three items were only trained on."
+    )
+
+    def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
+        if sample.time is None:
+            raise DriftcalError("leave_last_out needs times: give interactions a time column")
+        order = np.lexsort((random.random(len(sample.user)), sample.time, sample.user))
+        counts = np.bincount(sample.user, minlength=sample.shape[0])
+        ends = counts.cumsum()[counts >= 3]
+        parts = np.full(len(order), TRAIN, np.int8)
+        parts[order[ends - 1]], parts[order[ends - 2]] = TEST, VALIDATION
+        return parts
