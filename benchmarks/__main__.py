@@ -11,6 +11,7 @@ BENCHMARKS = {
     "bpr": ("bpr", "against_recbole", True),
     "bpr-implicit": ("bpr", "against_implicit", True),
     "profile": ("bpr", "profile", True),
+    "lin-slice": ("lin_slice", "against_recbole", True),
     "sasrec": ("sasrec", "against_recbole", True),
     "item-models": ("item_models", "against_peers", True),
     "twra": ("twra", "against_dense", True),

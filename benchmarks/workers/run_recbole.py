@@ -1,6 +1,7 @@
 """One RecBole model on the split in the working directory, on one thread."""
 
 import json
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -86,10 +87,30 @@ def trained(config: Any, train: Any, valid: Any, split: Any) -> dict[str, Any]:
     }
 
 
+def searched(name: str, grid: list[dict[str, Any]], split: Any) -> dict[str, Any]:
+    """The best point's lists, and the CPU seconds of all but the imports."""
+    started, best = time.process_time(), (-1.0,)
+    for place, point in enumerate(grid):
+        shutil.rmtree("data", ignore_errors=True)
+        config, train, valid = prepared(name, point, split)
+        model = get_model(name)(config, train.dataset)
+        trainer = get_trainer(config["MODEL_TYPE"], name)(config, model)
+        score, _ = trainer.fit(train, valid, verbose=False)
+        if score > best[0]:
+            saved = torch.load(trainer.saved_model_file, weights_only=False)
+            model.load_state_dict(saved["state_dict"])
+            best = score, place, model, train.dataset
+    lists = top_ten(*best[2:], split)
+    return {"chosen": best[1], "lists": lists, "seconds": time.process_time() - started}
+
+
 def main() -> None:
     settings, split = json.loads(sys.argv.pop()), dict(np.load("split.npz"))
     torch.set_num_threads(1)
     name = settings.pop("model")
+    if "grid" in settings:
+        np.savez("result.npz", **searched(name, settings["grid"], split))
+        return
     config, train, valid = prepared(name, settings, split)
     if name == "BPR":
         np.savez("result.npz", **trained(config, train, valid, split))

@@ -6,16 +6,18 @@ from support.project import SMALL
 
 import driftcal
 from driftcal import DriftcalError
-from driftcal.experiment.fitting import Recipe
+from driftcal.compute import dots
+from driftcal.config.grids import points
+from driftcal.experiment.fitting import Fitter, Recipe
 from driftcal.experiment.tuning import tune
 from driftcal.metrics.validation import Validation
-from driftcal.models.bpr import dots
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
 from driftcal.models.bpr.stacked import StackedEngine
 from driftcal.models.bpr.torch_engine import TorchEngine
+from driftcal.models.searching import Race
 from driftcal.models.stopping import Stopping
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -121,7 +123,7 @@ def test_a_refit_for_the_tuned_epochs_is_the_best_epochs_model(validation):
 @pytest.mark.parametrize("device", DEVICES)
 def test_validation_on_the_device_equals_the_shared_one(validation, device):
     model = Recipe("bpr", {"embedding_size": 8}, epochs=5).fit(validation.task.training)
-    model._adopt(np.sign(model.weights))  # Many ties.
+    model.adopt(np.sign(model.weights), validation.task.training)  # Many ties.
     tables = torch.tensor(model.weights[None], device=device)
     assert DeviceValidation(validation, device)(tables) == [validation(model)]
 
@@ -157,3 +159,44 @@ def test_a_gpu_that_is_not_there_is_a_clear_error(validation, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(DriftcalError, match=r"finds no GPU.*device: cpu"):
         tune("bpr", [{"device": "cuda"}], validation)
+
+
+def test_points_in_lockstep_are_single_fits_in_any_memory(validation):
+    grid = points(
+        {"learning_rate": [0.01, 0.1], "embedding_size": [8, 20], "weight_decay": [0, 0.01]}
+    )
+    training = validation.task.training
+    fitter = Fitter(training, 1)
+    tuning = tune("bpr", grid, validation, fitter)
+    for point in tuning.points:
+        alone = Recipe("bpr", point.settings).fit(training, validation)
+        assert (point.score, point.epochs) == (validation(alone), alone.epochs)
+    assert validation(fitter.kept["tuned"].model) == tuning.best.score
+    one_at_a_time = 1.5 * Recipe("bpr", grid[-1]).memory(training) / 2**30
+    assert tune("bpr", grid, validation, Fitter(training, one_at_a_time)) == tuning
+    with pytest.raises(DriftcalError, match="halve_every trains all 4 grid points at once"):
+        halved = [point | {"halve_every": 1} for point in grid]
+        tune("bpr", halved, validation, Fitter(training, one_at_a_time))
+
+
+def test_halving_drops_the_worse_half_by_best_score_so_far():
+    race = Race({place: Stopping(6, 10) for place in range(5)}, halve_every=2)
+    assert list(race.report([0.1, 0.5, 0.3, 0.2, 0.0])) == []
+    ended = race.report([0.1, 0.1, 0.4, 0.45, None])
+    assert [one[:4] for one in ended] == [
+        (4, "failed", None, None),
+        (2, "dropped", 0.4, 2),
+        (0, "dropped", 0.1, 2),
+    ]
+    assert list(race.report([0.1, 0.6])) == []
+    assert [one[:4] for one in race.report([0.1, 0.1])] == [(1, "dropped", 0.5, 1)]
+
+
+@pytest.mark.parametrize("engine", ["numba", "torch"])
+def test_a_halved_grid_is_the_same_after_a_shorter_one(validation, tmp_path, engine):
+    common = {"embedding_size": 8, "halve_every": 2, "engine": engine, "max_epochs": 9}
+    grid = [common | {"learning_rate": rate} for rate in (1e-6, 1e-5, 0.1)]
+    fresh = tune("bpr", grid, validation)
+    assert [point.status for point in fresh.points] == ["dropped", "dropped", "ok"]
+    tune("bpr", grid[:2], validation, checkpoints=tmp_path)
+    assert tune("bpr", grid, validation, threads=2, checkpoints=tmp_path) == fresh

@@ -1,6 +1,7 @@
 """A full search of one model's grid on one validation task."""
 
 import logging
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -13,6 +14,7 @@ import numpy as np
 
 from driftcal.errors import DivergedError, DriftcalError, TooLittleDataError
 from driftcal.experiment.fitting import Fit, Fitter, Recipe
+from driftcal.experiment.stacks import within_memory
 from driftcal.files import canonical, read_json, text_digest, write_json
 from driftcal.limits import DEFAULT_MEMORY_GB
 from driftcal.metrics.validation import Validation
@@ -23,7 +25,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class Point:
     settings: dict[str, Any]
-    #: ok, failed, or no_data where there was nothing to train or validate on.
+    #: ok, failed, dropped, or no_data where there was nothing to train or validate on.
     status: str = "no_data"
     score: float | None = None
     epochs: int | None = None
@@ -40,7 +42,7 @@ class Tuning:
     @property
     def best(self) -> Point | None:
         """Of equal scores, the first in the grid's sorted order."""
-        scored = [point for point in self.points if point.score is not None]
+        scored = [point for point in self.points if point.status == "ok"]
         return max(scored, key=lambda point: point.score or 0, default=None)
 
     @property
@@ -69,6 +71,11 @@ def tune(
     recipes = {text_digest(canonical(settings)): Recipe(kind, settings) for settings in grid}
     largest = max(r.require_memory(fitter.training, fitter.limit_gb) for r in recipes.values())
     threads = max(1, min(threads, int(fitter.limit_gb * 2**30 // max(largest, 1))))
+    if checkpoints and any(recipe.build().competes for recipe in recipes.values()):
+        # Each point's result then rests on all the others, so only a whole grid is taken up.
+        checkpoints /= text_digest(canonical(sorted(recipes)))
+        if len(_finished(checkpoints, list(recipes))) < len(recipes):
+            shutil.rmtree(checkpoints, ignore_errors=True)
     done = _finished(checkpoints, list(recipes)) if checkpoints else {}
     if done:
         log.info("resuming: %d of %d grid points are finished", len(done), len(grid))
@@ -109,7 +116,8 @@ def _search(
         stacks[recipe.build().stack_key()].append(recipe)
     alone = stacks.pop(None, [])
     for stack in stacks.values():
-        yield from _together(stack, validation)
+        for part in within_memory(stack, fitter.training, fitter.limit_gb, threads):
+            yield from _together(part, validation, threads)
     if threads == 1 or not alone or not alone[0].build().threaded:
         yield from (_alone(recipe, validation, fitter) for recipe in alone)
         return
@@ -139,10 +147,9 @@ def _alone(recipe: Recipe, validation: Validation, fitter: Fitter) -> Searched:
     return Point(recipe.settings, "ok", score, epochs, bool(calls) or epochs is not None), fit
 
 
-def _together(recipes: list[Recipe], validation: Validation) -> Iterator[Searched]:
+def _together(recipes: list[Recipe], validation: Validation, threads: int) -> Iterator[Searched]:
     models: list[Any] = [recipe.build() for recipe in recipes]
-    for place, score, epochs in models[0].search(models, validation):
-        if score is None:
-            yield Point(recipes[place].settings, "failed", problem="its numbers overflowed"), None
-        else:
-            yield Point(recipes[place].settings, "ok", score, epochs), None
+    for place, status, score, epochs, model in models[0].search(models, validation, threads):
+        problem = "its numbers overflowed: lower learning_rate" if status == "failed" else None
+        point = Point(recipes[place].settings, status, score, epochs, problem=problem)
+        yield point, model and Fit(recipes[place], True, model)

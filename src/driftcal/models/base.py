@@ -44,8 +44,14 @@ class Model(Component, Scoring):
     quick: ClassVar[bool] = True
     #: The one history that it is listed under, if it takes no history from the study.
     history: ClassVar[History | None] = None
+    #: Whether the other grid points of its stack decide how long it trains.
+    competes: bool = False
     #: How long an iterative model trained at its best.
     epochs: int | None = None
+
+    @property
+    def uses_gpu(self) -> bool:
+        return getattr(self.options, "device", None) == "cuda"
 
     def fit(self, training: Training) -> None:
         raise NotImplementedError

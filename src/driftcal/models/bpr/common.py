@@ -22,6 +22,8 @@ class BPROptions(Settings):
     weight_decay: Annotated[Number, Field(ge=0)] = 0
     device: Annotated[Literal["cpu", "cuda"], Keyword] = "cpu"
     engine: Annotated[Literal["numba", "torch"] | None, Keyword] = None
+    #: In tuning, drop the worse half of the grid points after every so many epochs.
+    halve_every: Count | None = None
 
     @model_validator(mode="after")
     def _engine_fits_device(self) -> Self:

@@ -9,7 +9,8 @@ from driftcal.models.bpr.common import positives
 from driftcal.seeds import derive
 from driftcal.tasks.training import Training
 
-_BLOCK_CELLS = 1 << 24
+_BLOCK_CELLS = 1 << 20
+_TABLES_AT_ONCE = {"cpu": 1, "cuda": 16}
 
 
 class DeviceSampler:
@@ -62,7 +63,7 @@ class DeviceValidation:
         self.order = torch.tensor(order, device=device)
         self.degree = torch.tensor(training.item_degree[order], dtype=torch.float32, device=device)
         self.blocks = []
-        size = max(1, _BLOCK_CELLS // 16 // items)
+        size = max(1, _BLOCK_CELLS // items)
         for start in range(0, len(validation.users), size):
             users = validation.users[start : start + size]
             seen = task.seen[users]
@@ -75,6 +76,10 @@ class DeviceValidation:
             self.blocks.append([torch.tensor(part, device=device) for part in parts])
 
     def __call__(self, tables: torch.Tensor) -> list[float]:
+        groups = tables.split(_TABLES_AT_ONCE[tables.device.type])
+        return [score for group in groups for score in self._scores(group)]
+
+    def _scores(self, tables: torch.Tensor) -> list[float]:
         items = tables[:, self.users + self.order] * (self.degree > 0)[:, None]
         lists = torch.cat([self._top(tables, items, *block) for block in self.blocks], dim=1)
         return [self.validation.of_lists(one) for one in lists.int().cpu().numpy()]

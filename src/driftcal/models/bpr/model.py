@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from driftcal.components import Unmet
 from driftcal.compute.dots import Dots
 from driftcal.errors import DivergedError
+from driftcal.metrics.validation import Validation
 from driftcal.models.base import Model
+from driftcal.models.bpr import lockstep
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
+from driftcal.models.searching import Finish, Race
 from driftcal.models.stopping import Stopping
 from driftcal.tasks.training import Training
 
@@ -34,9 +38,18 @@ class BPR(Model):
     def __init__(self, options: BPROptions) -> None:
         super().__init__(options)
         self.libraries = ("torch",) if options.uses_torch else ()
+        self.competes = bool(options.halve_every)
+
+    def effective(self, unmet: Unmet) -> dict[str, Any]:
+        """A grid without halving has the settings that it has always had in tuning.csv."""
+        return self.options.model_dump(exclude=set() if self.competes else {"halve_every"})
 
     def memory(self, users: int, items: int) -> float:
-        return 4 * 7 * (users + items) * self.options.embedding_size
+        options = self.options
+        if options.uses_torch:
+            cells = 9 * (users + items) + 16 * options.batch_size
+            return float(4 * cells * options.embedding_size)
+        return float(4 * 7 * (users + items) * options.embedding_size)
 
     def seconds(self, users: int, items: int, rows: int) -> float:
         validation = super().seconds(users, items, rows) / 10
@@ -44,24 +57,22 @@ class BPR(Model):
 
     def fit(self, training: Training) -> None:
         engine, sampler = self._start(training)
-        self.users = training.matrix.shape[0]
-        self.unknown = self.users + np.flatnonzero(training.item_degree == 0)
         if training.validate is None:
             self.epochs = training.epochs or self.options.max_epochs
             for epoch in range(self.epochs):
                 engine.train(sampler.draw(epoch))
                 log.debug("epoch %d of %d", epoch + 1, self.epochs)
-            self._adopt(engine.weights())
+            self.adopt(engine.weights(), training)
             return
         stopping = Stopping(self.options.max_epochs, self.options.patience)
         while not stopping.done:
             engine.train(sampler.draw(stopping.epoch))
-            self._adopt(engine.weights())
+            self.adopt(engine.weights(), training)
             score = training.validate(self)
             if stopping.improves(score):
                 best = self.weights
             log.debug("epoch %d: %.4f", stopping.epoch, score)
-        self._adopt(best)
+        self.adopt(best, training)
         self.epochs = stopping.best_epoch
 
     def _start(self, training: Training) -> tuple[Any, Any]:
@@ -75,22 +86,29 @@ class BPR(Model):
         require(self.options.device)
         return TorchEngine(weights, self.options), DeviceSampler(training, self.options.device)
 
-    def _adopt(self, weights: np.ndarray) -> None:
+    def adopt(self, weights: np.ndarray, training: Training) -> None:
         # While the sum of squares is finite, so is every dot product.
         if not np.isfinite(np.vdot(weights, weights)):
             raise DivergedError("the embeddings overflowed: lower learning_rate")
-        weights[self.unknown] = 0
-        self.weights, self.dots = weights, Dots(weights[self.users :])
+        items = weights[training.matrix.shape[0] :]
+        items[training.item_degree == 0] = 0
+        self.weights, self.dots = weights, Dots(items)
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.dots(self.weights[users])
 
-    def stack_key(self) -> tuple[str, int] | None:
-        """Grid points with the same key can be trained together by `search`."""
-        return (self.options.device, self.options.batch_size) if self.options.uses_torch else None
+    def stack_key(self) -> tuple[Any, ...]:
+        options = self.options
+        shared = options.device, options.batch_size, options.halve_every
+        return *shared, options.uses_torch or ("numba", options.weight_decay > 0)
 
     @staticmethod
-    def search(models: list["BPR"], validation: Any) -> Iterator[tuple[int, float | None, int]]:
-        from driftcal.models.bpr.stacked import search
+    def search(models: list[Any], validation: Validation, threads: int) -> Iterator[Finish]:
+        grid = [model.options for model in models]
+        stoppings = (Stopping(options.max_epochs, options.patience) for options in grid)
+        race = Race(dict(enumerate(stoppings)), grid[0].halve_every)
+        if not grid[0].uses_torch:
+            return lockstep.search(models, race, validation, threads)
+        from driftcal.models.bpr import stacked
 
-        return search(validation.task.training, validation, [model.options for model in models])
+        return stacked.search(grid, race, validation)

@@ -5,7 +5,7 @@ An epoch's batches are known in advance, so a row that a batch updates is carrie
 registers, through the idle steps before the next batch that reads it. The result is dense Adam's.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,14 @@ _AHEAD = 6
 _UNROLLED = 256
 
 
+class Schedule(NamedTuple):
+    """An epoch's work. It suits every engine with this batch size and kind of weight decay."""
+
+    triples: np.ndarray
+    visits: np.ndarray
+    bounds: np.ndarray
+
+
 class NumbaEngine:
     def __init__(self, weights: np.ndarray, options: BPROptions) -> None:
         self.options = options
@@ -54,7 +62,14 @@ class NumbaEngine:
         return self.table[:, : self.size].copy()
 
     def train(self, triples: np.ndarray) -> None:
-        options = self.options
+        self.follow(self.schedule(triples))
+
+    def schedule(self, triples: np.ndarray) -> Schedule:
+        batch_size, decays = self.options.batch_size, self.options.weight_decay > 0
+        return Schedule(triples, *_schedule(triples, batch_size, len(self.table), decays))
+
+    def follow(self, schedule: Schedule) -> None:
+        options, (triples, visits, bounds) = self.options, schedule
         batches = -(-len(triples) // options.batch_size)
         step = self.steps + np.arange(1, batches + 1)
         # Adam's two bias corrections, folded into its step size and its epsilon.
@@ -68,7 +83,8 @@ class NumbaEngine:
             self.vectors,
             triples,
             options.batch_size,
-            *_schedule(triples, options.batch_size, len(self.table), options.weight_decay > 0),
+            visits,
+            bounds,
             rates,
             (EPSILON * correction).astype(np.float32),
             np.float32(options.weight_decay),

@@ -12,8 +12,7 @@ from driftcal.metrics.validation import Validation
 from driftcal.models.bpr.common import BETA1, BETA2, EPSILON, BPROptions, initial_weights
 from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
 from driftcal.models.devices import require
-from driftcal.models.stopping import Stopping
-from driftcal.tasks.training import Training
+from driftcal.models.searching import Finish, Race
 
 
 class StackedEngine:
@@ -56,33 +55,17 @@ class StackedEngine:
             self.tables.addcdiv_(self.mean * self.rate, spread, value=-1 / (1 - BETA1**self.steps))
 
 
-def search(
-    training: Training, validation: Validation, grid: list[BPROptions]
-) -> Iterator[tuple[int, float | None, int]]:
-    """Yield (place in the grid, best score or None if it diverged, best epoch) as points finish.
-
-    The points must share their device and batch size.
-    """
-    device = grid[0].device
+def search(grid: list[BPROptions], race: Race, validation: Validation) -> Iterator[Finish]:
+    """The points must share their device and batch size."""
+    device, training = grid[0].device, validation.task.training
     require(device)
     sampler, validate = DeviceSampler(training, device), DeviceValidation(validation, device)
     engine = StackedEngine([initial_weights(training, o.embedding_size) for o in grid], grid)
-    running = {
-        place: Stopping(options.max_epochs, options.patience) for place, options in enumerate(grid)
-    }
-    best: dict[int, float] = {}
-    while running:
-        engine.train(sampler.draw(next(iter(running.values())).epoch))
+    while places := list(race.running):
+        engine.train(sampler.draw(race.running[places[0]].epoch))
         tables = engine.tables.transpose(0, 1)
         finite = tables.square().sum(dim=(1, 2)).isfinite().tolist()
-        scores, kept = validate(tables), []
-        for slot, (place, stopping) in enumerate(list(running.items())):
-            if stopping.improves(scores[slot]):
-                best[place] = scores[slot]
-            if finite[slot] and not stopping.done:
-                kept.append(slot)
-                continue
-            del running[place]
-            yield place, best[place] if finite[slot] else None, stopping.best_epoch
-        if len(kept) < len(scores):
-            engine.keep(kept)
+        scores = zip(validate(tables), finite, strict=True)
+        yield from race.report([score if is_finite else None for score, is_finite in scores])
+        if len(race.running) < len(places):
+            engine.keep([places.index(place) for place in race.running])
