@@ -1,5 +1,6 @@
 # What the jobs import, at the versions of requirements.txt. driftcal itself comes from the copy
-# that runs the workflow. For device: cuda add torch, and for your own model whatever it imports.
+# that runs the workflow. For sasrec or device: cuda add torch, for ials add implicit,
+# and for your own model whatever it imports.
 channels:
   - conda-forge
 dependencies:
@@ -7,6 +8,8 @@ dependencies:
   - pip
   - pip:
       - clevercsv==0.8.5
+      - deltalake==1.7.0
+      - fastexcel==0.22.0
       - filelock==4.7.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
@@ -16,10 +19,10 @@ dependencies:
       - platformdirs==4.16.0
       - plotly==7.3.0
       - polars==2.2.0
-      - pooch==1.9.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
+      - requests==2.34.2
       - scipy==1.17.1
       - seaborn==0.13.2
       - threadpoolctl==3.8.0

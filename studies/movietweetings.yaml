@@ -20,7 +20,7 @@ studies:
     models:
       popularity: {}
       ease: {regularization: [100, 500, 2000]}
-      ials: {factors: [16, 64], regularization: [30, 100], alpha: [3, 10]}
+      ials: {factors: [32, 128], regularization: [30, 100, 300], alpha: [3, 10, 30]}
       sasrec: {dropout: [0.3, 0.5]}
     rerankers:
       mmr: {type: "studies.movietweetings:MMR", weight: [0.1, 0.2, 0.4, 0.6], models: [ials, sasrec]}

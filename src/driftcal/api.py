@@ -4,6 +4,8 @@ Arguments are config keys, and mean what they do there. docs/api.md has examples
 """
 
 import tempfile
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from driftcal import checking
 from driftcal.analysis.statistics import mean
 from driftcal.compute.top_k import NO_ITEM
+from driftcal.config import doubts
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
 from driftcal.config.grids import ModelGrid, RerankerSweep
@@ -27,14 +30,16 @@ from driftcal.data import (
     download,
     interactions,
     named,
+    notices,
     synthetic,
-    tables,
     timeline,
 )
-from driftcal.data.locate import Part, locate
-from driftcal.data.log import Log, positions
+from driftcal.data.ids import positions
+from driftcal.data.locate import locate
+from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
+from driftcal.data.values import as_text
 from driftcal.errors import DriftcalError
 from driftcal.experiment.deployment import unavailable
 from driftcal.experiment.fitting import Fitter
@@ -121,10 +126,20 @@ def load(**dataset: Any) -> _Data:
     for wanted in downloads.values():
         if not Path(wanted.path).exists():
             download.fetch(wanted)
+        elif wanted.checksum:
+            download.require_checksum(wanted.path, wanted.checksum)
     with tempfile.TemporaryDirectory() as scratch:
         log = interactions.read(table, settings.zone, Path(scratch))
         log.events = collect(log.events).lazy()
-    return _Data(settings, log, categories.read(tags, log.ids.items) if tags else None)
+    with notices.collected() as more:
+        data = _Data(settings, log, categories.read(tags, log.ids.items) if tags else None)
+    _warn(dict.fromkeys([*log.summary["warnings"], *more]))
+    return data
+
+
+def _warn(texts: Iterable[str]) -> None:
+    for text in texts:
+        warnings.warn(text, stacklevel=3)
 
 
 def _require_times(data: _Data) -> None:
@@ -152,6 +167,7 @@ def cut(
     windows = None
     if size:
         _require_times(data)
+        _warn(doubts.of_size(size, "size"))
         windows = parse(Windows, {"size": size, "lengths": [length], "anchor": anchor, "end": end})
     built = timeline.build(data.log, data.settings.prepare, windows)
     built.rows = pl.concat(timeline.collapsed(built.rows, len(data.log.ids.users))).lazy()
@@ -191,6 +207,7 @@ def forward(
     if length is not None and half_life is not None:
         raise DriftcalError("give length or half_life, not both")
     _require_times(data)
+    _warn(doubts.of_size(size, "size"))
     kind = {"lengths": [1 if length is None else length]}
     windows = {"size": size, "anchor": anchor, "end": end}
     windows |= kind if half_life is None else {"half_lives": [half_life]}
@@ -281,7 +298,7 @@ def _as_array(lists: Any, users: pl.Series, items: pl.Series, k: int) -> np.ndar
         raise DriftcalError("ranks start at 1, and no user's list may repeat a rank or an item")
     places = []
     for known in (users, items):
-        given = tables.as_text(rows[known.name], Part(Path("lists")))
+        given = as_text(rows[known.name], "lists")
         place = positions(given, known)
         if place.has_nulls():
             raise DriftcalError(

@@ -35,6 +35,8 @@ class Component:
     title: ClassVar[str] = ""
     cites: ClassVar[tuple[str, ...]] = ()
     needs: ClassVar[tuple[Need, ...]] = ()
+    #: The settings that the tables leave out unless they have a value.
+    listed_if_set: ClassVar[tuple[str, ...]] = ()
     #: The optional libraries that it imports, each under the name that pip knows it by.
     libraries: tuple[str, ...] = ()
 
@@ -48,7 +50,10 @@ class Component:
 
     def effective(self, unmet: Unmet) -> dict[str, Any]:
         """Its settings, with one value for any that can have no effect here."""
-        return dict(self.options.dump())
+        settings = self.options.dump().items()
+        return {
+            key: one for key, one in settings if one is not None or key not in self.listed_if_set
+        }
 
     def require(self, unmet: Unmet, name: str) -> None:
         for need in self.needs:

@@ -7,7 +7,7 @@ import pytest
 from support.logs import events, read
 
 from driftcal import DriftcalError
-from driftcal.data import delimited
+from driftcal.data.formats import delimited
 
 HEADER = ["user", "item", "rating", "time"]
 ROWS = [
@@ -75,7 +75,7 @@ def test_json_numbers_keep_their_digits_and_a_bad_line_is_named(tmp_path):
         "18446744073709551615",
     )
     with pytest.raises(DriftcalError, match="line 2"):
-        read(tmp_path / "log.jsonl", content + '{"user": 1, "item": NaN, "time": 1600000000}')
+        read(tmp_path / "log.jsonl", content + '{"user": 1, "item": , "time": 1600000000}')
 
 
 def test_no_header(tmp_path, clean):

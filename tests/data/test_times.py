@@ -1,9 +1,12 @@
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
+import polars as pl
 import pytest
 from support.logs import events, read
 
 from driftcal import DriftcalError
+from driftcal.data import zones
 
 EXPECTED = [datetime(2020, 7, 5, tzinfo=UTC), datetime(2020, 7, 25, tzinfo=UTC)]
 
@@ -56,3 +59,83 @@ def test_the_time_zone_places_only_times_without_an_offset(tmp_path):
 def test_an_hour_that_summer_time_skips_is_kept(tmp_path):
     found = times(tmp_path, ["2020-03-29 02:30"], timezone="Europe/Berlin")
     assert found == [datetime(2020, 3, 29, 1, 30, tzinfo=UTC)]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "%Y-%m-%d %H:%M:%S.%f", "%Y-%m-%d %H:%M:%S,%f", "%Y%m%d%H", "%d%m%Y", "%Y-%m", "%Y", "%Y%j",
+        "%d.%m.%y %I %p", "%G-W%V-%u", "%Y%m%d%H%M%S%f", "%a %b %d %H:%M:%S %Y %z", "%y%m%d",
+    ],
+)  # fmt: skip
+def test_pythons_patterns_read_as_in_python(tmp_path, pattern):
+    zone = ZoneInfo("Asia/Kolkata")
+    texts = [
+        datetime(2005, month, 4, 15, 6, 7, 80_000, zone).strftime(pattern) for month in (3, 11)
+    ]
+    read_back = (datetime.strptime(text, pattern).replace(tzinfo=zone) for text in texts)
+    assert times(tmp_path, texts, time_format=pattern, timezone=zone.key) == list(read_back)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        ("%F %T%.f", "2020-07-05 00:00:00.000"),
+        ("%+", "2020-07-05T02:00:00+02:00"),
+        ("%s", "1593907200"),
+        ("%F %T.%f", "2020-07-05 00:00:00.000000000"),
+        ("%F %T.%f", "2020-07-05 00:00:00"),
+        ("%F %R %Z", "2020-07-05 00:00 UTC"),
+        ("%F %R %Z", "2020-07-05 09:00 Asia/Tokyo"),
+        ("%F %R%z", "2020-07-05 00:00Z"),
+    ],
+)
+def test_other_patterns(tmp_path, pattern, text):
+    assert times(tmp_path, [text], time_format=pattern) == EXPECTED[:1]
+
+
+def test_a_zones_name_settles_the_hour_that_comes_twice(tmp_path):
+    values, pattern = (
+        [f"Sun Oct 25 02:30:00 {name} 2020" for name in ("CEST", "CET")],
+        "%a %b %d %T %Z %Y",
+    )
+    found = times(tmp_path, values, time_format=pattern, timezone="Europe/Berlin")
+    assert [time.hour for time in found] == [0, 1]
+    with pytest.raises(DriftcalError, match=r"marked CES?T.*timezone"):
+        times(tmp_path, values, time_format=pattern)
+
+
+@pytest.mark.parametrize(
+    ("values", "pattern"),
+    [
+        (["2023110708", "2023110923"], "%Y%m%d%H"),
+        (["202311070815", "202311092359"], "%Y%m%d%H%M"),
+        (["7112023", "25112023"], "%d%m%Y"),
+        (["23.11.07", "23.11.19"], "%y.%m.%d"),
+        (["23-Nov-07", "23-Nov-19"], "%y-%B-%d"),
+    ],
+)
+def test_packed_dates_and_years_that_may_come_first_ask_for_their_pattern(
+    tmp_path, values, pattern
+):
+    with pytest.raises(DriftcalError, match=f"time_format: '{pattern}'"):
+        times(tmp_path, values)
+    assert times(tmp_path, values, time_format=pattern)[0].date().isoformat() == "2023-11-07"
+    assert times(tmp_path, ["05.07.20", "25.07.20"]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["America/Vancouver", "Africa/Casablanca", "Australia/Lord_Howe", "Etc/GMT+5", "Pacific/Apia"],
+)
+def test_clocks_are_zoneinfos_in_both_directions(name):
+    zone = ZoneInfo(name)
+    walls = pl.concat(
+        pl.datetime_range(datetime(year, 1, 1), datetime(year + 1, 2, 1), "30m", eager=True)
+        for year in (2011, 2026, 2101)
+    )
+    frame = walls.alias("t").to_frame()
+    instants = frame.select(zones.localized(pl.col("t"), name)).to_series()
+    assert instants.to_list() == [wall.replace(tzinfo=zone).astimezone(UTC) for wall in walls]
+    back = instants.to_frame().select(zones.wall_clock(pl.col("t"), name)).to_series()
+    assert back.to_list() == [one.astimezone(zone).replace(tzinfo=None) for one in instants]

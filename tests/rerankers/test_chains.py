@@ -53,7 +53,9 @@ def test_a_chain_is_named_reported_and_shipped(project):
     assert driftcal.measure(split, lists)["ndcg"] == pytest.approx(
         project.value("ndcg", history="all", reranker="both.after-twra-0.5")
     )
-    assert "ease + twra 0.5 + both 0.5" in (project.results / "s/deploy/summary.txt").read_text()
+    assert (
+        "ease + twra 0.5 + calibrated 0.5" in (project.results / "s/deploy/summary.txt").read_text()
+    )
     assert project.parquet("recommendations.parquet")["rank"].max() == 10
 
 

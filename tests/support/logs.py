@@ -1,5 +1,7 @@
 """Made-up logs as files, and the real ones as config entries."""
 
+import warnings
+
 import polars as pl
 
 import driftcal
@@ -37,6 +39,13 @@ def read(path, content, timezone=None, **settings):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     given = {key: value for key, value in (COLUMNS | settings).items() if value is not None}
     return driftcal.load(interactions={"path": path, **given}, timezone=timezone)
+
+
+def loaded(path, content=None, **settings):
+    """The rows that `read` gives, and its warnings as one text."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        return events(read(path, content, **settings)), " ".join(str(w.message) for w in caught)
 
 
 def real(folder, name):

@@ -119,22 +119,35 @@ def netflix():
 
 @contextlib.contextmanager
 def serving(content):
-    """The server's `faults` maps a file's name to 'cut', 'cut unannounced' or 'corrupt'."""
+    """The server's `faults` maps a file's name to a fault, or to one for each of its next requests.
+
+    They are 'cut', 'cut unannounced', 'corrupt', 'page', 'busy' and 'gone'.
+    """
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            name = self.path.lstrip("/")
-            body, fault = content[name], self.server.faults.get(name, "")
-            self.server.requests.append(name)
-            self.send_response(200)
+            name, server = self.path.lstrip("/"), self.server
+            body, fault = content[name], server.faults.get(name, "")
+            if isinstance(fault, list):
+                fault = fault.pop(0) if fault else ""
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * server.resumes
+            server.requests.append(name)
+            server.starts.append(start)
+            if fault in ("busy", "gone"):
+                return self.send_error(503 if fault == "busy" else 404)
+            self.send_response(206 if start else 200)
+            if server.resumes:
+                self.send_header("Accept-Ranges", "bytes")
+                self.send_header("ETag", str(hash(body)))
+                self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
+            body = b"\n<!DOCTYPE html><p>Try later" if fault == "page" else body[start:]
             if fault != "cut unannounced":
                 self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             half = len(body) // 2
-            damaged = body[:half] + (bytes(len(body[half : half + 9])) + body[half + 9 :]) * (
-                fault == "corrupt"
-            )
-            self.wfile.write(damaged if fault else body)
+            if fault == "corrupt":
+                body = body[:half] + bytes(9) + body[half + 9 :]
+            self.wfile.write(body[:half] if fault.startswith("cut") else body)
 
         def log_message(self, *_):
             pass
@@ -145,6 +158,7 @@ def serving(content):
             [],
             f"http://127.0.0.1:{server.server_port}",
         )
+        server.content, server.starts, server.resumes = content, [], False
         threading.Thread(
             target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True
         ).start()

@@ -12,6 +12,7 @@ from driftcal import DriftcalError
 from driftcal.checking import resolve, validate
 from driftcal.config.root import read
 from driftcal.config.sources import SOURCES
+from driftcal.data import download
 
 FILES = publishers.files()
 CHECKSUMS = {
@@ -22,6 +23,7 @@ CHECKSUMS = {
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "PAUSES", (0, 0))
     with publishers.serving(FILES) as running:
         yield running
 
@@ -101,7 +103,7 @@ def test_the_download_rule_recovers_and_spares_a_file_that_is_in_place(project, 
     given = config(
         {"source": "ml-1m", "mirror": server.url, "checksums": CHECKSUMS}, protocol="random"
     )
-    server.faults["ml-1m.zip"] = "cut"
+    server.faults["ml-1m.zip"] = ["cut", "gone"]
     project.run(given, "windows", ok=False)
     assert "fetch that file yourself" in project.output
     assert not list(project.folder.glob("downloads/*/*"))
@@ -109,7 +111,7 @@ def test_the_download_rule_recovers_and_spares_a_file_that_is_in_place(project, 
     assert "s/sample" in project.run(given, "windows")
     assert project.run(given, "windows") == set()
     assert "d/ingest" in project.run(given, "windows", "--forceall")
-    assert server.requests == ["ml-1m.zip"] * 2
+    assert server.requests == ["ml-1m.zip"] * 3
     del given["datasets"]["d"]["checksums"]
     project.run(given, "windows", ok=False)
     assert "does not have the published checksum md5:" in project.output

@@ -39,6 +39,8 @@ try:
     PLAN = Plan(config, workflow.overwrite_configfiles, ROOT / "config.yaml")
 except DriftcalError as error:
     sys.exit(f"{ERROR_MARK}{error}")
+for doubt in [] if workflow.remote_exec else PLAN.doubts:
+    print(f"Warning: {doubt}", file=sys.stderr)
 engine.follow_stamps()
 if workflow.remote_exec:
     # A node is not told the Slurm profile's limit, and would start a group's jobs all at once.
@@ -70,6 +72,11 @@ def of_dataset(patterns, study):
 
 def categories_of(study, output="matrix"):
     return of_dataset(rules.categories.output[output], study) if study.dataset.categories else []
+
+
+def sources_of(study):
+    """The summaries of the tables that were read."""
+    return of_dataset(rules.ingest.output.summary, study) + categories_of(study, "summary")
 
 
 def samples_of(study, output="samples"):

@@ -56,7 +56,7 @@ for study in STUDIES:
         name:
             f"report_{name}"
         input:
-            sources=of_dataset(rules.ingest.output.summary, study) + categories_of(study, "summary"),
+            sources=sources_of(study),
             tables=made_by("tables", name).tables,
             summary=made_by("tables", name).summary,
             images=made_by("figures", name).png,

@@ -12,6 +12,7 @@ for study in STUDIES:
             span=made_by("span", name).span,
             samples=samples_of(study),
             categories=categories_of(study),
+            sources=sources_of(study),
             outcomes=fits_of(study, "outcomes"),
         output:
             tables=[f"results/{name}/tables/{table}" for table in protocol.tables],
@@ -34,7 +35,8 @@ for study in STUDIES:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
             " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"
             " --outcomes {input.outcomes:q} --tables {output.tables:q} --summary {output.summary:q}"
-            " --segments {output.segments:q} --log {log:q} <<< {params.settings:q}"
+            " --sources {input.sources:q} --segments {output.segments:q}"
+            " --log {log:q} <<< {params.settings:q}"
 
     if study.study.save_trec:
 

@@ -2,7 +2,7 @@
 
 from driftcal.compute import sparse
 from driftcal.config.datasets import Categories
-from driftcal.data import categories, synthetic
+from driftcal.data import categories, notices, synthetic
 from driftcal.data.download import require_checksum
 from driftcal.data.log import Ids
 from driftcal.files import write_json
@@ -12,10 +12,12 @@ from driftcal.jobs.settings import Reading
 
 
 def main(settings: Reading[Categories], ids: Input, matrix: Output, summary: Output) -> None:
+    warnings: list[str] = []
     if table := settings.table:
         require_checksum(table.path, settings.checksum)
-        sparse.save(matrix, categories.read(table, Ids.load(ids).items))
+        with notices.collected() as warnings:
+            sparse.save(matrix, categories.read(table, Ids.load(ids).items))
     else:
         assert settings.synthetic
         sparse.save(matrix, synthetic.item_categories(settings.synthetic))
-    write_json(summary, {"inputs": file_hashes(table) if table else {}})
+    write_json(summary, {"inputs": file_hashes(table) if table else {}, "warnings": warnings})

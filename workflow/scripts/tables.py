@@ -10,7 +10,7 @@ from driftcal.data.log import Log
 from driftcal.data.sample import by_name
 from driftcal.data.timeline import Timeline
 from driftcal.experiment.outcome import by_key
-from driftcal.files import write_text
+from driftcal.files import read_json, write_text
 from driftcal.jobs.frame import Input, Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudyJob
 
@@ -22,6 +22,7 @@ def main(
     span: Input,
     samples: Inputs,
     categories: OptionalInput,
+    sources: Inputs,
     outcomes: Inputs,
     tables: Outputs,
     segments: Output,
@@ -33,6 +34,9 @@ def main(
         protocol, log, settings.prepare, *rows, item_names(settings.names, log.ids.items)
     )
     data = protocol.describe(source)
+    data.warnings[:0] = dict.fromkeys(
+        w for one in sources for w in read_json(one).get("warnings", [])
+    )
     found = protocol.findings(Results(protocol, by_key(outcomes), data, source))
     printed = {
         "dataset": readable_dataset(data.tables["dataset"]),

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.analysis.statistics import over_users
-from driftcal.compute.sparse import row_sizes
+from driftcal.compute.sparse import entry_rows, row_sizes, with_values
 from driftcal.config.studies import Calibration
 from driftcal.metrics.calibration import divergence, profiles
 from driftcal.tasks.task import Task
@@ -24,6 +24,8 @@ def drift(
     own = profiles(task.training.matrix[task.audience], categories[item_codes])
     common = profiles(csr_array(task.training.item_degree[None]), categories[item_codes])
     is_empty = row_sizes(own) == 0
-    offered = own + csr_array(is_empty[:, None].astype(float)) @ common
+    # Only the target's categories count, so everyone's profile is not copied whole for each user.
+    shares = common.toarray()[0, target.indices] * is_empty[entry_rows(target)]
+    offered = own + with_values(target, shares)
     estimate = over_users([divergence(target, offered, settings)])[0]
     return estimate._asdict() | {"empty_share": float(is_empty.mean()) if len(is_empty) else None}

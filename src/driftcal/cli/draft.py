@@ -51,9 +51,8 @@ def dataset(
 
 
 def _personal_model(items: int) -> dict[str, Any]:
-    if items <= _EASE_ITEMS:
-        return {"ease": {"regularization": [100, 500]}}
-    return {"itemknn": {"neighbors": [50, 200]}}
+    head = {"max_items": _EASE_ITEMS} if items > _EASE_ITEMS else {}
+    return {"ease": {"regularization": [100, 500], **head}}
 
 
 def methods(items: int, has_categories: bool, repeats: float) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from pathlib import Path
 import polars as pl
 
 from driftcal.cli import draft, sizing, survey, suspects
+from driftcal.config import doubts
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions
 from driftcal.config.windows import Cutting, Size
-from driftcal.data import interactions, prepare, windows
+from driftcal.data import interactions, notices, prepare, windows
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.errors import DriftcalError
@@ -51,7 +52,9 @@ def _create(path: Path, text: str) -> None:
 
 def _as_options(message: str) -> str:
     """The readers' messages name config keys, and there is no config yet."""
-    named = re.search(r"(?:[Ss]et |setting |\()(time_format|encoding|separator|columns)\b", message)
+    named = re.search(
+        r"(?:[Ss]et |setting |\()(time_format|encoding|separator|columns|quotes|sheet)\b", message
+    )
     return f"\nFor driftcal init, that setting is --{named[1].replace('_', '-')}." if named else ""
 
 
@@ -74,9 +77,12 @@ def _drafted(options: argparse.Namespace) -> str:
     for _, _, reason in suspected:
         _show("Left out", f"{reason}. To keep them, edit where in the config")
     categories = None
-    if options.categories:
-        categories, coverage = survey.category_columns(options, settings.interactions.item, log)
-        _show("Categories", coverage)
+    with notices.collected() as more:
+        if options.categories:
+            categories, coverage = survey.category_columns(options, settings.interactions.item, log)
+            _show("Categories", coverage)
+    for warning in (*log.summary["warnings"], *more, *doubts.of_size(options.period, "--period")):
+        _show("Warning", warning)
     if settings.has_time:
         studies = _timed_studies(log, bool(categories), repeats, period)
     else:

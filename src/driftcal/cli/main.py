@@ -53,6 +53,8 @@ def parser() -> argparse.ArgumentParser:
     spelling.add_argument("--timezone", metavar="ZONE", help="such as Europe/Berlin; default: UTC")
     spelling.add_argument("--encoding", metavar="NAME", help="of both files; default: utf-8")
     spelling.add_argument("--separator", metavar="TEXT", help="of the log's columns")
+    spelling.add_argument("--quotes", metavar="KIND", help="doubled, backslash or none")
+    spelling.add_argument("--sheet", metavar="NAME", help="of a spreadsheet that holds the log")
 
     run = commands.add_parser(
         "run",

@@ -9,6 +9,7 @@ from driftcal.config.windows import Cutting, Size
 from driftcal.data import windows
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
+from driftcal.data.zones import wall_clock
 
 _SIZES = ("1h", "6h", "1d", "1w", "1mo", "3mo", "6mo", "1y")
 _FEWEST_WINDOWS, _MOST_WINDOWS = 4, 200
@@ -86,7 +87,7 @@ def _ends_early(counts: pl.DataFrame, size: Size, zone: str) -> bool:
     """
     if len(counts) < 2:
         return False
-    last = counts["last"][:9].dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    last = counts[:9].select(wall_clock(pl.col("last"), zone)).to_series()
     step = str(size) if windows.is_aligned(size) else f"1{size.unit}"
     left = (last.dt.truncate(step).dt.offset_by(step) - last).dt.total_seconds().to_numpy()
     is_thin = counts["rows"][0] < np.median(counts["rows"][1:9]) / 2

@@ -15,9 +15,10 @@ from driftcal.config.base import parse
 from driftcal.config.datasets import Categories, Table
 from driftcal.data import categories, tables
 from driftcal.data.columns import plain
-from driftcal.data.locate import parts
+from driftcal.data.formats import delimited
 from driftcal.data.log import Log
 from driftcal.data.text import open_text
+from driftcal.data.values import as_text
 from driftcal.errors import DriftcalError
 
 _EVENT_TYPES = 30
@@ -41,11 +42,16 @@ def _given(**settings: Any) -> dict[str, Any]:
 def log_columns(options: argparse.Namespace) -> Columns:
     named = options.columns and [name.strip() for name in options.columns.split(",")]
     file = _given(
-        path=options.log, encoding=options.encoding, separator=options.separator, columns=named
+        path=options.log,
+        encoding=options.encoding,
+        separator=options.separator,
+        columns=named,
+        quotes=options.quotes,
+        sheet=options.sheet,
     )
     table = parse(Table, file)
     roles = {role: getattr(options, role) for role in ("user", "item", "time")}
-    names = tables.header(parts(table)[0], table, [*guess.KNOWN, *filter(None, roles.values())])
+    names = tables.header(table, [*guess.KNOWN, *filter(None, roles.values())])
     if not roles["time"] and not guess.candidates("time", names) and len(names) < 4:
         others = set(names) - {
             n for r in ("user", "item", "rating") for n in guess.candidates(r, names)
@@ -75,31 +81,28 @@ def log_columns(options: argparse.Namespace) -> Columns:
 
 def _events(table: Table, names: list[str]) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = {name: Counter() for name in names}
-    for part in parts(table) if names else []:
-        for batch in tables.batches(part, table, names):
-            for name in list(counts):
-                counts[name].update(
-                    dict(tables.as_text(batch[name], part).drop_nulls().value_counts().rows())
-                )
-                if len(counts[name]) > _EVENT_TYPES:
-                    del counts[name]
+    for part, batch in tables.batches(table, names) if names else []:
+        for name in list(counts):
+            counts[name].update(dict(as_text(batch[name], part).drop_nulls().value_counts().rows()))
+            if len(counts[name]) > _EVENT_TYPES:
+                del counts[name]
     return {name: found for name, found in counts.items() if found}
 
 
 def _layout(table: Table, items: pl.Series) -> dict[str, Any]:
     """The settings of a category file with a separator of its own or no header, as movies.dat."""
-    part, found = parts(table)[0], {}
-    if tables.is_delimited(part):
+    part, found = next(tables.parts(table)), {}
+    if tables.format_of(part) is delimited:
         with open_text(part, table.encoding) as text:
             if all("::" in line for line in islice(text, 20) if line.strip()):
                 found["separator"] = "::"
         table = table.model_copy(update=found)
-        first = tables.header(part, table, guess.KNOWN)
+        first = tables.header(table, guess.KNOWN)
         if not {plain(name) for name in first} & set(guess.KNOWN) and not guess.candidates(
             "category", first
         ):
             places = [f"column_{place}" for place in range(1, len(first) + 1)]
-            rows = next(tables.batches(part, table.model_copy(update={"columns": places}), places))
+            _, rows = next(tables.batches(table.model_copy(update={"columns": places}), places))
             item = max(places, key=lambda name: rows[name].is_in(items.to_list()).sum())
             # A header would be the one row whose ID looks unlike the rest.
             if rows[item][0] in items or rows[item].str.contains(r"^\d+$").all():
@@ -120,7 +123,7 @@ def name_columns(*sources: dict[str, Any] | None) -> dict[str, Any] | None:
     for source in filter(None, sources):
         file = {key: source[key] for key in Table.model_fields if key in source}
         table = parse(Table, file)
-        names = guess.candidates("name", tables.header(parts(table)[0], table, [source["item"]]))
+        names = guess.candidates("name", tables.header(table, [source["item"]]))
         # A log's plain `name` may as well be the user's.
         if len(names) == 1 and not ("user" in source and plain(names[0]) == "name"):
             return file | {"item": source["item"], "name": names[0]}
@@ -135,7 +138,7 @@ def category_columns(
     table = parse(Table, file)
     file |= _layout(table, log.ids.items)
     table = parse(Table, file)
-    names = tables.header(parts(table)[0], table, [*guess.KNOWN, log_item])
+    names = tables.header(table, [*guess.KNOWN, log_item])
     same = next((name for name in names if name.strip() == log_item), None)
     item = guess.column("item", "--category-item", options.category_item or same, names, table.path)
     others = [name for name in names if name.strip() != item]

@@ -1,11 +1,11 @@
-"""Products of sparse matrices whose result is a dense block."""
+"""Products of sparse matrices."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel
 from driftcal.compute.simd import LANES, aligned_zeros, filled, load, padded, store
-from driftcal.compute.sparse import row_sizes
+from driftcal.compute.sparse import row_sizes, with_values
 
 _STRIP = 4 * LANES
 # About how many dense multiply-adds BLAS does in the time of one scattered one.
@@ -18,6 +18,25 @@ def sparse_product(left: csr_array, rows: np.ndarray, right: csr_array) -> np.nd
     values = left.data.astype(right.dtype, copy=False)
     _scatter(rows, left.indptr, left.indices, values, right.indptr, right.indices, right.data, out)
     return out
+
+
+def thin_product(left: csr_array, right: csr_array) -> csr_array:
+    """`left @ right` in one pass, where SciPy takes two. A row's columns come in no order."""
+    steps = with_values(left, np.ones(left.nnz)) @ row_sizes(right)
+    most = int(steps.clip(max=right.shape[1]).sum())
+    starts = np.zeros(left.shape[0] + 1, np.int32 if most < 2**31 else np.int64)
+    columns, values = np.empty(most + 1, np.int32), np.empty(most, right.dtype)
+    factors = (
+        (
+            one.indptr.astype(np.int64, copy=False),
+            one.indices.astype(np.int32, copy=False),
+            one.data.astype(right.dtype, copy=False),
+        )
+        for one in (left, right)
+    )
+    _multiply(*(part for one in factors for part in one), right.shape[1], starts, columns, values)
+    kept = slice(starts[-1])
+    return csr_array((values[kept], columns[kept], starts), (left.shape[0], right.shape[1]))
 
 
 def gram(left: csr_array, right: csr_array) -> np.ndarray:
@@ -75,6 +94,42 @@ def _scatter(
                 np.uint64(right_starts[middle]), np.uint64(right_starts[middle + 1])
             ):
                 target[np.uint32(right_columns[other])] += value * right_values[other]
+
+
+@kernel
+def _multiply(
+    starts: np.ndarray,
+    middles: np.ndarray,
+    values: np.ndarray,
+    right_starts: np.ndarray,
+    right_columns: np.ndarray,
+    right_values: np.ndarray,
+    width: int,
+    out_starts: np.ndarray,
+    out_columns: np.ndarray,
+    out_values: np.ndarray,
+) -> None:
+    sums, is_reached, size = (
+        np.zeros(width, out_values.dtype),
+        np.zeros(width, np.uint8),
+        np.uint64(0),
+    )
+    for row in range(len(starts) - 1):
+        first = size
+        for entry in range(starts[row], starts[row + 1]):
+            middle, value = middles[entry], values[entry]
+            for other in range(
+                np.uint64(right_starts[middle]), np.uint64(right_starts[middle + 1])
+            ):
+                column = np.uint32(right_columns[other])
+                out_columns[size] = column
+                size += np.uint64(is_reached[column] == 0)
+                is_reached[column] = 1
+                sums[column] += value * right_values[other]
+        for place in range(first, size):
+            column = np.uint32(out_columns[place])
+            out_values[place], sums[column], is_reached[column] = sums[column], 0, 0
+        out_starts[row + 1] = size
 
 
 @kernel

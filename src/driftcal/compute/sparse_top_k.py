@@ -24,14 +24,15 @@ def sparse_top_k(
     """
     if np.isnan(listed.data).any():
         raise DivergedError("the model's scores are not numbers")
-    by_tie_rank = np.argsort(tie_rank).astype(np.int32)
+    by_tie_rank = np.empty_like(tie_rank)
+    by_tie_rank[tie_rank] = np.arange(len(tie_rank))
     orders = by_tie_rank[np.argsort(-rests[:, by_tie_rank], axis=1, kind="stable")]
     chosen = np.full((listed.shape[0], k), NO_ITEM, np.int32)
     scores = np.full(chosen.shape, -np.inf)
     _merge(
         *(one.astype(np.int64) for one in (listed.indptr, hidden.indptr)),
         *(one.astype(np.int32, copy=False) for one in (listed.indices, hidden.indices)),
-        listed.data.astype(np.float64, copy=False),
+        listed.data,
         rests.astype(np.float64, copy=False),
         np.ascontiguousarray(orders),
         rest_of_row.astype(np.int64),
@@ -60,19 +61,25 @@ def _merge(
 ) -> None:
     width, k = len(tie_rank), chosen.shape[1]
     used_by = np.full(width, -1, np.int64)
-    ranks, best = np.empty(width + 1, np.int32), np.empty(width + 1)
+    ranks, best = np.empty(3 * k, np.int32), np.empty(3 * k)
     for row in range(len(chosen)):
         for entry in range(hidden_starts[row], hidden_starts[row + 1]):
             used_by[hidden_columns[entry]] = row
-        size = 0
+        size, floor = 0, -np.inf
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            column = np.uint32(columns[entry])
-            ranks[size], best[size] = tie_rank[column], values[entry]
-            size += (used_by[column] != row) & (values[entry] > -np.inf)
-            used_by[column] = row
+            column, value = np.uint32(columns[entry]), values[entry]
+            if value >= floor and value > -np.inf and used_by[column] != row:
+                ranks[size], best[size] = tie_rank[column], value
+                size += 1
+                if size == len(best):  # From here on, few scores reach the k-th best so far.
+                    size = keep_best(ranks, best, size, k)
+                    floor = best[:size].min()
         size = keep_best(ranks, best, size, k)
         sort_best_first(ranks, best, size)
         rest, order, own, other = rests[rest_of_row[row]], orders[rest_of_row[row]], 0, 0
+        if size < k or best[k - 1] <= rest[order[0]]:
+            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                used_by[np.uint32(columns[entry])] = row
         for place in range(k):
             while other < width and used_by[order[other]] == row:
                 other += 1

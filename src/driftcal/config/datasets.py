@@ -84,6 +84,8 @@ class Table(Settings):
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
     separator: Annotated[str, Field(min_length=1)] | None = None
     columns: list[str] | None = None
+    quotes: Annotated[Literal["doubled", "backslash", "none"] | None, Keyword] = None
+    sheet: str | None = None
 
 
 class Interactions(Table):
@@ -140,6 +142,24 @@ class Names(Items):
         return list(dict.fromkeys([self.item, self.name]))
 
 
+_BOUNDS = {
+    "min": "at least",
+    "max": "at most",
+    "since": "from",
+    "until": "up to",
+    "sample": "a random",
+}
+_KEPT = {
+    "rating": "rows with a rating of {}",
+    "dates": "rows {}",
+    "user_interactions": "users with {} items",
+    "user_interactions_per_year": "users with {} items in every year",
+    "item_interactions": "items with {} users",
+    "sample_users": "{} users",
+    "sample_items": "{} items",
+}
+
+
 class Step(Settings):
     """One filter. Keys that share a step must bound the same quantity."""
 
@@ -162,6 +182,19 @@ class Step(Settings):
     @property
     def kind(self) -> str:
         return self._kinds().pop()
+
+    @property
+    def words(self) -> str:
+        """What it keeps, such as 'users with at least 5 items'."""
+        lead, _, rest = _KEPT[self.kind].partition("{}")
+        given = (
+            (key.partition("_")[0], value) for key, value in self.given.items() if key != "seed"
+        )
+        bounds = [
+            f"{_BOUNDS[key]} {value if isinstance(value, str) else f'{value:,.12g}'}"
+            for key, value in given
+        ]
+        return lead + " and ".join(bounds) + rest
 
     def _kinds(self) -> set[str]:
         names = {key.removeprefix("min_").removeprefix("max_") for key in self.given} - {"seed"}
@@ -205,7 +238,7 @@ class Dataset(Settings):
     prepare: list[Step] = Field(default_factory=list)
     path: str | None = None
     mirror: str | None = None
-    checksums: dict[str, Annotated[str, Field(pattern=r"^(md5|sha256):[0-9a-f]+$")]] = Field(
+    checksums: dict[str, Annotated[str, Field(pattern=r"^(md5|sha256|git):[0-9a-f]+$")]] = Field(
         default_factory=dict
     )
     optional: bool = False

@@ -55,7 +55,8 @@ class Grid(Settings):
 
     def with_points(self, complete: list[dict[str, Any]]) -> Self:
         """With the values of these points, sorted so that the config's order decides nothing."""
-        axes = {key: _ordered([point[key] for point in complete]) for key in complete[0]}
+        keys = dict.fromkeys(key for point in complete for key in point)
+        axes = {key: _ordered([point.get(key) for point in complete]) for key in keys}
         return self.model_copy(update={"axes": axes})
 
 

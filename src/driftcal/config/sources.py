@@ -122,7 +122,7 @@ SOURCES = {
         f"{_UCSD_CREDIT}, as sampled by Lin et al. 2024",
         Published(
             f"{_LIN}GoodReads/GoodReads_HY_16/GoodReads_HY_16.csv",
-            None,
+            "git:c3a22486fbfb1ff781b6ea01e31391991923e1f4",
             {"user": "user_id", "item": "item_id", "rating": "rating", "time": "timestamp"},
         ),
         _BOOK_GENRES,

@@ -28,10 +28,10 @@ class Size(NamedTuple):
     @classmethod
     def of(cls, text: Any) -> "Size":
         # A capital M could be minutes or months.
-        match = re.fullmatch(r"([1-9]\d{0,5}) ?(m|(?i:s|h|d|w|mo|q|y))", str(text).strip())
+        match = re.fullmatch(r"([1-9]\d{0,5}) ?(m|(?i:s|min|h|d|w|mo|q|y))", str(text).strip())
         if not match:
             raise ValueError(f"write the window size '{text}' like 6h, 1d, 1w, 6mo or 1y")
-        number, unit = int(match[1]), match[2].lower()
+        number, unit = int(match[1]), match[2].lower().replace("min", "m")
         size = cls(3 * number, "mo") if unit == "q" else cls(number, unit)
         if size.seconds > 200 * _UNITS["y"][1]:
             raise ValueError(f"the window size '{text}' is longer than 200 years")

@@ -11,10 +11,12 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted, normalised
+from driftcal.config.base import as_list
 from driftcal.config.datasets import Categories, Items, Names
-from driftcal.data import tables
-from driftcal.data.columns import find
-from driftcal.data.locate import Part, parts
+from driftcal.data import doubts, ids, tables
+from driftcal.data.columns import present
+from driftcal.data.part import Part
+from driftcal.data.values import as_text
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_CATEGORIES
 
@@ -23,26 +25,30 @@ _FLAGS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": 
 
 def known_rows(table: Items, items: pl.Series) -> Iterator[tuple[Part, pl.DataFrame]]:
     """The file's rows about the log's items, with each item's position as `#item`."""
-    places = items.alias("#id").to_frame().with_row_index("#item")
-    examples: list[str] = []
-    matched = 0
-    for part in parts(table):
-        for batch in tables.batches(part, table, table.wanted):
-            batch = batch.with_columns(tables.as_text(batch[table.item], part).alias("#id"))
-            examples = examples or batch["#id"].drop_nulls().head(3).to_list()
-            batch = batch.join(places, on="#id", maintain_order="left")
-            matched += len(batch)
-            yield part, batch
-    if not matched:
+    matcher, others = ids.Matcher(items), [items.clear()]
+    is_matched = np.zeros(len(items), bool)
+    for part, batch in tables.batches(table, table.wanted):
+        given = ids.of_column(batch[table.item], part)
+        places = matcher.positions(given)
+        others.append(given.filter(places.is_null()).drop_nulls().unique(maintain_order=True))
+        batch = batch.with_columns(places.alias("#item")).drop_nulls("#item")
+        is_matched[batch["#item"].to_numpy()] = True
+        yield part, batch
+    unmatched = pl.concat(others).unique(maintain_order=True)
+    if is_matched.any() and not is_matched.all():
+        ids.check(unmatched, table.item, table.path)
+        ids.check_zeros(unmatched, items.filter(~is_matched), table.item, table.path)
+    if not is_matched.any():
         raise DriftcalError(
             f"no item of {table.path} is in the log. Its '{table.item}' column has IDs like "
-            f"{examples}, and the log has {items.head(3).to_list()}"
+            f"{unmatched.head(3).to_list()}, and the log has {items.head(3).to_list()}"
         )
 
 
 def read(table: Categories, items: pl.Series) -> csr_array:
     """Items by categories. An item's weight of 1 is split evenly among its categories."""
-    frames = [_pairs(batch, table, part) for part, batch in known_rows(table, items)]
+    split = table.split or _usual_split(table)
+    frames = [_pairs(batch, table, part, split) for part, batch in known_rows(table, items)]
     pairs = pl.concat(frames).filter(~pl.col("category").is_in([_key(n) for n in table.ignore]))
     count = pairs["category"].n_unique()
     if count == 0:
@@ -52,6 +58,8 @@ def read(table: Categories, items: pl.Series) -> csr_array:
             f"{table.path} has {count:,} categories, over the limit of {MAX_CATEGORIES:,}. "
             "Set categories.category to a coarser column, or check categories.split"
         )
+    if not (table.split or table.pattern or isinstance(table.category, list)):
+        doubts.check_categories(pairs["category"].unique().sort().to_list(), table.path)
     pairs = (
         pairs.with_columns(pl.col("category").rank("dense") - 1).unique().sort("item", "category")
     )
@@ -63,7 +71,9 @@ def item_names(table: Names | None, items: pl.Series) -> pl.DataFrame | None:
     if table is None:
         return None
     rows = pl.concat(
-        pl.DataFrame({"item": batch["#id"], "name": tables.as_text(batch[table.name], part)})
+        pl.DataFrame(
+            {"item": items.gather(batch["#item"]), "name": as_text(batch[table.name], part)}
+        )
         for part, batch in known_rows(table, items)
     )
     return rows.drop_nulls().group_by("item").agg(pl.col("name").mode().sort().first())
@@ -73,11 +83,18 @@ def matrix(items: np.ndarray, categories: np.ndarray, item_count: int) -> csr_ar
     return normalised(from_sorted(items, categories, (item_count, int(categories.max()) + 1)))
 
 
-def _pairs(batch: pl.DataFrame, table: Categories, part: Part) -> pl.DataFrame:
+def _usual_split(table: Categories) -> str:
+    """RecBole's lists have spaces."""
+    found = tables.header(table, table.wanted)
+    places = present(as_list(table.category), found, table.path).values()
+    return " " if any(found[place].strip().endswith(":token_seq") for place in places) else "|"
+
+
+def _pairs(batch: pl.DataFrame, table: Categories, part: Part, split: str) -> pl.DataFrame:
     pairs = []
     if isinstance(table.category, list):
         for name in table.category:
-            flags = tables.as_text(batch[name], part).str.to_lowercase().fill_null("0")
+            flags = as_text(batch[name], part).str.to_lowercase().fill_null("0")
             for item, line, flag in zip(batch["#item"], batch["#line"], flags, strict=True):
                 if (on := _FLAGS.get(flag.removesuffix(".0"))) is None:
                     raise DriftcalError(
@@ -85,10 +102,9 @@ def _pairs(batch: pl.DataFrame, table: Categories, part: Part) -> pl.DataFrame:
                     )
                 pairs += [(item, _key(name))] * on
     else:
-        found = tables.header(part, table, table.wanted)
-        is_recbole_list = found[find(table.category, found, part)].strip().endswith(":token_seq")
-        split = table.split or (" " if is_recbole_list else "|")
         # In the log's own file, an item's cell comes again with each of its rows.
+        if batch[table.category].dtype == pl.Binary:
+            batch = batch.with_columns(as_text(batch[table.category], part))
         distinct = batch.unique(["#item", table.category], maintain_order=True)
         for item, cell in zip(distinct["#item"], distinct[table.category].to_list(), strict=True):
             pairs += [
@@ -105,11 +121,22 @@ def _key(name: Any) -> str:
 
 def _within(cell: Any, split: str, pattern: str | None) -> list[Any]:
     """With a pattern, its first group in each name, or all that it matches if it has none."""
-    names = _names(cell, split)
+    names = [_flat(name) for name in _names(cell, split)]
+    if split != "|":
+        names = [
+            piece
+            for name in names
+            for piece in (name.split(split) if isinstance(name, str) else [name])
+        ]
     if not pattern:
         return names
     matches = (re.search(pattern, str(name).strip()) for name in names if name is not None)
     return [match[min(1, len(match.groups()))] for match in matches if match]
+
+
+def _flat(name: Any) -> Any:
+    """A list within a list is a path down a tree of categories."""
+    return " > ".join(map(str, name)) if isinstance(name, list | tuple) else name
 
 
 def _names(cell: Any, split: str) -> list[Any]:

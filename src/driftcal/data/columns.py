@@ -12,6 +12,14 @@ def plain(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name)
 
 
+def present(
+    wanted: list[str], found: list[str], file: object, required: bool = False
+) -> dict[str, int]:
+    """The place of each wanted column that the file has."""
+    known = set(map(plain, found))
+    return {name: find(name, found, file) for name in wanted if required or plain(name) in known}
+
+
 def find(wanted: str, found: list[str], file: object) -> int:
     places = [place for place, name in enumerate(found) if name.strip() == wanted.strip()]
     places = places or [place for place, name in enumerate(found) if plain(name) == plain(wanted)]

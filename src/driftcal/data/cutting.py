@@ -11,6 +11,7 @@ from driftcal.data.log import Ids, Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample, places
 from driftcal.data.timeline import Timeline, pairs_and_repeats
+from driftcal.data.zones import wall_clock
 
 
 def sample_of(pairs: pl.DataFrame, ids: Ids) -> Sample:
@@ -71,7 +72,9 @@ def before(timeline: Timeline, log: Log, steps: list[Step], first: int, last: in
     user = places(sample.user_codes, len(log.ids.users))[future["user"].to_numpy()]
     sample.future_user = user[user >= 0]
     sample.future_item = future["item"].to_numpy()[user >= 0].astype(np.int32)
-    local = period["time"].dt.convert_time_zone(log.zone).dt.date().cast(pl.String)
+    local = period.select(
+        wall_clock(pl.col("time"), log.zone).dt.date().cast(pl.String)
+    ).to_series()
     sample.period = {
         "clock": {"end": timeline.summary["last"], "zone": log.zone, "window": last},
         "start": local.min(),

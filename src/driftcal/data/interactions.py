@@ -9,11 +9,12 @@ from typing import Any, NoReturn
 import polars as pl
 
 from driftcal.config.datasets import Interactions
-from driftcal.data import parquet, tables, times
-from driftcal.data.conditions import Condition
-from driftcal.data.locate import Part, parts
+from driftcal.data import doubts, ids, notices, parquet, tables, times
+from driftcal.data.conditions import condition
 from driftcal.data.log import Log
 from driftcal.data.numbers import NumberReader
+from driftcal.data.part import Part
+from driftcal.data.values import as_text, without_missing
 from driftcal.errors import DriftcalError
 
 log = logging.getLogger(__name__)
@@ -21,13 +22,23 @@ log = logging.getLogger(__name__)
 
 def read(table: Interactions, zone: str, scratch: Path) -> Log:
     """The log's events stay lazy, and read from a file in `scratch`."""
-    found = parts(table)
-    reader = _Reader(table, zone)
-    parquet.write(scratch / "staged.parquet", reader.stage(found))
+    with notices.collected() as warnings:
+        found = _read(_Reader(table, zone), scratch)
+        for names, column in ((found.ids.users, table.user), (found.ids.items, table.item)):
+            ids.check(names, column, table.path)
+        counts = parquet.collect(found.events.group_by("user").len())
+        doubts.check_users(counts.with_columns(found.ids.users.gather(counts["user"])), table.user)
+    found.summary["warnings"] = warnings
+    return found
+
+
+def _read(reader: "_Reader", scratch: Path) -> Log:
+    table, zone = reader.table, reader.zone
+    parquet.write(scratch / "staged.parquet", reader.stage())
     rows = parquet.scan(scratch / "staged.parquet")
 
     def refuse(row: dict[str, Any], problem: str) -> NoReturn:
-        raise DriftcalError(f"{found[row['part']]}, line {row['line']}: {problem}")
+        raise DriftcalError(f"{reader.parts[row['part']]}, line {row['line']}: {problem}")
 
     reader.ratings.finish()
     if table.time:
@@ -35,9 +46,11 @@ def read(table: Interactions, zone: str, scratch: Path) -> Log:
         rows = rows.with_columns(time=value).drop("time_number", "time_text")
     left, steps = reader.rows, [{"step": "read", "removed": 0, "rows": reader.rows}]
     for name, removed in reader.removed.items():
+        if column := reader.needed.get(name):
+            doubts.check_blanks(column, removed, left, "which are left out")
         left -= removed
         steps.append({"step": name, "removed": removed, "rows": left})
-    return Log.encode(rows, {"timezone": zone, "parts": list(map(str, found)), "steps": steps})
+    return Log.encode(rows, {"timezone": zone, "parts": reader.parts, "steps": steps})
 
 
 def columns_read(table: Interactions) -> list[str]:
@@ -49,23 +62,27 @@ class _Reader:
     def __init__(self, table: Interactions, zone: str) -> None:
         self.table, self.zone = table, zone
         self.rows = 0
+        self.parts: list[str] = []
+        roles = {"user": table.user, "item": table.item, "time": table.time}
+        #: The columns that a row must have, by the step that removes those without.
+        self.needed = {f"no {role}": name for role, name in roles.items() if name}
         self.removed: Counter[str] = Counter()
-        self.conditions = [Condition(*one, table.decimal) for one in sorted(table.where.items())]
+        self.conditions = [condition(*one, table.decimal) for one in sorted(table.where.items())]
         self.ratings = NumberReader("rating", table.decimal)
 
-    def stage(self, found: list[Part]) -> Iterator[pl.DataFrame]:
-        for number, part in enumerate(found):
-            batches = tables.batches(part, self.table, columns_read(self.table))
-            if self.table.layout == "netflix":
-                batches = _with_films(batches, self.table)
-            for batch in batches:
-                self.rows += len(batch)
-                yield self._clean(
-                    batch.with_columns(pl.lit(number, pl.UInt32).alias("#part")), part
-                )
-                log.info("%s: %d rows so far", part, self.rows)
-        for condition in self.conditions:
-            condition.finish()
+    def stage(self) -> Iterator[pl.DataFrame]:
+        batches = tables.batches(self.table, columns_read(self.table))
+        if self.table.layout == "netflix":
+            batches = _with_films(batches, self.table)
+        for part, batch in batches:
+            if self.parts[-1:] != [str(part)]:
+                self.parts.append(str(part))
+            self.rows += len(batch)
+            number = pl.lit(len(self.parts) - 1, pl.UInt32).alias("#part")
+            yield self._clean(batch.with_columns(number), part)
+            log.debug("%s: %d rows so far", part, self.rows)
+        for one in self.conditions:
+            one.finish()
         if self.rows == sum(self.removed.values()):
             causes = [f"{name} removed {count:,}" for name, count in self.removed.items() if count]
             causes += [f"'{one.column}' holds {sorted(one.seen)[:20]}" for one in self.conditions]
@@ -80,11 +97,12 @@ class _Reader:
 
     def _clean(self, batch: pl.DataFrame, part: Part) -> pl.DataFrame:
         table = self.table
-        for condition in self.conditions:
-            batch = self._keep(batch, condition.name, condition.keeps(batch, part))
-        for role, name in (("user", table.user), ("item", table.item), ("time", table.time)):
-            if name:
-                batch = self._keep(batch, f"no {role}", batch[name].is_not_null())
+        for one in self.conditions:
+            batch = self._keep(batch, one.name, one.keeps(batch, part))
+        if table.time:
+            batch = batch.with_columns(without_missing(batch[table.time]))
+        for step, name in self.needed.items():
+            batch = self._keep(batch, step, batch[name].is_not_null())
         rating = None
         if table.rating:
             rating = self.ratings.read(batch, table.rating, part)
@@ -96,26 +114,28 @@ class _Reader:
                 )
                 batch, rating = batch.filter(kept), rating.filter(kept)
         columns = [
-            tables.as_text(batch[table.user], part).alias("user"),
-            tables.as_text(batch[table.item], part).alias("item"),
+            ids.of_column(batch[table.user], part).alias("user"),
+            ids.of_column(batch[table.item], part).alias("item"),
             batch["#part"].alias("part"),
             batch["#line"].alias("line"),
             *([] if rating is None else [rating.alias("rating")]),
         ]
         if table.time:
             column_values = batch[table.time]
-            if column_values.dtype.is_nested():
-                tables.as_text(column_values, part)
+            if column_values.dtype.is_nested() or column_values.dtype in (pl.Binary, pl.Duration):
+                column_values = as_text(column_values, part)
             columns += times.stage(column_values, self.zone, table.time_format).get_columns()
         return pl.DataFrame(columns)
 
 
-def _with_films(batches: Iterator[pl.DataFrame], table: Interactions) -> Iterator[pl.DataFrame]:
+def _with_films(
+    batches: Iterator[tuple[Part, pl.DataFrame]], table: Interactions
+) -> Iterator[tuple[Part, pl.DataFrame]]:
     """In the Netflix Prize files, a line such as `17:` names the film of the rows below it."""
     film = None
     is_title = pl.col(table.user).str.ends_with(":").fill_null(False)
-    for batch in batches:
+    for part, batch in batches:
         named = pl.when(is_title).then(pl.col(table.user).str.strip_suffix(":")).forward_fill()
         batch = batch.with_columns(named.fill_null(pl.lit(film, pl.String)).alias(table.item))
         film = batch[table.item][-1] if len(batch) else film
-        yield batch.filter(~is_title)
+        yield part, batch.filter(~is_title)

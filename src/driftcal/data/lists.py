@@ -6,25 +6,26 @@ from typing import Any, NoReturn
 import polars as pl
 
 from driftcal.data import tables, times
-from driftcal.data.locate import Part, parts
-from driftcal.data.log import Ids, positions
+from driftcal.data.ids import positions
+from driftcal.data.log import Ids
 from driftcal.data.numbers import NumberReader
+from driftcal.data.part import Part
 from driftcal.data.text import open_text
+from driftcal.data.values import as_text, without_missing
 from driftcal.errors import DriftcalError
 
 
 def read(table: Any, ids: Ids, zone: str) -> pl.DataFrame:
     """Each list's rows in order, with the log's positions of users and items, or null."""
-    found = parts(table)
+    found: list[str] = []
 
     def refuse(row: dict[str, Any], problem: str) -> NoReturn:
         raise DriftcalError(f"{found[row['part']]}, line {row['line']}: {problem}")
 
-    frames = [
-        frame.with_columns(part=pl.lit(number, pl.UInt32))
-        for number, part in enumerate(found)
-        for frame in (_table(part, table, zone) if table.user else _trec(part, table))
-    ]
+    frames: list[pl.DataFrame] = []
+    for part, frame in _table(table, zone) if table.user else _trec(table):
+        found.append(str(part))
+        frames.append(frame.with_columns(part=pl.lit(len(frames), pl.UInt32)))
     if not any(map(len, frames)):
         raise DriftcalError(f"{table.path} holds no lists")
     rows = pl.concat(frames)
@@ -53,30 +54,34 @@ def read(table: Any, ids: Ids, zone: str) -> pl.DataFrame:
     return rows.select(*owner, "item")
 
 
-def _table(part: Part, table: Any, zone: str) -> Iterator[pl.DataFrame]:
+def _table(table: Any, zone: str) -> Iterator[tuple[Part, pl.DataFrame]]:
     """Lists go by rank, or else by score, or else by the order of the rows."""
     ordering = table.rank or table.score
     wanted = list(dict.fromkeys(filter(None, (table.user, table.item, ordering, table.time))))
     reader = NumberReader("rank" if table.rank else "score", table.decimal)
-    for batch in tables.batches(part, table, wanted):
+    for part, batch in tables.batches(table, wanted):
         batch = batch.drop_nulls([table.user, table.item])
         for column in filter(None, (ordering, table.time)):
-            if len(empty := batch.filter(pl.col(column).is_null())):
+            if len(empty := batch.filter(without_missing(batch[column]).is_null())):
                 raise DriftcalError(f"{part}, line {empty['#line'][0]}: '{column}' is empty")
         order = reader.read(batch, ordering, part) if ordering else pl.zeros(len(batch), eager=True)
         columns = [
-            tables.as_text(batch[table.user], part).alias("user"),
-            tables.as_text(batch[table.item], part).alias("item"),
+            as_text(batch[table.user], part).alias("user"),
+            as_text(batch[table.item], part).alias("item"),
             (order if table.rank else -order).alias("order"),
             batch["#line"].alias("line"),
         ]
         if table.time:
             columns += times.stage(batch[table.time], zone, table.time_format).get_columns()
-        yield pl.DataFrame(columns)
+        yield part, pl.DataFrame(columns)
     reader.finish()
 
 
-def _trec(part: Part, table: Any) -> Iterator[pl.DataFrame]:
+def _trec(table: Any) -> Iterator[tuple[Part, pl.DataFrame]]:
+    return ((part, _run(part, table)) for part in tables.parts(table))
+
+
+def _run(part: Part, table: Any) -> pl.DataFrame:
     """As for trec_eval, the score orders a list. Equal scores go by the rank."""
     with open_text(part, table.encoding) as text:
         cells = pl.Series(text.readlines(), dtype=pl.String).str.extract_all(r"\S+")
@@ -94,4 +99,4 @@ def _trec(part: Part, table: Any) -> Iterator[pl.DataFrame]:
             f"{part}, line {wrong['line'][0]}: a TREC run has the fields user, Q0, item, rank, "
             "score and tag. For a table, name its columns as user, item and rank"
         )
-    yield rows.sort("rank", maintain_order=True).drop("rank")
+    return rows.sort("rank", maintain_order=True).drop("rank")

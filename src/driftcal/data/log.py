@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from driftcal.data import parquet
+from driftcal.data.ids import restored
 from driftcal.files import read_json, write_json
 
 
@@ -32,7 +33,7 @@ class Log:
     #: Columns user and item; time and rating if the log has them; part and line for messages.
     events: pl.LazyFrame
     ids: Ids
-    #: `timezone`, the names of the `parts`, and the `steps` that removed rows.
+    #: `timezone`, the names of the `parts`, the `steps` that removed rows, and any `warnings`.
     summary: dict[str, Any]
 
     @property
@@ -51,14 +52,12 @@ class Log:
     @classmethod
     def encode(cls, rows: pl.LazyFrame, summary: dict[str, Any]) -> "Log":
         """From rows whose user and item are text."""
-        ids = Ids(*(parquet.collect(rows.select(n).unique())[n].sort() for n in ("user", "item")))
-        for names in (ids.users, ids.items):
-            places = names.to_frame().with_row_index("place").lazy()
-            rows = rows.join(places, on=names.name, maintain_order="left")
-            rows = rows.with_columns(pl.col("place").alias(names.name)).drop("place")
-        return cls(rows, ids, summary)
-
-
-def positions(given: pl.Series, known: pl.Series) -> pl.Series:
-    """Each given ID's place among the known ones, or null."""
-    return given.replace_strict(known, range(len(known)), default=None, return_dtype=pl.Int64)
+        known = []
+        for name in ("user", "item"):
+            given = parquet.collect(rows.select(name).unique())[name]
+            names = restored(given)
+            known.append(names.unique().sort())
+            places = given.to_frame().with_columns(place=names.rank("dense") - 1).lazy()
+            rows = rows.join(places, on=name, maintain_order="left")
+            rows = rows.with_columns(pl.col("place").alias(name)).drop("place")
+        return cls(rows, Ids(*known), summary)

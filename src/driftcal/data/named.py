@@ -7,6 +7,7 @@ import polars as pl
 
 from driftcal.data.log import Ids
 from driftcal.data.sample import Sample
+from driftcal.data.zones import labelled
 
 _CHUNK_ROWS = 1_000_000
 
@@ -21,7 +22,7 @@ def rows(sample: Sample, ids: Ids, zone: str) -> Iterator[pl.DataFrame]:
         ]
         if sample.time is not None and sample.window is not None:
             time = pl.Series("time", sample.time[chunk]).cast(pl.Datetime("us", "UTC"))
-            columns += [time.dt.convert_time_zone(zone), pl.Series("window", sample.window[chunk])]
+            columns += [labelled(time, zone), pl.Series("window", sample.window[chunk])]
         yield pl.DataFrame(columns)
 
 

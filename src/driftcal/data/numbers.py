@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from driftcal.data import tables
-from driftcal.data.locate import Part
+from driftcal.data.part import Part
+from driftcal.data.values import as_text, without_missing
 from driftcal.errors import DriftcalError
 
 
@@ -18,12 +18,12 @@ class NumberReader:
     _has_decimal_comma: bool = False
 
     def read(self, batch: pl.DataFrame, column: str, part: Part) -> pl.Series:
-        given = batch[column]
+        given = without_missing(batch[column])
         if given.dtype.is_integer() or given.dtype in (pl.Float64, pl.Boolean):
             numbers = given.cast(pl.Float64)
         else:
             # By way of text, a float32 0.9 stays at the threshold 0.9 and not just below it.
-            text = tables.as_text(given, part)
+            text = as_text(given, part)
             if self.decimal:
                 text = text.str.replace_all("," if self.decimal == "." else ".", "", literal=True)
             else:

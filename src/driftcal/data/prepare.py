@@ -8,6 +8,7 @@ from driftcal.config.datasets import Step
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.times import instant
+from driftcal.data.zones import wall_clock
 from driftcal.seeds import derive
 
 
@@ -59,7 +60,7 @@ def _survivors(rows: pl.LazyFrame, step: Step, log: Log) -> pl.Series:
     within = pl.col("count").is_between(low, high)
     if not step.kind.endswith("per_year"):
         return collect(rows.group_by(who).agg(count=pl.col(what).n_unique()).filter(within))[who]
-    year = pl.col("time").dt.convert_time_zone(log.zone).dt.year().alias("year")
+    year = wall_clock(pl.col("time"), log.zone).dt.year().alias("year")
     yearly = collect(rows.group_by(who, year).agg(count=pl.col(what).n_unique()))
     # A year of the log in which a user did nothing counts as zero.
     needed = yearly["year"].n_unique() if low else 0

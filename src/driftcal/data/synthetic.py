@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from driftcal.config.datasets import Synthetic
 from driftcal.data import categories
 from driftcal.data.log import Ids, Log
-from driftcal.data.times import TIME, localized
+from driftcal.data.zones import TIME, localized
 from driftcal.seeds import derive
 
 _START = int(datetime(2024, 1, 1, tzinfo=UTC).timestamp())

@@ -1,138 +1,119 @@
-"""Any supported file as a stream of data frames, so that none is ever in memory whole."""
+"""Any supported table as a stream of data frames, so that none is ever in memory whole."""
 
-import io
-import json
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import Any
+from types import ModuleType
 
 import polars as pl
 
 from driftcal.config.datasets import Table
-from driftcal.data import delimited
-from driftcal.data.columns import find
-from driftcal.data.locate import Part
-from driftcal.data.text import open_bytes, open_text
+from driftcal.data import archives, folders
+from driftcal.data.columns import find, present
+from driftcal.data.formats import delimited, json_rows, parquet, spreadsheet
+from driftcal.data.notices import counted, note
+from driftcal.data.part import Part
+from driftcal.data.text import first_bytes
 from driftcal.errors import DriftcalError
 
-_PARQUET_ROWS = 1_000_000
-_SPREADSHEETS = {".xlsx", ".xls", ".ods"}
+_BY_SUFFIX: dict[str, ModuleType] = {
+    **dict.fromkeys((".parquet", ".pq", ".parq"), parquet),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_rows),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), spreadsheet),
+}
+#: For parts whose names do not tell, as Athena's and Firehose's.
+_BY_START = {b"PAR1": parquet, b'{"': json_rows}
+_UNREAD = {b"ORC\n": "ORC", b"ORC\x11": "ORC", b"Obj\x01": "Avro", b"ARROW1": "Arrow"}
+#: The most rows of data that a sheet holds, with a header and without.
+_FULL_SHEET = (2**20 - 1, 2**20)
 
 
-def _format(part: Part) -> str:
-    suffixes = set(part.suffixes)
-    if suffixes & _SPREADSHEETS:
-        raise DriftcalError(f"{part} is a spreadsheet; save it as CSV")
-    if suffixes & {".parquet", ".pq", ".parq"}:
-        return "parquet"
-    return "json" if suffixes & {".json", ".jsonl", ".ndjson"} else "delimited"
+def format_of(part: Part) -> ModuleType:
+    if named := [_BY_SUFFIX[suffix] for suffix in part.suffixes if suffix in _BY_SUFFIX]:
+        return named[-1]
+    start = first_bytes(part)
+    if unread := [name for magic, name in _UNREAD.items() if start.startswith(magic)]:
+        raise DriftcalError(f"{part} is an {unread[0]} file. Export it as Parquet or CSV")
+    return next((kind for magic, kind in _BY_START.items() if start.startswith(magic)), delimited)
 
 
-def is_delimited(part: Part) -> bool:
-    return _format(part) == "delimited"
+def parts(table: Table) -> Iterator[Part]:
+    """Those with any content. A worker with no rows leaves a part that has none."""
+    empty, has_any = [], False
+    for file in folders.file_parts(table):
+        for part in archives.unpacked(file, table.member):
+            if is_filled := bool(first_bytes(part)):
+                yield part
+            else:
+                empty.append(str(part))
+            has_any |= is_filled
+    if not has_any:
+        raise DriftcalError(f"{empty[0] if len(empty) == 1 else table.path} is empty")
+    if empty:
+        note(f"Skipped {counted(len(empty), 'empty file')} of {table.path}, such as {empty[0]}.")
 
 
-def header(part: Part, table: Table, expected: list[str]) -> list[str]:
-    """The file's column names. `expected` ones help to find a header below a title."""
-    if _format(part) == "parquet":
-        with _parquet(part) as file:
-            return list(file.schema_arrow.names)
-    if is_delimited(part):
-        return delimited.layout(part, table, expected).names
-    with open_text(part, table.encoding) as text:
-        rows = _objects(list(islice(text, 1000)), 1, part)
-    if not any(rows):
-        raise DriftcalError(f"{part} is empty")
-    return list(dict.fromkeys(key for row in rows for key in row))
+def header(table: Table, expected: list[str], part: Part | None = None) -> list[str]:
+    """The first part's column names. `expected` ones help to find a header below a title."""
+    part = part or next(parts(table))
+    own = format_of(part).header(part, table, expected)
+    return own + [name for name in part.partition if not present([name], own, part)]
 
 
-def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:
+def require(table: Table, wanted: list[str]) -> None:
+    """It reads on only while a column is still to be found."""
+    found: set[str] = set()
+    if len(present(wanted, header(table, wanted), table.path)) < len(wanted):
+        for _ in batches(table, wanted, found):
+            if found >= set(wanted):
+                return
+
+
+def batches(
+    table: Table, wanted: list[str], found: set[str] | None = None
+) -> Iterator[tuple[Part, pl.DataFrame]]:
     """The `wanted` columns under those names, then `#line`. Blank rows are left out.
 
-    Text is trimmed, and empty text is null. In Parquet, `#line` is the row's number.
+    Text is trimmed, and empty text is null. So is a column in the Parquet and JSON parts that were
+    written before it was added. `found` gains the columns as they turn up.
     """
-    if is_delimited(part):
-        layout = delimited.layout(part, table, wanted)
-        names = [str(find(name, layout.names, part)) for name in wanted]
-        frames = (
-            frame.filter(pl.any_horizontal(pl.exclude("line").str.strip_chars() != "")).rename(
-                {"line": "#line"}
+    found = set() if found is None else found
+    lacking: dict[str, list[str]] = {name: [] for name in wanted}
+    for part in parts(table):
+        own, rows = set[str](), 0
+        for frame in _with_partition(part, table, wanted):
+            own, rows = own | set(frame.columns), rows + len(frame)
+            found |= own
+            columns = (
+                frame.get_column(name, default=pl.Series(name).extend_constant(None, len(frame)))
+                for name in wanted
             )
-            for frame in delimited.batches(part, table, layout)
-        )
-    else:
-        found = header(part, table, wanted)
-        names = [found[find(name, found, part)] for name in wanted]
-        read = _parquet_batches if _format(part) == "parquet" else _json_batches
-        frames = (frame for frame in read(part, table, list(dict.fromkeys(names))))
-    for frame in frames:
-        columns = (
-            _trimmed(frame[name]).alias(as_) for name, as_ in zip(names, wanted, strict=True)
-        )
-        yield pl.DataFrame([*columns, frame["#line"].cast(pl.UInt32)])
+            yield part, pl.DataFrame([*map(_trimmed, columns), frame["#line"].cast(pl.UInt32)])
+        for name in set(wanted) - own if rows else ():
+            lacking[name].append(str(part))
+        if rows in _FULL_SHEET and format_of(part) in (delimited, spreadsheet):
+            note(f"{part} has as many rows as a spreadsheet holds, so one may have cut it short.")
+    for name, names in lacking.items():
+        if name not in found and names:
+            find(name, header(table, wanted), names[0])
+        elif names:
+            note(
+                f"The column '{name}' is missing from {counted(len(names), 'file')}, such as "
+                f"{names[0]}, and counts as empty there."
+            )
+
+
+def _with_partition(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:
+    """A column in the file itself comes before one in its path."""
+    kind, keys = format_of(part), list(part.partition)
+    in_path = {name: keys[place] for name, place in present(wanted, keys, part).items()}
+    if in_path:
+        own = present(list(in_path), kind.header(part, table, wanted), part)
+        in_path = {name: key for name, key in in_path.items() if name not in own}
+    constants = [pl.lit(part.partition[key]).alias(name) for name, key in in_path.items()]
+    for frame in kind.batches(part, table, [name for name in wanted if name not in in_path]):
+        yield frame.with_columns(constants)
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
         return column.cast(pl.String).str.strip_chars().replace("", None)
     return column.fill_nan(None) if column.dtype.is_float() else column
-
-
-def as_text(column: pl.Series, part: Part) -> pl.Series:
-    """IDs and other labels as text. A whole number reads the same whatever its type."""
-    if column.dtype.is_nested() or column.dtype == pl.Object:
-        raise DriftcalError(f"{part}: the column '{column.name}' holds lists, not single values")
-    if column.dtype == pl.Binary:
-        return column.bin.encode("hex")
-    text = column.cast(pl.String)
-    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
-
-
-@contextmanager
-def _parquet(part: Part) -> Iterator[Any]:
-    import pyarrow.parquet
-
-    try:
-        with open_bytes(part) as stream:
-            yield pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
-    except pyarrow.ArrowException as error:
-        raise DriftcalError(f"cannot read {part} as Parquet: {error}") from None
-
-
-def _parquet_batches(part: Part, _: Table, names: list[str]) -> Iterator[pl.DataFrame]:
-    with _parquet(part) as file:
-        row = 1
-        for batch in file.iter_batches(_PARQUET_ROWS, columns=names, use_threads=False):
-            yield pl.DataFrame(batch).with_row_index("#line", row)
-            row += len(batch)
-
-
-def _json_batches(part: Part, table: Table, names: list[str]) -> Iterator[pl.DataFrame]:
-    with open_text(part, table.encoding) as text:
-        first = 1
-        while lines := text.readlines(delimited.CHUNK_CHARACTERS):
-            numbers = [number for number, line in enumerate(lines, first) if not line.isspace()]
-            data = io.BytesIO("".join(lines[number - first] for number in numbers).encode())
-            try:
-                if numbers:
-                    frame = pl.read_ndjson(data, schema=dict.fromkeys(names, pl.String))
-                    yield frame.with_columns(pl.Series("#line", numbers))
-            except pl.exceptions.PolarsError as error:
-                _objects(lines, first, part)
-                raise DriftcalError(f"cannot read {part} as JSON Lines: {error}") from None
-            first += len(lines)
-
-
-def _objects(lines: list[str], first: int, part: Part) -> list[dict[str, object]]:
-    rows = []
-    for number, line in enumerate(lines, first):
-        try:
-            # JSON has no NaN or Infinity, and `int` refuses them.
-            row = {} if line.isspace() else json.loads(line, parse_constant=int)
-        except ValueError:
-            row = None
-        if not isinstance(row, dict):
-            raise DriftcalError(f"{part}, line {number}: JSON Lines needs one valid object a line")
-        rows.append(row)
-    return rows

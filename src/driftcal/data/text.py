@@ -11,10 +11,26 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TextIO
 
-from driftcal.data.locate import Part
+from driftcal.data.part import Part
 from driftcal.errors import DriftcalError
 
-_COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+CHUNK_CHARACTERS = 1 << 25
+#: A header is looked for in so many lines.
+HEAD_LINES = 100
+
+
+def _zstandard(stream: Any) -> Any:
+    import pyarrow
+
+    return io.BufferedReader(pyarrow.CompressedInputStream(stream, "zstd"))
+
+
+_COMPRESSED: dict[str, Any] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": _zstandard,
+}
 
 
 @contextmanager
@@ -22,14 +38,26 @@ def open_bytes(part: Part) -> Iterator[Any]:
     try:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(part.path.open("rb"))
-            if part.member:
+            if part.content is not None:
+                stream = io.BytesIO(part.content)
+            elif part.member:
                 archive = stack.enter_context(zipfile.ZipFile(stream))
                 stream = stack.enter_context(archive.open(part.member))
-            if part.suffixes and part.suffixes[-1] in _COMPRESSED:
+            if part.suffixes and part.suffixes[-1] in _COMPRESSED and stream.read(1):
+                stream.seek(0)
                 stream = stack.enter_context(_COMPRESSED[part.suffixes[-1]](stream))
             yield stream
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
         raise DriftcalError(f"cannot read {part}: {error}") from None
+
+
+def first_bytes(part: Part) -> bytes:
+    """Those after any blank space. There are none in an empty file."""
+    with open_bytes(part) as stream:
+        while block := stream.read(4096):
+            if start := block.removeprefix(codecs.BOM_UTF8).lstrip():
+                return bytes(start)
+    return b""
 
 
 @contextmanager

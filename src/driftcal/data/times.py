@@ -4,6 +4,7 @@
 whole column, since one 25/03/2020 anywhere settles what 03/04/2020 means.
 """
 
+import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time
 from typing import Any, NoReturn
@@ -12,9 +13,9 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from driftcal.data.parquet import collect
-from driftcal.errors import DriftcalError
+from driftcal.data.patterns import by_pattern, parsed
+from driftcal.data.zones import TIME, localized
 
-TIME = pl.Datetime("us", "UTC")
 _PER_UNIT = {"epoch_s": 1e6, "epoch_ms": 1e3, "epoch_us": 1.0, "epoch_ns": 1e-3}
 _NUMERIC = (*_PER_UNIT, "excel")
 _CLOCKS = ["", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", ", %H:%M:%S", ", %H:%M"]
@@ -48,18 +49,19 @@ _ORDERS = [
     _spellings("%y/%m/%d", "%y-%m-%d"),
 ]
 
+_YEAR, _MONTH, _DAY = r"(199|20[0-9])\d", "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+_HOUR = rf"{_YEAR}{_MONTH}{_DAY}([01]\d|2[0-3])"
+#: Dates with no separators, by their pattern: their numbers of digits, and their shape.
+_PACKED = {
+    "%Y%m%d%H": ((10,), _HOUR),
+    "%Y%m%d%H%M": ((12,), rf"{_HOUR}[0-5]\d"),
+    "%Y%m%d%H%M%S%f": ((17,), rf"{_HOUR}[0-5]\d{{6}}"),
+    "%Y%j": ((7,), rf"{_YEAR}[0-3]\d\d"),
+    "%d%m%Y": ((7, 8), _DAY + _MONTH + _YEAR),
+    "%m%d%Y": ((7, 8), _MONTH + _DAY + _YEAR),
+}
+
 Refuse = Callable[[dict[str, Any], str], NoReturn]
-
-
-def localized(naive: pl.Expr, zone: str) -> pl.Expr:
-    """Wall-clock times as instants. A time that summer time skips moves an hour on."""
-    if zone == "UTC":
-        return naive.dt.replace_time_zone("UTC")
-    first, later = (
-        value.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-        for value in (naive, naive + pl.duration(hours=1))
-    )
-    return pl.coalesce(first, later).dt.convert_time_zone("UTC")
 
 
 def instant(moment: str, zone: str, end_of_day: bool = False) -> datetime:
@@ -79,6 +81,11 @@ def stage(column: pl.Series, zone: str, time_format: str | None) -> pl.DataFrame
         ready = value if aware else localized(value.cast(pl.Datetime("us")), zone)
     elif time_format and time_format not in _NUMERIC:
         text = value.cast(pl.String).str.strip_suffix(".0" if column.dtype.is_float() else "")
+        if re.fullmatch(
+            "(%[YymdHMSj])+", time_format
+        ):  # As a number, it may have lost a first zero.
+            width = len(datetime(2000, 1, 1).strftime(time_format))
+            text = text.str.strip_suffix(".0").str.zfill(width)
     elif column.dtype.is_numeric():
         number = value
     else:
@@ -116,6 +123,7 @@ def _from_numbers(
     rows: pl.LazyFrame, zone: str, time_format: str | None, refuse: Refuse
 ) -> pl.Expr:
     number = pl.col("time_number")
+    digits = number.cast(pl.Int64, strict=False).cast(pl.String)
     largest, days, seconds = collect(
         rows.select(
             largest=number.abs().max(),
@@ -128,8 +136,7 @@ def _from_numbers(
     elif time_format:
         value = localized(_microseconds(number * _PER_UNIT[time_format]), "UTC")
     elif max(days, seconds) > 0.5:
-        digits = number.cast(pl.Int64, strict=False).cast(pl.String)
-        value = _parsed(digits, "%Y%m%d" if days > 0.5 else "%Y%m%d%H%M%S", zone)
+        value = parsed(digits, "%Y%m%d" if days > 0.5 else "%Y%m%d%H%M%S", zone)
     else:
         if largest < 1e6 and (row := _first(rows)):
             refuse(
@@ -137,6 +144,7 @@ def _from_numbers(
                 f"the time {row['time_number']:g} is too small to be a timestamp. Set time_format: "
                 "excel for a spreadsheet's day numbers, '%Y' for years, or epoch_s",
             )
+        _refuse_packed_dates(rows, digits, largest, refuse)
         # From 1973 to 5138, a timestamp's magnitude gives away its unit.
         unit = pl.when(number.abs() < 1e11).then(1e6).when(number < 1e14).then(1e3)
         value = localized(
@@ -147,35 +155,47 @@ def _from_numbers(
     return value
 
 
+def _refuse_packed_dates(
+    rows: pl.LazyFrame, digits: pl.Expr, largest: float, refuse: Refuse
+) -> None:
+    """As timestamps, these would lie in the 1970s or past 2032, and all be dates by chance."""
+    length = len(f"{largest:.0f}")
+    for pattern, (lengths, shape) in _PACKED.items():
+        if length in lengths:
+            fits = digits.str.zfill(lengths[-1]).str.contains(f"^{shape}$").mean()
+            if (collect(rows.select(fits)).item() or 0) > 0.95 and (row := _first(rows)):
+                refuse(
+                    row,
+                    f"the time {row['time_number']:.0f} and the others look like dates. Set "
+                    f"time_format: '{pattern}' or, if they are timestamps, one such as epoch_s",
+                )
+
+
 def _microseconds(count: pl.Expr) -> pl.Expr:
     in_range = pl.when(count.is_between(-3e16, 2.5e17)).then(count.round())
     return in_range.cast(pl.Int64, strict=False).cast(pl.Datetime("us"))
 
 
-def _parsed(text: pl.Expr, spelling: str, zone: str) -> pl.Expr:
-    value = text.str.to_datetime(spelling, time_unit="us", strict=False)
-    if "z" not in spelling.replace("%Z", "") and "%+" not in spelling:
-        value = localized(value, "UTC" if spelling.endswith(("UTC", "Z", "%s")) else zone)
-    # %Y also accepts the 20 of 7/5/20, as the year 20.
-    return pl.when(value.dt.year() >= 1000).then(value)
-
-
 def _from_text(rows: pl.LazyFrame, zone: str, time_format: str | None, refuse: Refuse) -> pl.Expr:
+    if time_format:
+        value = by_pattern(rows, pl.col("time_text"), time_format, zone)
+        if row := _first(rows.filter(value.is_null())):
+            refuse(row, f"cannot read the time '{row['time_text']}' as '{time_format}'")
+        return value
     readings: list[tuple[list[str], pl.Expr]] = []
     failures = []
-    orders = [[time_format]] if time_format else [_CLEAR + order for order in _ORDERS]
-    for candidates in orders:
-        used, value, unread = _cover(rows, candidates, zone)
+    for order in _ORDERS:
+        used, value, unread = _cover(rows, _CLEAR + order, zone)
         if unread:
             failures.append(unread)
-        elif time_format or set(used) <= set(_CLEAR):
+        elif set(used) <= set(_CLEAR):
+            _refuse_year_first(rows, used, value, zone, refuse)
             return value
         else:
             readings.append((used, value))
     if not readings:
         row = max(failures, key=lambda row: (row["part"], row["line"]))
-        fix = f"as '{time_format}'" if time_format else "(time_format can spell it out)"
-        refuse(row, f"cannot read the time '{row['time_text']}' {fix}")
+        refuse(row, f"cannot read the time '{row['time_text']}' (time_format can spell it out)")
     for used, other in readings[1:]:
         if doubtful := _first(rows.filter(other != readings[0][1])):
             one, two = (next(s for s in u if s not in _CLEAR) for u in (readings[0][0], used))
@@ -187,6 +207,24 @@ def _from_text(rows: pl.LazyFrame, zone: str, time_format: str | None, refuse: R
     return readings[0][1]
 
 
+def _refuse_year_first(
+    rows: pl.LazyFrame, used: list[str], value: pl.Expr, zone: str, refuse: Refuse
+) -> None:
+    """24.03.01 usually has its day first. A log that is shorter the other way round is in doubt."""
+    swapped = {one: re.sub("%d(.*)%y", r"%y\1%d", one) for one in used if "%y" in one}
+    if not swapped:
+        return
+    other = pl.coalesce(parsed(pl.col("time_text"), swapped.get(one, one), zone) for one in used)
+    is_shorter = other.is_not_null().all() & (other.max() - other.min() < value.max() - value.min())
+    if collect(rows.select(is_shorter)).item() and (row := _first(rows)):
+        day_first, year_first = next(iter(swapped.items()))
+        refuse(
+            row,
+            f"the date '{row['time_text']}' can be read in two ways, and so can all the others. "
+            f"Set time_format: '{year_first}' or time_format: '{day_first}'",
+        )
+
+
 def _cover(
     rows: pl.LazyFrame, candidates: list[str], zone: str
 ) -> tuple[list[str], pl.Expr, dict[str, Any] | None]:
@@ -196,14 +234,12 @@ def _cover(
     row = _first(rows)
     while row:
         example = pl.DataFrame({"time_text": [row["time_text"]]})
-        try:
-            fits = (s for s in candidates if example.select(_parsed(text, s, zone)).item())
-            spelling = next(fits, None)
-        except pl.exceptions.PolarsError as error:
-            raise DriftcalError(f"time_format '{candidates[0]}' is not valid: {error}") from None
+        spelling = next(
+            (s for s in candidates if example.select(parsed(text, s, zone)).item()), None
+        )
         if spelling is None or spelling in used:
             break
         used.append(spelling)
-        value = pl.coalesce(value, _parsed(text, spelling, zone))
+        value = pl.coalesce(value, parsed(text, spelling, zone))
         row = _first(rows.filter(value.is_null()))
     return used, value, row

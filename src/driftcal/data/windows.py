@@ -9,7 +9,7 @@ import polars as pl
 from driftcal.config.windows import Cutting, Size
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
-from driftcal.data.times import TIME
+from driftcal.data.zones import TIME, wall_clock
 from driftcal.errors import DriftcalError
 
 _MONTHS = {"mo": 1, "y": 12}
@@ -31,10 +31,6 @@ def number(rows: pl.LazyFrame, cutting: Cutting, end: datetime, zone: str) -> pl
     return rows.with_columns(window=window.cast(pl.Int32)).drop("last", strict=False)
 
 
-def _wall_clock(time: pl.Expr, zone: str) -> pl.Expr:
-    return time.dt.convert_time_zone(zone).dt.replace_time_zone(None)
-
-
 def _month(wall: pl.Expr) -> pl.Expr:
     return wall.dt.year().cast(pl.Int64) * 12 + wall.dt.month() - 1
 
@@ -45,7 +41,7 @@ def is_aligned(size: Size) -> bool:
 
 def _calendar(time: pl.Expr, last: pl.Expr, size: Size, zone: str) -> pl.Expr:
     def unit(value: pl.Expr) -> pl.Expr:
-        wall = _wall_clock(value, zone)
+        wall = wall_clock(value, zone)
         if size.unit in _MONTHS:
             return _month(wall) // _MONTHS[size.unit]
         # Weeks start on Monday, three days before 1 January 1970.
@@ -59,7 +55,7 @@ def _calendar(time: pl.Expr, last: pl.Expr, size: Size, zone: str) -> pl.Expr:
 
 def _elapsed(time: pl.Expr, last: pl.Expr, size: Size, zone: str) -> pl.Expr:
     if size.unit not in ("s", "m", "h"):
-        time, last = _wall_clock(time, zone), _wall_clock(last, zone)
+        time, last = wall_clock(time, zone), wall_clock(last, zone)
     if size.unit not in _MONTHS:
         return (last.dt.epoch("us") - time.dt.epoch("us")) // (size.seconds * 1_000_000)
     months = size.number * _MONTHS[size.unit]

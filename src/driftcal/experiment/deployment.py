@@ -10,6 +10,7 @@ from driftcal.config.windows import Cutting, Size
 from driftcal.data import prepare, windows
 from driftcal.data.categories import known_rows
 from driftcal.data.cutting import with_repeated_rows
+from driftcal.data.ids import positions
 from driftcal.data.log import Log
 from driftcal.data.parquet import collect
 from driftcal.data.sample import Sample
@@ -109,7 +110,7 @@ def unavailable(options: Any, catalogue: Catalogue) -> np.ndarray | None:
 def _positions(listed: Items | list[str], catalogue: Catalogue) -> np.ndarray:
     items = catalogue.ids.items
     if isinstance(listed, list):
-        return items.is_in(listed).arg_true().to_numpy()
+        return positions(pl.Series(listed, dtype=pl.String), items).drop_nulls().to_numpy()
     return np.concatenate([rows["#item"].to_numpy() for _, rows in known_rows(listed, items)])
 
 

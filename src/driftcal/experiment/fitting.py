@@ -45,8 +45,7 @@ class Recipe:
                 f"{self.type} needs about {needed / 2**30:.3g} GB for "
                 f"{training.matrix.shape[0]:,} users and "
                 f"{np.count_nonzero(training.item_degree):,} items, over the limit of "
-                f"{limit_gb:g} GB. Raise limits.memory_gb, or shrink the catalogue with "
-                "min_item_interactions under prepare"
+                f"{limit_gb:g} GB. Raise limits.memory_gb, or {self.build().remedy}"
             )
         return needed
 

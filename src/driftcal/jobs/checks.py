@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from driftcal.config.datasets import Interactions, Items, Table
-from driftcal.data import locate
+from driftcal.data import folders
 from driftcal.errors import DriftcalError
 from driftcal.files import canonical, digest, read_json, text_digest, write_json
 from driftcal.paths import STATE
@@ -24,7 +24,7 @@ def remembered(key: Any, compute: Callable[[], Any]) -> Any:
 
 def versions(table: Table) -> dict[str, tuple[int, ...]]:
     """For each of a table's files, what any write to it changes."""
-    stats = {str(path): path.stat() for path in locate.files(table)}
+    stats = {str(path): path.stat() for path in folders.files(table)}
     return {path: (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats.items()}
 
 
@@ -38,12 +38,9 @@ def file_hashes(table: Table) -> dict[str, str]:
 
 def require_columns(table: Interactions | Items) -> None:
     def check() -> None:
-        from driftcal.data import columns, interactions, tables
+        from driftcal.data import interactions, tables
 
         wanted = table.wanted if isinstance(table, Items) else interactions.columns_read(table)
-        part = locate.parts(table)[0]
-        found = tables.header(part, table, wanted)
-        for name in wanted:
-            columns.find(name, found, part)
+        tables.require(table, wanted)
 
     remembered([table.dump(), file_hashes(table)], check)

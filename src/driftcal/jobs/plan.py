@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from driftcal import __version__, checking
+from driftcal.config import doubts
 from driftcal.config.datasets import Categories, Dataset, Interactions
 from driftcal.config.root import Config, read
 from driftcal.config.studies import Study
-from driftcal.data.locate import MissingFileError, files, locate
+from driftcal.data.folders import MissingFileError, files
+from driftcal.data.locate import locate
 from driftcal.errors import DriftcalError
 from driftcal.experiment.protocol import SPLITS
 from driftcal.files import digest
@@ -137,7 +139,10 @@ class Plan:
             read(Path(path))  # Snakemake's own reader lets a repeated key pass.
         # Snakemake would merge a default config into the user's, and run the studies of both.
         is_whole = configfiles or "datasets" in given
-        self.config = config = checking.validate(given if is_whole else read(default) | given)
+        given = given if is_whole else read(default) | given
+        self.config = config = checking.validate(given)
+        paths = map(Path, configfiles) if is_whole else [default]
+        self.doubts = [*doubts.of_sizes(given), *(one for p in paths for one in doubts.of_names(p))]
         self.datasets: dict[str, PlannedDataset] = {}
         #: Why an optional dataset's studies do not run.
         self.skipped: list[str] = []

@@ -17,6 +17,8 @@ class Metric(Component):
 
     #: For people. {k} stands for the length of a list.
     label: ClassVar[str] = ""
+    #: Whether the label starts with a name, which keeps its capital in a sentence.
+    is_eponym: ClassVar[bool] = False
     lower_is_better: ClassVar[bool] = False
     #: Whether it has `measure`, with a value for each user, or `measure_all`, with one for all.
     per_user: ClassVar[bool] = True

@@ -18,6 +18,7 @@ _ONE_IN = 5
 class Hellinger(BuiltInMetric):
     meaning = "how far a list's mix of categories is from the user's, from 0 to 1"
     label = "Hellinger distance"
+    is_eponym = True
     lower_is_better = True
     needs = (Need.CATEGORIES,)
 
@@ -30,6 +31,7 @@ class Hellinger(BuiltInMetric):
 class JensenShannon(BuiltInMetric):
     meaning = "how far a list's mix of categories is from the user's, from 0 to 1"
     label = "Jensen–Shannon"
+    is_eponym = True
     lower_is_better = True
     needs = (Need.CATEGORIES,)
 

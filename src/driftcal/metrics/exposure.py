@@ -10,6 +10,7 @@ class Hamming(BuiltInMetric):
 
     meaning = "how much two users' lists differ, from 0 to 1"
     label = "Hamming distance"
+    is_eponym = True
     cites = ("zhou2010",)
     per_user = False
 
@@ -36,6 +37,7 @@ class Evenness(BuiltInMetric):
 class Gini(Evenness):
     meaning = "1 less evenness"
     label = "Gini"
+    is_eponym = True
     lower_is_better = True
     summary_place = None
 

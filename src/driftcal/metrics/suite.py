@@ -55,7 +55,7 @@ class Suite:
 
     def measure_all(self, lists: np.ndarray, items: int) -> dict[str, float]:
         cut = {k: lists[:, :k] for k in set(map(self.k, self.overall))}
-        given = {k: (_exposure(one, items), *one.shape) for k, one in cut.items()}
+        given = {k: (_exposure(one, items), len(one), int(one.shape[1])) for k, one in cut.items()}
         return {name: float(self[name].measure_all(*given[self.k(name)])) for name in self.overall}
 
     def label(self, name: str, k: object = None) -> str:
@@ -67,7 +67,9 @@ class Suite:
 
     def in_sentence(self, name: str) -> str:
         label = self.label(name)
-        return label if label[:2].isupper() else label[0].lower() + label[1:]
+        return (
+            label if label[:2].isupper() or self[name].is_eponym else label[0].lower() + label[1:]
+        )
 
     def axis_label(self, name: str, k: object = None) -> str:
         unit = self[name].unit(self.study.calibration)

@@ -44,6 +44,8 @@ class Model(Component, Scoring):
     quick: ClassVar[bool] = True
     #: The one history that it is listed under, if it takes no history from the study.
     history: ClassVar[History | None] = None
+    #: What to do, besides allowing more, if it needs too much memory.
+    remedy: ClassVar[str] = "shrink the catalogue with min_item_interactions under prepare"
     #: Whether the other grid points of its stack decide how long it trains.
     competes: bool = False
     #: How long an iterative model trained at its best.

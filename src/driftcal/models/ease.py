@@ -4,11 +4,13 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
 from driftcal.compute.products import Strips, gram
-from driftcal.config.base import Number, Settings
+from driftcal.config.base import Count, Number, Settings
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
+from driftcal.tasks.blocks import SparseScores
 from driftcal.tasks.training import Training
 
 _BLOCK = 256
@@ -23,23 +25,42 @@ class Ease(Model):
 
     class Options(Settings):
         regularization: Annotated[Number, Field(gt=0)] = 250
+        #: Only so many of the most popular items are read and scored.
+        max_items: Count | None = None
+
+    listed_if_set = ("max_items",)
+    remedy = "set its max_items, such as to 10000"
+
+    def _head(self, items: int) -> int:
+        return min(items, self.options.max_items or items)
 
     def memory(self, users: int, items: int) -> float:
-        return (8 + 8 + 4) * items**2  # The Gram matrix, its inverse and the weights.
+        return (8 + 8 + 4) * self._head(items) ** 2  # The Gram matrix, its inverse and the weights.
 
     def seconds(self, users: int, items: int, rows: int) -> float:
-        return items**3 / 1e10 + super().seconds(users, items, rows)
+        head = self._head(items)
+        return head**3 / 1e10 + rows * head / 1e9 + super().seconds(users, head, rows)
 
     def fit(self, training: Training) -> None:
-        active = np.flatnonzero(training.item_degree)
-        matrix = training.matrix[:, active]
-        overlap = training.shared("ease", lambda: gram(matrix, matrix))
+        active, self.items = np.flatnonzero(training.item_degree), training.matrix.shape[1]
+        self.head = head = active[training.tie_rank[active] < self._head(len(active))]
+        matrix = training.matrix[:, head]
+        overlap = training.shared(("ease", len(head)), lambda: gram(matrix, matrix))
         weights = regression(overlap.copy(), self.options.regularization)
-        self.matrix = matrix.astype(np.float32)
-        self.weights = Strips(weights, active, training.matrix.shape[1], np.float32)
+        self.matrix, self.listed_per_user = matrix.astype(np.float32), len(head)
+        self.is_sparse = 4 * len(head) < self.items
+        layout = (np.arange(len(head)), len(head)) if self.is_sparse else (head, self.items)
+        self.weights = Strips(weights, *layout, np.float32)
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.weights.product(self.matrix, users)
+        return super().score(users) if self.is_sparse else self.weights.product(self.matrix, users)
+
+    def sparse(self, users: np.ndarray) -> SparseScores:
+        scores = self.weights.product(self.matrix, users)
+        columns = np.tile(self.head.astype(np.int32), len(users))
+        starts = np.arange(0, scores.size + 1, len(self.head), dtype=np.int32)
+        listed = csr_array((scores.ravel(), columns, starts), (len(users), self.items))
+        return SparseScores(listed, np.zeros(self.items, np.float32))
 
 
 def regression(inverse: np.ndarray, regularization: float) -> np.ndarray:

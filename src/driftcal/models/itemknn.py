@@ -7,13 +7,12 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel
-from driftcal.compute.products import gram, sparse_product
+from driftcal.compute.products import gram
 from driftcal.compute.selection import keep_best
 from driftcal.compute.sparse import row_sizes
 from driftcal.compute.top_k import NO_ITEM, top_k
 from driftcal.config.base import Count, Number, Settings
-from driftcal.models.base import Model
-from driftcal.tasks.blocks import SparseScores
+from driftcal.models.factors import Factored
 from driftcal.tasks.training import Training
 
 # Up to here a well-filled Gram matrix (1 GB) is kept for the whole grid.
@@ -21,7 +20,7 @@ DENSE_ITEMS = 16_000
 _BLOCK = 128
 
 
-class ItemKNN(Model):
+class ItemKNN(Factored):
     meaning = "items that are often had together with the user's own"
     title = "ItemKNN"
     cites = ("deshpande2004",)
@@ -35,38 +34,44 @@ class ItemKNN(Model):
         return 4 * items**2 * (items <= DENSE_ITEMS) + 32 * items * neighbors
 
     def fit(self, training: Training) -> None:
-        self.matrix = matrix = training.matrix.astype(np.float32)
+        matrix = training.matrix.astype(np.float32)
         items, sizes = matrix.shape[1], row_sizes(matrix)
         norms = np.sqrt(np.bincount(matrix.indices, training.matrix.data**2, items))
         shrink, tie_rank = float(self.options.shrink), training.tie_rank
-        neighbors = np.full((items, min(self.options.neighbors, items)), NO_ITEM, np.int32)
-        similarity = np.empty(neighbors.shape, np.float32)
+        count = min(self.options.neighbors, items)
         if items <= DENSE_ITEMS and items**2 < 4 * np.square(sizes, dtype=np.float64).sum():
             overlap = training.shared("gram", lambda: gram(matrix, matrix))
-            for rows in np.array_split(np.arange(items), -(-items // _BLOCK)):
-                cosine = _cosine(overlap[rows[0] : rows[-1] + 1], rows, norms, shrink)
-                neighbors[rows] = top_k(cosine, neighbors.shape[1], tie_rank)
-                similarity[rows] = np.take_along_axis(cosine, neighbors[rows], axis=1)
+            by_candidate = _from_gram(overlap, norms, shrink, tie_rank, count)
         else:
-            by_item, by_user = ((m.indptr, m.indices, m.data) for m in (matrix.T.tocsr(), matrix))
-            by_tie_rank = np.argsort(tie_rank).astype(np.int32)
-            _nearest(
-                *by_item, *by_user, norms, shrink, tie_rank, by_tie_rank, neighbors, similarity
-            )
-        found = neighbors != NO_ITEM
-        starts = np.append(0, np.cumsum(found.sum(axis=1))).astype(np.int32)
-        by_candidate = csr_array((similarity[found], neighbors[found], starts), (items, items))
+            by_candidate = _from_users(matrix, norms, shrink, tie_rank, count)
         self.weights = by_candidate.T.tocsr()
-        steps = row_sizes(self.weights)[matrix.indices].sum()
-        self.is_sparse = bool(4 * steps < len(sizes) * items)
+        self.set_factors(matrix, self.weights)
 
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return sparse_product(self.matrix, users, self.weights)
 
-    def sparse(self, users: np.ndarray) -> SparseScores:
-        return SparseScores(
-            self.matrix[users] @ self.weights, np.zeros(self.matrix.shape[1], np.float32)
-        )
+def _from_gram(
+    overlap: np.ndarray, norms: np.ndarray, shrink: float, tie_rank: np.ndarray, count: int
+) -> csr_array:
+    items = len(norms)
+    neighbors, similarity = np.empty((items, count), np.int32), np.empty((items, count), np.float32)
+    for rows in np.array_split(np.arange(items), -(-items // _BLOCK)):
+        cosine = _cosine(overlap[rows[0] : rows[-1] + 1], rows, norms, shrink)
+        neighbors[rows] = top_k(cosine, count, tie_rank)
+        similarity[rows] = np.take_along_axis(cosine, neighbors[rows], axis=1)
+    found = neighbors != NO_ITEM
+    starts = np.append(0, np.cumsum(found.sum(axis=1))).astype(np.int32)
+    return csr_array((similarity[found], neighbors[found], starts), (items, items))
+
+
+def _from_users(
+    matrix: csr_array, norms: np.ndarray, shrink: float, tie_rank: np.ndarray, count: int
+) -> csr_array:
+    items, sizes = len(norms), row_sizes(matrix)
+    most = int(np.bincount(matrix.indices, np.repeat(sizes, sizes), items).clip(max=count).sum())
+    found = np.empty(most, np.float32), np.empty(most, np.int32), np.zeros(items + 1, np.int32)
+    by_item, by_user = ((m.indptr, m.indices, m.data) for m in (matrix.T.tocsr(), matrix))
+    by_tie_rank = np.argsort(tie_rank).astype(np.int32)
+    _nearest(*by_item, *by_user, norms, shrink, tie_rank, by_tie_rank, count, *found)
+    return csr_array(found, (items, items))
 
 
 @kernel
@@ -81,8 +86,10 @@ def _nearest(
     shrink: float,
     tie_rank: np.ndarray,
     by_tie_rank: np.ndarray,
-    neighbors: np.ndarray,
+    count: int,
     similarity: np.ndarray,
+    neighbors: np.ndarray,
+    starts: np.ndarray,
 ) -> None:
     """The same neighbours as from the Gram matrix, with work only where items share a user."""
     items = len(norms)
@@ -106,11 +113,11 @@ def _nearest(
                 shared / (norms[item] * norms[other] + shrink),
             )
             size += (shared > 0) & (other != item)
-        for place in range(keep_best(found, cosines, size, neighbors.shape[1])):
-            neighbors[item, place], similarity[item, place] = (
-                by_tie_rank[found[place]],
-                cosines[place],
-            )
+        size, first = keep_best(found, cosines, size, count), starts[item]
+        for place in range(size):
+            neighbors[first + place] = by_tie_rank[found[place]]
+            similarity[first + place] = cosines[place]
+        starts[item + 1] = first + size
 
 
 @kernel

@@ -5,14 +5,16 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from driftcal.compute.products import Strips, gram, sparse_product
-from driftcal.compute.sparse import normalised, with_values
+from driftcal.compute.products import Strips, gram, thin_product
+from driftcal.compute.sparse import normalised, row_sizes, with_values
 from driftcal.config.base import Number, Settings, Share
-from driftcal.models.base import Model
+from driftcal.models.factors import Factored
 from driftcal.tasks.training import Training
 
-# Up to here the last two steps are multiplied out once. Beyond, each block of users walks alone.
-DENSE_ITEMS = 12_000
+# The last two steps are multiplied out once: as a dense matrix if it is small and well filled, and
+# as a sparse one up to so many paths. Beyond, each block of users walks alone.
+DENSE_ITEMS, MOST_PATHS = 12_000, 1 << 26
+_CELLS_PER_PATH = 8
 
 
 class Exponents(NamedTuple):
@@ -21,7 +23,7 @@ class Exponents(NamedTuple):
     target: float = 0  # On the degree of the item where it ends.
 
 
-class P3(Model):
+class P3(Factored):
     meaning = "the items of users who share items with the user"
     title = "P3"
     cites = ("zhou2007",)
@@ -35,7 +37,8 @@ class P3(Model):
     def fit(self, training: Training) -> None:
         step, source, target = self.exponents()
         active = np.flatnonzero(training.item_degree)
-        self.dense = len(active) <= DENSE_ITEMS
+        paths = np.square(row_sizes(training.matrix), dtype=np.float64).sum()
+        self.dense = len(active) <= DENSE_ITEMS and len(active) ** 2 <= _CELLS_PER_PATH * paths
         matrix = training.matrix[:, active] if self.dense else training.matrix
         degree = training.item_degree[active] if self.dense else training.item_degree
         # The first step keeps its 1/k_u: it changes no user's list, but it does change TWRA's.
@@ -44,19 +47,19 @@ class P3(Model):
         arrive = leave / degree[matrix.indices] ** target
         # Decay weights or a large exponent can take a path's probability below float32's range.
         dtype = np.float32 if leave.min() * back.min() * arrive.min() > 1e-36 else np.float64
-        self.first, second, self.third = (
+        first, second, third = (
             with_values(matrix, values.astype(dtype)) for values in (leave, back, arrive)
         )
         if self.dense:
-            self.weights = Strips(gram(second, self.third), active, training.matrix.shape[1], dtype)
+            self.first = first
+            self.weights = Strips(gram(second, third), active, training.matrix.shape[1], dtype)
+        elif paths <= MOST_PATHS:
+            self.set_factors(first, thin_product(second.T.tocsr(), third))
         else:
-            self.second = second.T.tocsr()
+            self.set_factors(first, second.T.tocsr(), third)
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        if self.dense:
-            return self.weights.product(self.first, users)
-        peers = self.first[users] @ self.second
-        return sparse_product(peers, np.arange(len(users)), self.third)
+        return self.weights.product(self.first, users) if self.dense else super().score(users)
 
 
 class P3Alpha(P3):

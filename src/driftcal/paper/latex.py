@@ -21,6 +21,7 @@ def preview(files: list[str], column: float, page: float) -> str:
         rf"\documentclass[{'twocolumn' if is_split else 'onecolumn'}]{{article}}",
         rf"\usepackage[paperwidth={page + 1.5:g}in,margin=0.75in]{{geometry}}",
         r"\usepackage{booktabs,graphicx}",
+        r"\setlength{\belowcaptionskip}{4pt}",
         r"\graphicspath{{../figures/}}",
         *[gap] * is_split,
         r"\begin{document}",

@@ -59,7 +59,7 @@ class Layout:
     def reranker(self, reranking: Reranking) -> str:
         """The last of a chain goes by its type, unless it is given a name."""
         is_named = reranking.label in self.paper.names or not reranking.after
-        label = reranking.label if is_named else reranking.type.rpartition(":")[2].lower()
+        label = reranking.label if is_named else reranking.bare_type
         return self._title(label, reranking.type, RERANKERS)
 
     def metric(self, name: str, with_unit: bool = False) -> str:

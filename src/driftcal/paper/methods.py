@@ -10,8 +10,10 @@ import polars as pl
 from driftcal.analysis.export import escaped
 from driftcal.analysis.statistics import RESAMPLES
 from driftcal.analysis.wording import histories_phrase, listed
+from driftcal.config.datasets import Dataset, Step
 from driftcal.config.grids import Grid
 from driftcal.config.sources import SOURCES
+from driftcal.data.conditions import condition
 from driftcal.models.registry import MODELS
 from driftcal.paper.layout import Layout
 from driftcal.rerankers.variants import Reranking
@@ -32,9 +34,8 @@ def entries(text: str) -> dict[str, str]:
 @dataclass
 class Methods:
     layout: Layout
-    #: The tables dataset and preparation, and the study's manifest.
+    #: The table dataset.csv, and the study's manifest.
     dataset: pl.DataFrame
-    preparation: pl.DataFrame
     manifest: dict[str, Any]
     _cited: dict[str, str] = field(default_factory=dict)
 
@@ -65,17 +66,14 @@ class Methods:
         given = self.manifest["config"]["datasets"][label]
         keys = SOURCES[given["source"]].cites if given["source"] else ()
         name = "a synthetic log" if given["synthetic"] else escaped(paper.names.get(label, label))
-        steps = self.preparation.slice(1).filter(pl.col("removed") > 0).select("step", "removed")
-        removed = [
-            f"{count:,} ({escaped(step.replace('_', ' '))})" for step, count in steps.iter_rows()
-        ]
+        kept = [escaped(words) for words in _filters(Dataset(**given))]
         categories = f" in {row['categories']:,} categories" if row["categories"] else ""
         dates = f", from {row['start']} to {row['end']}" if row["start"] else ""
         return [
             f"We used {name}{self._cite(*keys, bibtex=paper.bibtex)}, with {row['interactions']:,} "
             f"interactions of {row['users']:,} users with {row['items']:,} items"
             f"{categories}{dates}.",
-            *([f"Rows removed before that were {listed(removed)}."] if removed else []),
+            *([f"That is after keeping only {', and then '.join(kept)}."] if kept else []),
         ]
 
     def _split(self) -> list[str]:
@@ -129,7 +127,7 @@ class Methods:
         shown += [name for figure in layout.paper.figures.values() for name in figure.panels]
         plain = dict.fromkeys(name.partition("@")[0] for name in shown or ["ndcg"])
         named = [
-            self._cited_as(layout.metric(name).partition("@")[0], suite[name]) for name in plain
+            self._cited_as(suite.in_sentence(name).partition("@")[0], suite[name]) for name in plain
         ]
         lengths = listed([str(k) for k in sorted(set(map(suite.k, shown or ["ndcg"])))])
         return [
@@ -149,6 +147,14 @@ class Methods:
         shown = _PACKAGES | {name: name for model in built for name in model.libraries}
         named = [f"{title} {versions[name]}" for name, title in shown.items() if name in versions]
         return f"The experiments ran on {escaped(listed(named))}."
+
+
+def _filters(dataset: Dataset) -> list[str]:
+    table, steps = dataset.interactions, list(dataset.prepare)
+    if table and table.min_rating is not None:
+        steps.insert(0, Step(min_rating=table.min_rating))
+    where = (condition(*one, None).name for one in (table.where.items() if table else ()))
+    return [*(f"rows {name}" for name in where), *(step.words for step in steps)]
 
 
 def _settings(grid: Grid) -> str:

@@ -30,6 +30,6 @@ def texts(
             "figure", name, figure, escaped(caption), [image]
         )
     made["preview.tex"] = latex.preview(list(made), paper.column_width, paper.page_width)
-    methods = Methods(layout, read("dataset"), read("preparation"), manifest)
+    methods = Methods(layout, read("dataset"), manifest)
     made["methods.tex"], made["references.bib"] = methods.texts()
     return made

@@ -64,7 +64,12 @@ class Panels:
         """A model keeps its colour, and a re-ranker its marker, in every figure of the study."""
         study = self.files.protocol.study
         marker = style.series(["none", *study.rerankers].index(row.reranking.label))["marker"]
-        return style.series(list(study.models).index(row.model)) | {"marker": marker}
+        return style.series(self._models.index(row.model)) | {"marker": marker}
+
+    @cached_property
+    def _models(self) -> list[str]:
+        rows = (row for one in self.layout.paper.figures.values() for row in self.layout.rows(one))
+        return list(dict.fromkeys(row.model for row in rows))
 
     def axis_label(self, metric: str) -> str:
         is_lower = self.files.protocol.metrics[metric].lower_is_better

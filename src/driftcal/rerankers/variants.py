@@ -35,6 +35,10 @@ class Reranking(NamedTuple):
     after: "Reranking | None" = None
 
     @property
+    def bare_type(self) -> str:
+        return _bare(self.type)
+
+    @property
     def chain(self) -> list["Reranking"]:
         """In the order in which they run."""
         return [*(self.after.chain if self.after else []), self]
@@ -50,7 +54,7 @@ class Reranking(NamedTuple):
         _, weight, profile = self.variant
         columns = {key for key in _COLUMNS if getattr(self.variant, key) is not None}
         more = [f"{key} {spelled(one)}" for key, one in self.varied.items() if key not in columns]
-        text = ", ".join([self.label, *more])
+        text = ", ".join([self.bare_type if self.after else self.label, *more])
         text += "" if weight is None else f"{', weight' * bool(more)} {weight:g}"
         text += f", {profile} profile" if profile else ""
         return f"{self.after.words} + {text}" if self.after else text

@@ -14,7 +14,7 @@ from driftcal.tasks.task import Task
 _CACHED_CELLS = 1 << 17
 # Item-to-item models stream their whole weight matrix for each block, so their blocks are large.
 LARGE_CELLS = 1 << 23
-_SPARSE_USERS = 4096
+_SPARSE_USERS, _LISTED_CELLS = 4096, 1 << 22
 
 
 class Scoring:
@@ -28,6 +28,8 @@ class Scoring:
     gives_probabilities: bool = False
     #: Whether to ask it for `sparse` scores.
     is_sparse: bool = False
+    #: About how many of those a user has.
+    listed_per_user: float = 1
 
     def score(self, users: np.ndarray) -> np.ndarray:
         """A fresh array with a row of item scores for each of `users`, higher for better."""
@@ -56,7 +58,9 @@ class Scorer:
         users = np.arange(self.shape[0]) if users is None else users
         size = max(1, (cells or LARGE_CELLS) // self.shape[1])
         if self.model.is_sparse and not reads_all:
-            size = _SPARSE_USERS
+            size = int(
+                np.clip(_LISTED_CELLS // max(self.model.listed_per_user, 1), 16, _SPARSE_USERS)
+            )
         elif cells is None and self.model.small_blocks:
             size = min(size, max(128, _CACHED_CELLS // self.shape[1]))
         make = self._sparse if self.model.is_sparse else self._dense

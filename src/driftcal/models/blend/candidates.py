@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel
 from driftcal.compute.selection import keep_best
@@ -29,52 +30,49 @@ class Evidence(NamedTuple):
     category: np.ndarray
 
 
-def evidence(
-    snapshot: Snapshot, users: np.ndarray, kinds: frozenset[str], barred: np.ndarray | None = None
-) -> Evidence:
-    """A kind of signal that is left out proposes no candidates. `barred` items are never any."""
-    pairs, categories, trend = snapshot.pairs, snapshot.categories, snapshot.trend
-    items = pairs.shape[1]
-    prior = np.ones(items, np.float32)
-    if "trend" in kinds:
-        recent = trend[1:-1] / trend[1:-1].sum(axis=1, keepdims=True)
-        prior = recent.mean(axis=0).astype(np.float32)
-    place_in_head = np.full(items, -1, np.int32)
-    place_in_head[snapshot.head] = np.arange(len(snapshot.head))
-    usual = trend[TREND.index(4)] @ categories
-    usual = ((usual + 1e-9) / (usual + 1e-9).sum()).astype(np.float32)
-    shape = len(users), min(CANDIDATES, items)
-    found = np.full((2, *shape), -1, np.int32)
-    values = np.zeros((4, _PROFILES, *shape), np.float32)
-    _gather(
-        users.astype(np.int64),
-        (
-            pairs.indptr.astype(np.int32, copy=False),
-            pairs.indices.astype(np.int32, copy=False),
-            snapshot.profiles,
-            snapshot.repeats[:, 1].copy(),
-        ),
-        (snapshot.head, place_in_head, snapshot.ease),
-        *(
-            (
-                one.indptr.astype(np.int32, copy=False),
-                one.indices.astype(np.int32, copy=False),
-                one.data.astype(np.float32, copy=False),
-            )
-            for one in (snapshot.walk, snapshot.follow, categories)
-        ),
-        usual,
-        1 / snapshot.shares,
-        prior,
-        np.argsort(-prior, kind="stable").astype(np.int32),
-        np.zeros(items, bool) if barred is None else barred,
-        snapshot.allows_repeats,
-        OWN * ("repeats" in kinds),
-        BY_TASTE * ("taste" in kinds),
-        found,
-        values,
-    )
-    return Evidence(*found, *values)
+class Gatherer:
+    """A kind of signal that is left out proposes no candidates."""
+
+    def __init__(self, snapshot: Snapshot, kinds: frozenset[str]) -> None:
+        pairs, categories, trend = snapshot.pairs, snapshot.categories, snapshot.trend
+        self.items = items = pairs.shape[1]
+        prior = np.ones(items, np.float32)
+        if "trend" in kinds:
+            recent = trend[1:-1] / trend[1:-1].sum(axis=1, keepdims=True)
+            prior = recent.mean(axis=0).astype(np.float32)
+        place_in_head = np.full(items, -1, np.int32)
+        place_in_head[snapshot.head] = np.arange(len(snapshot.head))
+        usual = trend[TREND.index(4)] @ categories
+        self.tables = (
+            (*_positions(pairs), snapshot.profiles, snapshot.repeats[:, 1].copy()),
+            (snapshot.head, place_in_head, snapshot.ease),
+            *(
+                (*_positions(one), one.data.astype(np.float32, copy=False))
+                for one in (snapshot.walk, snapshot.follow, categories)
+            ),
+            ((usual + 1e-9) / (usual + 1e-9).sum()).astype(np.float32),
+            1 / snapshot.shares,
+            prior,
+            np.argsort(-prior, kind="stable").astype(np.int32),
+        )
+        self.rules = (
+            snapshot.allows_repeats,
+            OWN * ("repeats" in kinds),
+            BY_TASTE * ("taste" in kinds),
+        )
+
+    def __call__(self, users: np.ndarray, barred: np.ndarray | None = None) -> Evidence:
+        """`barred` items are never candidates."""
+        shape = len(users), min(CANDIDATES, self.items)
+        found = np.full((2, *shape), -1, np.int32)
+        values = np.zeros((4, _PROFILES, *shape), np.float32)
+        barred = np.zeros(self.items, bool) if barred is None else barred
+        _gather(users.astype(np.int64), *self.tables, barred, *self.rules, found, values)
+        return Evidence(*found, *values)
+
+
+def _positions(matrix: csr_array) -> tuple[np.ndarray, np.ndarray]:
+    return matrix.indptr.astype(np.int32, copy=False), matrix.indices.astype(np.int32, copy=False)
 
 
 @kernel

@@ -10,11 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.data.sample import places
-from driftcal.models.blend.candidates import evidence
+from driftcal.models.blend.candidates import Gatherer
 from driftcal.models.blend.features import KINDS, Features
 from driftcal.models.blend.learning import Cases
 from driftcal.models.blend.snapshot import Snapshot
 from driftcal.tasks.past import Past
+from driftcal.tasks.sharing import Sharing
 
 LESSON_USERS = 1500
 # The next fold needs most of these again. Those of a long log would take too much memory.
@@ -35,7 +36,7 @@ class Lesson(NamedTuple):
 
 
 @dataclass
-class Cutoff:
+class Cutoff(Sharing):
     """Within it, users and items are numbered anew, so that later rows cannot change it."""
 
     past: Past
@@ -71,16 +72,17 @@ class Cutoff:
         )
 
     def _remembered(self, key: Hashable, make: Callable[[], Features]) -> Features:
-        self.memory[key] = self.memory.pop(key, None) or make()
-        while len(self.memory) > np.clip(_KEPT_ROWS // len(self.past.user), 1, _KEPT_CUTOFFS):
+        found = self.memory.pop(key, None)
+        while len(self.memory) >= np.clip(_KEPT_ROWS // len(self.past.user), 1, _KEPT_CUTOFFS):
             self.memory.popitem(last=False)
+        self.memory[key] = found or make()
         return self.memory[key]
 
     def cases(
         self, users: np.ndarray, kinds: frozenset[str], barred: np.ndarray | None = None
     ) -> tuple[np.ndarray, Cases]:
         """For users by their places here, their candidates' places here and the features."""
-        found = evidence(self.features.snapshot, users, kinds, barred)
+        found = self.shared(kinds, lambda: Gatherer(self.features.snapshot, kinds))(users, barred)
         columns = self.features.of_candidates(users, found, kinds)
         return found.items, Cases(columns, self.features.of_users(users), found.items >= 0)
 

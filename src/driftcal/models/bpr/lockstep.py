@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 
 def search(models: list[Any], race: Race, validation: Validation, threads: int) -> Iterator[Finish]:
     """Each model ends as a fit of its own would leave it."""
-    training, sampler, best = validation.task.training, Sampler(validation.task.training), {}
+    training, sampler = validation.task.training, Sampler(validation.task.training)
+    best: dict[int, Any] = {}
     engines = {
         place: NumbaEngine(initial_weights(training, model.options.embedding_size), model.options)
         for place, model in enumerate(models)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from driftcal.components import Unmet
 from driftcal.compute.dots import Dots
 from driftcal.errors import DivergedError
 from driftcal.metrics.validation import Validation
@@ -33,16 +32,13 @@ class BPR(Model):
     small_blocks = True
     threaded = True
     quick = False
+    listed_if_set = ("halve_every",)
     weights: np.ndarray
 
     def __init__(self, options: BPROptions) -> None:
         super().__init__(options)
         self.libraries = ("torch",) if options.uses_torch else ()
         self.competes = bool(options.halve_every)
-
-    def effective(self, unmet: Unmet) -> dict[str, Any]:
-        """A grid without halving has the settings that it has always had in tuning.csv."""
-        return self.options.model_dump(exclude=set() if self.competes else {"halve_every"})
 
     def memory(self, users: int, items: int) -> float:
         options = self.options

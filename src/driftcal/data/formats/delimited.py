@@ -11,14 +11,16 @@ import numpy as np
 import polars as pl
 
 from driftcal.config.datasets import Table
-from driftcal.data.columns import plain
-from driftcal.data.locate import Part
-from driftcal.data.text import open_text
+from driftcal.data.columns import plain, present
+from driftcal.data.formats import quoting
+from driftcal.data.notices import counted, note
+from driftcal.data.part import Part
+from driftcal.data.text import CHUNK_CHARACTERS, HEAD_LINES, open_text
 from driftcal.errors import DriftcalError
 
-CHUNK_CHARACTERS = 1 << 25
-_HEAD_LINES = 100
-_SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t|\x01"
+#: What MySQL, PostgreSQL and Hive write for no value.
+_NULL = r"\N"
 # Stands in for a separator of several characters, such as MovieLens's `::`.
 _UNIT = "\x1f"
 
@@ -30,12 +32,13 @@ class Layout(NamedTuple):
     skip: int
     #: Whether a space follows each separator.
     spaced: bool
+    quotes: str = quoting.DOUBLED
 
 
 def layout(part: Part, table: Table, expected: list[str]) -> Layout:
     """The header is the first line with the most `expected` names; anything above it is a title."""
     with open_text(part, table.encoding) as text:
-        head = [text.readline(1 << 20) for _ in range(_HEAD_LINES)]
+        head = [text.readline(1 << 20) for _ in range(HEAD_LINES)]
     filled = [number for number, line in enumerate(head) if line.strip()]
     if not filled:
         raise DriftcalError(f"{part} is empty")
@@ -70,34 +73,58 @@ def _detect(lines: list[str], part: Part) -> str:
     return str(dialect.delimiter)
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if len(separator.encode()) > 1:
+def _cells(line: str, separator: str, is_quoted: bool = True) -> list[str]:
+    if len(separator.encode()) > 1 or not is_quoted:
         return line.rstrip("\n").split(separator)
     csv.field_size_limit(2 * CHUNK_CHARACTERS)
     return next(csv.reader(io.StringIO(line), delimiter=separator, skipinitialspace=True), [])
 
 
-def _chunks(text: TextIO) -> Iterator[str]:
+def _chunks(text: TextIO, quotes: str) -> Iterator[str]:
+    spelled = quoting.doubled if quotes == quoting.BACKSLASH else str
     while chunk := text.read(CHUNK_CHARACTERS):
-        lines = [chunk, text.readline()]
-        quotes = sum(line.count('"') for line in lines)
+        lines = [spelled(chunk + text.readline())]
+        count = lines[0].count('"') * (quotes != quoting.NONE)
         # A quoted cell may span lines. The bound stops a stray quote from swallowing the file.
-        while quotes % 2 and len(lines) < 10_000 and (line := text.readline()):
+        while count % 2 and len(lines) < 10_000 and (line := spelled(text.readline())):
             lines.append(line)
-            quotes += line.count('"')
+            count += line.count('"')
         yield "".join(lines).removesuffix("\n") + "\n"
 
 
-def batches(part: Part, table: Table, found: Layout) -> Iterator[pl.DataFrame]:
-    """Columns are named by their place, and `line` is added."""
+def header(part: Part, table: Table, expected: list[str]) -> list[str]:
+    return layout(part, table, expected).names
+
+
+def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:
+    found, repeats = layout(part, table, wanted), 0
+    places = present(wanted, found.names, part, required=True)
+    if len(found.separator.encode()) > 1:
+        quotes = quoting.NONE
+    else:
+        quotes = table.quotes or quoting.detect(
+            part, table, found.separator, found.skip, len(found.names)
+        )
+    columns = [pl.col(str(place)).alias(name) for name, place in places.items()]
+    is_blank = pl.all_horizontal(pl.exclude("line").str.strip_chars() == "")
+    is_header = pl.all_horizontal(pl.col(str(at)) == name for at, name in enumerate(found.names))
     with open_text(part, table.encoding) as text:
         line = 1 + sum(1 for _ in itertools.islice(text, found.skip))
-        for chunk in _chunks(text):
-            yield _parse(chunk, found, line, part)
-            line += chunk.count("\n")
+        for chunk in _chunks(text, quotes):
+            frame = _parse(chunk, found._replace(quotes=quotes), line, part).filter(~is_blank)
+            rows = frame.filter(~is_header).select(*columns, pl.col("line").alias("#line"))
+            yield (
+                rows.with_columns(pl.col(pl.String).replace(_NULL, None))
+                if _NULL in chunk
+                else rows
+            )
+            line, repeats = line + chunk.count("\n"), repeats + len(frame) - len(rows)
+    if repeats:
+        note(f"Skipped {counted(repeats, 'repeat')} of the header in {part}.")
 
 
 def _parse(chunk: str, found: Layout, first_line: int, part: Part) -> pl.DataFrame:
+    """Columns are named by their place, and `line` is added."""
     import pyarrow
     import pyarrow.csv
 
@@ -108,6 +135,7 @@ def _parse(chunk: str, found: Layout, first_line: int, part: Part) -> pl.DataFra
         chunk = chunk.replace(f'{separator} "', f'{separator}"')
     names = [str(place) for place in range(len(found.names))]
     uneven: dict[int, str] = {}
+    is_quoted = found.quotes != quoting.NONE
 
     def set_aside(row: Any) -> str:
         uneven[row.number - 1] = row.text
@@ -122,7 +150,7 @@ def _parse(chunk: str, found: Layout, first_line: int, part: Part) -> pl.DataFra
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                quote_char=separator != _UNIT and '"',
+                quote_char=is_quoted and '"',
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
@@ -136,7 +164,7 @@ def _parse(chunk: str, found: Layout, first_line: int, part: Part) -> pl.DataFra
         # Missing cells at a row's end are empty ones. Surplus cells are fine only if empty.
         rows = []
         for record, text in uneven.items():
-            cells = _cells(text, separator) + [""] * len(names)
+            cells = _cells(text, separator, is_quoted) + [""] * len(names)
             rows.append([*cells[: len(names)], record, bool("".join(cells[len(names) :]).strip())])
         frame = pl.concat([frame, pl.DataFrame(rows, frame.schema, orient="row")]).sort("line")
     line = pl.col("line") + first_line
@@ -156,8 +184,21 @@ def _check_rows(
             f"{part}, line {frame.filter('surplus')['line'][0]}: more cells than the "
             f"{len(found.names)} columns. Put quotes around cells that hold {found.separator!r}"
         )
-    # A quote that never closes makes the rest of the chunk one last row.
-    last_line = frame["line"][-1]
-    spanned = first_line + chunk.count("\n") - last_line
-    if spanned > 1 and "\n".join(chunk.rsplit("\n", spanned + 1)[-spanned - 1 :]).count('"') % 2:
-        raise DriftcalError(f"{part}, line {last_line}: a quote opens and never closes")
+    if len(frame) == chunk.count("\n"):
+        return
+    lines, starts = chunk.split("\n"), frame["line"].to_numpy() - first_line
+    ends = np.append(starts[1:], len(lines) - 1)
+    is_noted = False
+    advice = f"If quotes are plain text in this file, set quotes: {quoting.NONE}"
+    for start, end in zip(starts[ends - starts > 1], ends[ends - starts > 1], strict=True):
+        # A stray quote takes all rows up to the next one for a single cell.
+        spanned, place = lines[start:end], f"{part}, line {first_line + start}"
+        if -1 in quoting.row_ends(
+            (f"{line}\n" for line in spanned), found.separator, len(found.names)
+        ):
+            raise DriftcalError(f"{place}: a quote opens and never closes its cell. {advice}")
+        if not is_noted and all(
+            line.count(found.separator) == len(found.names) - 1 for line in spanned
+        ):
+            note(f"{place}: a quoted cell holds lines that look like rows. {advice}.")
+            is_noted = True

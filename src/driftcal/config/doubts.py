@@ -1,0 +1,41 @@
+"""What a config may well say by mistake. It runs as written, with a warning."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+#: Up to so many minutes, a size is as likely meant in months.
+_MONTHS_OR_MINUTES = 24
+
+
+def of_size(size: Any, place: str) -> Iterator[str]:
+    match = re.fullmatch(r"(\d+) ?m", str(size).strip())
+    if match and int(match[1]) <= _MONTHS_OR_MINUTES:
+        yield (
+            f"{place}: {match[0]} means minutes. Write {match[1]}mo for months, or {match[1]}min "
+            "if minutes are meant."
+        )
+
+
+def of_sizes(given: dict[str, Any]) -> Iterator[str]:
+    """For a config that is valid."""
+    for name, study in given["studies"].items():
+        yield from of_size((study.get("windows") or {}).get("size"), f"studies.{name}.windows.size")
+
+
+def of_names(path: Path) -> Iterator[str]:
+    """YAML reads the key 1.10 as the number 1.1, and `no` as false."""
+    loader = yaml.SafeLoader(path.read_text(encoding="utf-8-sig"))
+    root: Any = loader.get_single_node()
+    for section, entries in root.value:
+        if section.value in ("studies", "comparisons") and isinstance(entries, yaml.MappingNode):
+            keys = (key for key, _ in entries.value if key.value != "<<")
+            for key in keys:
+                if (read := str(loader.construct_object(key))) != key.value:
+                    yield (
+                        f"{section.value}: YAML reads the name {key.value} as {read}, so it "
+                        f"writes to results/{read}. Put it in quotes to keep it."
+                    )

@@ -1,0 +1,132 @@
+"""Which files a table consists of, as Spark, Hive and Athena mean a folder."""
+
+import glob
+import itertools
+import os
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatch
+from pathlib import Path, PurePath
+from urllib.parse import unquote
+
+from driftcal.config.datasets import Table
+from driftcal.data.notices import counted, note
+from driftcal.data.part import Part
+from driftcal.errors import DriftcalError
+
+DELTA_LOG = "_delta_log"
+_NULL = "__HIVE_DEFAULT_PARTITION__"
+_UNFINISHED = (".tmp", "._copying_", ".inprogress", ".crdownload")
+#: What jobs and desktops leave beside data. It holds no rows, so it is skipped without a word.
+_MARKER = re.compile(
+    r"(^|/)(_SUCCESS|_(common_)?metadata|_(started|committed)_\w+|\.DS_Store|Thumbs\.db|~\$[^/]*)$"
+    rf"|(\.crc|\.metadata|_\$folder\$)$|(^|/)({DELTA_LOG}|__MACOSX|\.git)/"
+)
+
+
+class MissingFileError(DriftcalError):
+    """A file that only the user can supply."""
+
+
+def is_hidden(name: str) -> bool:
+    """For a path within a table. A partition's column may start with an underscore."""
+    return (
+        any(
+            one[0] == "." or (one[0] == "_" and "=" not in one)
+            for one in PurePath(name).parts
+            if one != ".."
+        )
+        or name.lower().endswith(_UNFINISHED)
+        or bool(_MARKER.search(name))
+    )
+
+
+def matches(name: str, pattern: str) -> bool:
+    return fnmatch(PurePath(name).name, pattern)
+
+
+def chosen(names: Iterable[str], patterns: list[str], where: object = None) -> list[str]:
+    """Those that match the first pattern to match any. With `where`, hidden ones get a notice."""
+    ordered = sorted(names)
+    for pattern in patterns or ["*"]:
+        matching = [name for name in ordered if matches(name, pattern)]
+        if found := [name for name in matching if not is_hidden(name)]:
+            skipped = [name for name in matching if is_hidden(name) and not _MARKER.search(name)]
+            if where and skipped:
+                note(
+                    f"Skipped {counted(len(skipped), 'hidden or temporary file')} in {where}, such "
+                    f"as {skipped[0]}."
+                )
+            return found
+    return []
+
+
+def below(folder: Path) -> list[str]:
+    return [
+        os.path.relpath(Path(parent, name), folder)
+        for parent, _, names in os.walk(folder, onerror=_refuse, followlinks=True)
+        for name in names
+    ]
+
+
+def _refuse(error: OSError) -> None:
+    raise DriftcalError(f"cannot read {error.filename}: {error.strerror}")
+
+
+def partition(path: str | Path) -> dict[str, str | None]:
+    """The columns that the folders above a file give it."""
+    pairs = (name.split("=", 1) for name in PurePath(path).parent.parts if "=" in name[1:])
+    return {unquote(key): None if value == _NULL else unquote(value) for key, value in pairs}
+
+
+def _listed(table: Table) -> list[Path]:
+    root = path = Path(table.path).expanduser()
+    if path.is_file():
+        return [path]
+    if path.is_dir():
+        names, patterns = below(path), table.member
+    else:
+        root = Path(*itertools.takewhile(lambda one: not glob.has_magic(one), path.parent.parts))
+        found = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207  It may be absolute.
+        inside = (one / name for one in found if one.is_dir() for name in below(one))
+        names = [os.path.relpath(one, root) for one in {*found, *inside} if one.is_file()]
+        patterns = []
+    if not (names := chosen(names, patterns, table.path)):
+        raise MissingFileError(
+            f"no file at {table.path} (relative paths start at the working directory, {Path.cwd()})"
+        )
+    return [root / name for name in names]
+
+
+def _table_root(table: Table, found: list[Path], marker: str) -> Path | None:
+    """The folder at or above the files that holds a table's own record of them."""
+    if Path(table.path).expanduser().is_file():
+        return None
+    folders = {folder for path in found for folder in path.absolute().parents}
+    roots = [folder for folder in folders if (folder / marker).is_dir()]
+    if len(roots) > 1:
+        raise DriftcalError(f"{table.path} holds several tables, such as {min(roots)}. Name one")
+    return roots[0] if roots else None
+
+
+def file_parts(table: Table) -> list[Part]:
+    found = _listed(table)
+    if _table_root(table, found, ".hoodie") or any(
+        p.name.endswith(".metadata.json") for p in found
+    ):
+        raise DriftcalError(
+            f"{table.path} is a Hudi or Iceberg table, whose folder also holds rows that were "
+            "replaced. Export it as Parquet"
+        )
+    if root := _table_root(table, found, DELTA_LOG):
+        from driftcal.data import delta
+
+        return delta.parts(root, found, is_whole=Path(table.path).expanduser().absolute() == root)
+    return [Part(path, partition=partition(path)) for path in found]
+
+
+def files(table: Table) -> list[Path]:
+    """All that the table's rows depend on."""
+    found = _listed(table)
+    root = _table_root(table, found, DELTA_LOG)
+    return found + (sorted((root / DELTA_LOG).glob("*.json")) if root else [])

@@ -1,0 +1,234 @@
+"""Folders and Parquet types as warehouses write them, and spreadsheets."""
+
+import gzip
+import json
+import uuid
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import deltalake
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+from support.logs import events, loaded, read
+
+from driftcal import DriftcalError
+
+TIMES = [datetime(2023, 7, day, 22, 30, tzinfo=UTC) for day in (1, 2, 3)]
+ROWS = pl.DataFrame({"user": ["10", "20", "30"], "item": ["a", "b", "c"], "time": TIMES})
+
+
+def put(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rows.write_parquet(path)
+
+
+@pytest.mark.parametrize("path", ["_out", "_out/**/*", "_out/*"])
+def test_hidden_and_empty_parts_are_skipped_and_counted(tmp_path, path):
+    folder = tmp_path / "_out"
+    put(folder / "_day=1/query_0001", ROWS[:1])
+    (folder / "part-1.csv.gz").write_bytes(gzip.compress(ROWS[1:2].write_csv().encode()))
+    (folder / "stream-2023").write_text(ROWS[2:].write_ndjson())
+    for copy in ("_temporary/0/part.parquet", "part-3.parquet.tmp"):
+        put(folder / copy, ROWS)
+    put(folder / ".spark-staging/part.parquet", ROWS)
+    put(folder / "part-4.parquet", ROWS[:0])
+    for name, content in {
+        "_SUCCESS": b"",
+        "part-5.csv.gz": gzip.compress(b""),
+        "6.json": b"\n",
+    }.items():
+        (folder / name).write_bytes(content)
+    rows, notices = loaded(tmp_path / path)
+    assert rows.equals(ROWS)
+    assert f"Skipped {2 if '*' in path else 3} hidden or temporary files" in notices
+    assert "Skipped 2 empty files" in notices
+
+
+def test_partitions_at_any_depth_are_columns(tmp_path):
+    for kind, day in (
+        ("buy%20now", "2023-07-01"),
+        ("view", "2023-07-02"),
+        ("buy%20now", "__HIVE_DEFAULT_PARTITION__"),
+    ):
+        put(tmp_path / f"log/Kind={kind}/shard/time={day}/0.parquet", ROWS.drop("time"))
+    data = read(tmp_path / "log", None, where={"kind": ["buy now"]})
+    assert events(data).equals(ROWS.with_columns(time=datetime(2023, 7, 1, tzinfo=UTC)))
+    assert [step["removed"] for step in data.log.summary["steps"]] == [0, 3, 0, 0, 3]
+    with pytest.raises(DriftcalError, match=r"no column 'kinds'.*'item', 'Kind', 'time'"):
+        read(tmp_path / "log", None, where={"kinds": ["view"]})
+
+
+def test_a_column_that_was_added_later_is_empty_before(tmp_path):
+    put(tmp_path / "log/0.parquet", ROWS[:1])
+    put(tmp_path / "log/1.parquet", ROWS[1:].with_columns(status=pl.Series(["paid", "void"])))
+    rows, notices = loaded(tmp_path / "log", where={"status": {"not": ["void"]}})
+    assert rows.equals(ROWS[:2]) and "'status' is missing from 1 file" in notices
+
+
+@pytest.mark.parametrize("path", ["table", "table/*/*.parquet"])
+def test_a_delta_table_has_only_its_current_rows(tmp_path, path):
+    table = tmp_path / "table"
+    deltalake.write_deltalake(
+        table, ROWS.with_columns(item=pl.lit("old")).to_arrow(), partition_by=["time"]
+    )
+    more = pl.concat([ROWS, ROWS[:1].with_columns(user=pl.lit("gone"))])
+    deltalake.write_deltalake(table, more.to_arrow(), mode="overwrite")
+    deltalake.DeltaTable(table).delete("\"user\" = 'gone'")
+    rows, notices = loaded(tmp_path / path, timezone="Asia/Tokyo")
+    assert rows.equals(ROWS) and "Skipped 4 files that the Delta log" in notices
+
+
+def test_delta_columns_may_be_renamed_and_rows_deleted_in_place(tmp_path):
+    """The log is written by hand, with a deletion vector that holds the row 1."""
+    names = {name: f"col-{place}" for place, name in enumerate(ROWS.columns)}
+    put(tmp_path / "t/ab/0.parquet", ROWS.rename(names))
+    fields = [
+        {"name": name, "type": kind, "nullable": True}
+        | {
+            "metadata": {
+                "delta.columnMapping.id": place + 1,
+                "delta.columnMapping.physicalName": names[name],
+            }
+        }
+        for place, (name, kind) in enumerate(
+            zip(names, ("string", "string", "timestamp"), strict=True)
+        )
+    ]
+    bitmap = bytes.fromhex(
+        "d1d33964 0100000000000000 00000000 3a300000 01000000 00000000 10000000 0100"
+    )
+    vector = {
+        "storageType": "i",
+        "pathOrInlineDv": z85(bitmap + b"\0\0"),
+        "sizeInBytes": 34,
+        "cardinality": 1,
+    }
+    features = ["deletionVectors", "columnMapping"]
+    actions = {
+        "protocol": {
+            "minReaderVersion": 3,
+            "minWriterVersion": 7,
+            "readerFeatures": features,
+            "writerFeatures": features,
+        },
+        "metaData": {
+            "id": "t",
+            "format": {"provider": "parquet", "options": {}},
+            "partitionColumns": [],
+            "schemaString": json.dumps({"type": "struct", "fields": fields}),
+            "configuration": {
+                "delta.columnMapping.mode": "name",
+                "delta.columnMapping.maxColumnId": "3",
+            },
+        },
+        "add": {
+            "path": "ab/0.parquet",
+            "partitionValues": {},
+            "size": 1,
+            "modificationTime": 0,
+            "dataChange": True,
+            "stats": '{"numRecords": 3}',
+            "deletionVector": vector,
+        },
+    }
+    (tmp_path / "t/_delta_log").mkdir()
+    (tmp_path / f"t/_delta_log/{0:020}.json").write_text(
+        "\n".join(json.dumps({k: v}) for k, v in actions.items())
+    )
+    rows, notices = loaded(tmp_path / "t")
+    assert rows.equals(ROWS[[0, 2]]) and "Skipped 1 row" in notices
+
+
+def z85(data):
+    signs = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
+    words = (int.from_bytes(data[at : at + 4]) for at in range(0, len(data), 4))
+    return "".join(signs[word // 85**power % 85] for word in words for power in range(4, -1, -1))
+
+
+NUMBERS = [Decimal(10), Decimal(20), Decimal(30)]
+COLUMNS = {
+    "decimal": ("user", pa.array(NUMBERS, pa.decimal128(38, 10))),
+    "whole decimal": ("user", pa.array(NUMBERS, pa.decimal64(9, 0))),
+    "decimal256": ("user", pa.array(NUMBERS, pa.decimal256(76, 38))),
+    "float": ("user", pa.array([10.0, 20.0, 30.0])),
+    "bytes": ("item", pa.array([b"a", b"b", b"c"])),
+    "dictionary": ("item", pa.array(["a", "b", "c"]).dictionary_encode()),
+    "offset": ("time", pa.array(TIMES, pa.timestamp("ns", "-03:30"))),
+    "period": (
+        "time",
+        pa.array(pd.PeriodIndex([f"2023-07-0{day} 00:30" for day in (2, 3, 4)], freq="min").array),
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_parquet_types(tmp_path, kind):
+    name, column = COLUMNS[kind]
+    table = ROWS.to_arrow().drop_columns(name).append_column(name, column)
+    pq.write_table(
+        table.append_column("unused", COLUMNS["decimal256"][1]), tmp_path / "log.parquet"
+    )
+    assert loaded(tmp_path / "log.parquet", timezone="Europe/Berlin")[0].equals(ROWS)
+
+
+def test_int96_is_in_utc_whatever_the_zone(tmp_path):
+    naive = ROWS.with_columns(pl.col("time").dt.replace_time_zone(None)).to_arrow()
+    pq.write_table(naive, tmp_path / "log.parquet", use_deprecated_int96_timestamps=True)
+    assert loaded(tmp_path / "log.parquet", timezone="Europe/Berlin")[0].equals(ROWS)
+
+
+def test_uuids_are_spelled_as_usual(tmp_path):
+    ids = [uuid.UUID(int=number * 7**44) for number in (1, 2, 3)]
+    table = ROWS.to_arrow().set_column(0, "user", pa.array([one.bytes for one in ids], pa.uuid()))
+    pq.write_table(table, tmp_path / "log.parquet", store_schema=False)
+    assert loaded(tmp_path / "log.parquet")[0]["user"].to_list() == list(map(str, ids))
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(
+        path, {"remove_timezone": True, "default_date_format": "d-mmm hh:mm"}
+    ) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 1, row)
+
+
+def test_a_spreadsheet_with_a_title_and_other_sheets(tmp_path):
+    path, header = tmp_path / "log.xlsx", ["User", "Item", "Time"]
+    rows = ROWS.cast({"user": pl.Int64}).rows()
+    workbook(
+        path, notes=[["Made up"]], blank=[], july=[[], ["Orders"], header, rows[0], [], *rows[1:]]
+    )
+    assert loaded(path)[0].equals(ROWS)
+    workbook(
+        path,
+        first=[header, rows[0]],
+        second=[[], header, *rows[1:]],
+        third=[[], header, [1, "a", "soon"]],
+    )
+    with pytest.raises(DriftcalError, match=r"several sheets: first, second, third\. Set sheet"):
+        loaded(path)
+    assert loaded(path, sheet="[FS]*")[0].equals(ROWS)
+    with pytest.raises(DriftcalError, match="line 3: cannot read the time 'soon'"):
+        loaded(path, sheet="third")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("log.xlsx", b"no workbook", "as a spreadsheet"),
+        ("log/000000_0", b"Obj\x01rest", "Avro file"),
+        ("log/metadata/v1.metadata.json", b"{}", "Iceberg"),
+        ("log.tar.gz", gzip.compress(b"x" * 9999)[:30], "not a whole tar archive"),
+    ],
+)
+def test_what_cannot_be_read_is_named(tmp_path, name, content, message):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(DriftcalError, match=message):
+        loaded(tmp_path / name.partition("/")[0])
