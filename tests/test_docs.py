@@ -48,13 +48,14 @@ def test_every_config_key_and_flag_is_documented():
         for name in kinds.built_in
         if kinds.load(name)
     }
+    described = page("config") + page("paper")
     keys = {
         field.alias or name
         for kind in subclasses(Settings)
         if not issubclass(kind, JobSettings)
         for name, field in kind.model_fields.items()
     }
-    assert {key for key in (keys - {"axes"}) | names if f"`{key}`" not in page("config")} == set()
+    assert {key for key in (keys - {"axes"}) | names if f"`{key}`" not in described} == set()
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {
         flag for command in commands for flag in re.findall(r"--[a-z-]+", command.format_help())

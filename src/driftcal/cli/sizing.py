@@ -17,6 +17,8 @@ _FEWEST_WINDOWS, _MOST_WINDOWS = 4, 200
 # Parts of a day need more, since they differ by the hour and few users retrain that often.
 _AMPLE_USERS, _AMPLE_WITHIN_A_DAY, _AMPLE_SHARE = 250, 1000, 0.5
 _MOST_LENGTHS, _MOST_FOLDS = 6, 3
+# With this many users in each period, one fold has small enough intervals, and takes long enough.
+_USERS_FOR_ONE_FOLD = 100_000
 
 
 @dataclass
@@ -32,6 +34,8 @@ class Fit:
     @property
     def folds(self) -> int:
         """As many as leave each validation period two periods before it, to train and learn on."""
+        if min(self.users) >= _USERS_FOR_ONE_FOLD:
+            return 1
         return max(1, min(_MOST_FOLDS, self.span // self.horizon - 3))
 
     @property

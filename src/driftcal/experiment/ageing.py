@@ -32,7 +32,9 @@ def aged_lists(
             model = chosen.recipe.fit(task.training)
         except TooLittleDataError:
             return
-        yield all_lists(Scorer(model, task), [chosen.reranking], context)[0, tested.audience]
+        scorer = Scorer(model, task, wanted=tested.audience)
+        yield all_lists(scorer, [chosen.reranking], context)[0, tested.audience]
+        del model, scorer  # Or it would stay in memory while the next one is fitted.
 
 
 def _renumbered(then: Sample, now: Catalogue) -> Sample:

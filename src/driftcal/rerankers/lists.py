@@ -34,7 +34,9 @@ def _source(scorer: Scorer, group: list[Reranking], context: Context) -> Scorer:
         return scorer
     asked = (one.settings.get("candidates") for one in group)
     length = max(SHORTLIST, context.depth, *(one for one in asked if isinstance(one, int)))
-    [shortlists] = all_lists(scorer, [first], replace(context, deepest=length))
+    [shortlists] = all_lists(
+        replace(scorer, wanted=None), [first], replace(context, deepest=length)
+    )
     return Reordered(scorer.model, scorer.task, shortlists)
 
 
@@ -44,7 +46,8 @@ def _one_pass(scorer: Scorer, settings: list[Reranking], context: Context) -> li
     for sweep in sweeps:
         sweep.prepare(scorer)
     reads_all = any(one.reranker.reads_all for one in settings)
-    for block in scorer.blocks(cells=LARGE_CELLS, reads_all=reads_all):
+    # One that reads all scores may also compare users.
+    for block in scorer.blocks(None if reads_all else scorer.wanted, LARGE_CELLS, reads_all):
         for sweep in sweeps:
             sweep.take(block)
         log.debug("scored %d of %d users", block.users[-1] + 1, scorer.shape[0])

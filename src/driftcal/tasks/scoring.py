@@ -1,7 +1,7 @@
 """Scores in blocks of users, masked, and the plain top-k lists. All models share this path."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -46,6 +46,8 @@ class Scorer:
 
     model: Scoring
     task: Task
+    #: The users whose lists will be read, if not all.
+    wanted: np.ndarray | None = field(default=None, kw_only=True)
 
     @property
     def shape(self) -> tuple[int, int]:
