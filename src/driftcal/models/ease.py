@@ -49,8 +49,8 @@ class Ease(Model):
         weights = regression(overlap.copy(), self.options.regularization)
         self.matrix, self.listed_per_user = matrix.astype(np.float32), len(head)
         self.is_sparse = 4 * len(head) < self.items
-        layout = (np.arange(len(head)), len(head)) if self.is_sparse else (head, self.items)
-        self.weights = Strips(weights, *layout, np.float32)
+        columns, width = (np.arange(len(head)), len(head)) if self.is_sparse else (head, self.items)
+        self.weights = Strips(weights, columns, width, np.float32)
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return super().score(users) if self.is_sparse else self.weights.product(self.matrix, users)
