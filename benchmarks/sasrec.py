@@ -13,7 +13,7 @@ from benchmarks.common import table, tested
 
 # With its default of 2,048, a batch outgrows the CPU's cache, and an epoch takes far longer.
 # Even so one takes minutes, hence the limit on their number.
-_RECBOLE = {"train_batch_size": 256, "epochs": 30}
+_RECBOLE = {"train_batch_size": 256, "epochs": 20}
 
 
 def _split(data: Path) -> Any:

@@ -11,10 +11,10 @@ from driftcal.config.datasets import Table
 from driftcal.config.windows import Cutting
 from driftcal.histories.base import History
 from driftcal.tasks.context import Context
-from driftcal.tasks.scoring import Scoring
+from driftcal.tasks.scoring import Scoring, scoring_seconds
 from driftcal.tasks.training import Training
 
-_SCORES_PER_SECOND = 2e7
+_ROWS_PER_SECOND = 1e6
 
 
 class Ablation(NamedTuple):
@@ -62,9 +62,13 @@ class Model(Component, Scoring):
         """Bytes that fitting needs, beyond the data itself."""
         return 0
 
+    def data_memory(self, rows: int) -> float:
+        """Bytes of the data, in all the forms in which a job holds it for this model."""
+        return 120 * rows
+
     def seconds(self, users: int, items: int, rows: int) -> float:
         """For one fit and everyone's lists, on a slow core."""
-        return users * items / _SCORES_PER_SECOND
+        return rows / _ROWS_PER_SECOND + scoring_seconds(users, 0 if self.is_sparse else items)
 
     def ablations(
         self, lengths: list[int], is_thorough: bool

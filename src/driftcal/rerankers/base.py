@@ -10,7 +10,7 @@ from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import DriftcalError
 from driftcal.tasks.blocks import Block
 from driftcal.tasks.context import Context
-from driftcal.tasks.scoring import Scorer
+from driftcal.tasks.scoring import Scorer, scoring_seconds
 
 
 class Reranker(Component):
@@ -36,6 +36,10 @@ class Reranker(Component):
     def memory(self, users: int, items: int) -> float:
         """Bytes that all its settings need together."""
         return 0
+
+    def seconds(self, users: int, items: int) -> float:
+        """For everyone's lists at this setting, on a slow core."""
+        return scoring_seconds(users, 2 * items if self.reads_all else 2000)
 
     @classmethod
     def sweep(cls, variants: Sequence[Any], context: Context) -> "Sweep":

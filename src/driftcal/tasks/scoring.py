@@ -17,6 +17,11 @@ LARGE_CELLS = 1 << 23
 _SPARSE_USERS, _LISTED_CELLS = 4096, 1 << 22
 
 
+def scoring_seconds(users: int, scores_each: float) -> float:
+    """On a slow core, to make, measure and save lists from so many scores for each user."""
+    return users * (4e-5 + scores_each / 1e8)
+
+
 class Scoring:
     """A fitted model, as far as lists are concerned. It has `score` or `sparse`."""
 

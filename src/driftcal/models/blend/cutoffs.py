@@ -22,6 +22,10 @@ LESSON_USERS = 1500
 _KEPT_CUTOFFS, _KEPT_ROWS = 7, 30_000_000
 
 
+def kept_cutoffs(rows: int) -> int:
+    return max(1, min(_KEPT_ROWS // max(rows, 1), _KEPT_CUTOFFS))
+
+
 class Signals(NamedTuple):
     """What the model may look at."""
 
@@ -73,7 +77,7 @@ class Cutoff(Sharing):
 
     def _remembered(self, key: Hashable, make: Callable[[], Features]) -> Features:
         found = self.memory.pop(key, None)
-        while len(self.memory) >= np.clip(_KEPT_ROWS // len(self.past.user), 1, _KEPT_CUTOFFS):
+        while len(self.memory) >= kept_cutoffs(len(self.past.user)):
             self.memory.popitem(last=False)
         self.memory[key] = found or make()
         return self.memory[key]

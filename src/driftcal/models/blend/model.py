@@ -11,7 +11,7 @@ from driftcal.errors import TooLittleDataError
 from driftcal.histories.learned import Learned
 from driftcal.models.base import Ablation, Model
 from driftcal.models.blend.candidates import CANDIDATES
-from driftcal.models.blend.cutoffs import LESSON_USERS, Cutoff, Signals
+from driftcal.models.blend.cutoffs import LESSON_USERS, Cutoff, Signals, kept_cutoffs
 from driftcal.models.blend.features import KINDS
 from driftcal.models.blend.learning import Cases, Learner
 from driftcal.models.blend.neighbours import NEIGHBOURS
@@ -34,7 +34,10 @@ class Blend(Model):
 
     def memory(self, users: int, items: int) -> float:
         lessons = 3 * 4 * 45 * CANDIDATES * LESSON_USERS * len(LESSONS)
-        return lessons + 10 * (16e6 + 16 * NEIGHBOURS * items + 2000 * users)
+        return lessons + 4 * (16e6 + 16 * NEIGHBOURS * items) + 100 * users
+
+    def data_memory(self, rows: int) -> float:
+        return 180 * rows + 60 * rows * kept_cutoffs(rows)
 
     def seconds(self, users: int, items: int, rows: int) -> float:
         return 60 + rows / 1e4 + users / 2000
