@@ -163,7 +163,8 @@ def _refuse_packed_dates(
     for pattern, (lengths, shape) in _PACKED.items():
         if length in lengths:
             fits = digits.str.zfill(lengths[-1]).str.contains(f"^{shape}$").mean()
-            if (collect(rows.select(fits)).item() or 0) > 0.95 and (row := _first(rows)):
+            shares = (collect(some.select(fits)).item() or 0 for some in (rows.head(10**5), rows))
+            if all(share > 0.95 for share in shares) and (row := _first(rows)):
                 refuse(
                     row,
                     f"the time {row['time_number']:.0f} and the others look like dates. Set "

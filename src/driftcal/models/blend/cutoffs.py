@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from driftcal.data.sample import places
 from driftcal.models.blend.candidates import Gatherer
-from driftcal.models.blend.features import KINDS, Features
+from driftcal.models.blend.features import Features
 from driftcal.models.blend.learning import Cases
 from driftcal.models.blend.snapshot import Snapshot
 from driftcal.tasks.past import Past
@@ -24,13 +24,6 @@ _KEPT_CUTOFFS, _KEPT_ROWS = 7, 30_000_000
 
 def kept_cutoffs(rows: int) -> int:
     return max(1, min(_KEPT_ROWS // max(rows, 1), _KEPT_CUTOFFS))
-
-
-class Signals(NamedTuple):
-    """What the model may look at."""
-
-    kinds: frozenset[str] = KINDS
-    is_timeless: bool = False
 
 
 class Lesson(NamedTuple):

@@ -1,6 +1,5 @@
 """The model: learn from the last periods, and score the one to come."""
 
-from collections import OrderedDict
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,16 +10,14 @@ from driftcal.errors import TooLittleDataError
 from driftcal.histories.learned import Learned
 from driftcal.models.base import Ablation, Model
 from driftcal.models.blend.candidates import CANDIDATES
-from driftcal.models.blend.cutoffs import LESSON_USERS, Cutoff, Signals, kept_cutoffs
+from driftcal.models.blend.course import LESSONS, Course
+from driftcal.models.blend.cutoffs import LESSON_USERS, Cutoff, Lesson, kept_cutoffs
 from driftcal.models.blend.features import KINDS
 from driftcal.models.blend.learning import Cases, Learner
 from driftcal.models.blend.neighbours import NEIGHBOURS
 from driftcal.tasks.blocks import SparseScores
-from driftcal.tasks.past import Past
 from driftcal.tasks.training import Training
 
-#: The weight of each earlier period's lesson, the newest first.
-LESSONS = (1, 0.6, 0.36)
 _BLOCK_USERS = 128
 
 
@@ -43,21 +40,12 @@ class Blend(Model):
         return 60 + rows / 1e4 + users / 2000
 
     def fit(self, training: Training) -> None:
-        self._learn(training, training.past(), Signals(), is_whole=True)
+        course = Course(training, training.past())
+        self._learn(training, course.lessons([KINDS])[0], course.now(), KINDS)
 
-    def _learn(self, training: Training, past: Past, signals: Signals, is_whole: bool) -> None:
-        """No other cut-off has the rows of a log that was cut short, so it is not remembered."""
-        memory = (training.across_folds if is_whole else {}).setdefault("blend", OrderedDict())
-
-        def cutoff(rows: Past) -> Cutoff:
-            return Cutoff(rows, training.item_categories, signals.is_timeless, memory)
-
-        lessons = []
-        for back, weight in reversed(list(enumerate(LESSONS))):
-            known, before = past.earlier(back), past.earlier(back + 1)
-            following = known.rows(known.window <= past.horizon)
-            if len(before.user) and (lesson := cutoff(before).lesson(following, signals.kinds)):
-                lessons.append(lesson._replace(taken=lesson.taken * np.float32(weight)))
+    def _learn(
+        self, training: Training, lessons: list[Lesson], now: Cutoff, kinds: frozenset[str]
+    ) -> None:
         if not lessons:
             raise TooLittleDataError(
                 "it learns from users who came back in the periods before a cut-off, and there "
@@ -69,9 +57,9 @@ class Blend(Model):
             for parts in zip(*((c.candidates, c.is_real, t) for c, t in lessons), strict=True)
         )
         users = np.concatenate([lesson.cases.users for lesson in lessons])
-        del lessons
+        lessons.clear()
         self.learner = Learner.fit(Cases(candidates, users, is_real), taken)
-        self.training, self.now, self.kinds = training, cutoff(past), signals.kinds
+        self.training, self.now, self.kinds = training, now, kinds
 
     def sparse(self, users: np.ndarray) -> SparseScores:
         now, items = self.now, self.training.matrix.shape[1]
@@ -96,22 +84,34 @@ class Blend(Model):
         return SparseScores(listed, np.zeros(items, np.float32))
 
     def ablations(self, lengths: list[int], is_thorough: bool) -> Iterator[tuple[Ablation, Model]]:
-        past = self.training.past()
-        kinds = ("trend", "taste", *["repeats"] * past.allows_repeats) if is_thorough else ()
-        cases = [(Ablation(kind), past, Signals(KINDS - {kind})) for kind in kinds]
-        cases.append((Ablation("time"), past, Signals(is_timeless=True)))
-        for length in lengths if is_thorough else ():
-            if past.horizon < length < past.window.max():
-                cases.append(
-                    (Ablation("older rows", length), past.rows(past.window <= length), Signals())
-                )
-        for ablation, rows, signals in cases:
+        for ablation, lessons, now, kinds in self._courses(lengths, is_thorough):
             model = Blend(self.options)
             try:
-                model._learn(self.training, rows, signals, is_whole=rows is past)
+                model._learn(self.training, lessons, now, kinds)
             except TooLittleDataError:
                 continue
             yield ablation, model
+
+    def _courses(
+        self, lengths: list[int], is_thorough: bool
+    ) -> Iterator[tuple[Ablation, list[Lesson], Cutoff, frozenset[str]]]:
+        training, past = self.training, self.now.past
+        if is_thorough:
+            dropped = ("trend", "taste", *["repeats"] * past.allows_repeats)
+            found = Course(training, past).lessons([KINDS - {kind} for kind in dropped])
+            for kind, lessons in zip(dropped, found, strict=True):
+                yield Ablation(kind), lessons, self.now, KINDS - {kind}
+        course = Course(training, past, is_timeless=True)
+        yield Ablation("time"), course.lessons([KINDS])[0], course.now(), KINDS
+        for length in lengths if is_thorough else ():
+            if past.horizon < length < past.window.max():
+                course = Course(training, past.rows(past.window <= length), is_whole=False)
+                yield (
+                    Ablation("older rows", length),
+                    course.lessons([KINDS])[0],
+                    course.now(),
+                    KINDS,
+                )
 
 
 def _widened(part: np.ndarray, width: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.products import gram
 from driftcal.compute.sparse import from_sorted
-from driftcal.models.blend.neighbours import neighbours
+from driftcal.models.blend.neighbours import Trails
 from driftcal.models.ease import regression
 from driftcal.tasks.past import Past
 
@@ -24,7 +24,10 @@ _SMALL_GAP = np.where(_GAPS > 0, 1, 0.5) * (_GAPS != 0) / np.abs(_GAPS).clip(1) 
 
 def decayed(age: np.ndarray, half_life: float) -> np.ndarray:
     """The floor keeps products of weights within the range in which float32 is fast."""
-    return np.exp2(-(age / half_life).clip(max=30))
+    if half_life == np.inf:
+        return np.ones(len(age))
+    power = age / -half_life
+    return np.exp2(power.clip(min=-30, out=power), out=power)
 
 
 @dataclass
@@ -70,8 +73,7 @@ class Snapshot:
         recent, ever = trend[TREND.index(4)], trend[-1]
         head = np.sort(np.argsort(-recent, kind="stable")[:HEAD_ITEMS]).astype(np.int32)
         top = pairs[:, head].astype(np.float32)
-        in_time = np.lexsort((-pair_age, user))
-        starts, ordered = pairs.indptr, item[in_time]
+        trails = Trails(pairs, pair_age)
         return cls(
             allows_repeats=past.allows_repeats,
             pairs=pairs,
@@ -82,7 +84,7 @@ class Snapshot:
             shares=np.array([(one + 5) / one.sum() for one in (ever, recent)], np.float32),
             head=head,
             ease=regression(gram(top, top), REGULARIZATION).astype(np.float32),
-            walk=neighbours(starts, ordered, np.ones(len(item)), _ANY_GAP, items),
-            follow=neighbours(starts, ordered, decayed(pair_age, 4)[in_time], _SMALL_GAP, items),
+            walk=trails.neighbours(np.ones(len(item)), _ANY_GAP),
+            follow=trails.neighbours(decayed(pair_age, 4), _SMALL_GAP),
             categories=csr_array((items, 1)) if categories is None else categories,
         )
