@@ -87,7 +87,7 @@ def test_a_repeated_key_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", [ROOT / "config.yaml", *sorted(ROOT.glob("studies/*"))], ids=lambda p: p.name
+    "path", [ROOT / "config.yaml", *sorted(ROOT.glob("studies/*.yaml"))], ids=lambda p: p.name
 )
 def test_shipped_configs_are_valid_and_their_resolved_form_is_a_config_too(path):
     checked = validate(read(path))

@@ -26,7 +26,7 @@ def _rows(given: Any) -> Any:
     return dict(zip(("model", "reranker"), map(str.strip, given.split("+", 1)), strict=False))
 
 
-Picked = Annotated[Rows, BeforeValidator(_rows)]
+Picked = Annotated[Rows, BeforeValidator(_rows, json_schema_input_type=str | Rows)]
 Width = Annotated[Literal["column", "page"], Keyword]
 
 
