@@ -12,8 +12,8 @@ from benchmarks import peers
 from benchmarks.common import table, tested
 
 # With its default of 2,048, a batch outgrows the CPU's cache, and an epoch takes far longer.
-# Even so one takes minutes, hence the limit on their number.
-_RECBOLE = {"train_batch_size": 256, "epochs": 20}
+# Even so one takes minutes, so none is begun after an hour.
+_RECBOLE = {"train_batch_size": 256, "cpu_seconds": 3600}
 
 
 def _split(data: Path) -> Any:

@@ -7,6 +7,7 @@ masks. Its early stopping goes by those lists too.
 import json
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,9 @@ def top_ten(model: Any, loader: Any, split: Any, part: str, hidden: list[str]) -
 
 def main() -> None:
     settings, split = json.loads(sys.argv.pop()), dict(np.load("split.npz"))
+    budget = settings.pop("cpu_seconds")
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # Some CPUs are very slow on the tiniest numbers.
     config, train, valid, test = prepared(settings, split)
     started, curve = time.process_time(), []
     model = get_model("SASRec")(config, train.dataset)
@@ -74,8 +77,15 @@ def main() -> None:
         np.savetxt("progress.txt", curve, "%.4f")
         return score, {"ndcg@10": score}
 
-    trainer._valid_epoch = validate
-    trainer.fit(train, valid, verbose=False)
+    def train_in_time(*arguments: Any, **keywords: Any) -> Any:
+        if time.process_time() - started > budget:
+            raise TimeoutError
+        return train_epoch(*arguments, **keywords)
+
+    train_epoch = trainer._train_epoch
+    trainer._valid_epoch, trainer._train_epoch = validate, train_in_time
+    with suppress(TimeoutError):
+        trainer.fit(train, valid, verbose=False)
     model.load_state_dict(torch.load(trainer.saved_model_file, weights_only=False)["state_dict"])
     lists = top_ten(model, test, split, "test", ["train", "valid"])
     np.savez("result.npz", seconds=time.process_time() - started, lists=lists, curve=curve)

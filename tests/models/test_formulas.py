@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.matrices import links, scores_of, seeds
+from support.matrices import links, scores_of, seeds, task_of
 
+from driftcal.experiment.fitting import Recipe
 from driftcal.models import itemknn, walk
+from driftcal.tasks.scoring import Scorer
 
 
 def triple_sum(x, path):
@@ -22,7 +24,7 @@ def triple_sum(x, path):
     return scores
 
 
-@pytest.mark.parametrize("dense_items", [0, 100])
+@pytest.mark.parametrize(("dense_items", "most_paths"), [(100, 0), (0, 10**6), (0, 0)])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(
     ("kind", "settings", "path"),
@@ -33,7 +35,8 @@ def triple_sum(x, path):
         ("hhp", {"lambda": 0.15}, lambda rest, through, end: rest / through**0.15 / end**0.85),
     ],
 )
-def test_walks(monkeypatch, kind, settings, path, weighted, dense_items):
+def test_walks(monkeypatch, kind, settings, path, weighted, dense_items, most_paths):
+    monkeypatch.setattr(walk, "MOST_PATHS", most_paths)
     monkeypatch.setattr(walk, "DENSE_ITEMS", dense_items)
     x = links(3, 8, 9, weighted=weighted)
     x[:, 4] = x[5] = 0
@@ -62,6 +65,20 @@ def test_ease(items, weighted):
     weights = -inverse / inverse.diagonal()
     np.fill_diagonal(weights, 0)
     np.testing.assert_allclose(scores_of("ease", x, regularization=3), x @ weights, atol=1e-5)
+
+
+@pytest.mark.parametrize("head", [6, 25])
+def test_ease_on_the_most_popular_items_alone(head):
+    x = links(0, 60, 40, 0.15)
+    x[0] = 0
+    kept = np.lexsort((np.arange(40), -x.sum(axis=0)))[:head]
+    expected = np.zeros(x.shape)
+    expected[:, kept] = scores_of("ease", x[:, kept], regularization=3)
+    task = task_of(x)
+    model = Recipe("ease", {"regularization": 3, "max_items": head}).fit(task.training)
+    np.testing.assert_allclose(model.score(np.arange(60)), expected, atol=1e-5)
+    # A user with no rows gets the most popular items.
+    assert Scorer(model, task).lists(5)[0].tolist() == kept[:5].tolist()
 
 
 def test_popularity():

@@ -27,11 +27,11 @@ if (ROOT / "src" / "driftcal").is_dir():
 from driftcal.errors import ERROR_MARK, DriftcalError
 from driftcal.experiment.protocol import joint_figures
 from driftcal.experiment.trec_names import trec_names
-from driftcal.jobs import ending, engine, leftovers
+from driftcal.jobs import ending, engine, leftovers, resources as needs
 from driftcal.jobs.engine import order
 from driftcal.jobs.frame import RELAYED
 from driftcal.jobs.plan import Plan
-from driftcal.jobs.resources import ModelCosts, memory, minutes
+from driftcal.jobs.resources import ModelCosts
 from driftcal.paper.layout import Layout
 
 STARTED = time.time()

@@ -35,8 +35,8 @@ rule ingest:
         ENVIRONMENT
     threads: min(4, max(1, CORES // max(1, len(DATASETS))))
     resources:
-        mem_mb=memory(1000),
-        runtime=minutes(per_input_mb=0.05),
+        mem_mb=needs.reading_memory(DATASETS),
+        runtime=needs.reading_minutes(DATASETS),
     params:
         script=command("ingest"),
         settings=order("ingest", lambda w: DATASETS[w.dataset].log),
@@ -60,8 +60,8 @@ rule categories:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=memory(800, per_input_mb=10),
-        runtime=minutes(per_input_mb=0.05),
+        mem_mb=needs.memory(per_input_mb=20),
+        runtime=needs.minutes(per_input_mb=0.05),
     params:
         script=command("categories"),
         settings=order("categories", lambda w: DATASETS[w.dataset].categories),

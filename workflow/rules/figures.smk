@@ -41,8 +41,8 @@ for study in STUDIES:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory(600, per_input_mb=1),
-            runtime=minutes(),
+            mem_mb=needs.memory(per_input_mb=2, more_mb=200),
+            runtime=needs.minutes(),
         params:
             script=command("figures"),
             settings=order("figures", study.drawing, skipped=()),
@@ -72,8 +72,8 @@ for study in STUDIES:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory(600),
-            runtime=minutes(),
+            mem_mb=needs.memory(per_input_mb=4),
+            runtime=needs.minutes(),
         params:
             script=command("report"),
             settings=order("report", study.reporting(public_files(name)), skipped=()),

@@ -16,8 +16,8 @@ for study in STUDIES:
             ENVIRONMENT
         threads: min(4, max(1, CORES // len(STUDIES)))
         resources:
-            mem_mb=memory(800, per_input_mb=6),
-            runtime=minutes(),
+            mem_mb=needs.timeline_memory(study),
+            runtime=needs.minutes(),
         params:
             script=command("timeline"),
             settings=order("timeline", study.numbering),
@@ -65,8 +65,8 @@ for study in STUDIES:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=memory(800, per_input_mb=10),
-            runtime=minutes(per_input_mb=0.02 * len(protocol.sample_names)),
+            mem_mb=needs.memory_by_rows(110, more_mb=100),
+            runtime=needs.minutes(per_input_mb=0.02 * len(protocol.sample_names)),
         params:
             script=command("sample"),
             settings=order("sample", study.sampling),

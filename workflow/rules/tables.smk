@@ -25,8 +25,8 @@ for study in STUDIES:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=costs.mem_mb if refits else memory(800),
-            runtime=costs.runtime if refits else minutes(),
+            mem_mb=costs.mem_mb if refits else needs.memory_by_rows(110, more_mb=250),
+            runtime=costs.runtime if refits else needs.minutes(),
             gpu=costs.gpu if refits else 0,
         params:
             script=command("tables"),
@@ -55,8 +55,8 @@ for study in STUDIES:
             conda:
                 ENVIRONMENT
             resources:
-                mem_mb=memory(600),
-                runtime=minutes(per_input_mb=0.2),
+                mem_mb=needs.memory(per_input_mb=4),
+                runtime=needs.minutes(per_input_mb=0.2),
             params:
                 script=command("trec"),
                 settings=order("trec", study.exporting),

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from driftcal.compute.jit import kernel
+from driftcal.compute.jit import inline, kernel
 from driftcal.compute.selection import keep_best, sort_best_first
+from driftcal.compute.sparse import row_sizes
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import DivergedError
 
@@ -22,11 +23,13 @@ def sparse_top_k(
     A row's other scores are those of `rests[rest_of_row[row]]`. The work follows the listed and
     hidden entries, whatever the number of columns.
     """
-    if np.isnan(listed.data).any():
+    if np.isnan(listed.data).any() or np.isnan(rests).any():
         raise DivergedError("the model's scores are not numbers")
     by_tie_rank = np.empty_like(tie_rank)
     by_tie_rank[tie_rank] = np.arange(len(tie_rank))
-    orders = by_tie_rank[np.argsort(-rests[:, by_tie_rank], axis=1, kind="stable")]
+    # A row passes over no more of the rest than it lists or hides.
+    reach = min(len(tie_rank), k + int((row_sizes(listed) + row_sizes(hidden)).max(initial=0)))
+    orders = np.array([by_tie_rank[_leading(rest[by_tie_rank], reach)] for rest in rests])
     chosen = np.full((listed.shape[0], k), NO_ITEM, np.int32)
     scores = np.full(chosen.shape, -np.inf)
     _merge(
@@ -34,7 +37,7 @@ def sparse_top_k(
         *(one.astype(np.int32, copy=False) for one in (listed.indices, hidden.indices)),
         listed.data,
         rests.astype(np.float64, copy=False),
-        np.ascontiguousarray(orders),
+        orders,
         rest_of_row.astype(np.int64),
         tie_rank,
         by_tie_rank,
@@ -42,6 +45,23 @@ def sparse_top_k(
         scores,
     )
     return chosen, scores
+
+
+def _leading(scores: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` highest, best first, and in their own order where they tie."""
+    least = np.sort(scores)[-count]
+    above = np.flatnonzero(scores > least)
+    above = above[np.argsort(-scores[above], kind="stable")]
+    return np.append(above, np.flatnonzero(scores == least)[: count - len(above)])
+
+
+@inline
+def _worst(ranks: np.ndarray, values: np.ndarray, size: int) -> tuple[float, int]:
+    value, rank = np.inf, -1
+    for place in range(size):
+        if values[place] < value or (values[place] == value and ranks[place] > rank):
+            value, rank = values[place], ranks[place]
+    return value, rank
 
 
 @kernel
@@ -65,15 +85,18 @@ def _merge(
     for row in range(len(chosen)):
         for entry in range(hidden_starts[row], hidden_starts[row + 1]):
             used_by[hidden_columns[entry]] = row
-        size, floor = 0, -np.inf
+        size, floor, floor_rank = 0, -np.inf, -1
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            column, value = np.uint32(columns[entry]), values[entry]
-            if value >= floor and value > -np.inf and used_by[column] != row:
+            value = values[entry]
+            if value < floor:
+                continue
+            column = np.uint32(columns[entry])
+            if (value > floor or tie_rank[column] < floor_rank) and used_by[column] != row:
                 ranks[size], best[size] = tie_rank[column], value
                 size += 1
-                if size == len(best):  # From here on, few scores reach the k-th best so far.
+                if size == len(best):  # From here on, few scores beat the k-th best so far.
                     size = keep_best(ranks, best, size, k)
-                    floor = best[:size].min()
+                    floor, floor_rank = _worst(ranks, best, size)
         size = keep_best(ranks, best, size, k)
         sort_best_first(ranks, best, size)
         rest, order, own, other = rests[rest_of_row[row]], orders[rest_of_row[row]], 0, 0
@@ -81,9 +104,9 @@ def _merge(
             for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
                 used_by[np.uint32(columns[entry])] = row
         for place in range(k):
-            while other < width and used_by[order[other]] == row:
+            while other < len(order) and used_by[order[other]] == row:
                 other += 1
-            score = rest[order[other]] if other < width else -np.inf
+            score = rest[order[other]] if other < len(order) else -np.inf
             if own < size and (
                 best[own] > score or (best[own] == score and ranks[own] < tie_rank[order[other]])
             ):

@@ -26,7 +26,8 @@ def sample_of(pairs: pl.DataFrame, ids: Ids) -> Sample:
     for name in {"time", "window"} & set(pairs.columns):
         arrays[name] = pairs[name].to_physical().to_numpy()
     sizes = [len(arrays["user_codes"]), len(arrays["item_codes"]), len(pairs), len(ids.items)]
-    return Sample(sizes=np.array(sizes), **arrays)
+    paths = np.square(np.bincount(arrays["user"])).sum()
+    return Sample(sizes=np.array([*sizes, paths]), **arrays)
 
 
 def with_repeated_rows(rows: pl.LazyFrame, ids: Ids) -> Sample:

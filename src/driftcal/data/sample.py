@@ -2,16 +2,36 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted
 from driftcal.files import write_arrays
+
+
+class Shape(NamedTuple):
+    """What the cost of fitting to a sample depends on."""
+
+    users: int = 0
+    items: int = 0
+    rows: int = 0
+    #: The ways from an item through a user to an item: the sum of the users' squared rows.
+    paths: int = 0
+
+    @classmethod
+    def read(cls, path: Path | str) -> "Shape":
+        """Of a saved sample. It is empty while the sample is still to be made."""
+        with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as arrays:
+            users, items, rows, _, paths = arrays["sizes"].tolist()
+            return cls(users, items, rows, paths)
+        return cls()
 
 
 @dataclass
@@ -26,7 +46,7 @@ class Sample:
     item_codes: np.ndarray
     user: np.ndarray
     item: np.ndarray
-    #: Users, items and rows of the sample, then the number of items in the dataset.
+    #: Its users, items and rows, the dataset's items, and the paths of its `Shape`.
     sizes: np.ndarray
     time: np.ndarray | None = None
     window: np.ndarray | None = None

@@ -31,10 +31,12 @@ class PlannedDataset:
         self.categories = self._reading(Categories, tags) if given.has_categories else None
         if given.names:
             checks.require_columns(given.names)
-        size = given.synthetic.interactions * _BYTES_PER_ROW if given.synthetic else 0
-        size += sum(p.stat().st_size if p.exists() else _SMALL_BYTES for p in self.files(log))
+        raw = self._all_files(log)
+        #: The bytes of its raw log.
+        self.size = sum(p.stat().st_size if p.exists() else _SMALL_BYTES for p in raw)
+        self.size += given.synthetic.interactions * _BYTES_PER_ROW if given.synthetic else 0
         #: Whether its jobs take seconds, so that a cluster may bundle them.
-        self.is_small = size < _SMALL_BYTES
+        self.is_small = self.size < _SMALL_BYTES
 
     def _reading(self, kind: Any, table: Any, **more: Any) -> Any:
         download = table and self.downloads.get(table.path)
@@ -45,17 +47,21 @@ class PlannedDataset:
         more |= {"raw": [table] if table and not checksum else [], "checksum": checksum}
         return settings.Reading[kind](table=table, synthetic=self.given.synthetic, **more)
 
-    def files(self, table: Any) -> list[Path]:
-        """The first of them, less those with braces, which Snakemake would take for wildcards."""
+    def _all_files(self, table: Any) -> list[Path]:
         if table and table.path in self.downloads:
             return [Path(table.path)]
-        listed = files(table)[:_LISTED_FILES] if table else []
+        return files(table) if table else []
+
+    def files(self, table: Any) -> list[Path]:
+        """The first of them, less those with braces, which Snakemake would take for wildcards."""
+        listed = self._all_files(table)[:_LISTED_FILES]
         return [path for path in listed if not set("{}") & set(str(path))]
 
 
 class PlannedStudy:
     def __init__(self, name: str, config: Config, dataset: PlannedDataset) -> None:
         self.name, self.study, self.dataset = name, config.studies[name], dataset
+        self.memory_gb = config.limits.memory_gb
         study, prepare = self.study, dataset.given.prepare
         self._common: dict[str, Any] = {"study": study, "has_categories": bool(dataset.categories)}
         names = dataset.given.names

@@ -9,12 +9,13 @@ from driftcal.components import Component
 from driftcal.config.base import Settings
 from driftcal.config.datasets import Table
 from driftcal.config.windows import Cutting
+from driftcal.data.sample import Shape
 from driftcal.histories.base import History
 from driftcal.tasks.context import Context
 from driftcal.tasks.scoring import Scoring, scoring_seconds
 from driftcal.tasks.training import Training
 
-_ROWS_PER_SECOND = 1e6
+_ROWS_PER_SECOND, _BYTES_PER_ROW = 1e6, 120
 
 
 class Ablation(NamedTuple):
@@ -62,13 +63,18 @@ class Model(Component, Scoring):
         """Bytes that fitting needs, beyond the data itself."""
         return 0
 
-    def data_memory(self, rows: int) -> float:
-        """Bytes of the data, in all the forms in which a job holds it for this model."""
-        return 120 * rows
+    def job_memory(self, shape: Shape, at_once: int) -> float:
+        """Bytes that a job is likely to hold: the data, so many fits, and the best so far."""
+        return _BYTES_PER_ROW * shape.rows + (at_once + 0.5) * self.likely_memory(shape)
 
-    def seconds(self, users: int, items: int, rows: int) -> float:
+    def likely_memory(self, shape: Shape) -> float:
+        """Less than `memory`, where the shape tells that a lighter way will be taken."""
+        return self.memory(shape.users, shape.items)
+
+    def seconds(self, shape: Shape) -> float:
         """For one fit and everyone's lists, on a slow core."""
-        return rows / _ROWS_PER_SECOND + scoring_seconds(users, 0 if self.is_sparse else items)
+        scores = 0 if self.is_sparse else shape.items
+        return shape.rows / _ROWS_PER_SECOND + scoring_seconds(shape.users, scores)
 
     def ablations(
         self, lengths: list[int], is_thorough: bool

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.products import Strips, gram
 from driftcal.config.base import Count, Number, Settings
+from driftcal.data.sample import Shape
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
 from driftcal.tasks.blocks import SparseScores
@@ -37,9 +38,11 @@ class Ease(Model):
     def memory(self, users: int, items: int) -> float:
         return (8 + 8 + 4) * self._head(items) ** 2  # The Gram matrix, its inverse and the weights.
 
-    def seconds(self, users: int, items: int, rows: int) -> float:
-        head = self._head(items)
-        return head**3 / 1e10 + rows * head / 1e9 + super().seconds(users, head, rows)
+    def seconds(self, shape: Shape) -> float:
+        head = self._head(shape.items)
+        return (
+            head**3 / 1e10 + shape.rows * head / 1e9 + super().seconds(shape._replace(items=head))
+        )
 
     def fit(self, training: Training) -> None:
         active, self.items = np.flatnonzero(training.item_degree), training.matrix.shape[1]
@@ -56,9 +59,10 @@ class Ease(Model):
         return super().score(users) if self.is_sparse else self.weights.product(self.matrix, users)
 
     def sparse(self, users: np.ndarray) -> SparseScores:
-        scores = self.weights.product(self.matrix, users)
-        columns = np.tile(self.head.astype(np.int32), len(users))
-        starts = np.arange(0, scores.size + 1, len(self.head), dtype=np.int32)
+        has_rows = self.matrix.indptr[users + 1] > self.matrix.indptr[users]
+        scores = self.weights.product(self.matrix, users[has_rows])
+        columns = np.tile(self.head.astype(np.int32), len(scores))
+        starts = np.append(0, has_rows.cumsum() * len(self.head)).astype(np.int32)
         listed = csr_array((scores.ravel(), columns, starts), (len(users), self.items))
         return SparseScores(listed, np.zeros(self.items, np.float32))
 

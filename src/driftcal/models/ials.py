@@ -8,6 +8,7 @@ from scipy.sparse import csr_matrix
 
 from driftcal.compute.dots import Dots
 from driftcal.config.base import Count, Number, Settings
+from driftcal.data.sample import Shape
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
 from driftcal.tasks.training import Training
@@ -33,10 +34,10 @@ class IALS(Model):
     def memory(self, users: int, items: int) -> float:
         return 4 * 4 * (users + items) * self.options.factors
 
-    def seconds(self, users: int, items: int, rows: int) -> float:
+    def seconds(self, shape: Shape) -> float:
         size = self.options.factors
-        sweep = (16 * rows * size + 8 * (users + items) * size**2) / 2e9
-        return float(self.options.iterations * sweep + super().seconds(users, items, rows))
+        sweep = (16 * shape.rows * size + 8 * (shape.users + shape.items) * size**2) / 2e9
+        return float(self.options.iterations * sweep + super().seconds(shape))
 
     def fit(self, training: Training) -> None:
         from implicit.cpu.als import AlternatingLeastSquares

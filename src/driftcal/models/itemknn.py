@@ -12,6 +12,7 @@ from driftcal.compute.selection import keep_best
 from driftcal.compute.sparse import row_sizes
 from driftcal.compute.top_k import NO_ITEM, top_k
 from driftcal.config.base import Count, Number, Settings
+from driftcal.data.sample import Shape
 from driftcal.models.factors import Factored
 from driftcal.tasks.training import Training
 
@@ -33,19 +34,30 @@ class ItemKNN(Factored):
         neighbors = min(self.options.neighbors, items)
         return 4 * items**2 * (items <= DENSE_ITEMS) + 32 * items * neighbors
 
+    def likely_memory(self, shape: Shape) -> float:
+        links = min(shape.items * min(self.options.neighbors, shape.items), shape.paths)
+        return 4 * shape.items**2 * _is_dense(shape.items, shape.paths) + 32 * links
+
+    def seconds(self, shape: Shape) -> float:
+        return (shape.paths + shape.rows * self.options.neighbors) / 1e8 + super().seconds(shape)
+
     def fit(self, training: Training) -> None:
         matrix = training.matrix.astype(np.float32)
         items, sizes = matrix.shape[1], row_sizes(matrix)
         norms = np.sqrt(np.bincount(matrix.indices, training.matrix.data**2, items))
         shrink, tie_rank = float(self.options.shrink), training.tie_rank
         count = min(self.options.neighbors, items)
-        if items <= DENSE_ITEMS and items**2 < 4 * np.square(sizes, dtype=np.float64).sum():
+        if _is_dense(items, np.square(sizes, dtype=np.float64).sum()):
             overlap = training.shared("gram", lambda: gram(matrix, matrix))
             by_candidate = _from_gram(overlap, norms, shrink, tie_rank, count)
         else:
             by_candidate = _from_users(matrix, norms, shrink, tie_rank, count)
         self.weights = by_candidate.T.tocsr()
         self.set_factors(matrix, self.weights)
+
+
+def _is_dense(items: int, paths: float) -> bool:
+    return bool(items <= DENSE_ITEMS and items**2 < 4 * paths)
 
 
 def _from_gram(

@@ -8,6 +8,7 @@ from pydantic import Field
 from driftcal.compute.products import Strips, gram, thin_product
 from driftcal.compute.sparse import normalised, row_sizes, with_values
 from driftcal.config.base import Number, Settings, Share
+from driftcal.data.sample import Shape
 from driftcal.models.factors import Factored
 from driftcal.tasks.training import Training
 
@@ -15,6 +16,10 @@ from driftcal.tasks.training import Training
 # as a sparse one up to so many paths. Beyond, each block of users walks alone.
 DENSE_ITEMS, MOST_PATHS = 12_000, 1 << 26
 _CELLS_PER_PATH = 8
+
+
+def _is_dense(items: int, paths: float) -> bool:
+    return bool(items <= DENSE_ITEMS and items**2 <= _CELLS_PER_PATH * paths)
 
 
 class Exponents(NamedTuple):
@@ -34,11 +39,23 @@ class P3(Factored):
     def memory(self, users: int, items: int) -> float:
         return 16 * items**2 * (items <= DENSE_ITEMS)
 
+    def likely_memory(self, shape: Shape) -> float:
+        if _is_dense(shape.items, shape.paths):
+            return self.memory(shape.users, shape.items)
+        return 40 * shape.rows + 12 * shape.paths * (shape.paths <= MOST_PATHS)
+
+    def seconds(self, shape: Shape) -> float:
+        if _is_dense(shape.items, shape.paths):
+            steps = shape.paths + shape.rows * shape.items
+        else:  # In three steps a user may reach every row, and no more.
+            steps = shape.users * shape.rows
+        return steps / 1e9 + super().seconds(shape)
+
     def fit(self, training: Training) -> None:
         step, source, target = self.exponents()
         active = np.flatnonzero(training.item_degree)
         paths = np.square(row_sizes(training.matrix), dtype=np.float64).sum()
-        self.dense = len(active) <= DENSE_ITEMS and len(active) ** 2 <= _CELLS_PER_PATH * paths
+        self.dense = _is_dense(len(active), paths)
         matrix = training.matrix[:, active] if self.dense else training.matrix
         degree = training.item_degree[active] if self.dense else training.item_degree
         # The first step keeps its 1/k_u: it changes no user's list, but it does change TWRA's.

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.components import Need
+from driftcal.data.sample import Shape
 from driftcal.errors import TooLittleDataError
 from driftcal.histories.learned import Learned
 from driftcal.models.base import Ablation, Model
@@ -33,11 +34,11 @@ class Blend(Model):
         lessons = 3 * 4 * 45 * CANDIDATES * LESSON_USERS * len(LESSONS)
         return lessons + 4 * (16e6 + 16 * NEIGHBOURS * items) + 100 * users
 
-    def data_memory(self, rows: int) -> float:
-        return 180 * rows + 60 * rows * kept_cutoffs(rows)
+    def job_memory(self, shape: Shape, at_once: int) -> float:
+        return (180 + 60 * kept_cutoffs(shape.rows)) * shape.rows + self.likely_memory(shape)
 
-    def seconds(self, users: int, items: int, rows: int) -> float:
-        return 60 + rows / 1e4 + users / 2000
+    def seconds(self, shape: Shape) -> float:
+        return 60 + shape.rows / 1e4 + shape.users / 2000
 
     def fit(self, training: Training) -> None:
         course = Course(training, training.past())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from driftcal.compute.dots import Dots
+from driftcal.data.sample import Shape
 from driftcal.errors import DivergedError
 from driftcal.metrics.validation import Validation
 from driftcal.models.base import Model
@@ -47,9 +48,9 @@ class BPR(Model):
             return float(4 * cells * options.embedding_size)
         return float(4 * 7 * (users + items) * options.embedding_size)
 
-    def seconds(self, users: int, items: int, rows: int) -> float:
-        validation = super().seconds(users, items, rows) / 10
-        return float(self.options.max_epochs * (rows / _ROWS_PER_SECOND + validation))
+    def seconds(self, shape: Shape) -> float:
+        validation = super().seconds(shape) / 10
+        return float(self.options.max_epochs * (shape.rows / _ROWS_PER_SECOND + validation))
 
     def fit(self, training: Training) -> None:
         engine, sampler = self._start(training)

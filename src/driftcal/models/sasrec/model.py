@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from driftcal.components import Need
 from driftcal.compute.dots import Dots
 from driftcal.config.base import Count, Integer, Keyword, Number, Settings
+from driftcal.data.sample import Shape
 from driftcal.errors import DivergedError, TooLittleDataError
 from driftcal.models.base import Model
 from driftcal.models.sasrec.sequences import Sequences
@@ -61,10 +62,10 @@ class SASRec(Model):
             _TORCH_BYTES + 4 * ((2 * users + 8 * items) * size + 256 * items + steps * per_step)
         )
 
-    def seconds(self, users: int, items: int, rows: int) -> float:
+    def seconds(self, shape: Shape) -> float:
         options, size = self.options, self.options.embedding_size
-        per_step = 6 * size * (items + options.layers * (12 * size + 2 * options.max_length))
-        epoch = rows * per_step / _OPERATIONS_PER_SECOND + super().seconds(users, items, rows)
+        per_step = 6 * size * (shape.items + options.layers * (12 * size + 2 * options.max_length))
+        epoch = shape.rows * per_step / _OPERATIONS_PER_SECOND + super().seconds(shape)
         return float(options.max_epochs * epoch / (20 if options.device == "cuda" else 1))
 
     def fit(self, training: Training) -> None:
