@@ -118,3 +118,10 @@ def test_a_month_that_the_calendar_shows_to_be_partial_is_cut_off(project):
     rows = pl.concat([rows, *(busy.with_columns(pl.col("item").shuffle(n)) for n in (0, 1))])
     windows = init(project, rows, "--period", "1mo")["studies"]["decide"]["windows"]
     assert (windows["size"], windows["end"]) == ("1mo", "2024-04-30")
+
+
+def test_a_wide_and_busy_log_gets_a_head_for_ease_and_one_fold(project, monkeypatch):
+    monkeypatch.setattr("driftcal.cli.draft._EASE_ITEMS", 15)
+    monkeypatch.setattr("driftcal.cli.sizing._USERS_FOR_ONE_FOLD", 50)
+    study = init(project, synthetic())["studies"]["decide"]
+    assert (study["models"]["ease"]["max_items"], study["folds"]) == (15, 1)

@@ -3,6 +3,7 @@
 import re
 import sys
 
+import polars as pl
 import pytest
 from support.logs import saved, synthetic
 from support.project import ROOT, Project, config
@@ -112,3 +113,14 @@ def test_a_mistake_gets_one_message_and_leaves_results_alone(
     )
     assert project.output.count(message) == 1
     assert project.tables() == before
+
+
+def test_a_job_takes_settings_longer_than_a_command_line_may_be(project):
+    rows = synthetic()
+    barred = [rows["user"][0], *(f"no-such-user-{number:06d}" for number in range(8000))]
+    assert len("".join(barred)) > 128 * 1024
+    given = config(saved(project.folder, rows))
+    given["datasets"]["d"]["interactions"]["where"] = {"user": {"not": barred}}
+    project.run(given, "results/work/d/events.parquet")
+    kept = pl.read_parquet(project.results / "work/d/events.parquet")
+    assert len(kept) == (rows["user"] != barred[0]).sum()
