@@ -1,5 +1,6 @@
 """The cut-offs that a blend learns from, and the one at which it scores."""
 
+import logging
 from collections import OrderedDict
 from dataclasses import dataclass
 
@@ -8,6 +9,8 @@ import numpy as np
 from driftcal.models.blend.cutoffs import Cutoff, Lesson
 from driftcal.tasks.past import Past
 from driftcal.tasks.training import Training
+
+log = logging.getLogger(__name__)
 
 #: The weight of each earlier period's lesson, the newest first.
 LESSONS = (1, 0.6, 0.36)
@@ -34,6 +37,7 @@ class Course:
             for kinds, lessons in zip(choices, found, strict=True):
                 if len(cutoff.past.user) and (lesson := cutoff.lesson(following, kinds)):
                     lessons.append(lesson._replace(taken=lesson.taken * np.float32(weight)))
+            log.debug("read period %d of %d", len(LESSONS) - back, len(LESSONS))
         return found
 
     def _cutoff(self, rows: Past) -> Cutoff:
