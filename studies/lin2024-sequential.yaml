@@ -10,7 +10,7 @@ studies:
   windows: &study
     dataset: kuairec-14d
     protocol: in_window
-    windows: {size: 1d, lengths: [1, 2, 3, 5, 7, 10, 14]}
+    windows: {size: 1d, lengths: [1, 3, 5, 14]}
     models:
       ials: {factors: [16, 64], regularization: [10, 100], alpha: [1, 5]}
       sasrec: {patience: 3}
@@ -23,5 +23,5 @@ studies:
   future:
     <<: *study
     protocol: forward
-    windows: {size: 1d, lengths: [1, 2, 3, 5, 7]}
+    windows: {size: 1d, lengths: [1, 3]}
     horizon: 2

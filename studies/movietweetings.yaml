@@ -21,7 +21,7 @@ studies:
       popularity: {}
       ease: {regularization: [100, 500, 2000]}
       ials: {factors: [32, 128], regularization: [30, 100, 300], alpha: [3, 10, 30]}
-      sasrec: {dropout: [0.3, 0.5]}
+      sasrec: {dropout: [0.3, 0.5], patience: 3}
     rerankers:
       mmr: {type: "studies.movietweetings:MMR", weight: [0.1, 0.2, 0.4, 0.6], models: [ials, sasrec]}
       calibrated: {weight: [0.1, 0.3, 0.6, 0.9], models: [ials, sasrec]}
