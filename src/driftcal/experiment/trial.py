@@ -149,4 +149,5 @@ class Trial:
                     " ".join(map(str, filter(None, ablation))),
                     np.nanmean(found[ablation]),
                 )
+                del ablated  # Before the next one is fitted.
         return found

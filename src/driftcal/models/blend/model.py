@@ -92,16 +92,20 @@ class Blend(Model):
             except TooLittleDataError:
                 continue
             yield ablation, model
+            del model, now  # Or their signals would stay in memory while the next are built.
 
     def _courses(
         self, lengths: list[int], is_thorough: bool
     ) -> Iterator[tuple[Ablation, list[Lesson], Cutoff, frozenset[str]]]:
         training, past = self.training, self.now.past
+        # A fresh cut-off holds no signals until it is asked, so a long log's take turns in memory.
+        whole = Course(training, past)
+        self.now = whole.now()
         if is_thorough:
             dropped = ("trend", "taste", *["repeats"] * past.allows_repeats)
-            found = Course(training, past).lessons([KINDS - {kind} for kind in dropped])
+            found = whole.lessons([KINDS - {kind} for kind in dropped])
             for kind, lessons in zip(dropped, found, strict=True):
-                yield Ablation(kind), lessons, self.now, KINDS - {kind}
+                yield Ablation(kind), lessons, whole.now(), KINDS - {kind}
         course = Course(training, past, is_timeless=True)
         yield Ablation("time"), course.lessons([KINDS])[0], course.now(), KINDS
         for length in lengths if is_thorough else ():
