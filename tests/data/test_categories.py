@@ -50,3 +50,17 @@ def test_too_many_categories_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(categories, "MAX_CATEGORIES", 1)
     with pytest.raises(DriftcalError, match="over the limit of 1"):
         shares(tmp_path / "tags.csv", "item,tags\n1,a|b\n")
+
+
+def test_an_accent_matches_however_it_is_stored(tmp_path):
+    path = tmp_path / "tags.csv"
+    path.write_text("item,tags\nCafe\u0301,a\ntea,b\n", encoding="utf-8")
+    table = Categories(path=path, item="item", category="tags")
+    found = categories.read(table, pl.Series("item", ["Cafe", "Caf\u00e9", "tea"]))
+    np.testing.assert_array_equal(found.toarray(), [[0, 0], [1, 0], [0, 1]])
+
+
+@pytest.mark.parametrize("content", ["item,tags\n", "item,tags\n,a\n,b\n"])
+def test_a_file_without_ids_is_refused(tmp_path, content):
+    with pytest.raises(DriftcalError, match="no row with an ID in its 'item' column"):
+        shares(tmp_path / "tags.csv", content)

@@ -38,6 +38,8 @@ def known_rows(table: Items, items: pl.Series) -> Iterator[tuple[Part, pl.DataFr
     if is_matched.any() and not is_matched.all():
         ids.check(unmatched, table.item, table.path)
         ids.check_zeros(unmatched, items.filter(~is_matched), table.item, table.path)
+    if not is_matched.any() and unmatched.is_empty():
+        raise DriftcalError(f"{table.path} has no row with an ID in its '{table.item}' column")
     if not is_matched.any():
         raise DriftcalError(
             f"no item of {table.path} is in the log. Its '{table.item}' column has IDs like "

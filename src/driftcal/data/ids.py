@@ -49,12 +49,12 @@ def _whole(ids: pl.Series) -> pl.Series:
 
 
 def _key(ids: pl.Series) -> pl.Series:
-    is_uuid = ids.str.contains(_UUID)
-    return ids.str.replace(_UUID, "$1$2$3$4$5").str.to_lowercase().zip_with(is_uuid, _whole(ids))
+    uuids = ids.str.replace(_UUID, "$1$2$3$4$5").str.to_lowercase()
+    return uuids.zip_with(ids.str.contains(_UUID), _whole(ids).str.normalize("NFC"))
 
 
 class Matcher:
-    """Finds the log's IDs in another file: as they are, or else as the same number or UUID."""
+    """Finds the log's IDs in another file: as they are, or as the same number, UUID or word."""
 
     def __init__(self, known: pl.Series) -> None:
         self.exact = known.alias("id").to_frame().with_row_index("place")
