@@ -1,7 +1,7 @@
 """The public record of an evaluation: lists and per-user metrics, with the users' own IDs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -60,28 +60,33 @@ def record(
         _writer(metrics_file, measured) as metrics_writer,
     ):
         for run in runs:
-            sample = run.sample
             for number, variant in enumerate(variants):
-                chosen, values = run.lists[number], run.values[number]
                 setting = trial.model, *trial.history.columns.values()
                 keys = *setting, fold, run.split, run.seed, *variant
-                user, place = np.nonzero(chosen >= 0)
-                columns = [
-                    _text(sample.user_codes[user], users),
-                    pl.Series(place + 1, dtype=pl.Int32).to_arrow(),
-                    _text(sample.item_codes[chosen[user, place]], items),
-                ]
-                if run.scores is not None:
-                    columns.append(pl.Series(run.scores[number, user, place]).to_arrow())
-                elif "score" in listed:
-                    columns.append(pa.nulls(len(user), pa.float64()))
-                _append(lists_writer, keys, *columns)
-                numbers = (pl.Series(one, nan_to_null=True).to_arrow() for one in values)
-                _append(
-                    metrics_writer, keys, _text(sample.user_codes[run.audience], users), *numbers
-                )
+                _append(lists_writer, keys, *_listed(run, number, users, items, "score" in listed))
+                _append(metrics_writer, keys, *_measured(run, number, users))
             kept[run.split].append(replace(run, lists=run.lists[:, run.audience], scores=None))
+            del run  # Or everyone's lists would stay in memory while the next are made.
     return {split: _outcome(seeds) for split, seeds in kept.items()}
+
+
+def _listed(
+    run: Run, number: int, users: pa.Array, items: pa.Array, has_scores: bool
+) -> Iterator[pa.Array]:
+    chosen = run.lists[number]
+    user, place = np.nonzero(chosen >= 0)
+    yield _text(run.sample.user_codes[user], users)
+    yield pl.Series(place + 1, dtype=pl.Int32).to_arrow()
+    yield _text(run.sample.item_codes[chosen[user, place]], items)
+    if run.scores is not None:
+        yield pl.Series(run.scores[number, user, place]).to_arrow()
+    elif has_scores:
+        yield pa.nulls(len(user), pa.float64())
+
+
+def _measured(run: Run, number: int, users: pa.Array) -> Iterator[pa.Array]:
+    yield _text(run.sample.user_codes[run.audience], users)
+    yield from (pl.Series(one, nan_to_null=True).to_arrow() for one in run.values[number])
 
 
 def _writer(path: Path, columns: dict[str, Any]) -> ParquetWriter:
