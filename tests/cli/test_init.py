@@ -125,3 +125,4 @@ def test_a_wide_and_busy_log_gets_a_head_for_ease_and_one_fold(project, monkeypa
     monkeypatch.setattr("driftcal.cli.sizing._USERS_FOR_ONE_FOLD", 50)
     study = init(project, synthetic())["studies"]["decide"]
     assert (study["models"]["ease"]["max_items"], study["folds"]) == (15, 1)
+    assert study["models"]["blend"] == {"resources": {"threads": 4}}

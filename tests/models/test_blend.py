@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from scipy.special import log_softmax
 from support.logs import read
 from support.matrices import links, seeds
-from support.project import SMALL
+from support.project import SMALL, config
 
 import driftcal
 from driftcal.experiment.fitting import Recipe
@@ -155,6 +155,21 @@ def test_features_from_an_earlier_fold_change_no_score():
     afresh = Recipe("blend", {}).fit(replace(split.test.training, across_folds={}))
     assert (remembered == afresh.score(np.arange(120))).all()
     np.testing.assert_allclose(remembered.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_threads_change_no_list_and_no_table(project, tmp_path):
+    given = config(
+        {"synthetic": SMALL | {"users": 600, "interactions": 9000}},
+        models={"blend": {"resources": {"threads": 2}}},
+        retraining={"ages": [1]},
+    )
+    project.compute(given)
+    other = type(project)(tmp_path / "other")
+    other.run(given, "-p", "--", "tables", cores=2)
+    assert " --threads 2 " in other.output and " --model-threads 2 " in other.output
+    assert other.verdict()["recommended"]["model"] == "blend"
+    assert other.tables() == project.tables()
+    assert other.parquet("lists/blend/*/*").equals(project.parquet("lists/blend/*/*"))
 
 
 SHOP = "user,item,time\n" + "".join(

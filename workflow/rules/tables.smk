@@ -24,6 +24,7 @@ for study in STUDIES:
             "summaries" if study.dataset.is_small and not refits else None
         conda:
             ENVIRONMENT
+        threads: costs.stated_threads if refits else 1
         resources:
             mem_mb=costs.mem_mb if refits else needs.memory_by_rows(110, more_mb=250),
             runtime=costs.runtime if refits else needs.minutes(),
@@ -36,7 +37,7 @@ for study in STUDIES:
             " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"
             " --outcomes {input.outcomes:q} --tables {output.tables:q} --summary {output.summary:q}"
             " --sources {input.sources:q} --segments {output.segments:q}"
-            " --log {log:q} <<< {params.settings:q}"
+            " --model-threads {threads} --log {log:q} <<< {params.settings:q}"
 
     if study.study.save_trec:
 

@@ -3,7 +3,7 @@
 from driftcal.analysis.description import StudyData
 from driftcal.analysis.export import readable_dataset, readable_summary, write_tables
 from driftcal.analysis.findings import Results
-from driftcal.compute import sparse
+from driftcal.compute import sparse, threads
 from driftcal.data import parquet
 from driftcal.data.categories import item_names
 from driftcal.data.log import Log
@@ -27,7 +27,9 @@ def main(
     tables: Outputs,
     segments: Output,
     summary: Output,
+    model_threads: int,
 ) -> None:
+    threads.allow(model_threads)  # polars stays on one, so that its sums keep their order.
     protocol, log = settings.protocol, Log.load(*dataset)
     rows = Timeline.load(*timeline), by_name(samples), sparse.load(categories)
     source = StudyData(

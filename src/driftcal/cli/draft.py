@@ -9,6 +9,8 @@ from driftcal.cli.survey import Columns
 
 # Beyond this many items, inverting EASE's matrix for every setting is no longer quick.
 _EASE_ITEMS = 5000
+# On a large log, blend's job outlasts all the others together.
+_BLEND_THREADS = 4
 # From this share of repeated rows on, users come back to items, and lists may offer them again.
 MANY_REPEATS = 0.08
 
@@ -84,6 +86,8 @@ def _lines(entries: dict[str, Any]) -> str:
 
 def forward(fit: Fit, items: int, has_categories: bool, repeats: float) -> str:
     chosen = methods(items, has_categories, repeats)
+    if fit.is_large:
+        chosen["models"]["blend"] = {"resources": {"threads": _BLEND_THREADS}}
     other = "mask" if chosen["repeats"] == "allow" else "allow, to offer items again"
     end = (
         f"      end: {_flow(fit.end)}  # What follows is a partial window, or stray.\n"

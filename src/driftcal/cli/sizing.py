@@ -32,9 +32,13 @@ class Fit:
     users: tuple[int, int]
 
     @property
+    def is_large(self) -> bool:
+        return min(self.users) >= _USERS_FOR_ONE_FOLD
+
+    @property
     def folds(self) -> int:
         """As many as leave each validation period two periods before it, to train and learn on."""
-        if min(self.users) >= _USERS_FOR_ONE_FOLD:
+        if self.is_large:
             return 1
         return max(1, min(_MOST_FOLDS, self.span // self.horizon - 3))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from driftcal.compute.threads import allow
 from driftcal.errors import DivergedError, DriftcalError
 from driftcal.models.base import Model
 from driftcal.models.registry import MODELS
@@ -20,6 +21,7 @@ def build(kind: str, settings: dict[str, Any]) -> Model:
 
 def allow_threads(kind: str, threads: int) -> None:
     """Jobs start with BLAS on one thread. A model of the user's gets all that it asked for."""
+    allow(threads)
     if kind not in MODELS.built_in and threads > 1:
         from threadpoolctl import threadpool_limits
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.components import Need
+from driftcal.compute import threads
 from driftcal.data.sample import Shape
 from driftcal.errors import TooLittleDataError
 from driftcal.histories.learned import Learned
@@ -73,10 +74,13 @@ class Blend(Model):
         chosen = np.full((len(users), min(CANDIDATES, len(now.items))), -1, np.int32)
         chances = np.zeros(chosen.shape, np.float32)
         present = np.flatnonzero(known >= 0)
-        for start in range(0, len(present), _BLOCK_USERS):
+
+        def fill(start: int) -> None:
             rows = present[start : start + _BLOCK_USERS]
             chosen[rows], cases = now.cases(known[rows].astype(np.intp), self.kinds, barred)
             chances[rows] = self.learner.probabilities(cases)
+
+        threads.for_each(fill, range(0, len(present), _BLOCK_USERS))
         is_real = chosen >= 0
         starts = np.append(0, np.cumsum(is_real.sum(axis=1)))
         listed = csr_array(
