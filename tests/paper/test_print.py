@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import polars as pl
 import pytest
 import yaml
@@ -74,7 +75,12 @@ def test_the_best_is_bold_the_second_underlined_and_a_tested_gap_marked():
 def laid_out():
     figures = {
         "dots": {"panels": ["ndcg", "recall@5"], "rows": ["my_ease + twra"], "width": "column"},
-        "history": {"x": "history", "panels": ["ndcg"], "rows": ["popularity", "my_ease"]},
+        "history": {
+            "x": "history",
+            "panels": ["ndcg", "recall"],
+            "rows": ["popularity", "my_ease"],
+            "width": "column",
+        },
         "weights": {"x": "weight"},
         "paths": {"x": "evenness", "panels": ["ndcg", "novelty", "hamming"], "width": "column"},
     }
@@ -100,6 +106,8 @@ def test_a_layout_is_followed_and_restyling_reruns_no_result(project):
         199,
         420,
     ]
+    right_edge = np.array(Image.open(root / "figures/paper_history.png").convert("L"))[:, -1]
+    assert (right_edge == 255).all()
     assert r"my ease + TWRA (weight 0.4) & " in (root / "paper/table_wide.tex").read_text()
     methods = (root / "paper/methods.tex").read_text()
     for fact in (

@@ -100,6 +100,7 @@ class Panels:
         for unused in grid.flat[len(metrics) :]:
             unused.remove()
         style.legend(figure)
+        style.wrap_labels(figure)
         return figure
 
 

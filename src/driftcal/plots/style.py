@@ -1,5 +1,6 @@
 """The look that all figures share: print size, and colours that colour-blind readers tell apart."""
 
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -114,6 +115,17 @@ def legend(figure: Figure, columns: int = 4) -> None:
         )
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
         figure.set_figheight(figure.get_figheight() + 0.18 * -(-len(entries) // columns))
+
+
+def wrap_labels(figure: Figure) -> None:
+    """The layout makes no room for a label that is longer than its panel, so break those."""
+    figure.draw_without_rendering()
+    for axes in figure.axes:
+        for side, label in enumerate((axes.xaxis.label, axes.yaxis.label)):
+            text, length = label.get_text(), label.get_window_extent().size[side]
+            if length > axes.bbox.size[side]:
+                letters = max(1, int(len(text) * axes.bbox.size[side] / length))
+                label.set_text(textwrap.fill(text, letters, break_long_words=False))
 
 
 def save(figure: Figure, paths: Iterable[Path]) -> None:
