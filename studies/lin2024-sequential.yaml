@@ -11,7 +11,9 @@ studies:
     dataset: kuairec-14d
     protocol: in_window
     windows: {size: 1d, lengths: [1, 3, 5, 14]}
+    seeds: 3
     models:
+      popularity: {}
       ials: {factors: [16, 64], regularization: [10, 100], alpha: [1, 5]}
       sasrec: {patience: 3}
     paper:
@@ -25,3 +27,4 @@ studies:
     protocol: forward
     windows: {size: 1d, lengths: [1, 3]}
     horizon: 2
+    seeds: 1
