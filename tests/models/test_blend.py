@@ -58,7 +58,7 @@ def test_the_evidence_follows_its_formulas(seed, allows_repeats):
     past, tags = random_past(seed, allows_repeats), links(seed, ITEMS, 4)
     tags /= tags.sum(axis=1, keepdims=True).clip(1)
     snapshot = Snapshot.of(past, csr_array(tags))
-    found = candidates.evidence(snapshot, np.arange(USERS), KINDS)
+    found = candidates.Gatherer(snapshot, KINDS)(np.arange(USERS))
 
     ages = np.full((USERS, ITEMS), np.inf)
     np.minimum.at(ages, (past.user, past.item), (past.time.max() - past.time) / 100)
@@ -102,7 +102,7 @@ def test_the_evidence_follows_its_formulas(seed, allows_repeats):
 def test_the_features_of_repeats_count_every_row():
     past = random_past(0, True)
     features = Features(Snapshot.of(past, None))
-    found = candidates.evidence(features.snapshot, np.arange(USERS), KINDS)
+    found = candidates.Gatherer(features.snapshot, KINDS)(np.arange(USERS))
     has_had, *counts = features._repeats(np.arange(USERS), found)[:4]
     for logs, half_life in zip(counts, (1, 4, np.inf), strict=True):
         expected = np.zeros((USERS, ITEMS))

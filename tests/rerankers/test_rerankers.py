@@ -10,7 +10,7 @@ from support.matrices import Fixed, links, plain_order, reranked, seeds, task_of
 
 from driftcal import DriftcalError
 from driftcal.experiment.rank_pairs import rank_pairs
-from driftcal.rerankers import twra, variants
+from driftcal.rerankers import twra
 from driftcal.tasks.scoring import Scorer
 
 WEIGHTS = [0, 0.1, 0.3, 0.5, 1]
@@ -51,7 +51,7 @@ def brute_force_twra(scores, matrix, weight, k):
 def test_blockwise_twra_equals_brute_force(seed, levels, dtype, k, cells, spills):
     matrix, scores = case(seed, levels, dtype)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(variants, "LARGE_CELLS", cells)
+        patch.setattr("driftcal.rerankers.lists.LARGE_CELLS", cells)
         patch.setattr(twra, "STRIP_CELLS", cells)
         if spills:
             patch.setattr(
