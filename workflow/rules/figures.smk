@@ -17,7 +17,7 @@ for study in STUDIES:
             ENVIRONMENT
         params:
             script=command("graph", uses_conda=False),
-            settings=order("graph", study.reporting(files=[])),
+            settings=order("graph", study.graphing),
         shell:
             "{params.script} --inputs {input:q} --graph {output.graph:q}"
             " --log {log:q} <<< {params.settings:q}"

@@ -138,6 +138,12 @@ class PlannedStudy:
             **self._common, name=self.name, dataset=self.dataset.given, files=files, version=version
         )
 
+    @property
+    def graphing(self) -> settings.Reporting:
+        """A paper's layout changes no job in the graph."""
+        plain = self.study.model_copy(update={"paper": None})
+        return self.reporting(files=[]).model_copy(update={"study": plain})
+
 
 class Plan:
     def __init__(self, given: dict[str, Any], configfiles: list[Path], default: Path) -> None:
