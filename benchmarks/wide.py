@@ -137,7 +137,7 @@ def warehouse(_: Path, scale: float = 1) -> str:
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
         main(["init", "log.parquet", "--categories", "items.csv", "--output", "init.yaml"])
     rows = [["init", f"{time.perf_counter() - started:,.1f}", ""]]
-    workflow.run(folder, yaml.safe_load((folder / "init.yaml").read_text()), cores=1)
+    workflow.run(folder, yaml.safe_load((folder / "init.yaml").read_text()))
     rows += [[stage, *values] for stage, values in workflow.stages(folder).items()]
     for bulky in folder.glob("results/*/lists"):
         shutil.rmtree(bulky)
