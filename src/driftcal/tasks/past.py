@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -32,7 +31,7 @@ class Past:
         past = self.rows(self.window > periods * self.horizon)
         return replace(past, window=past.window - periods * self.horizon)
 
-    @cached_property
+    @property
     def age(self) -> np.ndarray:
         """In periods, back from the last row."""
         return (self.time.max() - self.time) / self.period

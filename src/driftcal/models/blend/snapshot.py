@@ -58,33 +58,56 @@ class Snapshot:
 
     @classmethod
     def of(cls, past: Past, categories: csr_array | None, is_timeless: bool = False) -> "Snapshot":
-        users, items = int(past.user[-1]) + 1, int(past.item.max()) + 1
-        age = np.zeros(len(past.user)) if is_timeless else past.age
-        key = past.user.astype(np.int64) * items + past.item
-        first = np.flatnonzero(np.diff(key, prepend=-1))
-        last = np.append(first[1:], len(key)) - 1
-        user, item, pair_age = past.user[last], past.item[last], age[last]
-        pairs = from_sorted(user, item, (users, items))
-        counts = [np.add.reduceat(decayed(age, half_life), first) for half_life in REPEATS]
+        pairs, pair_age, repeats, ages = _collapsed(past, is_timeless)
+        item, items = pairs.indices, pairs.shape[1]
         trend = np.array([np.bincount(item, decayed(pair_age, one), items) for one in TREND])
-        ages = np.array([np.zeros(items), np.full(items, np.inf)])
-        np.maximum.at(ages[0], item, age[first])
-        np.minimum.at(ages[1], item, pair_age)
         recent, ever = trend[TREND.index(4)], trend[-1]
         head = np.sort(np.argsort(-recent, kind="stable")[:HEAD_ITEMS]).astype(np.int32)
-        top = pairs[:, head].astype(np.float32)
+        ease = _ease(pairs[:, head].astype(np.float32))
         trails = Trails(pairs, pair_age)
+        walk = trails.neighbours(np.ones(len(item)), _ANY_GAP)
+        follow = trails.neighbours(decayed(pair_age, 4), _SMALL_GAP)
+        del trails
+        profiles = np.empty((len(item), len(PROFILES)), np.float32)
+        for column, half_life in enumerate(PROFILES):
+            profiles[:, column] = decayed(pair_age, half_life)
         return cls(
             allows_repeats=past.allows_repeats,
             pairs=pairs,
-            profiles=np.array([decayed(pair_age, one) for one in PROFILES], np.float32).T.copy(),
-            repeats=np.array([*counts, pair_age, age[first]], np.float32).T.copy(),
+            profiles=profiles,
+            repeats=repeats,
             trend=trend,
             ages=ages,
             shares=np.array([(one + 5) / one.sum() for one in (ever, recent)], np.float32),
             head=head,
-            ease=regression(gram(top, top), REGULARIZATION).astype(np.float32),
-            walk=trails.neighbours(np.ones(len(item)), _ANY_GAP),
-            follow=trails.neighbours(decayed(pair_age, 4), _SMALL_GAP),
+            ease=ease,
+            walk=walk,
+            follow=follow,
             categories=csr_array((items, 1)) if categories is None else categories,
         )
+
+
+def _collapsed(
+    past: Past, is_timeless: bool
+) -> tuple[csr_array, np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs and the age of each one's last row, and then a snapshot's `repeats` and `ages`.
+
+    Each column goes straight to float32, since a long log's would take gigabytes together.
+    """
+    users, items = int(past.user[-1]) + 1, int(past.item.max()) + 1
+    age = np.zeros(len(past.user)) if is_timeless else past.age
+    first = np.flatnonzero(np.diff(past.user, prepend=-1) | np.diff(past.item, prepend=-1))
+    pairs = from_sorted(past.user[first], past.item[first], (users, items))
+    pair_age = age[np.append(first[1:], len(age)) - 1]
+    repeats = np.empty((len(first), len(REPEATS) + 2), np.float32)
+    for column, half_life in enumerate(REPEATS):
+        repeats[:, column] = np.add.reduceat(decayed(age, half_life), first)
+    repeats[:, -2], repeats[:, -1] = pair_age, age[first]
+    ages = np.array([np.zeros(items), np.full(items, np.inf)])
+    np.maximum.at(ages[0], pairs.indices, age[first])
+    np.minimum.at(ages[1], pairs.indices, pair_age)
+    return pairs, pair_age, repeats, ages
+
+
+def _ease(pairs: csr_array) -> np.ndarray:
+    return regression(gram(pairs, pairs), REGULARIZATION).astype(np.float32)
