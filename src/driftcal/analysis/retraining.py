@@ -46,8 +46,10 @@ def _aged(data: StudyData, fold: Fold, setting: Setting, age: int) -> Scores:
     assert recipe
     chosen = Chosen(setting.history, recipe, protocol.reranking(setting.model, setting.variant))
     then = cutting.known_before(data.timeline, data.log, data.steps, protocol.options.horizon + age)
+    aged = aged_lists(protocol, chosen, now, then)
+    del then  # So that it is freed before the fit.
     scores = Scores(protocol.metrics, fold.test.thirds)
-    if lists := list(aged_lists(protocol, chosen, now, then)):
+    if lists := list(aged):
         context = protocol.context(now, setting.history, 1, "test", 0)
         values = seed_mean([protocol.metrics.measure(one, context) for one in lists])
         users = now.sample.user_codes[context.task.audience]

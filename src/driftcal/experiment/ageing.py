@@ -19,21 +19,23 @@ def aged_lists(
 ) -> Iterator[np.ndarray]:
     """For each seed, the lists of the test's audience. None if there was nothing to fit on."""
     seeds = protocol.study.seeds[: None if chosen.recipe.build().stochastic else 1]
-    tested = protocol.task(now.sample, chosen.history, 1, "test", seeds[0])
     earlier = replace(now, sample=_renumbered(then, now))
+    tested = protocol.task(now.sample, chosen.history, 1, "test", seeds[0])
+    seen, audience = tested.seen, tested.audience
+    del then, tested  # Each is as large as the log, and the fit needs the room.
     for seed in seeds:
         context = protocol.context(earlier, chosen.history, 1, "test", seed)
         task = context.task
         if task.training.matrix.nnz == 0:
             return
-        task.seen = tested.seen
+        task.seen = seen
         task.training.unavailable = np.setdiff1d(np.arange(context.shape[1]), earlier.sample.item)
         try:
             model = chosen.recipe.fit(task.training)
         except TooLittleDataError:
             return
-        scorer = Scorer(model, task, wanted=tested.audience)
-        yield all_lists(scorer, [chosen.reranking], context)[0, tested.audience]
+        scorer = Scorer(model, task, wanted=audience)
+        yield all_lists(scorer, [chosen.reranking], context)[0, audience]
         del model, scorer  # Or it would stay in memory while the next one is fitted.
 
 
