@@ -41,7 +41,7 @@ for study in STUDIES:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=needs.memory(per_input_mb=2, more_mb=200),
+            mem_mb=needs.memory(per_input_mb=1, more_mb=200),
             runtime=needs.minutes(),
         params:
             script=command("figures"),
