@@ -10,13 +10,13 @@ import driftcal
 from benchmarks import peers
 from benchmarks.common import AUTHORS_GRID, dataset, fastest, table, tested
 from driftcal.config.grids import points
-from driftcal.experiment.fitting import Recipe
-from driftcal.experiment.tuning import tune
-from driftcal.metrics.validation import Validation
+from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.tuning import tune
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
-from driftcal.tasks.scoring import Scorer
+from driftcal.models.scoring import Scorer
+from driftcal.models.validation import Validation
 
 _SETTINGS = {"learning_rate": 0.0001, "embedding_size": 64}
 _RECBOLE = {

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from driftcal.metrics.validation import Validation
+from driftcal.models.validation import Validation
 
 ROOT = Path(__file__).parents[1]
 OUT = ROOT / "benchmarks" / "out"

@@ -6,8 +6,8 @@ from pathlib import Path
 import driftcal
 from benchmarks import peers
 from benchmarks.common import dataset, fastest, table, tested
-from driftcal.experiment.fitting import Recipe
-from driftcal.tasks.scoring import Scorer
+from driftcal.evaluation.fitting import Recipe
+from driftcal.models.scoring import Scorer
 
 
 def against_peers(data: Path) -> str:

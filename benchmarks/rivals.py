@@ -11,11 +11,11 @@ import seaborn as sns
 import driftcal
 from benchmarks import panel, studies, workflow
 from benchmarks.common import OUT, fastest, table
-from driftcal.analysis.export import read_csv
 from driftcal.models.blend import model as blend
 from driftcal.models.blend.learning import Cases, softmax
-from driftcal.plots import style
-from driftcal.tasks.scoring import Scorer
+from driftcal.models.scoring import Scorer
+from driftcal.reporting.figures import style
+from driftcal.reporting.tables.export import read_csv
 
 _LOSS = 0.05
 

@@ -13,7 +13,7 @@ from benchmarks import workflow
 from benchmarks.common import AUTHORS_GRID, ROOT, table
 from driftcal.cli.draft import methods
 from driftcal.config.root import read
-from driftcal.data import parquet
+from driftcal.datasets import parquet
 
 
 def config(log: dict[str, Any], **study: Any) -> dict[str, Any]:

@@ -10,10 +10,10 @@ import numpy as np
 import driftcal
 from benchmarks.common import dataset, fastest, table, tested
 from driftcal.config.grids import RerankerSweep
-from driftcal.experiment.fitting import Recipe
+from driftcal.evaluation.fitting import Recipe
+from driftcal.models.scoring import Scorer
 from driftcal.rerankers.lists import all_lists
 from driftcal.rerankers.variants import rerankings
-from driftcal.tasks.scoring import Scorer
 
 _WEIGHTS, _K = [tenth / 10 for tenth in range(11)], 20
 

@@ -17,8 +17,8 @@ from benchmarks import peers, workflow
 from benchmarks.common import dataset, fastest, table, tested
 from benchmarks.studies import config
 from driftcal.cli.main import main
-from driftcal.experiment.fitting import Recipe
-from driftcal.tasks.scoring import Scorer
+from driftcal.evaluation.fitting import Recipe
+from driftcal.models.scoring import Scorer
 
 _COLUMNS = {"user": "user", "item": "item", "time": "time"}
 _START, _DAY = 1_704_067_200, 86_400

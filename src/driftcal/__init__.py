@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from driftcal.api import cut, fit, forward, load, measure, recommend, split
     from driftcal.errors import DriftcalError
-    from driftcal.histories.base import History
     from driftcal.install import snakefile
     from driftcal.metrics.base import Metric
+    from driftcal.protocols.histories.base import History
     from driftcal.protocols.holdout import Holdout
+    from driftcal.protocols.tasks.training import Training
     from driftcal.rerankers.base import Reranker
-    from driftcal.tasks.training import Training
 
 __version__ = "0.2.0"
 __all__ = [

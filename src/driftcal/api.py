@@ -16,48 +16,41 @@ from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from driftcal import checking
-from driftcal.analysis.statistics import mean
 from driftcal.compute.top_k import NO_ITEM
-from driftcal.config import doubts
+from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
 from driftcal.config.grids import ModelGrid, RerankerSweep
 from driftcal.config.studies import Study
 from driftcal.config.windows import Windows
-from driftcal.data import (
-    categories,
-    cutting,
-    download,
-    interactions,
-    named,
-    notices,
-    synthetic,
-    timeline,
-)
-from driftcal.data.ids import positions
-from driftcal.data.locate import locate
-from driftcal.data.log import Log
-from driftcal.data.parquet import collect
-from driftcal.data.sample import Sample
-from driftcal.data.values import as_text
+from driftcal.datasets import categories, interactions, synthetic
+from driftcal.datasets.ids import positions
+from driftcal.datasets.log import Log
+from driftcal.datasets.named_sources import locate
+from driftcal.datasets.parquet import collect
 from driftcal.errors import DriftcalError
-from driftcal.experiment.fitting import Fitter
-from driftcal.experiment.offers import unavailable
-from driftcal.experiment.protocol import SPLITS, Protocol
-from driftcal.experiment.records import named_lists
-from driftcal.experiment.tuning import tune
-from driftcal.histories.base import ALL, History
-from driftcal.histories.window import Window
+from driftcal.evaluation.fitting import Fitter
+from driftcal.evaluation.records import named_lists
+from driftcal.evaluation.tuning import tune
 from driftcal.limits import DEFAULT_MEMORY_GB
-from driftcal.metrics.validation import Validation
 from driftcal.models.base import Model
 from driftcal.models.registry import MODELS
+from driftcal.models.scoring import Scorer
+from driftcal.models.validation import Validation
+from driftcal.protocols.base import SPLITS, Protocol
+from driftcal.protocols.histories.base import ALL, History
+from driftcal.protocols.histories.window import Window
 from driftcal.protocols.holdout import Holdout
 from driftcal.protocols.registry import PROTOCOLS
+from driftcal.protocols.samples import cutting, public_tables, timeline
+from driftcal.protocols.samples.sample import Sample
+from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.readers import download, notices
+from driftcal.readers.values import as_text
 from driftcal.rerankers.lists import all_lists
 from driftcal.rerankers.variants import rerankings
-from driftcal.tasks.catalogue import Catalogue
-from driftcal.tasks.scoring import Scorer
+from driftcal.serving.availability import unavailable
+from driftcal.stats.statistics import mean
 
 
 @dataclass(repr=False)
@@ -75,7 +68,7 @@ class _Window:
 
     @property
     def table(self) -> pl.DataFrame:
-        return pl.concat(named.rows(self.sample, self.data.log.ids, self.data.log.zone))
+        return pl.concat(public_tables.rows(self.sample, self.data.log.ids, self.data.log.zone))
 
 
 class _Split:
@@ -171,7 +164,7 @@ def cut(
     windows = None
     if size:
         _require_times(data)
-        _warn(doubts.of_size(size, "size"))
+        _warn(likely_mistakes.of_size(size, "size"))
         windows = parse(Windows, {"size": size, "lengths": [length], "anchor": anchor, "end": end})
     built = timeline.build(data.log, data.settings.prepare, windows)
     built.rows = pl.concat(timeline.collapsed(built.rows, len(data.log.ids.users))).lazy()
@@ -211,7 +204,7 @@ def forward(
     if length is not None and half_life is not None:
         raise DriftcalError("give length or half_life, not both")
     _require_times(data)
-    _warn(doubts.of_size(size, "size"))
+    _warn(likely_mistakes.of_size(size, "size"))
     kind = {"lengths": [1 if length is None else length]}
     windows = {"size": size, "anchor": anchor, "end": end}
     windows |= kind if half_life is None else {"half_lives": [half_life]}

@@ -11,13 +11,13 @@ from driftcal.config.grids import Grid, RerankerSweep
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
 from driftcal.errors import DriftcalError, suggest
-from driftcal.experiment.protocol import Protocol
 from driftcal.limits import MAX_RERANKER_SETTINGS
 from driftcal.metrics.registry import METRICS, USUAL
 from driftcal.metrics.suite import VALID_NDCG
 from driftcal.models.registry import MODELS
-from driftcal.paper import layout
+from driftcal.protocols.base import Protocol
 from driftcal.protocols.registry import PROTOCOLS
+from driftcal.reporting.paper import layout
 from driftcal.rerankers.registry import RERANKERS
 
 G = TypeVar("G", bound=Grid)

@@ -111,7 +111,7 @@ class LogHandler(LogHandlerBase):
             self._close()
             return True
         if getattr(record, "event", None) == LogEvent.JOB_ERROR:
-            from driftcal.jobs.frame import logged_error
+            from driftcal.jobs.runner import logged_error
 
             self._close()
             return any(logged_error(Path(path)) for path in vars(record)["log"])

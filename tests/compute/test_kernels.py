@@ -12,7 +12,7 @@ from support.matrices import links, seeds
 from driftcal.compute.products import Strips, gram, sparse_product
 from driftcal.compute.top_k import top_k
 from driftcal.errors import DivergedError
-from driftcal.tasks.blocks import DenseBlock, SparseBlock
+from driftcal.models.blocks import DenseBlock, SparseBlock
 
 
 @given(

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from driftcal.checking import validate
-from driftcal.config import doubts
+from driftcal.config import likely_mistakes
 from driftcal.config.root import read
 from driftcal.errors import DriftcalError
 
@@ -69,7 +69,7 @@ def test_values_that_yaml_keeps_need_no_quotes(tmp_path):
     )
     excluded = validate(read(path)).studies["s"].dump()["exclude"]
     assert excluded == ["17", "0", "1.5", "089", "12345678901234567890123"]
-    assert list(doubts.of_names(path)) == []
+    assert list(likely_mistakes.of_names(path)) == []
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_values_that_yaml_keeps_need_no_quotes(tmp_path):
 )
 def test_a_price_or_a_label_that_yaml_changes_only_gets_a_warning(tmp_path, setting):
     validate(read(path := written(tmp_path, **setting)))
-    [warning] = doubts.of_names(path)
+    [warning] = likely_mistakes.of_names(path)
     assert "YAML reads 9.90 as 9.9." in warning
 
 
@@ -104,4 +104,4 @@ def test_a_date_in_place_of_an_id_is_told_to_take_quotes(tmp_path):
 
 @pytest.mark.parametrize(("size", "count"), [("24m", 1), ("25m", 0), ("6min", 0), ("6mo", 0)])
 def test_only_a_few_bare_minutes_are_doubted(size, count):
-    assert len(list(doubts.of_size(size, "windows.size"))) == count
+    assert len(list(likely_mistakes.of_size(size, "windows.size"))) == count

@@ -9,7 +9,7 @@ from support.project import config
 
 from driftcal import DriftcalError, components
 from driftcal.checking import validate
-from driftcal.experiment.fitting import Recipe
+from driftcal.evaluation.fitting import Recipe
 
 
 def test_ials_reaches_the_minimum_of_the_weighted_squares():

@@ -14,12 +14,12 @@ from support.matrices import links, seeds
 from support.project import SMALL, config
 
 import driftcal
-from driftcal.experiment.fitting import Recipe
+from driftcal.evaluation.fitting import Recipe
 from driftcal.models.blend import candidates, learning
 from driftcal.models.blend.features import KINDS, Features
 from driftcal.models.blend.snapshot import Snapshot
-from driftcal.tasks.past import Past
-from driftcal.tasks.scoring import Scorer
+from driftcal.models.scoring import Scorer
+from driftcal.protocols.tasks.past import Past
 
 USERS, ITEMS = 14, 18
 

@@ -8,9 +8,8 @@ import driftcal
 from driftcal import DriftcalError
 from driftcal.compute import dots
 from driftcal.config.grids import points
-from driftcal.experiment.fitting import Fitter, Recipe
-from driftcal.experiment.tuning import tune
-from driftcal.metrics.validation import Validation
+from driftcal.evaluation.fitting import Fitter, Recipe
+from driftcal.evaluation.tuning import tune
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
 from driftcal.models.bpr.numba_engine import NumbaEngine
@@ -19,6 +18,7 @@ from driftcal.models.bpr.stacked import StackedEngine
 from driftcal.models.bpr.torch_engine import TorchEngine
 from driftcal.models.searching import Race
 from driftcal.models.stopping import Stopping
+from driftcal.models.validation import Validation
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from support.matrices import links, seeds, task_of
 
 from driftcal import DriftcalError
-from driftcal.experiment.fitting import Recipe
+from driftcal.evaluation.fitting import Recipe
 from driftcal.models.registry import MODELS
-from driftcal.tasks.scoring import Scorer
+from driftcal.models.scoring import Scorer
 
 FITTED = [kind for kind in MODELS.built_in if kind != "lists"]
 SMALL = {

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.matrices import links, scores_of, seeds, task_of
 
-from driftcal.experiment.fitting import Recipe
+from driftcal.evaluation.fitting import Recipe
 from driftcal.models import itemknn, walk
-from driftcal.tasks.scoring import Scorer
+from driftcal.models.scoring import Scorer
 
 
 def triple_sum(x, path):

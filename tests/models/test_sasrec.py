@@ -6,7 +6,7 @@ import torch
 from support.matrices import links, task_of
 
 from driftcal.errors import DivergedError, TooLittleDataError
-from driftcal.experiment.fitting import Recipe
+from driftcal.evaluation.fitting import Recipe
 from driftcal.models.sasrec.model import SASRec
 from driftcal.models.sasrec.network import Dropout, Network, softmax_slopes
 from driftcal.models.sasrec.sequences import Sequences

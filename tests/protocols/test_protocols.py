@@ -10,11 +10,11 @@ from support.matrices import links, seeds
 
 import driftcal
 from driftcal.config.studies import Study
-from driftcal.data.cutting import sample_of
-from driftcal.data.log import Ids
-from driftcal.experiment.protocol import SPLITS
-from driftcal.histories.base import ALL
+from driftcal.datasets.log import Ids
+from driftcal.protocols.base import SPLITS
+from driftcal.protocols.histories.base import ALL
 from driftcal.protocols.registry import PROTOCOLS
+from driftcal.protocols.samples.cutting import sample_of
 
 
 def protocol_named(name):

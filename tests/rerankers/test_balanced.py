@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 from support.matrices import Fixed, context_of, links, plain_order, seeds, task_of
 
 from driftcal.config.grids import RerankerSweep
+from driftcal.models.scoring import Scorer
 from driftcal.rerankers import market
 from driftcal.rerankers.lists import swept
 from driftcal.rerankers.variants import rerankings
-from driftcal.tasks.scoring import Scorer
 
 K, CANDIDATES = 4, 9
 

@@ -9,9 +9,9 @@ from scipy.stats import rankdata
 from support.matrices import Fixed, links, plain_order, reranked, seeds, task_of
 
 from driftcal import DriftcalError
-from driftcal.experiment.rank_pairs import rank_pairs
+from driftcal.evaluation.rank_pairs import rank_pairs
+from driftcal.models.scoring import Scorer
 from driftcal.rerankers import twra
-from driftcal.tasks.scoring import Scorer
 
 WEIGHTS = [0, 0.1, 0.3, 0.5, 1]
 

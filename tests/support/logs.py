@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 import driftcal
-from driftcal.data.parquet import collect
+from driftcal.datasets.parquet import collect
 from support.project import SMALL
 
 COLUMNS = {"user": "user", "item": "item", "time": "time"}

@@ -7,18 +7,18 @@ from scipy.sparse import csr_array
 
 from driftcal.config.grids import RerankerSweep
 from driftcal.config.studies import Calibration
-from driftcal.data.log import Ids
-from driftcal.data.sample import Sample
-from driftcal.experiment.fitting import Recipe
+from driftcal.datasets.log import Ids
+from driftcal.evaluation.fitting import Recipe
 from driftcal.models.own import OwnModel
+from driftcal.models.scoring import Scorer, Scoring
+from driftcal.protocols.samples.sample import Sample
+from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.protocols.tasks.context import Context
+from driftcal.protocols.tasks.past import Past
+from driftcal.protocols.tasks.task import Task
+from driftcal.protocols.tasks.training import Training
 from driftcal.rerankers.lists import all_lists
 from driftcal.rerankers.variants import rerankings
-from driftcal.tasks.catalogue import Catalogue
-from driftcal.tasks.context import Context
-from driftcal.tasks.past import Past
-from driftcal.tasks.scoring import Scorer, Scoring
-from driftcal.tasks.task import Task
-from driftcal.tasks.training import Training
 
 seeds = st.integers(0, 2**32)
 

@@ -23,9 +23,9 @@ from snakemake.settings.types import (
     ResourceSettings,
 )
 
-from driftcal.analysis.export import read_csv
 from driftcal.errors import ERROR_MARK, DriftcalError
-from driftcal.jobs.frame import execute
+from driftcal.jobs.runner import execute
+from driftcal.reporting.tables.export import read_csv
 
 ROOT = Path(__file__).parents[2]
 RUN = [sys.executable, "-m", "driftcal", "run"]

@@ -4,8 +4,8 @@ import html
 import re
 
 from driftcal.checking import resolve, validate
-from driftcal.experiment.outcome import by_key
-from driftcal.plots.study_files import StudyFiles
+from driftcal.evaluation.outcome import by_key
+from driftcal.reporting.study_files import StudyFiles
 
 
 def study_files(given, project=None):

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from driftcal.analysis import telling
-from driftcal.analysis.scores import Scores
-from driftcal.analysis.verdict import Difference, TestedSetting, Verdict
 from driftcal.checking import resolve, validate
-from driftcal.experiment.outcome import Outcome
+from driftcal.evaluation.measurements import Scores
+from driftcal.evaluation.outcome import Outcome
+from driftcal.reporting.sentences import verdict as telling
 from driftcal.rerankers.variants import Variant
+from driftcal.verdict.result import Difference, TestedSetting, Verdict
 from support.project import config
 
 USERS = 200

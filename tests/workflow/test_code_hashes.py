@@ -7,7 +7,7 @@ import sys
 
 from support.project import config, jobs
 
-from driftcal.jobs import code, engine
+from driftcal.jobs import code_hashes, commands
 
 # docs/architecture.md says why an edit to these reruns nothing.
 REGISTRIES = r"(histories|models|protocols|rerankers)(\.registry)?"
@@ -23,9 +23,9 @@ def imported_by(command):
 
 def test_every_module_that_a_job_imports_is_in_its_hash(project, monkeypatch):
     def names_in_place_of_a_hash(*sources):
-        return " ".join(code.hashed_modules(*sources))
+        return " ".join(code_hashes.hashed_modules(*sources))
 
-    monkeypatch.setattr(engine, "code_hash", names_in_place_of_a_hash)
+    monkeypatch.setattr(commands, "code_hash", names_in_place_of_a_hash)
     given = config(
         rerankers=["calibrated"],
         ship={"model": "popularity", "history": "all"},
@@ -33,7 +33,7 @@ def test_every_module_that_a_job_imports_is_in_its_hash(project, monkeypatch):
         save_trec=True,
     ) | {"figures": {"dpi": 50}}
     # Every job imports these to read its settings and to hash its raw files, for its stamp.
-    start = "import driftcal.jobs.frame, driftcal.jobs.settings"
+    start = "import driftcal.jobs.runner, driftcal.jobs.settings"
     for_stamps = imported_by([sys.executable, "-c", start])
     missing = {}
     with jobs(given, "all", "recommend") as planned:

@@ -10,7 +10,7 @@ import yaml
 from support.project import RUN, Project
 
 from driftcal import DriftcalError
-from driftcal.jobs import internals
+from driftcal.jobs import snakemake_patches
 
 STUDIED = "lists/mine/all/fold-1.parquet"
 SHIPPED = "recommendations.parquet"
@@ -137,7 +137,7 @@ def test_a_snakemake_with_other_internals_is_refused(monkeypatch):
     async def with_another_signature(self, jobs):
         pass
 
-    monkeypatch.setattr(internals, "_originals", {})
+    monkeypatch.setattr(snakemake_patches, "_originals", {})
     monkeypatch.setattr(snakemake.dag.DAG, "update_needrun", with_another_signature)
     with pytest.raises(DriftcalError, match=r"DAG\.update_needrun.*pip install snakemake==9"):
-        internals.install()
+        snakemake_patches.install()

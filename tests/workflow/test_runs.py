@@ -8,7 +8,7 @@ import pytest
 from support.logs import saved, synthetic
 from support.project import ROOT, Project, config
 
-from driftcal.plots.workflow import rules
+from driftcal.reporting.figures.workflow import rules
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "2"]
 

@@ -12,7 +12,7 @@ from driftcal import DriftcalError
 from driftcal.checking import resolve, validate
 from driftcal.config.root import read
 from driftcal.config.sources import SOURCES
-from driftcal.data import download
+from driftcal.readers import download
 
 FILES = publishers.files()
 CHECKSUMS = {

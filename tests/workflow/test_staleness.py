@@ -69,13 +69,13 @@ def test_figure_settings_and_plot_code_rerun_figures_alone(finished):
     if given["studies"]["s"]["protocol"] == "forward":
         given["figures"] = {"dpi": 60}
     else:
-        append(project, "plots/style.py")
+        append(project, "reporting/figures/style.py")
     assert project.run(given) == {"s/figures", "s/report"}
 
 
 def test_the_verdicts_code_or_settings_rerun_no_fit(finished):
     project, given = finished
-    append(project, "analysis/tables.py")
+    append(project, "reporting/tables/result_tables.py")
     if given["studies"]["s"]["protocol"] == "forward":
         given["studies"]["s"]["tolerance"] = 0.2
     assert "s/tables" in (ran := project.run(given, "tables"))

@@ -14,7 +14,7 @@ from support.project import Project, config, jobs
 
 from driftcal import DriftcalError
 from driftcal.cli.main import main
-from driftcal.data import interactions
+from driftcal.datasets import interactions
 
 COUNTING = """
 import numpy as np

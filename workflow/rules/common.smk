@@ -25,22 +25,23 @@ if (ROOT / "src" / "driftcal").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
 
 from driftcal.errors import ERROR_MARK, DriftcalError
-from driftcal.experiment.protocol import joint_figures
-from driftcal.experiment.trec_names import trec_names
-from driftcal.jobs import ending, engine, internals, interruption, leftovers, stamps
+from driftcal.evaluation.trec_names import trec_names
+from driftcal.jobs import commands, final_message, interruption, leftovers
+from driftcal.jobs import snakemake_patches, stamps
 from driftcal.jobs import resources as needs
-from driftcal.jobs.engine import order
-from driftcal.jobs.frame import RELAYED
+from driftcal.jobs.commands import order
+from driftcal.jobs.runner import RELAYED
 from driftcal.jobs.plan import Plan
 from driftcal.jobs.resources import ModelCosts
-from driftcal.paper.layout import Layout
+from driftcal.protocols.base import joint_figures
+from driftcal.reporting.paper.layout import Layout
 
 STARTED = time.time()
 try:
-    internals.install()
+    snakemake_patches.install()
     PLAN = Plan(config, workflow.overwrite_configfiles, ROOT / "config.yaml")
 except DriftcalError as error:
-    sys.exit(ending.refusal(f"{ERROR_MARK}{error}"))
+    sys.exit(final_message.refusal(f"{ERROR_MARK}{error}"))
 for doubt in [] if workflow.remote_exec else PLAN.doubts:
     print(f"Warning: {doubt}", file=sys.stderr)
 if workflow.remote_exec:
@@ -52,10 +53,10 @@ NAMES = [*PLAN.studies, *PLAN.comparisons]
 CORES = 1 if workflow.remote_exec else workflow.resource_settings.cores or 1
 ENVIRONMENT = str(ROOT / "envs" / "driftcal.yaml")
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-INVOCATION = ending.Invocation(
+INVOCATION = final_message.Invocation(
     PLAN.configfiles, workflow.config_settings.config_args or [], workflow.overwrite_workdir
 )
-command = partial(engine.command, uses_conda=USES_CONDA)
+command = partial(commands.command, uses_conda=USES_CONDA)
 
 
 def one_of(names):
@@ -130,15 +131,15 @@ def has_stale_lists(name):
 
 
 def findings():
-    if not engine.is_up_to_date(workflow):
+    if not commands.is_up_to_date(workflow):
         return ""
     stale = [name for name in PLAN.studies if has_stale_lists(name)]
-    paragraphs = ending.findings(workflow.dag.jobs, current_files(), stale, INVOCATION)
+    paragraphs = final_message.findings(workflow.dag.jobs, current_files(), stale, INVOCATION)
     return "".join(f"\n{paragraph}\n" for paragraph in (*paragraphs, *PLAN.skipped))
 
 
 def failure():
-    return ending.failure(list(workflow.dag.needrun_jobs()), STARTED, INVOCATION)
+    return final_message.failure(list(workflow.dag.needrun_jobs()), STARTED, INVOCATION)
 
 
 def lists_to_deploy(wildcards):
@@ -146,4 +147,4 @@ def lists_to_deploy(wildcards):
     return outputs("refit") or sys.exit(refusal)
 
 
-ending.pending.append(findings)
+final_message.pending.append(findings)

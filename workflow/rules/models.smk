@@ -69,7 +69,7 @@ for study in STUDIES:
                 gpu=costs.gpu,
             params:
                 script=command("refit"),
-                settings=order("refit", study.deploying, skipped=("driftcal.plots",)),
+                settings=order("refit", study.deploying, skipped=("driftcal.reporting.figures",)),
             shell:
                 "{params.script} --verdict {input.verdict:q} --dataset {input.dataset:q}"
                 " --categories {input.categories:q} --samples {input.samples:q}"

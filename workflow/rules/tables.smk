@@ -31,7 +31,7 @@ for study in STUDIES:
             gpu=costs.gpu if refits else 0,
         params:
             script=command("tables"),
-            settings=order("tables", study.tabulating, skipped=("driftcal.plots",)),
+            settings=order("tables", study.tabulating, skipped=("driftcal.reporting.figures",)),
         shell:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
             " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"

@@ -2,13 +2,14 @@
 
 from driftcal.compute import sparse
 from driftcal.config.datasets import Categories
-from driftcal.data import categories, notices, synthetic
-from driftcal.data.download import require_checksum
-from driftcal.data.log import Ids
+from driftcal.datasets import categories, synthetic
+from driftcal.datasets.log import Ids
 from driftcal.files import write_json
-from driftcal.jobs.checks import file_hashes
-from driftcal.jobs.frame import Input, Output
+from driftcal.jobs.file_hashes import file_hashes
+from driftcal.jobs.runner import Input, Output
 from driftcal.jobs.settings import Reading
+from driftcal.readers import notices
+from driftcal.readers.download import require_checksum
 
 
 def main(settings: Reading[Categories], ids: Input, matrix: Output, summary: Output) -> None:

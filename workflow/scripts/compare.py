@@ -1,9 +1,9 @@
 """Join the tables of several studies."""
 
-from driftcal.analysis import comparison
-from driftcal.analysis.export import read_csv, readable_dataset, write_tables
-from driftcal.jobs.frame import Inputs, Outputs
+from driftcal.jobs.runner import Inputs, Outputs
 from driftcal.jobs.settings import Comparing
+from driftcal.reporting.tables import comparison
+from driftcal.reporting.tables.export import read_csv, readable_dataset, write_tables
 
 
 def main(settings: Comparing, tables: Inputs, joined: Outputs) -> None:

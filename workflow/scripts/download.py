@@ -1,9 +1,9 @@
 """Fetch one published file."""
 
-from driftcal.data.download import fetch
-from driftcal.data.locate import Download
-from driftcal.jobs.frame import Output
+from driftcal.datasets.named_sources import Download
+from driftcal.jobs.runner import Output
 from driftcal.jobs.settings import Fetching
+from driftcal.readers.download import fetch
 
 
 def main(settings: Fetching, file: Output) -> None:

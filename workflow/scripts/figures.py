@@ -1,12 +1,12 @@
 """Draw a study's figures."""
 
-from driftcal.experiment.outcome import by_key
+from driftcal.evaluation.outcome import by_key
 from driftcal.files import write_json
-from driftcal.jobs.frame import Inputs, OptionalInput, Output, Outputs
+from driftcal.jobs.runner import Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudyJob
-from driftcal.plots import style
-from driftcal.plots.catalogue import KINDS
-from driftcal.plots.study_files import StudyFiles
+from driftcal.reporting.figures import style
+from driftcal.reporting.figures.catalogue import KINDS
+from driftcal.reporting.study_files import StudyFiles
 
 
 def main(

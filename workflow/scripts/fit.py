@@ -1,17 +1,17 @@
 """Tune and evaluate one model at one history."""
 
 from driftcal.compute import sparse
-from driftcal.data.log import Ids
-from driftcal.data.sample import by_name
-from driftcal.experiment.cache import Cache
-from driftcal.experiment.folds import run_folds
-from driftcal.experiment.outside import OutsideTrial
-from driftcal.experiment.trial import Trial
-from driftcal.histories.registry import HISTORIES
-from driftcal.jobs.checks import content_hash, file_hashes
-from driftcal.jobs.frame import CacheFolder, Input, Inputs, OptionalInput, Outputs
+from driftcal.datasets.log import Ids
+from driftcal.evaluation.cache import Cache
+from driftcal.evaluation.folds import run_folds
+from driftcal.evaluation.outside_lists import OutsideTrial
+from driftcal.evaluation.trial import Trial
+from driftcal.jobs.file_hashes import content_hash, file_hashes
+from driftcal.jobs.runner import CacheFolder, Input, Inputs, OptionalInput, Outputs
 from driftcal.jobs.settings import Fitting
 from driftcal.models.own import allow_threads
+from driftcal.protocols.histories.registry import HISTORIES
+from driftcal.protocols.samples.sample import by_name
 
 
 def main(

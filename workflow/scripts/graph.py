@@ -5,7 +5,7 @@ import sys
 
 from driftcal.files import scratch, write_json, write_text
 from driftcal.install import snakefile
-from driftcal.jobs.frame import Inputs, Output
+from driftcal.jobs.runner import Inputs, Output
 from driftcal.jobs.settings import Reporting
 
 

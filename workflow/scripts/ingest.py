@@ -1,12 +1,12 @@
 """Turn a raw or a synthetic log into Parquet events."""
 
 from driftcal.config.datasets import Interactions
-from driftcal.data import interactions, synthetic
-from driftcal.data.download import require_checksum
+from driftcal.datasets import interactions, synthetic
 from driftcal.files import scratch
-from driftcal.jobs.checks import file_hashes
-from driftcal.jobs.frame import Output
+from driftcal.jobs.file_hashes import file_hashes
+from driftcal.jobs.runner import Output
 from driftcal.jobs.settings import Reading
+from driftcal.readers.download import require_checksum
 
 
 def main(

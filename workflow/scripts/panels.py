@@ -1,9 +1,9 @@
 """Draw a comparison's figures."""
 
-from driftcal.analysis.export import read_csv
-from driftcal.jobs.frame import Inputs, Outputs
+from driftcal.jobs.runner import Inputs, Outputs
 from driftcal.jobs.settings import Comparing
-from driftcal.plots import panels, style
+from driftcal.reporting.figures import panels, style
+from driftcal.reporting.tables.export import read_csv
 
 
 def main(settings: Comparing, joined: Inputs, png: Outputs, pdf: Outputs) -> None:

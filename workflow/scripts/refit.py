@@ -1,18 +1,19 @@
 """Write each user's list from the recommended setting, or from the one that is to be shipped."""
 
-from driftcal.analysis import shipment
-from driftcal.analysis.export import write_csv
 from driftcal.compute import sparse
-from driftcal.data import notices, parquet
-from driftcal.data.categories import item_names
-from driftcal.data.log import Log
-from driftcal.experiment import deployment, offers
-from driftcal.experiment.outcome import by_key
+from driftcal.datasets import parquet
+from driftcal.datasets.categories import item_names
+from driftcal.datasets.log import Log
+from driftcal.evaluation.outcome import by_key
 from driftcal.files import write_text
-from driftcal.jobs.frame import Input, Inputs, OptionalInput, Output, Outputs
+from driftcal.jobs.runner import Input, Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudyJob
 from driftcal.models.own import allow_threads
-from driftcal.tasks.catalogue import Catalogue
+from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.readers import notices
+from driftcal.reporting.sentences import shipped_lists
+from driftcal.reporting.tables.export import write_csv
+from driftcal.serving import availability, deployment
 
 
 def main(
@@ -28,11 +29,11 @@ def main(
     threads: int,
 ) -> None:
     protocol, log = settings.protocol, Log.load(*dataset)
-    model, chosen = shipment.chosen_setting(protocol, verdict, by_key(outcomes))
+    model, chosen = shipped_lists.chosen_setting(protocol, verdict, by_key(outcomes))
     allow_threads(chosen.recipe.type, threads)
     sample = deployment.up_to_date(log, settings.prepare, protocol.study.cut.step)
     catalogue = Catalogue(sample, log.ids, sparse.load(categories))
-    disliked = offers.disliked(log, settings.prepare, sample)
+    disliked = availability.disliked(log, settings.prepare, sample)
     names = item_names(settings.names, log.ids.items)
     with notices.collected() as warnings:
         made = deployment.tables(protocol, chosen, catalogue, disliked, names)
@@ -41,5 +42,5 @@ def main(
     for path in csv_files:
         write_csv(path, made[path.stem])
     everyone = len(log.ids.users) + log.summary.get("users_left_out", 0)
-    users = shipment.Users(served=sample.shape[0], filtered_out=everyone - sample.shape[0])
-    write_text(summary, shipment.account(protocol, model, chosen, made, users, warnings))
+    users = shipped_lists.Users(served=sample.shape[0], filtered_out=everyone - sample.shape[0])
+    write_text(summary, shipped_lists.account(protocol, model, chosen, made, users, warnings))

@@ -1,12 +1,12 @@
 """Write a study's manifest, its HTML report and its files for a paper."""
 
-from driftcal.analysis.manifest import manifest_of
 from driftcal.files import read_json, write_json, write_text
-from driftcal.jobs.frame import Input, Inputs, Output, Outputs
+from driftcal.jobs.runner import Input, Inputs, Output, Outputs
 from driftcal.jobs.settings import Reporting
-from driftcal.paper import writing
-from driftcal.plots.report import render
-from driftcal.plots.study_files import StudyFiles
+from driftcal.reporting.manifest import manifest_of
+from driftcal.reporting.paper import writing
+from driftcal.reporting.report.page import render
+from driftcal.reporting.study_files import StudyFiles
 
 
 def main(

@@ -1,11 +1,11 @@
 """Cut samples from the timeline, and write their rows with the users' own IDs."""
 
-from driftcal.data import parquet
-from driftcal.data.log import Log
-from driftcal.data.sample import by_name
-from driftcal.data.timeline import Timeline
-from driftcal.jobs.frame import Inputs, Outputs
+from driftcal.datasets import parquet
+from driftcal.datasets.log import Log
+from driftcal.jobs.runner import Inputs, Outputs
 from driftcal.jobs.settings import StudyJob
+from driftcal.protocols.samples.sample import by_name
+from driftcal.protocols.samples.timeline import Timeline
 
 
 def main(

@@ -2,7 +2,7 @@
 
 from driftcal.config.windows import require_span
 from driftcal.files import read_json, write_json
-from driftcal.jobs.frame import Input, Output
+from driftcal.jobs.runner import Input, Output
 from driftcal.jobs.settings import Span
 
 

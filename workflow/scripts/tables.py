@@ -1,18 +1,18 @@
 """Describe a study's data, and gather its outcomes into tables, a verdict and a few sentences."""
 
-from driftcal.analysis.description import StudyData
-from driftcal.analysis.export import readable_dataset, readable_summary, write_tables
-from driftcal.analysis.findings import Results
 from driftcal.compute import sparse, threads
-from driftcal.data import parquet
-from driftcal.data.categories import item_names
-from driftcal.data.log import Log
-from driftcal.data.sample import by_name
-from driftcal.data.timeline import Timeline
-from driftcal.experiment.outcome import by_key
+from driftcal.datasets import parquet
+from driftcal.datasets.categories import item_names
+from driftcal.datasets.log import Log
+from driftcal.evaluation.outcome import by_key
 from driftcal.files import read_json, write_text
-from driftcal.jobs.frame import Input, Inputs, OptionalInput, Output, Outputs
+from driftcal.jobs.runner import Input, Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudyJob
+from driftcal.protocols.samples.sample import by_name
+from driftcal.protocols.samples.timeline import Timeline
+from driftcal.reporting.findings import Results
+from driftcal.reporting.tables.description import StudyData
+from driftcal.reporting.tables.export import readable_dataset, readable_summary, write_tables
 
 
 def main(

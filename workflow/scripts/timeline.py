@@ -1,9 +1,9 @@
 """Prepare a study's log and number its windows."""
 
-from driftcal.data import timeline
-from driftcal.data.log import Log
-from driftcal.jobs.frame import Inputs, Output
+from driftcal.datasets.log import Log
+from driftcal.jobs.runner import Inputs, Output
 from driftcal.jobs.settings import Numbering
+from driftcal.protocols.samples import timeline
 
 
 def main(settings: Numbering, dataset: Inputs, rows: Output, summary: Output) -> None:

@@ -1,11 +1,11 @@
 """Write a study's test lists as TREC runs, with their qrels."""
 
-from driftcal.data.log import Ids
-from driftcal.data.sample import by_name
-from driftcal.experiment import trec
-from driftcal.experiment.trec_names import trec_names
-from driftcal.jobs.frame import Input, Inputs, Outputs
+from driftcal.datasets.log import Ids
+from driftcal.evaluation import trec
+from driftcal.evaluation.trec_names import trec_names
+from driftcal.jobs.runner import Input, Inputs, Outputs
 from driftcal.jobs.settings import StudyJob
+from driftcal.protocols.samples.sample import by_name
 
 
 def main(settings: StudyJob, lists: Inputs, samples: Inputs, ids: Input, files: Outputs) -> None:

@@ -2,8 +2,8 @@
 
 import re
 
-from driftcal.data.columns import find, plain
 from driftcal.errors import DriftcalError
+from driftcal.readers.columns import find, plain
 
 _IDS = ("", "id", "ids", "key", "no", "nr", "number", "code", "idx", "uuid")
 _STEMS = {

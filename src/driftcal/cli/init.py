@@ -8,17 +8,19 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.cli import draft, hints, sizing, survey, suspects
-from driftcal.config import doubts
+from driftcal.cli import draft, hints, non_purchases, sizing, survey
+from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions
 from driftcal.config.windows import Cutting, Size
-from driftcal.data import interactions, notices, prepare, windows
-from driftcal.data.log import Log
-from driftcal.data.parquet import collect
+from driftcal.datasets import interactions, prepare
+from driftcal.datasets.log import Log
+from driftcal.datasets.parquet import collect
 from driftcal.errors import DriftcalError
 from driftcal.install import ROOT
 from driftcal.protocols.forward import Forward
+from driftcal.protocols.samples import windows
+from driftcal.readers import notices
 
 
 def init(options: argparse.Namespace) -> None:
@@ -55,7 +57,7 @@ def _show(name: str, value: str) -> None:
 def _read_log(options: argparse.Namespace) -> tuple[Log, survey.Columns, list[str]]:
     """The log, its settings, and the reason for each filter that was added to them."""
     columns = survey.log_columns(options)
-    suspected = suspects.filters(parse(Interactions, columns.settings), columns.names)
+    suspected = non_purchases.filters(parse(Interactions, columns.settings), columns.names)
     for column, condition, _ in suspected:
         columns.settings.setdefault("where", {})[column] = condition
     settings = parse(Dataset, {"interactions": columns.settings, "timezone": options.timezone})
@@ -86,7 +88,11 @@ def _drafted(options: argparse.Namespace, command: str) -> str:
     with notices.collected() as more:
         if options.categories:
             categories = _read_categories(options, columns.settings["item"], log)
-    for warning in (*log.summary["warnings"], *more, *doubts.of_size(options.period, "--period")):
+    for warning in (
+        *log.summary["warnings"],
+        *more,
+        *likely_mistakes.of_size(options.period, "--period"),
+    ):
         _show("Warning", warning)
     if "time" in columns.settings:
         studies = _timed_studies(log, bool(categories), repeats, period)

@@ -15,7 +15,7 @@ import platformdirs
 from driftcal.config.root import read
 from driftcal.errors import DriftcalError
 from driftcal.install import ROOT, snakefile
-from driftcal.jobs import ending, interruption
+from driftcal.jobs import final_message, interruption
 from driftcal.paths import RESULTS, STATE
 
 _LOCKS = Path(".snakemake", "locks")
@@ -39,13 +39,13 @@ def _run(arguments: list[str], slurm: bool) -> None:
     try:
         _check(given, folder)
     except DriftcalError as error:
-        raise DriftcalError(ending.refusal(str(error), folder)) from None
+        raise DriftcalError(final_message.refusal(str(error), folder)) from None
     _find_a_cache_folder(folder)
     was_locked = any((folder / _LOCKS).glob("*"))
     if args_to_api(given, parser):
         if not given.dryrun:
             with chdir(folder):
-                print(ending.unshown(), end="")
+                print(final_message.unshown(), end="")
         return
     if interruption.pressed.is_set():
         sys.exit(130)

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from driftcal.config.windows import Cutting, Size
-from driftcal.data import windows
-from driftcal.data.log import Log
-from driftcal.data.parquet import collect
-from driftcal.data.zones import wall_clock
+from driftcal.datasets.log import Log
+from driftcal.datasets.parquet import collect
+from driftcal.datasets.zones import wall_clock
+from driftcal.protocols.samples import windows
 
 SIZES = ("1h", "6h", "1d", "1w", "1mo", "3mo", "6mo", "1y")
 FEWEST_WINDOWS, _MOST_WINDOWS = 4, 200

@@ -13,13 +13,14 @@ from driftcal.cli import guess
 from driftcal.compute.sparse import row_sizes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Categories, Table
-from driftcal.data import categories, tables
-from driftcal.data.columns import plain
-from driftcal.data.formats import delimited
-from driftcal.data.log import Log
-from driftcal.data.text import open_text
-from driftcal.data.values import as_text
+from driftcal.datasets import categories
+from driftcal.datasets.log import Log
 from driftcal.errors import DriftcalError
+from driftcal.readers import tables
+from driftcal.readers.columns import plain
+from driftcal.readers.formats import delimited
+from driftcal.readers.text import open_text
+from driftcal.readers.values import as_text
 
 _EVENT_TYPES = 30
 

@@ -20,7 +20,7 @@ main = runpy.run_path(sys.argv[1])["main"]
 gc.freeze()
 gc.enable()
 
-from driftcal.jobs.frame import run  # noqa: E402
+from driftcal.jobs.runner import run  # noqa: E402
 
 signal.signal(signal.SIGINT, on_interrupt)
 run(main, sys.argv[2:])

@@ -5,22 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from driftcal import __version__, checking
-from driftcal.config import doubts
+from driftcal.config import likely_mistakes
 from driftcal.config.datasets import Categories, Dataset, Interactions
 from driftcal.config.root import Config, read
 from driftcal.config.studies import Study
-from driftcal.data.folders import MissingFileError, files
-from driftcal.data.locate import locate
+from driftcal.datasets.named_sources import locate
 from driftcal.errors import DriftcalError
-from driftcal.experiment.protocol import SPLITS
 from driftcal.files import digest
 from driftcal.install import PACKAGE, ROOT
-from driftcal.jobs import checks, settings
-from driftcal.jobs.code import LATER, code_hash
+from driftcal.jobs import file_hashes, settings
+from driftcal.jobs.code_hashes import LATER, code_hash
 from driftcal.jobs.settings import Fitting, StudyJob
 from driftcal.models.own import build
 from driftcal.models.registry import MODELS
 from driftcal.paths import RESULTS
+from driftcal.protocols.base import SPLITS
+from driftcal.readers.folders import MissingFileError, files
 
 _SMALL_BYTES, _BYTES_PER_ROW, _LISTED_FILES = 20 * 2**20, 20, 100
 
@@ -32,7 +32,7 @@ class PlannedDataset:
         self.log = self._reading(Interactions, log, timezone=given.zone)
         self.categories = self._reading(Categories, tags) if given.has_categories else None
         if given.names:
-            checks.require_columns(given.names)
+            file_hashes.require_columns(given.names)
         raw = self._all_files(log)
         #: The bytes of its raw log.
         self.size = sum(p.stat().st_size if p.exists() else _SMALL_BYTES for p in raw)
@@ -43,7 +43,7 @@ class PlannedDataset:
     def _reading(self, kind: Any, table: Any, **more: Any) -> Any:
         download = table and self.downloads.get(table.path)
         if table and not download:
-            checks.require_columns(table)
+            file_hashes.require_columns(table)
         checksum = download.checksum if download else None
         # A published checksum fixes the content, even before the file is downloaded.
         more |= {"raw": [table] if table and not checksum else [], "checksum": checksum}
@@ -100,11 +100,11 @@ class PlannedStudy:
         if grid.type not in MODELS.built_in:
             with checking.at(f"studies.{self.name}.models.{model}"):
                 key = [grid.type, code_hash(None, (module,)), sorted(grid.axes)]
-                checks.remembered(key, lambda: MODELS.check_keywords(grid.type, grid.axes))
+                file_hashes.remembered(key, lambda: MODELS.check_keywords(grid.type, grid.axes))
         raw = build(grid.type, grid.points[0]).raw_tables() if grid.type in MODELS.built_in else []
         for table in raw:
             with checking.at(f"studies.{self.name}.models.{model}"):
-                checks.file_hashes(table)
+                file_hashes.file_hashes(table)
         job = Fitting(
             raw=raw, **self._common | {"study": study}, history=("", None), tuning_code=""
         )
@@ -117,7 +117,7 @@ class PlannedStudy:
             self.trials[wildcards.model, wildcards.history],
         )
         kind, model = type(history), MODELS.locate(self.study.models[wildcards.model].type)[0]
-        tuned = model, type(self.protocol).__module__, kind.__module__, "driftcal.experiment.trial"
+        tuned = model, type(self.protocol).__module__, kind.__module__, "driftcal.evaluation.trial"
         code = code_hash(None, tuned, (*LATER, "driftcal.rerankers"))
         path = f"{kind.__module__}:{kind.__name__}"
         return job.model_copy(update={"history": (path, history.length), "tuning_code": code})
@@ -129,10 +129,10 @@ class PlannedStudy:
         return list(dict.fromkeys(names))
 
     def reporting(self, files: list[str]) -> settings.Reporting:
-        page = (PACKAGE / "plots" / name for name in ("report.html", "explorer.js"))
+        page = (PACKAGE / "reporting" / "report" / name for name in ("report.html", "explorer.js"))
         shown = (
             *page,
-            PACKAGE / "paper" / "references.bib",
+            PACKAGE / "reporting" / "paper" / "references.bib",
             *sorted(ROOT.glob("workflow/rules/*.smk")),
         )
         version = " ".join([__version__, *(digest(path)[:8] for path in shown)])
@@ -172,7 +172,10 @@ class Plan:
         self.configfiles = paths = list(map(Path, configfiles)) if is_whole else [default]
         if not is_whole and default.parent != Path.cwd():
             _require_no_other_results(config)
-        self.doubts = [*doubts.of_sizes(given), *(one for p in paths for one in doubts.of_names(p))]
+        self.doubts = [
+            *likely_mistakes.of_sizes(given),
+            *(one for p in paths for one in likely_mistakes.of_names(p)),
+        ]
         self.datasets: dict[str, PlannedDataset] = {}
         #: Why an optional dataset's studies do not run.
         self.skipped: list[str] = []

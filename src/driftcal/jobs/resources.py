@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from driftcal.config.grids import ModelGrid
-from driftcal.data.sample import Shape
-from driftcal.experiment.stacks import height
+from driftcal.evaluation.stacks import height
 from driftcal.files import read_json
 from driftcal.jobs.plan import PlannedDataset, PlannedStudy
 from driftcal.models.base import Model
 from driftcal.models.own import OwnModel, build
 from driftcal.models.registry import MODELS
+from driftcal.protocols.samples.sample import Shape
 
 _MB, _BASE_MINUTES = 2**20, 10
 # Each includes the libraries, and the Snakemake that starts the job on its node.

@@ -13,7 +13,7 @@ from driftcal.config.windows import Cutting
 from driftcal.protocols.registry import PROTOCOLS
 
 if TYPE_CHECKING:
-    from driftcal.experiment.protocol import Protocol
+    from driftcal.protocols.base import Protocol
 
 T = TypeVar("T", bound=Table)
 

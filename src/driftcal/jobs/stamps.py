@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.files import canonical, text_digest, write_text
-from driftcal.jobs import code
-from driftcal.jobs.checks import content_hash, file_hashes
+from driftcal.jobs import code_hashes
+from driftcal.jobs.file_hashes import content_hash, file_hashes
 from driftcal.paths import in_work
 
 
@@ -76,7 +76,7 @@ def are_stale(outputs: Iterable[object], order: str, inputs: Iterable[object]) -
         return True
     return (
         any(record.stamp != wanted for record in records.values())
-        or any(code.have_changed(record.modules) for record in records.values())
+        or any(code_hashes.have_changed(record.modules) for record in records.values())
         or any(records[path].sha256 != content_hash(path) for path in present)
     )
 

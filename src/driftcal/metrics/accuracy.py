@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from driftcal.compute.jit import kernel
 from driftcal.compute.sparse import row_sizes
 from driftcal.metrics.base import BuiltInMetric
-from driftcal.tasks.context import Context
+from driftcal.protocols.tasks.context import Context
 
 
 class Accuracy(BuiltInMetric):

@@ -9,7 +9,7 @@ from driftcal.config.studies import Calibration
 if TYPE_CHECKING:
     import numpy as np
 
-    from driftcal.tasks.context import Context
+    from driftcal.protocols.tasks.context import Context
 
 
 class Metric(Component):

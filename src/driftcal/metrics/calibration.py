@@ -7,7 +7,7 @@ from driftcal.components import CITE, Need, Usage
 from driftcal.compute.sparse import entry_rows, normalised, row_sizes
 from driftcal.config.studies import Calibration
 from driftcal.metrics.base import BuiltInMetric
-from driftcal.tasks.context import Context
+from driftcal.protocols.tasks.context import Context
 
 
 class Miscalibration(BuiltInMetric):

@@ -9,7 +9,7 @@ from driftcal.compute.sparse import entry_rows, row_sizes, with_values
 from driftcal.config.studies import Calibration
 from driftcal.metrics.base import BuiltInMetric
 from driftcal.metrics.calibration import list_matrix, offered, profiles, target_sentences, targets
-from driftcal.tasks.context import Context
+from driftcal.protocols.tasks.context import Context
 
 #: The head and the tail each hold one row in so many.
 _ONE_IN = 5

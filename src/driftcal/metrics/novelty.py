@@ -4,7 +4,7 @@ import numpy as np
 
 from driftcal.config.studies import Calibration
 from driftcal.metrics.base import BuiltInMetric
-from driftcal.tasks.context import Context
+from driftcal.protocols.tasks.context import Context
 
 
 class Novelty(BuiltInMetric):

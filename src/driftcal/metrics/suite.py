@@ -9,7 +9,7 @@ from driftcal.config.studies import Study
 from driftcal.errors import DriftcalError
 from driftcal.metrics.base import Metric
 from driftcal.metrics.registry import METRICS, USUAL
-from driftcal.tasks.context import Context
+from driftcal.protocols.tasks.context import Context
 
 #: The name under which NDCG on the validation rows is listed beside the test metrics.
 VALID_NDCG = "valid_ndcg"

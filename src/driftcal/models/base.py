@@ -9,11 +9,11 @@ from driftcal.components import Component
 from driftcal.config.base import Settings
 from driftcal.config.datasets import Table
 from driftcal.config.windows import Cutting
-from driftcal.data.sample import Shape
-from driftcal.histories.base import History
-from driftcal.tasks.context import Context
-from driftcal.tasks.scoring import Scoring, scoring_seconds
-from driftcal.tasks.training import Training
+from driftcal.models.scoring import Scoring, scoring_seconds
+from driftcal.protocols.histories.base import History
+from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.context import Context
+from driftcal.protocols.tasks.training import Training
 
 _ROWS_PER_SECOND, _BYTES_PER_ROW = 1e6, 120
 

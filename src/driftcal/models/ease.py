@@ -9,11 +9,11 @@ from scipy.sparse import csr_array
 from driftcal.components import Usage
 from driftcal.compute.products import Strips, gram
 from driftcal.config.base import Count, Number, Settings
-from driftcal.data.sample import Shape
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
-from driftcal.tasks.blocks import SparseScores
-from driftcal.tasks.training import Training
+from driftcal.models.blocks import SparseScores
+from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.training import Training
 
 _BLOCK = 256
 # Times the smallest decay weight, anything less would be a denormal float32, which is slow.

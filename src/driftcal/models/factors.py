@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from driftcal.compute.products import sparse_product, thin_product
 from driftcal.compute.sparse import row_sizes, with_values
 from driftcal.models.base import Model
-from driftcal.tasks.blocks import SparseScores
+from driftcal.models.blocks import SparseScores
 
 
 class Factored(Model):

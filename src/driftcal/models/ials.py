@@ -8,10 +8,10 @@ from scipy.sparse import csr_matrix
 
 from driftcal.compute.dots import Dots
 from driftcal.config.base import Count, Number, Settings
-from driftcal.data.sample import Shape
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
-from driftcal.tasks.training import Training
+from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.training import Training
 
 
 class IALS(Model):

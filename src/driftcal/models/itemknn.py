@@ -12,9 +12,9 @@ from driftcal.compute.selection import keep_best
 from driftcal.compute.sparse import row_sizes
 from driftcal.compute.top_k import NO_ITEM, top_k
 from driftcal.config.base import Count, Number, Settings
-from driftcal.data.sample import Shape
 from driftcal.models.factors import Factored
-from driftcal.tasks.training import Training
+from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.training import Training
 
 # Up to here a well-filled Gram matrix (1 GB) is kept for the whole grid.
 DENSE_ITEMS = 16_000

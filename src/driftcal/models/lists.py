@@ -10,12 +10,12 @@ from driftcal.components import Need
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.config.datasets import Table
 from driftcal.config.windows import Cutting
-from driftcal.data import lists as reading
-from driftcal.data import windows
-from driftcal.data.sample import places
-from driftcal.histories.outside import Outside
+from driftcal.datasets import outside_lists as reading
 from driftcal.models.base import Delivery, Model
-from driftcal.tasks.context import Context
+from driftcal.protocols.histories.outside import Outside
+from driftcal.protocols.samples import windows
+from driftcal.protocols.samples.sample import places
+from driftcal.protocols.tasks.context import Context
 
 
 class Lists(Model):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from driftcal.models.base import Model
-from driftcal.tasks.training import Training
+from driftcal.protocols.tasks.training import Training
 
 
 class Noise(Model):

@@ -11,7 +11,7 @@ from driftcal.compute.threads import allow
 from driftcal.errors import DivergedError, DriftcalError
 from driftcal.models.base import Model
 from driftcal.models.registry import MODELS
-from driftcal.tasks.training import Training
+from driftcal.protocols.tasks.training import Training
 
 
 def build(kind: str, settings: dict[str, Any]) -> Model:

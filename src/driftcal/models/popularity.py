@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.models.base import Model
-from driftcal.tasks.blocks import SparseScores
-from driftcal.tasks.training import Training
+from driftcal.models.blocks import SparseScores
+from driftcal.protocols.tasks.training import Training
 
 
 class Popularity(Model):

@@ -5,8 +5,8 @@ import numpy as np
 from driftcal.components import Need
 from driftcal.compute.sparse import with_values
 from driftcal.models.base import Model
-from driftcal.tasks.blocks import SparseScores
-from driftcal.tasks.training import Training
+from driftcal.models.blocks import SparseScores
+from driftcal.protocols.tasks.training import Training
 
 
 class Repeat(Model):

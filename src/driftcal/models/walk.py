@@ -8,9 +8,9 @@ from pydantic import Field
 from driftcal.compute.products import Strips, gram, thin_product
 from driftcal.compute.sparse import normalised, row_sizes, with_values
 from driftcal.config.base import Number, Settings, Share
-from driftcal.data.sample import Shape
 from driftcal.models.factors import Factored
-from driftcal.tasks.training import Training
+from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.training import Training
 
 # The last two steps are multiplied out once: as a dense matrix if it is small and well filled, and
 # as a sparse one up to so many paths. Beyond, each block of users walks alone.

@@ -13,25 +13,25 @@ from driftcal.compute.sparse import from_sorted, with_values
 from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.config.datasets import Items, Step
 from driftcal.config.verdict import Excluded, Retraining, Rule, Ship
-from driftcal.data.sample import Sample, places
 from driftcal.errors import DriftcalError, suggest
-from driftcal.experiment.protocol import SPLITS, Figure, Protocol, Samples, Tables, TaskText
-from driftcal.experiment.shipping import shipped
-from driftcal.histories.base import ALL, History
 from driftcal.limits import MAX_FOLDS
 from driftcal.metrics.registry import USUAL
+from driftcal.protocols.base import SPLITS, Figure, Protocol, Samples, Tables, TaskText
+from driftcal.protocols.histories.base import ALL, History
+from driftcal.protocols.samples.sample import Sample, places
+from driftcal.protocols.tasks.past import Past
+from driftcal.protocols.tasks.task import Task
+from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
-from driftcal.tasks.past import Past
-from driftcal.tasks.task import Task
-from driftcal.tasks.training import Training
+from driftcal.verdict.ship import shipped
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from driftcal.analysis.description import Description, StudyData
-    from driftcal.analysis.findings import Findings, Results
-    from driftcal.data.log import Log
-    from driftcal.data.timeline import Timeline
+    from driftcal.datasets.log import Log
+    from driftcal.protocols.samples.timeline import Timeline
+    from driftcal.reporting.findings import Findings, Results
+    from driftcal.reporting.tables.description import Description, StudyData
 
 
 class Forward(Protocol):
@@ -154,7 +154,7 @@ class Forward(Protocol):
     def cut(
         self, part: str, timeline: "Timeline", log: "Log", steps: list[Step]
     ) -> Iterator[Sample]:
-        from driftcal.data import cutting
+        from driftcal.protocols.samples import cutting
 
         horizon = self.options.horizon
         needed = horizon * len(self.sample_names) + 1
@@ -169,11 +169,13 @@ class Forward(Protocol):
         return (self._periods(fold, samples, log) for fold in self.folds)
 
     def _periods(self, fold: int, samples: Samples, log: "Log") -> Iterator["pl.DataFrame"]:
-        from driftcal.data import named
+        from driftcal.protocols.samples import public_tables
 
         for split in SPLITS:
             sample = samples(self.sample_name(ALL, fold, split))
-            yield from named.period(sample, log.ids, log.zone, split, self._is_relevant(sample))
+            yield from public_tables.period(
+                sample, log.ids, log.zone, split, self._is_relevant(sample)
+            )
 
     def sample_name(self, history: History, fold: int, split: str) -> str:
         return f"period-{_period(fold, split)}"
@@ -260,14 +262,14 @@ class Forward(Protocol):
         return [table for table in given if isinstance(table, Items)]
 
     def describe(self, data: "StudyData") -> "Description":
-        from driftcal.analysis.periods import of_periods
+        from driftcal.reporting.tables.periods import of_periods
 
         return of_periods(data)
 
     def findings(self, results: "Results") -> "Findings":
-        from driftcal.analysis import deciding
+        from driftcal.verdict import decide
 
-        return deciding.findings(results)
+        return decide.findings(results)
 
 
 def _period(fold: int, split: str) -> int:

@@ -8,21 +8,21 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted
 from driftcal.config.datasets import Step
-from driftcal.data.sample import Sample
 from driftcal.errors import DriftcalError
-from driftcal.experiment.protocol import Figure, Protocol, Samples, TaskText
-from driftcal.histories.base import ALL, History
+from driftcal.protocols.base import Figure, Protocol, Samples, TaskText
+from driftcal.protocols.histories.base import ALL, History
+from driftcal.protocols.samples.sample import Sample
+from driftcal.protocols.tasks.task import Task
+from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
-from driftcal.tasks.task import Task
-from driftcal.tasks.training import Training
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from driftcal.analysis.description import Description, StudyData
-    from driftcal.analysis.findings import Findings, Results
-    from driftcal.data.log import Log
-    from driftcal.data.timeline import Timeline
+    from driftcal.datasets.log import Log
+    from driftcal.protocols.samples.timeline import Timeline
+    from driftcal.reporting.findings import Findings, Results
+    from driftcal.reporting.tables.description import Description, StudyData
 
 PART_NAMES = ("train", "validation", "test")
 TRAIN, VALIDATION, TEST = range(3)
@@ -71,7 +71,7 @@ class Holdout(Protocol):
     def cut(
         self, part: str, timeline: "Timeline", log: "Log", steps: list[Step]
     ) -> Iterator[Sample]:
-        from driftcal.data import cutting
+        from driftcal.protocols.samples import cutting
 
         yield cutting.newest(timeline, log.ids, int(part) if part else None)
 
@@ -81,11 +81,11 @@ class Holdout(Protocol):
         yield self._splits(samples(ALL.name), ALL, log)
 
     def _splits(self, sample: Sample, history: History, log: "Log") -> Iterator["pl.DataFrame"]:
-        from driftcal.data import named
+        from driftcal.protocols.samples import public_tables
 
         for seed in self.study.seeds:
             parts = self.row_parts(sample, history, seed)
-            yield from named.held_out(sample, log.ids, seed, parts, PART_NAMES)
+            yield from public_tables.held_out(sample, log.ids, seed, parts, PART_NAMES)
 
     def row_parts(self, sample: Sample, history: History, seed: int) -> np.ndarray:
         return self.split(sample, np.random.default_rng(derive(seed, history.name, "split")))
@@ -126,13 +126,14 @@ class Holdout(Protocol):
         return [Figure("models"), *self.weight_figures, *ranks]
 
     def describe(self, data: "StudyData") -> "Description":
-        from driftcal.analysis.description import of_samples
+        from driftcal.reporting.tables.description import of_samples
 
         return of_samples(data)
 
     def findings(self, results: "Results") -> "Findings":
-        from driftcal.analysis import findings, sentences
+        from driftcal.reporting import findings
+        from driftcal.reporting.sentences import holdout
 
         found = findings.on_test(results)
-        found.sentences = sentences.of_models(found.tables["summary"], self)
+        found.sentences = holdout.of_models(found.tables["summary"], self)
         return found

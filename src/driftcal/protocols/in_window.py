@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from driftcal.components import CITE, Need
-from driftcal.data.sample import Sample
-from driftcal.experiment.protocol import Figure, Protocol, Samples
-from driftcal.histories.window import Window
+from driftcal.protocols.base import Figure, Protocol, Samples
+from driftcal.protocols.histories.window import Window
 from driftcal.protocols.holdout import TEST, TRAIN, VALIDATION, Holdout
+from driftcal.protocols.samples.sample import Sample
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from driftcal.analysis.findings import Findings, Results
-    from driftcal.data.log import Log
+    from driftcal.datasets.log import Log
+    from driftcal.reporting.findings import Findings, Results
 
 
 class InWindow(Holdout):
@@ -26,7 +26,7 @@ class InWindow(Holdout):
 
     @property
     def method(self) -> str:
-        from driftcal.analysis.wording import listed
+        from driftcal.reporting.wording import listed
 
         cut = self.study.cut
         # A calendar window can be shorter than its size, so those are counted, not measured.
@@ -62,10 +62,10 @@ class InWindow(Holdout):
     def records(
         self, part: str, samples: Samples, log: "Log"
     ) -> Iterator[Iterable["pl.DataFrame"]]:
-        from driftcal.data import named
+        from driftcal.protocols.samples import public_tables
 
         history = Window(int(part))
-        yield named.rows(samples(history.name), log.ids, log.zone)
+        yield public_tables.rows(samples(history.name), log.ids, log.zone)
         yield self._splits(samples(history.name), history, log)
 
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
@@ -94,8 +94,9 @@ class InWindow(Holdout):
         return [*by_model, Figure("history"), *self.weight_figures, Figure("workflow")]
 
     def findings(self, results: "Results") -> "Findings":
-        from driftcal.analysis import findings, sentences
+        from driftcal.reporting import findings
+        from driftcal.reporting.sentences import holdout
 
         found = findings.on_test(results)
-        found.sentences = sentences.of_windows(found.tables["best"], self)
+        found.sentences = holdout.of_windows(found.tables["best"], self)
         return found

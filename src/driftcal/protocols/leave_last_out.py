@@ -3,9 +3,9 @@
 import numpy as np
 
 from driftcal.components import Need
-from driftcal.data.sample import Sample
 from driftcal.errors import DriftcalError
 from driftcal.protocols.holdout import TEST, TRAIN, VALIDATION, Holdout
+from driftcal.protocols.samples.sample import Sample
 
 
 class LeaveLastOut(Holdout):

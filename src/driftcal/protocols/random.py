@@ -3,8 +3,8 @@
 import numpy as np
 
 from driftcal.components import CITE
-from driftcal.data.sample import Sample
 from driftcal.protocols.holdout import TEST, TRAIN, VALIDATION, Holdout
+from driftcal.protocols.samples.sample import Sample
 
 
 class Random(Holdout):

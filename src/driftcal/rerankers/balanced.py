@@ -12,11 +12,11 @@ from driftcal.compute.sparse import normalised
 from driftcal.config.base import Count, Number, Settings
 from driftcal.limits import MAX_TOP_K
 from driftcal.metrics.calibration import profiles
+from driftcal.models.blocks import Block
+from driftcal.models.scoring import Scorer
+from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers import market
 from driftcal.rerankers.base import Reranker, Sweep, shortlist_sentence
-from driftcal.tasks.blocks import Block
-from driftcal.tasks.context import BlindContext
-from driftcal.tasks.scoring import Scorer
 
 #: Prices are set by at least and at most so many users.
 FEWEST_USERS, MOST_USERS = 50, 20_000

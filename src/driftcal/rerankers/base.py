@@ -8,9 +8,9 @@ import numpy as np
 from driftcal.components import Component, Usage
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import DriftcalError
-from driftcal.tasks.blocks import Block
-from driftcal.tasks.context import BlindContext
-from driftcal.tasks.scoring import Scorer, scoring_seconds
+from driftcal.models.blocks import Block
+from driftcal.models.scoring import Scorer, scoring_seconds
+from driftcal.protocols.tasks.context import BlindContext
 
 
 class Reranker(Component):

@@ -12,9 +12,9 @@ from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_TOP_K
 from driftcal.metrics.calibration import profiles
+from driftcal.models.blocks import Block
+from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Reranker, shortlist_sentence
-from driftcal.tasks.blocks import Block
-from driftcal.tasks.context import BlindContext
 
 
 class Calibrated(Reranker):

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from driftcal.compute.top_k import NO_ITEM
-from driftcal.tasks.blocks import Block
-from driftcal.tasks.scoring import Scorer
+from driftcal.models.blocks import Block
+from driftcal.models.scoring import Scorer
 
 #: The first's lists have this length, or the second's `candidates` if those are more.
 SHORTLIST = 100

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from driftcal.compute.top_k import NO_ITEM
+from driftcal.models.scoring import LARGE_CELLS, Scorer
+from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Sweep
 from driftcal.rerankers.chains import SHORTLIST, Reordered
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.variants import Reranking
-from driftcal.tasks.context import BlindContext
-from driftcal.tasks.scoring import LARGE_CELLS, Scorer
 
 log = logging.getLogger(__name__)
 

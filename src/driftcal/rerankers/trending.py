@@ -7,9 +7,9 @@ from pydantic import Field
 
 from driftcal.components import Need
 from driftcal.config.base import Number, Settings
+from driftcal.models.blocks import Block
+from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Reranker
-from driftcal.tasks.blocks import Block
-from driftcal.tasks.context import BlindContext
 
 # Scores that are read as logarithms are stretched to span at least this many nats.
 _LEAST_SPAN = 10

@@ -21,10 +21,10 @@ import numpy as np
 from driftcal.compute.jit import kernel
 from driftcal.config.base import Count, Settings, Share
 from driftcal.errors import DriftcalError
+from driftcal.models.blocks import Block
+from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Reranker, Sweep
 from driftcal.rerankers.ranks import doubled_ranks, forward_order
-from driftcal.tasks.blocks import Block
-from driftcal.tasks.context import BlindContext
 
 log = logging.getLogger(__name__)
 

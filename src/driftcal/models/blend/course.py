@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftcal.models.blend.cutoffs import Cutoff, Lesson
-from driftcal.tasks.past import Past
-from driftcal.tasks.training import Training
+from driftcal.protocols.tasks.past import Past
+from driftcal.protocols.tasks.training import Training
 
 log = logging.getLogger(__name__)
 

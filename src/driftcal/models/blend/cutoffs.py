@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from driftcal.data.sample import places
 from driftcal.models.blend.candidates import Gatherer
 from driftcal.models.blend.features import Features
 from driftcal.models.blend.learning import Cases
 from driftcal.models.blend.snapshot import Snapshot
-from driftcal.tasks.past import Past
-from driftcal.tasks.sharing import Sharing
+from driftcal.protocols.samples.sample import places
+from driftcal.protocols.tasks.past import Past
+from driftcal.protocols.tasks.sharing import Sharing
 
 LESSON_USERS = 1500
 # The next fold needs most of these again. Those of a long log would take too much memory.

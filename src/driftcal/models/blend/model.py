@@ -7,9 +7,7 @@ from scipy.sparse import csr_array
 
 from driftcal.components import Need, Usage
 from driftcal.compute import threads
-from driftcal.data.sample import Shape
 from driftcal.errors import TooLittleDataError
-from driftcal.histories.learned import Learned
 from driftcal.models.base import Ablation, Model
 from driftcal.models.blend.candidates import CANDIDATES
 from driftcal.models.blend.course import LESSONS, Course
@@ -17,8 +15,10 @@ from driftcal.models.blend.cutoffs import LESSON_USERS, Cutoff, Lesson, kept_cut
 from driftcal.models.blend.features import KINDS
 from driftcal.models.blend.learning import Cases, Learner
 from driftcal.models.blend.neighbours import NEIGHBOURS
-from driftcal.tasks.blocks import SparseScores
-from driftcal.tasks.training import Training
+from driftcal.models.blocks import SparseScores
+from driftcal.protocols.histories.learned import Learned
+from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.training import Training
 
 _BLOCK_USERS = 128
 

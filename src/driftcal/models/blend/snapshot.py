@@ -10,7 +10,7 @@ from driftcal.compute.products import gram
 from driftcal.compute.sparse import from_sorted
 from driftcal.models.blend.neighbours import Trails
 from driftcal.models.ease import regression
-from driftcal.tasks.past import Past
+from driftcal.protocols.tasks.past import Past
 
 #: Half-lives, in periods.
 TREND = (1 / 64, 1 / 16, 1 / 4, 1, 4, np.inf)

@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 
 from driftcal.compute.sparse import entry_rows, row_sizes
 from driftcal.config.base import Count, Integer, Keyword, Number, Settings
+from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
-from driftcal.tasks.training import Training
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 
 from driftcal.compute.sparse import entry_rows, row_sizes
-from driftcal.metrics.validation import Validation
 from driftcal.models.bpr.common import positives
+from driftcal.models.validation import Validation
+from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
-from driftcal.tasks.training import Training
 
 _BLOCK_CELLS = 1 << 20
 _TABLES_AT_ONCE = {"cpu": 1, "cuda": 16}

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from driftcal.errors import DivergedError
-from driftcal.metrics.validation import Validation
 from driftcal.models.bpr.common import initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine, Schedule
 from driftcal.models.bpr.sampling import Sampler
 from driftcal.models.searching import Finish, Race
+from driftcal.models.validation import Validation
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,7 @@ import numpy as np
 
 from driftcal.components import Usage
 from driftcal.compute.dots import Dots
-from driftcal.data.sample import Shape
 from driftcal.errors import DivergedError
-from driftcal.metrics.validation import Validation
 from driftcal.models.base import Model
 from driftcal.models.bpr import lockstep
 from driftcal.models.bpr.common import BPROptions, initial_weights
@@ -18,7 +16,9 @@ from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
 from driftcal.models.searching import Finish, Race
 from driftcal.models.stopping import Stopping, stopping_sentence
-from driftcal.tasks.training import Training
+from driftcal.models.validation import Validation
+from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.training import Training
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from driftcal.compute.jit import inline, kernel
 from driftcal.models.bpr.common import positives
+from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
-from driftcal.tasks.training import Training
 
 
 class Sampler:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from driftcal.metrics.validation import Validation
 from driftcal.models.bpr.common import BETA1, BETA2, EPSILON, BPROptions, initial_weights
 from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
 from driftcal.models.devices import require
 from driftcal.models.searching import Finish, Race
+from driftcal.models.validation import Validation
 
 
 class StackedEngine:

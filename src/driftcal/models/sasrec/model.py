@@ -9,12 +9,12 @@ from pydantic import Field, model_validator
 from driftcal.components import Need, Usage
 from driftcal.compute.dots import Dots
 from driftcal.config.base import Count, Integer, Keyword, Number, Settings
-from driftcal.data.sample import Shape
 from driftcal.errors import DivergedError, TooLittleDataError
 from driftcal.models.base import Model
 from driftcal.models.sasrec.sequences import Sequences
 from driftcal.models.stopping import Stopping, stopping_sentence
-from driftcal.tasks.training import Training
+from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.training import Training
 
 log = logging.getLogger(__name__)
 

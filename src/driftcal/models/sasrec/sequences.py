@@ -7,8 +7,8 @@ import numpy as np
 
 from driftcal.compute.sparse import entry_rows, row_sizes
 from driftcal.errors import DriftcalError
+from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
-from driftcal.tasks.training import Training
 
 
 class Rows(NamedTuple):

@@ -1,9 +1,0 @@
-"""The history of lists that another system made, from rows that driftcal knows nothing of."""
-
-from driftcal.histories.base import History
-
-
-class Outside(History):
-    kind = "outside"
-    noun = "its own history"
-    can_be_deployed = False

@@ -1,0 +1,128 @@
+"""What the terminal shows when a run ends."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from driftcal.files import read_json
+from driftcal.jobs import interruption, leftovers
+from driftcal.jobs.runner import logged_error
+from driftcal.paths import RESULTS
+from driftcal.readers.notices import counted
+
+_LISTS = "recommendations.parquet"
+_PLACES = {
+    "Tables": "tables",
+    "Figures": "figures",
+    "Report": "report.html",
+    "LaTeX for a paper": "paper",
+    "Recommendations": _LISTS,
+    "Fallback list, prices and most-shown items": "deploy",
+}
+
+
+#: The findings that are not shown yet. With nothing to do, Snakemake does not call `onsuccess`.
+pending: list[Callable[[], str]] = []
+
+
+def unshown() -> str:
+    return "".join(pending.pop()() for _ in range(len(pending)))
+
+
+@dataclass
+class Invocation:
+    """How the user started the run, so that paths and commands work from where they are."""
+
+    configfiles: list[Path]
+    #: The entries of --config.
+    overrides: list[str]
+    #: The folder of --directory, if one was given.
+    directory: Path | None
+
+    def shown(self, path: Path) -> Path:
+        return self.directory / path if self.directory else path
+
+    def command(self, target: str) -> str:
+        """The command that makes another target with the same config."""
+        # The working directory is now that of --directory, so only a whole path is sure to work.
+        spelled = os.path.abspath if self.directory else os.path.relpath
+        files = [str(spelled(path)) for path in self.configfiles]
+        words = [*files, target] if len(files) < 2 else [target, "--configfile", *files]
+        words += ["--directory", str(self.directory)] if self.directory else []
+        words += ["--config", *self.overrides] if self.overrides else []
+        return shlex.join(["driftcal", "run", *words])
+
+
+def findings(
+    jobs: Iterable[Any],
+    public: dict[str, list[str]],
+    stale_lists: list[str],
+    invocation: Invocation,
+) -> list[str]:
+    """A paragraph for each study that the run's targets cover, and one on left-over files.
+
+    `public` has the current files of each study, and `stale_lists` names the studies whose lists
+    to ship are out of date.
+    """
+    made = {Path(path) for job in jobs for path in job.output}
+    made |= {path.parent for path in made}
+    paragraphs = []
+    for name in public:
+        root, lines = RESULTS / name, []
+        if (summary := root / "summary.txt") in made:
+            lines += summary.read_text(encoding="utf-8").splitlines()
+            if name in stale_lists:
+                lines.append(
+                    f"Warning: {invocation.shown(root / _LISTS)} is older than this verdict, or "
+                    "than a file or setting that it rests on. The target recommend replaces it: "
+                    + invocation.command("recommend")
+                )
+        if (drawn := root / "work" / "captions.json") in made:
+            lines += read_json(drawn)["warnings"]
+        if (account := root / "deploy" / "summary.txt") in made:
+            lines += account.read_text(encoding="utf-8").splitlines()
+        for what, place in _PLACES.items():
+            if root / place in made:
+                lines.append(f"{what}: {invocation.shown(root / place)}")
+        if lines:
+            paragraphs.append("\n  ".join([name, *lines]))
+    if paragraphs and (left := leftovers.find(public)):
+        paragraphs.append(
+            f"Warning: {counted(len(left), 'file')} {'are' if len(left) > 1 else 'is'} left over "
+            f"from an earlier config, such as {invocation.shown(left[0])}. The target clean "
+            f"removes such files: {invocation.command('clean')}"
+        )
+    return paragraphs
+
+
+def failure(unfinished: list[Any], since: float, invocation: Invocation) -> str:
+    """Why a run that started at that time failed, and which files it has not replaced."""
+    earlier = _not_replaced(unfinished, since)
+    places = ", ".join(str(invocation.shown(place)) for place in earlier)
+    kept = f"These files are still from an earlier run: {places}." if earlier else ""
+    if interruption.pressed.is_set():
+        return f"{interruption.MESSAGE} {kept}".rstrip()
+    logs = sorted(Path(path) for job in unfinished for path in job.log)
+    recent = (path for path in logs if path.is_file() and path.stat().st_mtime >= since - 1)
+    messages = dict.fromkeys(logged_error(path).rstrip() for path in recent)
+    return "".join(f"\n{line}" for line in (*messages, kept) if line)
+
+
+def _not_replaced(unfinished: list[Any], since: float) -> list[Path]:
+    outputs = [Path(path) for job in unfinished for path in job.output]
+    # On a cluster, a job may have done its work though another of its group failed.
+    old = [path for path in outputs if path.is_file() and path.stat().st_mtime < since]
+    # results/s/tables/best.csv is named by its folder, results/s/tables.
+    places = {Path(*path.parts[:3]) for path in old}
+    return sorted(place for place in places if place.name in _PLACES.values())
+
+
+def refusal(message: str, folder: Path = Path()) -> str:
+    """The message of a run that could not start, and a note if earlier results lie in place."""
+    results = folder / RESULTS
+    if any(results.glob("*/summary.txt")):
+        return f"{message}\nNothing was run, so the files in {results} are from an earlier run."
+    return message

@@ -1,0 +1,44 @@
+"""What re-rankers and metrics know besides scores and lists."""
+
+from dataclasses import dataclass, field
+
+from driftcal.config.studies import Calibration
+from driftcal.protocols.tasks.catalogue import Catalogue, HasMetadata, Metadata
+from driftcal.protocols.tasks.sharing import Sharing
+from driftcal.protocols.tasks.task import BlindTask, Task
+
+
+@dataclass
+class BlindContext(Sharing, HasMetadata):
+    """What a re-ranker gets. Nothing in it leads to the rows that its lists are tested on."""
+
+    task: BlindTask
+    k: int
+    metadata: Metadata
+    calibration: Calibration = field(default_factory=Calibration)
+    #: The length of the longest list on which a metric is reported.
+    deepest: int = 0
+
+    @property
+    def depth(self) -> int:
+        """The length of the lists that are made."""
+        return max(self.k, self.deepest)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Users, and candidate items."""
+        return self.task.seen.shape
+
+    def blind(self) -> "BlindContext":
+        """A context without the answers, and without the values that metrics have cached."""
+        return BlindContext(
+            self.task.blind(), self.k, self.metadata, self.calibration, self.deepest
+        )
+
+
+@dataclass(kw_only=True)
+class Context(BlindContext):
+    """What a metric gets: the same, with the task's answers and the whole sample."""
+
+    task: Task = field(kw_only=False)
+    catalogue: Catalogue

@@ -1,0 +1,1 @@
+"""A study's report, which is one HTML file."""

@@ -1,0 +1,28 @@
+"""Warnings about lists that another system made."""
+
+from collections.abc import Iterator
+
+from driftcal.readers.notices import counted
+from driftcal.reporting.wording import listed
+
+#: For each count, its noun and what is wrong. An item counts once for each list that has it.
+_FLAWS = {
+    "users_without_list": ("missing list", "(scored 0 in accuracy)"),
+    "unknown_items": ("recommendation", "of an item that was unknown at the cut-off (never a hit)"),
+    "hidden_items": ("recommendation", "of an item that the user had already (dropped)"),
+}
+_LATER = {"later_users": "user", "later_items": "item"}
+
+
+def flaws(model: str, counts: dict[str, int]) -> Iterator[str]:
+    if found := [
+        f"{counted(counts[key], noun)} {problem}"
+        for key, (noun, problem) in _FLAWS.items()
+        if counts[key]
+    ]:
+        yield f"In the test period, the lists of {model} have {listed(found)}."
+    if later := [counted(counts[key], noun) for key, noun in _LATER.items() if counts[key]]:
+        yield (
+            f"The lists of {model} may have been made after the cut-off, which would flatter "
+            f"them: they name {listed(later)} that the log has only after it."
+        )

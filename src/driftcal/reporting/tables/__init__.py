@@ -1,0 +1,1 @@
+"""A study's tables, as polars frames and as CSV files."""

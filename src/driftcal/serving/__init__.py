@@ -1,0 +1,1 @@
+"""A fitted recommender, and the files to ship."""

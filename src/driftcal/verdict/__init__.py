@@ -1,0 +1,1 @@
+"""The rule that chooses a setting, and its result as data."""

@@ -1,0 +1,121 @@
+"""One fold of a `forward` study: what it chooses, and how that did in its test period."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from driftcal.config.verdict import Rule
+from driftcal.evaluation.measurements import Scores, Setting
+from driftcal.protocols.base import SPLITS
+from driftcal.protocols.histories.base import History
+from driftcal.reporting.findings import Results
+from driftcal.reporting.tables import result_tables
+from driftcal.stats.statistics import mean
+from driftcal.verdict.evidence import Evidence
+from driftcal.verdict.result import Decided, NamedHistory, TestedSetting, Undecided
+from driftcal.verdict.rule import Choice, Chooser
+
+
+def number(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+@dataclass
+class Fold:
+    results: Results
+    number: int
+    validation: Scores
+    test: Scores
+    #: The validation periods of the older folds.
+    older: list[Scores]
+
+    @property
+    def rule(self) -> Rule:
+        return self.results.protocol.options.verdict or Rule()
+
+    def chooser(self, segment: str = "all") -> Chooser:
+        older = self.older if self.rule.evidence == "pooled" else []
+        return Chooser(Evidence([self.validation, *older], segment))
+
+    @cached_property
+    def choice(self) -> Choice | None:
+        return self.choice_for("all")
+
+    def choice_for(self, segment: str) -> Choice | None:
+        """None where there are too few users, or nothing could be fitted."""
+        options = self.results.protocol.options
+        if min(self.counts(segment).values()) < options.min_users or not self.validation.deployable:
+            return None
+        return self.chooser(segment).choose(options.tolerance, self.rule)
+
+    def counts(self, segment: str = "all") -> dict[str, Any]:
+        def count(split: str, scores: Scores) -> int:
+            if segment == "all":
+                return self.results.data.users[self.number, split]
+            return max(scores.users(setting, segment) for setting in scores.settings)
+
+        return {
+            "users": count("test", self.test),
+            "validation_users": count("validation", self.validation),
+        }
+
+    def decision(self, segment: str = "all", **more: Any) -> Decided | Undecided:
+        choice = self.choice if segment == "all" else self.choice_for(segment)
+        if choice is None or not choice.meets_requirements:
+            status: Any = "requirements_not_met" if choice else "insufficient_data"
+            return Undecided(status=status, **self.counts(segment), **more)
+        ndcg, baseline = (
+            number(mean(self.test.per_user(setting, "ndcg", segment)))
+            for setting in (choice.recommended, choice.baseline)
+        )
+        found = self.counts(segment) | self.named(choice.recommended) | more
+        return Decided(status="ok", ndcg=ndcg, baseline_ndcg=baseline, **found)
+
+    def named(self, setting: Setting) -> dict[str, Any]:
+        return setting.columns | vars(self.named_history(setting.history))
+
+    def named_history(self, history: History) -> NamedHistory:
+        label = history.phrase(self.results.protocol.study.size)
+        return NamedHistory(**history.columns, label=label)
+
+    def test_values(self, setting: Setting) -> dict[str, float]:
+        metrics = self.test.metrics.metrics
+        return {"miscalibration": np.nan} | {
+            name: mean(self.test.series(setting, name)) for name in metrics
+        }
+
+    def tested(self, setting: Setting) -> TestedSetting:
+        protocol = self.results.protocol
+        recipe = self.results.tunings[setting.model, setting.history, self.number].recipe
+        assert recipe is not None
+        values: dict[str, Any] = {
+            name: number(one) for name, one in self.test_values(setting).items()
+        }
+        return TestedSetting(
+            type=recipe.type,
+            settings=recipe.settings,
+            epochs=recipe.epochs,
+            reranker_settings=protocol.reranking(setting.model, setting.variant).settings,
+            valid_ndcg=mean(self.validation.per_user(setting, "ndcg")),
+            **self.named(setting) | values,
+        )
+
+
+def folds(results: Results) -> tuple[list[Fold], pl.DataFrame]:
+    """The newest first, and the table of all their metrics."""
+    made: list[Fold] = []
+    for fold in reversed(results.protocol.folds):
+        validation, test = (results.scores(fold, split) for split in SPLITS)
+        made.insert(
+            0, Fold(results, fold, validation, test, older=[one.validation for one in made])
+        )
+    return made, pl.concat(
+        result_tables.in_order(result_tables.estimates(scores)).with_columns(
+            fold=fold.number, split=pl.lit(split)
+        )
+        for fold in made
+        for split, scores in zip(SPLITS, (fold.validation, fold.test), strict=True)
+    )

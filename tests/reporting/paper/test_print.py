@@ -1,0 +1,184 @@
+"""Tables, figures, methods and references for a paper."""
+
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import polars as pl
+import pytest
+import yaml
+from PIL import Image
+from support.docs import blocks
+from support.logs import saved, synthetic
+from support.project import ROOT, config
+
+from driftcal import DriftcalError
+from driftcal.checking import resolve, validate
+from driftcal.cli.main import main
+from driftcal.config.paper import PaperTable
+from driftcal.config.sources import SOURCES
+from driftcal.metrics.registry import METRICS
+from driftcal.models.registry import MODELS
+from driftcal.protocols.registry import PROTOCOLS
+from driftcal.reporting.paper.layout import Layout
+from driftcal.reporting.paper.methods import REFERENCES, entries
+from driftcal.reporting.paper.table import Table
+from driftcal.rerankers.registry import RERANKERS
+
+needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+
+
+def compiled(folder):
+    """LaTeX's log, once the preview has its references."""
+    latex = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "preview"]
+    for command in (latex, ["bibtex", "preview"], latex, latex):
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        assert done.returncode == 0, done.stdout[-2000:]
+    return done.stdout
+
+
+def cells(**settings):
+    """A table of three models with made-up values, of which a and c differ significantly."""
+    checked = validate(config(protocol="random", models={one: {"type": "p3"} for one in "abc"}))
+    protocol = resolve(checked.studies["s"], checked.datasets["d"])
+    key = {"history": "all", "length": None, "reranker": "none", "weight": None, "profile": None}
+    means = {"ndcg": [0.304, 0.296, 0.1], "miscalibration": [2.0, 1.0, None]}
+    metrics = pl.DataFrame(
+        {"model": model, **key, "segment": "all", "metric": name, "mean": mean}
+        | {"ci_low": mean and mean - 0.2, "ci_high": mean and mean + 0.2}
+        for name in means
+        for model, mean in zip("abc", means[name], strict=True)
+    )
+    sides = {f"{name}_{side}": value for side in "ab" for name, value in key.items()}
+    tests = pl.DataFrame(
+        {"family": "settings", "metric": "ndcg", "model_a": "a", "model_b": other, **sides}
+        | {"difference": 0.1, "p_holm": p, "tests": 3}
+        for other, p in (("b", 0.06), ("c", 0.04))
+    )
+    table = PaperTable(metrics=list(means), digits=2, **settings)
+    text = Table(Layout(protocol), table, metrics.filter(metric="ndcg"), metrics, tests).latex("t")
+    return [line.removesuffix(r" \\").split(" & ") for line in re.findall(r"(?m)^[abc] &.*", text)]
+
+
+def test_the_best_is_bold_the_second_underlined_and_a_tested_gap_marked():
+    assert cells() == [
+        ["a", r"\textbf{0.30}", r"\underline{2.00}"],
+        ["b", r"\textbf{0.30}", r"\textbf{1.00}"],
+        ["c", r"\underline{0.10}\rlap{$^{\dagger}$}", "--"],
+    ]
+    assert cells(rows=["c", "a"], against="c", intervals=True)[1][1] == (
+        r"\textbf{0.30}\rlap{$^{\ast}$}\enspace{\scriptsize[0.10, 0.50]}"
+    )
+
+
+def laid_out():
+    figures = {
+        "dots": {"panels": ["ndcg", "recall@5"], "rows": ["my_ease + twra"], "width": "column"},
+        "history": {
+            "x": "history",
+            "panels": ["ndcg", "recall"],
+            "rows": ["popularity", "my_ease"],
+            "width": "column",
+        },
+        "weights": {"x": "weight"},
+        "paths": {"x": "evenness", "panels": ["ndcg", "novelty", "hamming"], "width": "column"},
+    }
+    paper = {
+        "names": {"popularity": r"50% $top_1$ & \co #1", "ndcg": "nDCG"},
+        "tables": {
+            "wide": {"intervals": True},
+            "narrow": {"width": "column", "against": "popularity"},
+        },
+        "figures": figures,
+    }
+    models = {"my_ease": {"type": "ease", "regularization": [10, 50]}, "popularity": {}}
+    rerankers = {"twra": {"weight": [0.1, 0.4]}}
+    study = {"protocol": "in_window", "windows": {"size": "1d", "lengths": [2, 4]}, "seeds": 2}
+    given = config(**study, models=models, rerankers=rerankers, cutoffs=[5], paper=paper)
+    return given | {"figures": {"dpi": 60}}
+
+
+def test_a_layout_is_followed_and_restyling_reruns_no_result(project):
+    given, root = laid_out(), project.results / "s"
+    project.compute(given, "all")
+    assert [Image.open(root / f"figures/paper_{one}.png").width for one in ("dots", "weights")] == [
+        199,
+        420,
+    ]
+    right_edge = np.array(Image.open(root / "figures/paper_history.png").convert("L"))[:, -1]
+    assert (right_edge == 255).all()
+    assert r"my ease + TWRA (weight 0.4) & " in (root / "paper/table_wide.tex").read_text()
+    methods = (root / "paper/methods.tex").read_text()
+    for fact in (
+        "synthetic log",
+        "120 users",
+        r"regularization \{10, 50\}",
+        "seeds 0 and 1",
+        "driftcal 0.",
+    ):
+        assert fact in methods
+    cited = {key for keys in re.findall(r"\\cite\{(.*?)\}", methods) for key in keys.split(",")}
+    assert (
+        cited
+        == set(entries((root / "paper/references.bib").read_text()))
+        >= {"steck2019", "dong2019"}
+    )
+    if shutil.which("pdflatex"):
+        assert "undefined" not in compiled(root / "paper")
+
+    paper = given["studies"]["s"]["paper"]
+    paper["tables"]["wide"]["digits"] = 2
+    assert project.run(given) == {"s/report"}
+    paper["figures"]["dots"]["width"] = "page"
+    assert project.run(given) == {"s/figures", "s/report"}
+
+
+@needs_tex
+def test_the_shipped_example_compiles_on_a_small_log(project):
+    main(["init", "--from", "movietweetings"])
+    given = yaml.safe_load((project.folder / "config.yaml").read_text())
+    given["datasets"]["movietweetings"] |= saved(project.folder, synthetic())
+    study = given["studies"]["movietweetings"]
+    study["models"]["sasrec"], study["seeds"] = {"max_epochs": 1}, 1
+    project.compute(given, "all")
+    folder = project.results / "movietweetings/paper"
+    log = compiled(folder)
+    assert "undefined" not in log and "Float too large" not in log
+    assert {"carbonell1998", "dooms2013", "hu2008", "kang2018"} < set(
+        entries((folder / "references.bib").read_text())
+    )
+    plain, varied = (
+        project.value("diversity", "movietweetings", model="ials", **where)
+        for where in ({}, {"reranker": "mmr", "weight": 0.6})
+    )
+    assert plain < varied
+
+
+@pytest.mark.parametrize(
+    ("paper", "message"),
+    [
+        ({"names": {"popular": "Pop"}}, "no label 'popular'. Did you mean 'popularity'"),
+        ({"tables": {"t": {"metrics": ["ndcg@5"]}}}, "no metric 'ndcg@5'"),
+        ({"tables": {"t": {"rows": ["popularity + mmr"]}}}, "no re-ranker 'mmr'"),
+        ({"tables": {"t": {"rows": [{"model": "popularity", "weight": 1}]}}}, "no setting like"),
+        ({"figures": {"f": {"x": "weight"}}}, "x: weight needs rows"),
+    ],
+)
+def test_a_wrong_layout_is_refused_before_any_job(paper, message):
+    with pytest.raises(DriftcalError, match=f"studies.s: paper: .*{message}"):
+        validate(config(paper=paper))
+
+
+def test_the_documented_layout_and_the_shipped_studies_are_valid():
+    study = yaml.safe_load(blocks("docs/paper.md", "yaml")[0])
+    assert validate(config(**study)).studies["s"].paper.figures
+    assert validate(yaml.safe_load((ROOT / "studies/lin2024-sequential.yaml").read_text()))
+
+
+def test_every_citation_has_an_entry_and_every_entry_is_cited():
+    methods = [
+        one.load(name) for one in (MODELS, RERANKERS, METRICS, PROTOCOLS) for name in one.built_in
+    ]
+    cited = {key for one in (*methods, *SOURCES.values()) for key in one.cites}
+    assert cited | {"holm1979"} == set(entries(REFERENCES.read_text()))
