@@ -10,7 +10,7 @@ import driftcal
 from benchmarks import peers
 from benchmarks.common import AUTHORS_GRID, dataset, fastest, table, tested
 from driftcal.config.grids import points
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.tuning import tune
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine
@@ -49,7 +49,7 @@ def _fit(split: Any, settings: dict[str, Any]) -> tuple[Any, np.ndarray]:
         epochs.append((trained - last, resumed - trained, score))
         return score
 
-    return Recipe("bpr", settings).fit(split.validation.training, validate), np.array(epochs).T
+    return ModelSpec("bpr", settings).fit(split.validation.training, validate), np.array(epochs).T
 
 
 def against_recbole(data: Path) -> str:
@@ -103,7 +103,7 @@ def against_implicit(data: Path) -> str:
 def profile(data: Path) -> str:
     split = _split(data, "kuairec-14d", "1d", 14)
     task, options = split.validation, BPROptions(**_SETTINGS)
-    model = Recipe("bpr", _SETTINGS, epochs=20).fit(task.training)
+    model = ModelSpec("bpr", _SETTINGS, epochs=20).fit(task.training)
     sampler, engine = (
         Sampler(task.training),
         NumbaEngine(initial_weights(task.training, 64), options),

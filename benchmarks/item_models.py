@@ -6,7 +6,7 @@ from pathlib import Path
 import driftcal
 from benchmarks import peers
 from benchmarks.common import dataset, fastest, table, tested
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.scoring import Scorer
 
 
@@ -14,23 +14,23 @@ def against_peers(data: Path) -> str:
     split = driftcal.split(driftcal.cut(driftcal.load(**dataset(data, "ml-1m"))))
     contests = {
         "ItemKNN": (
-            Recipe("itemknn", {"neighbors": 100}),
+            ModelSpec("itemknn", {"neighbors": 100}),
             {
                 "RecBole": {"model": "ItemKNN", "k": 100, "shrink": 0.0},
                 "implicit": {"neighbors": 100},
             },
         ),
         "EASE": (
-            Recipe("ease", {"regularization": 250}),
+            ModelSpec("ease", {"regularization": 250}),
             {"RecBole": {"model": "EASE", "reg_weight": 250.0}},
         ),
     }
     rows = []
-    for name, (recipe, rivals) in contests.items():
+    for name, (spec, rivals) in contests.items():
 
-        def work(recipe: Recipe = recipe) -> object:
+        def work(spec: ModelSpec = spec) -> object:
             # Nothing that a grid would share is carried from one run to the next.
-            model = recipe.fit(replace(split.test.training, _shared={}))
+            model = spec.fit(replace(split.test.training, _cached={}))
             return Scorer(model, split.test).lists(10)
 
         ours, lists = fastest(work)

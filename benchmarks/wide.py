@@ -17,7 +17,7 @@ from benchmarks import peers, workflow
 from benchmarks.common import dataset, fastest, table, tested
 from benchmarks.studies import config
 from driftcal.cli.main import main
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.scoring import Scorer
 
 _COLUMNS = {"user": "user", "item": "item", "time": "time"}
@@ -56,11 +56,11 @@ def saved(
     }
 
 
-def _timed(recipe: Recipe, split: Any) -> tuple[float, np.ndarray]:
+def _timed(spec: ModelSpec, split: Any) -> tuple[float, np.ndarray]:
     """The fit, and a top 10 for every user."""
 
     def work() -> np.ndarray:
-        model = recipe.fit(replace(split.test.training, _shared={}))
+        model = spec.fit(replace(split.test.training, _cached={}))
         return Scorer(model, split.test).lists(10)
 
     return fastest(work)
@@ -71,7 +71,7 @@ def items(_: Path) -> str:
     for count in sizes:
         split = driftcal.split(driftcal.cut(driftcal.load(**saved(folder, 160_000, 15_000, count))))
         for kind in ("itemknn", "p3", "rp3beta"):
-            rows.setdefault(f"`{kind}`", []).append(_timed(Recipe(kind, {}), split)[0])
+            rows.setdefault(f"`{kind}`", []).append(_timed(ModelSpec(kind, {}), split)[0])
         theirs = peers.run("implicit", split, neighbors=100)["seconds"]
         rows.setdefault("implicit's cosine neighbours", []).append(float(theirs))
     lines = [
@@ -85,9 +85,9 @@ def ease(data: Path) -> str:
     for name, heads in (("ml-1m", (1000, 2000)), ("movietweetings", (2000, 5000))):
         split = driftcal.split(driftcal.cut(driftcal.load(**dataset(data, name))))
         for head in (*heads, None):
-            recipe = Recipe("ease", {"max_items": head})
+            spec = ModelSpec("ease", {"max_items": head})
             seconds, lists = fastest(
-                lambda r=recipe, s=split: Scorer(r.fit(s.test.training), s.test).lists(10), 1
+                lambda r=spec, s=split: Scorer(r.fit(s.test.training), s.test).lists(10), 1
             )
             kept = f"{head:,}" if head else f"All {split.context.shape[1]:,}"
             rows.append([f"`{name}`", kept, f"{seconds:.1f}", f"{tested(split, lists):.4f}"])

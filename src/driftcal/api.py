@@ -44,7 +44,7 @@ from driftcal.protocols.holdout import Holdout
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.protocols.samples import cutting, public_tables, timeline
 from driftcal.protocols.samples.sample import Sample
-from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.readers import download, notices
 from driftcal.readers.values import as_text
 from driftcal.rerankers.lists import all_lists
@@ -83,16 +83,16 @@ class _Split:
         study, self.protocol = protocol.study, protocol
         self.history, self.data, self.samples, self.fold = history, data, samples, fold
         self.k, seed = study.top_k, study.seeds[0]
-        catalogues = {s: Catalogue(samples[s], data.log.ids, data.categories) for s in SPLITS}
+        with_ids = {s: SampleWithIds(samples[s], data.log.ids, data.categories) for s in SPLITS}
         validation, self.context = (
-            protocol.context(catalogues[s], history, fold, s, seed) for s in SPLITS
+            protocol.context(with_ids[s], history, fold, s, seed) for s in SPLITS
         )
         self.validation, self.test = validation.task, self.context.task
         #: On the IDs of `available` and `exclude` that match nothing.
         self.notices: list[str] = []
         if protocol.deployment_tables is not None:
             with notices.collected() as self.notices:
-                barred = unavailable(protocol.options, self.context.catalogue)
+                barred = unavailable(protocol.options, self.context.with_ids)
             self.test.training.unavailable = barred
         self.test.training.across_folds = self.validation.training.across_folds
 
@@ -219,7 +219,7 @@ def forward(
     }
     protocol = checking.resolve(_study("forward", seed, **study), data.settings)
     steps = data.settings.prepare
-    built = timeline.build(data.log, steps, protocol.study.cut, has_cutoff=True)
+    built = timeline.build(data.log, steps, protocol.study.windowing, has_cutoff=True)
     built.require(length or 1, "length")
     *_, test, validation = protocol.cut("", built, data.log, steps)
     history = protocol.histories[0] if length or half_life else ALL
@@ -240,13 +240,13 @@ def fit(split: _Split, model: str, /, **settings: Any) -> _Fitted:
     fitter = Fitter(split.validation.training, DEFAULT_MEMORY_GB)
     with threadpool_limits(1):
         tuning = tune(grid.type, grid.points, validation, fitter)
-        if tuning.recipe is None or tuning.best is None or split.test.is_empty:
+        if tuning.spec is None or tuning.best is None or split.test.is_empty:
             problem = tuning.points[0].problem or "too little data to train, validate and test on"
             raise DriftcalError(f"{model} cannot be fitted: {problem}")
         if split.protocol.refits:
-            fitted = tuning.recipe.fit(split.test.training)
+            fitted = tuning.spec.fit(split.test.training)
         else:
-            fitted = fitter.fit(tuning.recipe, validation).model
+            fitted = fitter.fit(tuning.spec, validation).model
     return _Fitted(tuning.best.settings, tuning.best.score, fitted, split)
 
 
@@ -261,7 +261,7 @@ def recommend(fitted: _Fitted, reranker: str | None = None, /, **options: Any) -
         raise DriftcalError("give one re-ranker, with one weight and one value of each setting")
     with threadpool_limits(1):
         [lists] = all_lists(Scorer(fitted.scoring, split.test), settings[-1:], split.context)
-    return named_lists(lists, split.context.catalogue.sample, split.context.catalogue.ids)
+    return named_lists(lists, split.context.with_ids.sample, split.context.with_ids.ids)
 
 
 def measure(split: _Split, lists: Any, *, per_user: bool = False) -> Any:

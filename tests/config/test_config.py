@@ -77,7 +77,7 @@ def test_scientific_notation_is_a_number():
 
 def test_counts_may_be_in_quotes():
     study = validate(config(seeds="2", windows={"size": "1D", "lengths": "3"})).studies["s"]
-    assert (study.seeds, study.cut.lengths, study.cut.size) == ([0, 1], [1, 2, 3], "1d")
+    assert (study.seeds, study.windowing.lengths, study.windowing.size) == ([0, 1], [1, 2, 3], "1d")
 
 
 def test_a_repeated_key_is_refused(tmp_path):

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 from support.matrices import context_of, links, seeds, task_of
 
 from driftcal.config.studies import Study
-from driftcal.metrics.suite import Suite
+from driftcal.metrics.suite import MetricSuite
 
 TAGS = csr_array([[1, 0], [0.5, 0.5], [0, 1], [0, 0]])
-SUITE = Suite(Study(dataset="d", protocol="random"), {})
+SUITE = MetricSuite(Study(dataset="d", protocol="random"), {})
 over_lists = SUITE.measure_all
 
 

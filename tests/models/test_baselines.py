@@ -9,13 +9,13 @@ from support.project import config
 
 from driftcal import DriftcalError, components
 from driftcal.checking import validate
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 
 
 def test_ials_reaches_the_minimum_of_the_weighted_squares():
     weights, alpha, ridge = links(5, 30, 20, weighted=True), 4, 2
     settings = {"factors": 3, "alpha": alpha, "regularization": ridge, "iterations": 300}
-    model = Recipe("ials", settings).fit(task_of(weights).training)
+    model = ModelSpec("ials", settings).fit(task_of(weights).training)
     users, items = model.user_factors, model.dots.items
     errors = (1 + alpha * weights) * (model.score(np.arange(30)) - (weights > 0))
     assert np.abs(users).max() > 0.1

@@ -14,7 +14,7 @@ from support.matrices import links, seeds
 from support.project import SMALL, config
 
 import driftcal
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.blend import candidates, learning
 from driftcal.models.blend.features import KINDS, Features
 from driftcal.models.blend.snapshot import Snapshot
@@ -152,7 +152,7 @@ def test_the_networks_gradients_are_those_of_its_plain_loss():
 def test_features_from_an_earlier_fold_change_no_score():
     split = driftcal.forward(driftcal.load(synthetic=SMALL), "1d")
     remembered = driftcal.fit(split, "blend").model.score(np.arange(120))
-    afresh = Recipe("blend", {}).fit(replace(split.test.training, across_folds={}))
+    afresh = ModelSpec("blend", {}).fit(replace(split.test.training, across_folds={}))
     assert (remembered == afresh.score(np.arange(120))).all()
     np.testing.assert_allclose(remembered.sum(axis=1), 1, rtol=1e-5)
 
@@ -190,5 +190,5 @@ SHOP = "user,item,time\n" + "".join(
 def test_repeat_by_hand(tmp_path, history, counts, listed):
     split = driftcal.forward(read(tmp_path / "log.csv", SHOP), "1d", repeats="allow", **history)
     assert split.test.training.counts.toarray()[0].tolist() == counts
-    lists = Scorer(Recipe("repeat", {}).fit(split.test.training), split.test).lists(4)
+    lists = Scorer(ModelSpec("repeat", {}).fit(split.test.training), split.test).lists(4)
     assert "".join(split.context.item_ids[lists[0]]) == listed

@@ -8,7 +8,7 @@ import driftcal
 from driftcal import DriftcalError
 from driftcal.compute import dots
 from driftcal.config.grids import points
-from driftcal.evaluation.fitting import Fitter, Recipe
+from driftcal.evaluation.fitting import Fitter, ModelSpec
 from driftcal.evaluation.tuning import tune
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
@@ -112,17 +112,18 @@ def test_a_tie_at_four_decimals_is_a_new_best_and_eleven_worse_epochs_stop():
 
 def test_a_refit_for_the_tuned_epochs_is_the_best_epochs_model(validation):
     settings, training = {"learning_rate": 0.02, "embedding_size": 8}, validation.task.training
-    stopped = Recipe("bpr", settings).fit(training, validation)
+    stopped = ModelSpec("bpr", settings).fit(training, validation)
     assert 1 < stopped.epochs < 300
     users = np.arange(5)
     assert (
-        Recipe("bpr", settings, stopped.epochs).fit(training).score(users) == stopped.score(users)
+        ModelSpec("bpr", settings, stopped.epochs).fit(training).score(users)
+        == stopped.score(users)
     ).all()
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_validation_on_the_device_equals_the_shared_one(validation, device):
-    model = Recipe("bpr", {"embedding_size": 8}, epochs=5).fit(validation.task.training)
+    model = ModelSpec("bpr", {"embedding_size": 8}, epochs=5).fit(validation.task.training)
     model.adopt(np.sign(model.weights), validation.task.training)  # Many ties.
     tables = torch.tensor(model.weights[None], device=device)
     assert DeviceValidation(validation, device)(tables) == [validation(model)]
@@ -138,7 +139,7 @@ def test_a_stacked_grid_finds_what_single_fits_do(validation, device):
     *points, diverged = tune("bpr", grid, validation).points
     assert diverged.status == "failed"
     for point in points:
-        alone = Recipe("bpr", point.settings).fit(validation.task.training, validation)
+        alone = ModelSpec("bpr", point.settings).fit(validation.task.training, validation)
         assert (point.score, point.epochs) == (
             pytest.approx(validation(alone), abs=1e-3),
             alone.epochs,
@@ -169,10 +170,10 @@ def test_points_in_lockstep_are_single_fits_in_any_memory(validation):
     fitter = Fitter(training, 1)
     tuning = tune("bpr", grid, validation, fitter)
     for point in tuning.points:
-        alone = Recipe("bpr", point.settings).fit(training, validation)
+        alone = ModelSpec("bpr", point.settings).fit(training, validation)
         assert (point.score, point.epochs) == (validation(alone), alone.epochs)
     assert validation(fitter.kept["tuned"].model) == tuning.best.score
-    one_at_a_time = 1.5 * Recipe("bpr", grid[-1]).memory(training) / 2**30
+    one_at_a_time = 1.5 * ModelSpec("bpr", grid[-1]).memory(training) / 2**30
     assert tune("bpr", grid, validation, Fitter(training, one_at_a_time)) == tuning
     with pytest.raises(DriftcalError, match="halve_every trains all 4 grid points at once"):
         halved = [point | {"halve_every": 1} for point in grid]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from support.matrices import links, seeds, task_of
 
 from driftcal import DriftcalError
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.registry import MODELS
 from driftcal.models.scoring import Scorer
 
@@ -23,7 +23,7 @@ each_model = pytest.mark.parametrize("kind", FITTED)
 def scorer(kind, matrix):
     task = task_of(matrix)
     settings = SMALL.get(kind, {})
-    return Scorer(Recipe(kind, settings, epochs=EPOCHS.get(kind)).fit(task.training), task)
+    return Scorer(ModelSpec(kind, settings, epochs=EPOCHS.get(kind)).fit(task.training), task)
 
 
 @each_model
@@ -66,4 +66,4 @@ def test_the_missing_square_of_a_checkerboard_comes_first(kind):
 def test_a_catalogue_too_large_is_refused_with_the_estimate():
     training = task_of(np.ones((1, 100_000))).training
     with pytest.raises(DriftcalError, match=r"ease needs about 186 GB.*limits\.memory_gb"):
-        Recipe("ease", {}).require_memory(training, 16)
+        ModelSpec("ease", {}).require_memory(training, 16)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.matrices import links, scores_of, seeds, task_of
 
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models import itemknn, walk
 from driftcal.models.scoring import Scorer
 
@@ -75,7 +75,7 @@ def test_ease_on_the_most_popular_items_alone(head):
     expected = np.zeros(x.shape)
     expected[:, kept] = scores_of("ease", x[:, kept], regularization=3)
     task = task_of(x)
-    model = Recipe("ease", {"regularization": 3, "max_items": head}).fit(task.training)
+    model = ModelSpec("ease", {"regularization": 3, "max_items": head}).fit(task.training)
     np.testing.assert_allclose(model.score(np.arange(60)), expected, atol=1e-5)
     # A user with no rows gets the most popular items.
     assert Scorer(model, task).lists(5)[0].tolist() == kept[:5].tolist()

@@ -6,7 +6,7 @@ import torch
 from support.matrices import links, task_of
 
 from driftcal.errors import DivergedError, TooLittleDataError
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.sasrec.model import SASRec
 from driftcal.models.sasrec.network import Dropout, Network, softmax_slopes
 from driftcal.models.sasrec.sequences import Sequences
@@ -88,7 +88,7 @@ def test_it_learns_which_item_follows_where_the_items_alone_cannot_tell(device):
     training = task_of(times > 0).training
     training.times = times[times > 0]
     settings = {"embedding_size": 16, "max_length": 4, "batch_size": 100, "device": device}
-    chances = Recipe("sasrec", settings, epochs=25).fit(training).score(np.arange(200))
+    chances = ModelSpec("sasrec", settings, epochs=25).fit(training).score(np.arange(200))
     assert (chances.argmax(axis=1) == (walks[:, -1] + 1) % 20).all()
     np.testing.assert_allclose(chances.sum(axis=1), 1, rtol=1e-5)
 
@@ -100,15 +100,15 @@ def test_it_stops_early_and_keeps_its_best_epoch():
         seen.append(model.score(np.arange(12)))
         return next(scores)
 
-    model = Recipe("sasrec", {"patience": 1}).fit(training, validate)
+    model = ModelSpec("sasrec", {"patience": 1}).fit(training, validate)
     assert (model.epochs, len(seen)) == (2, 4)
     np.testing.assert_array_equal(model.score(np.arange(12)), seen[1])
-    refit = Recipe("sasrec", {}, epochs=2).fit(training)
+    refit = ModelSpec("sasrec", {}, epochs=2).fit(training)
     np.testing.assert_array_equal(refit.score(np.arange(12)), seen[1])
 
 
 def test_single_items_and_an_overflow_are_told_apart():
     with pytest.raises(TooLittleDataError, match="no user has two items"):
-        Recipe("sasrec", {}).fit(task_of(np.eye(4)).training)
+        ModelSpec("sasrec", {}).fit(task_of(np.eye(4)).training)
     with pytest.raises(DivergedError, match="learning_rate"):
-        Recipe("sasrec", {"learning_rate": 1e30}, epochs=3).fit(task_of(links(0)).training)
+        ModelSpec("sasrec", {"learning_rate": 1e30}, epochs=3).fit(task_of(links(0)).training)

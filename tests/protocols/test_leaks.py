@@ -85,7 +85,7 @@ def test_other_answers_change_nothing_that_models_and_re_rankers_get(given, prot
     else:
         other = split_of(rows, protocol, tmp_path)
         # The answers are changed in place, since other rows would be split in another way.
-        sample = other.context.catalogue.sample
+        sample = other.context.with_ids.sample
         sample.item[:] = sample.item[::-1].copy()
         other.test.relevant.indices[:] = 0
         other.test.consumed.indices[:] = 0
@@ -95,7 +95,7 @@ def test_other_answers_change_nothing_that_models_and_re_rankers_get(given, prot
     seen = []
     for tried in (split, other):
         fitted = driftcal.fit(tried, "spies:Model")
-        tried.context.shared("of a metric", lambda tried=tried: tried.test.relevant)
+        tried.context.cached("of a metric", lambda tried=tried: tried.test.relevant)
         driftcal.recommend(fitted, "spies:Reranker")
         seen.append(contents(given))
     assert {".model..matrix", ".re-ranker..1.task.history"} < set(seen[0]) == set(seen[1])

@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 from driftcal.config.grids import RerankerSweep
 from driftcal.config.studies import Calibration
 from driftcal.datasets.log import Ids
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.own import OwnModel
 from driftcal.models.scoring import Scorer, Scoring
 from driftcal.protocols.samples.sample import Sample
-from driftcal.protocols.tasks.catalogue import Catalogue
 from driftcal.protocols.tasks.context import Context
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.protocols.tasks.past import Past
 from driftcal.protocols.tasks.task import Task
 from driftcal.protocols.tasks.training import Training
@@ -42,7 +42,7 @@ def task_of(matrix, relevant=None, **more):
 
 
 def scores_of(kind, matrix, **settings):
-    return Recipe(kind, settings).fit(task_of(matrix).training).score(np.arange(len(matrix)))
+    return ModelSpec(kind, settings).fit(task_of(matrix).training).score(np.arange(len(matrix)))
 
 
 class Fixed(Scoring):
@@ -57,8 +57,8 @@ def context_of(task, k, categories=None, **calibration):
     users, items = map(np.arange, task.seen.shape)
     sample = Sample(users, items, *task.history.nonzero(), sizes=None)
     ids = Ids(pl.Series(users).cast(pl.String), pl.Series(items).cast(pl.String))
-    catalogue = Catalogue(sample, ids, categories)
-    return Context(task, k, catalogue.metadata, Calibration(**calibration), catalogue=catalogue)
+    with_ids = SampleWithIds(sample, ids, categories)
+    return Context(task, k, with_ids.metadata, Calibration(**calibration), with_ids=with_ids)
 
 
 def reranked(scores, task, k, kind, categories=None, own=False, **options):

@@ -4,7 +4,7 @@ import html
 import re
 
 from driftcal.checking import resolve, validate
-from driftcal.evaluation.outcome import by_key
+from driftcal.evaluation.trial_result import by_key
 from driftcal.reporting.study_files import StudyFiles
 
 

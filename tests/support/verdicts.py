@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from driftcal.checking import resolve, validate
-from driftcal.evaluation.measurements import Scores
-from driftcal.evaluation.outcome import Outcome
+from driftcal.evaluation.split_results import SplitResults
+from driftcal.evaluation.trial_result import TrialResult
 from driftcal.reporting.sentences import verdict as telling
 from driftcal.rerankers.variants import Variant
 from driftcal.verdict.result import Difference, TestedSetting, Verdict
@@ -25,7 +25,7 @@ def scores_of(protocol, means, noise=0.1):
     A key is a model, the name of a history, and maybe a variant. A value is a mean, or a mean and
     that setting's own noise.
     """
-    scores = Scores(protocol.metrics, np.zeros((1, USERS), np.int8))
+    scores = SplitResults(protocol.metrics, np.zeros((1, USERS), np.int8))
     histories = {history.name: history for _, history in protocol.trials}
     random = np.random.default_rng(0)
     for (model, history, *variant), given in means.items():
@@ -33,8 +33,10 @@ def scores_of(protocol, means, noise=0.1):
         values = np.ones((1, len(protocol.metrics.per_user), USERS))
         errors = random.normal(0, deviation, USERS)
         values[0, protocol.metrics.per_user.index("ndcg")] = mean + errors - errors.mean()
-        outcome = Outcome(np.arange(USERS), values, np.zeros((1, 1, USERS, 1), int), np.array(10))
-        scores.add(model, histories[history], variant or [Variant()], outcome)
+        trial_result = TrialResult(
+            np.arange(USERS), values, np.zeros((1, 1, USERS, 1), int), np.array(10)
+        )
+        scores.add(model, histories[history], variant or [Variant()], trial_result)
     return scores
 
 

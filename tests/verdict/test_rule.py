@@ -5,9 +5,9 @@ import numpy as np
 from driftcal.components import Need
 from driftcal.config.studies import Study
 from driftcal.config.verdict import Rule
-from driftcal.evaluation.measurements import Scores
-from driftcal.evaluation.outcome import Outcome
-from driftcal.metrics.suite import Suite
+from driftcal.evaluation.split_results import SplitResults
+from driftcal.evaluation.trial_result import TrialResult
+from driftcal.metrics.suite import MetricSuite
 from driftcal.protocols.histories.base import ALL
 from driftcal.protocols.histories.window import Window
 from driftcal.rerankers.variants import Variant
@@ -23,16 +23,16 @@ def period(settings, unmet=(), seed=0):
 
     A third number is how many of 10 items the lists show, which sets their coverage and evenness.
     """
-    suite = Suite(Study(dataset="d", protocol="forward"), dict.fromkeys(unmet))
+    suite = MetricSuite(Study(dataset="d", protocol="forward"), dict.fromkeys(unmet))
     suite.per_user = [name for name in ("ndcg", "miscalibration") if name in suite]
-    random, scores = np.random.default_rng(seed), Scores(suite, np.zeros((1, USERS), np.int8))
+    random, scores = np.random.default_rng(seed), SplitResults(suite, np.zeros((1, USERS), np.int8))
     for (history, weight), (ndcg, miscalibration, *shown) in settings.items():
         noise = random.normal(0, 0.1, (2, USERS))
         values = noise - noise.mean(axis=1, keepdims=True) + [[ndcg], [miscalibration]]
         lists = np.arange(USERS).reshape(1, 1, -1, 1) % (shown or [1])[0]
-        outcome = Outcome(np.arange(USERS), values[None], lists, np.array(10))
+        trial_result = TrialResult(np.arange(USERS), values[None], lists, np.array(10))
         scores.add(
-            "m", HISTORIES[history], [Variant("r", weight) if weight else Variant()], outcome
+            "m", HISTORIES[history], [Variant("r", weight) if weight else Variant()], trial_result
         )
     return scores
 

@@ -71,10 +71,10 @@ def test_copied_results_follow_their_inputs(copied, tmp_path_factory, change):
 
 def test_a_cut_or_overwritten_intermediate_is_rebuilt(original, copied):
     given = study(copied.folder, synthetic())
-    outcome = copied.results / "s/work/fits/popularity/all/fold-1.npz"
-    os.truncate(outcome, 100)
+    trial_result = copied.results / "s/work/fits/popularity/all/fold-1.npz"
+    os.truncate(trial_result, 100)
     assert copied.run(given, "tables") == {"s/fit/popularity/all", "s/tables"}
-    outcome.write_bytes(bytes(outcome.stat().st_size))
+    trial_result.write_bytes(bytes(trial_result.stat().st_size))
     assert copied.run(given, "tables") == {"s/fit/popularity/all", "s/tables"}
     assert copied.tables() == original.tables()
 

@@ -28,7 +28,7 @@ for study in STUDIES:
             f"figures_{name}"
         input:
             tables=made_by("tables", name).tables,
-            outcomes=fits_of(study, "outcomes"),
+            trial_results=fits_of(study, "trial_results"),
             graph=[made_by("graph", name).graph for f in figures if f.kind == "workflow"],
         output:
             png=[f"results/{name}/figures/{figure.name}.png" for figure in figures],
@@ -47,7 +47,7 @@ for study in STUDIES:
             script=command("figures"),
             settings=order("figures", study.drawing, skipped=()),
         shell:
-            "{params.script} --tables {input.tables:q} --outcomes {input.outcomes:q}"
+            "{params.script} --tables {input.tables:q} --trial-results {input.trial_results:q}"
             " --graph {input.graph:q} --png {output.png:q}"
             " --pdf {output.pdf:q} --captions {output.captions:q} --log {log:q} <<< {params.settings:q}"
 

@@ -13,7 +13,7 @@ for study in STUDIES:
             ids=of_dataset(rules.ingest.output.ids, study),
             categories=categories_of(study),
         output:
-            outcomes=[f"results/{name}/work/fits/{fold}.npz" for fold in folds],
+            trial_results=[f"results/{name}/work/fits/{fold}.npz" for fold in folds],
             lists=[f"results/{name}/lists/{fold}.parquet" for fold in folds],
             user_metrics=[f"results/{name}/user_metrics/{fold}.parquet" for fold in folds],
             cache=directory(f"results/{name}/work/fits/{{model}}/{{history}}/cache"),
@@ -37,7 +37,7 @@ for study in STUDIES:
             memory_gb=lambda wildcards, input: PLAN.config.limits.memory_gb,
         shell:
             "{params.script} --samples {input.samples:q} --ids {input.ids:q}"
-            " --categories {input.categories:q} --outcomes {output.outcomes:q}"
+            " --categories {input.categories:q} --trial-results {output.trial_results:q}"
             " --lists {output.lists:q} --user-metrics {output.user_metrics:q}"
             " --cache {output.cache:q} --memory-gb {params.memory_gb} --threads {threads}"
             " --log {log:q} <<< {params.settings:q}"
@@ -50,7 +50,7 @@ for study in STUDIES:
                 f"refit_{name}"
             input:
                 verdict=f"results/{name}/tables/verdict.json",
-                outcomes=fits_of(study, "outcomes"),
+                trial_results=fits_of(study, "trial_results"),
                 dataset=of_dataset(rules.ingest.output, study),
                 categories=categories_of(study),
                 samples=samples_of(study)[:1],  # Only its size is read, for the resources.
@@ -73,6 +73,6 @@ for study in STUDIES:
             shell:
                 "{params.script} --verdict {input.verdict:q} --dataset {input.dataset:q}"
                 " --categories {input.categories:q} --samples {input.samples:q}"
-                " --outcomes {input.outcomes:q} --parquet-files {output.parquet:q}"
+                " --trial-results {input.trial_results:q} --parquet-files {output.parquet:q}"
                 " --csv-files {output.csv:q} --summary {output.summary:q}"
                 " --threads {threads} --log {log:q} <<< {params.settings:q}"

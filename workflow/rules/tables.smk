@@ -3,7 +3,7 @@ for study in STUDIES:
     refits, costs = protocol.fits_when_reporting, ModelCosts(study)
 
     rule:
-        """Describe the data, and gather the outcomes into tables, a verdict and a few sentences."""
+        """Describe the data, and gather the results into tables, a verdict and a few sentences."""
         name:
             f"tables_{name}"
         input:
@@ -13,7 +13,7 @@ for study in STUDIES:
             samples=samples_of(study),
             categories=categories_of(study),
             sources=sources_of(study),
-            outcomes=fits_of(study, "outcomes"),
+            trial_results=fits_of(study, "trial_results"),
         output:
             tables=[f"results/{name}/tables/{table}" for table in protocol.tables],
             segments=f"results/{name}/segments.parquet",
@@ -35,7 +35,7 @@ for study in STUDIES:
         shell:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
             " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"
-            " --outcomes {input.outcomes:q} --tables {output.tables:q} --summary {output.summary:q}"
+            " --trial-results {input.trial_results:q} --tables {output.tables:q} --summary {output.summary:q}"
             " --sources {input.sources:q} --segments {output.segments:q}"
             " --model-threads {threads} --log {log:q} <<< {params.settings:q}"
 

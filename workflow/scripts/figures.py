@@ -1,6 +1,6 @@
 """Draw a study's figures."""
 
-from driftcal.evaluation.outcome import by_key
+from driftcal.evaluation.trial_result import by_key
 from driftcal.files import write_json
 from driftcal.jobs.runner import Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudyJob
@@ -12,14 +12,14 @@ from driftcal.reporting.study_files import StudyFiles
 def main(
     settings: StudyJob,
     tables: Inputs,
-    outcomes: Inputs,
+    trial_results: Inputs,
     graph: OptionalInput,
     png: Outputs,
     pdf: Outputs,
     captions: Output,
 ) -> None:
     figures = settings.protocol.all_figures
-    files = StudyFiles(settings.protocol, tables, by_key(outcomes), graph)
+    files = StudyFiles(settings.protocol, tables, by_key(trial_results), graph)
     with style.applied(settings.style) as notes:
         for figure, *paths in zip(figures, png, pdf, strict=True):
             style.save(KINDS[figure.kind].draw(files, figure.subject), paths)

@@ -19,7 +19,7 @@ def main(
     samples: Inputs,
     ids: Input,
     categories: OptionalInput,
-    outcomes: Outputs,
+    trial_results: Outputs,
     lists: Outputs,
     user_metrics: Outputs,
     cache: CacheFolder,
@@ -36,5 +36,5 @@ def main(
     )
     content = {path.stem: content_hash(str(path)) for path in (*samples, ids, categories) if path}
     content["raw"] = str(list(map(file_hashes, settings.raw)))
-    outputs = list(zip(outcomes, lists, user_metrics, strict=True))
+    outputs = list(zip(trial_results, lists, user_metrics, strict=True))
     run_folds(trial, outputs, Cache(cache), content, (settings.tuning_code, settings.code), threads)

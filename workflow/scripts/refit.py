@@ -4,12 +4,12 @@ from driftcal.compute import sparse
 from driftcal.datasets import parquet
 from driftcal.datasets.categories import item_names
 from driftcal.datasets.log import Log
-from driftcal.evaluation.outcome import by_key
+from driftcal.evaluation.trial_result import by_key
 from driftcal.files import write_text
 from driftcal.jobs.runner import Input, Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudyJob
 from driftcal.models.own import allow_threads
-from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.readers import notices
 from driftcal.reporting.sentences import shipped_lists
 from driftcal.reporting.tables.export import write_csv
@@ -19,7 +19,7 @@ from driftcal.serving import availability, deployment
 def main(
     settings: StudyJob,
     verdict: Input,
-    outcomes: Inputs,
+    trial_results: Inputs,
     dataset: Inputs,
     categories: OptionalInput,
     samples: Inputs,
@@ -29,14 +29,14 @@ def main(
     threads: int,
 ) -> None:
     protocol, log = settings.protocol, Log.load(*dataset)
-    model, chosen = shipped_lists.chosen_setting(protocol, verdict, by_key(outcomes))
-    allow_threads(chosen.recipe.type, threads)
-    sample = deployment.up_to_date(log, settings.prepare, protocol.study.cut.step)
-    catalogue = Catalogue(sample, log.ids, sparse.load(categories))
+    model, chosen = shipped_lists.chosen_setting(protocol, verdict, by_key(trial_results))
+    allow_threads(chosen.spec.type, threads)
+    sample = deployment.up_to_date(log, settings.prepare, protocol.study.windowing.duration)
+    with_ids = SampleWithIds(sample, log.ids, sparse.load(categories))
     disliked = availability.disliked(log, settings.prepare, sample)
     names = item_names(settings.names, log.ids.items)
     with notices.collected() as warnings:
-        made = deployment.tables(protocol, chosen, catalogue, disliked, names)
+        made = deployment.tables(protocol, chosen, with_ids, disliked, names)
     for path in parquet_files:
         parquet.write(path, [made[path.stem]])
     for path in csv_files:

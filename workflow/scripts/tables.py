@@ -4,13 +4,13 @@ from driftcal.compute import sparse, threads
 from driftcal.datasets import parquet
 from driftcal.datasets.categories import item_names
 from driftcal.datasets.log import Log
-from driftcal.evaluation.outcome import by_key
+from driftcal.evaluation.trial_result import by_key
 from driftcal.files import read_json, write_text
 from driftcal.jobs.runner import Input, Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudyJob
 from driftcal.protocols.samples.sample import by_name
 from driftcal.protocols.samples.timeline import Timeline
-from driftcal.reporting.findings import Results
+from driftcal.reporting.findings.common import StudyResults
 from driftcal.reporting.tables.description import StudyData
 from driftcal.reporting.tables.export import readable_dataset, readable_summary, write_tables
 
@@ -23,7 +23,7 @@ def main(
     samples: Inputs,
     categories: OptionalInput,
     sources: Inputs,
-    outcomes: Inputs,
+    trial_results: Inputs,
     tables: Outputs,
     segments: Output,
     summary: Output,
@@ -39,7 +39,7 @@ def main(
     data.warnings[:0] = dict.fromkeys(
         w for one in sources for w in read_json(one).get("warnings", [])
     )
-    found = protocol.findings(Results(protocol, by_key(outcomes), data, source))
+    found = protocol.findings(StudyResults(protocol, by_key(trial_results), data, source))
     printed = {
         "dataset": readable_dataset(data.tables["dataset"]),
         "summary": readable_summary(found.tables["summary"], protocol),

@@ -78,7 +78,7 @@ def _read_categories(options: argparse.Namespace, log_item: str, log: Log) -> di
 
 
 def _drafted(options: argparse.Namespace, command: str) -> str:
-    period = options.period and parse(Cutting, {"size": options.period}).step
+    period = options.period and parse(Cutting, {"size": options.period}).duration
     with hints.for_log():
         log, columns, reasons = _read_log(options)
     repeats = _describe(log, columns)

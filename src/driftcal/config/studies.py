@@ -99,14 +99,14 @@ class Study(Settings):
         return max([self.top_k, *self.cutoffs])
 
     @property
-    def cut(self) -> Windows:
-        """`windows`, for the protocols that have them."""
+    def windowing(self) -> Windows:
+        """`windows`, for code that runs only under a protocol that has them."""
         assert self.windows is not None
         return self.windows
 
     @property
-    def size(self) -> Size | None:
-        return self.windows.step if self.windows else None
+    def window_size(self) -> Size | None:
+        return self.windows.duration if self.windows else None
 
     def sweeps_of(self, model: str) -> dict[str, RerankerSweep]:
         return {

@@ -90,7 +90,8 @@ class Cutting(Settings):
     end: Moment | None = None
 
     @property
-    def step(self) -> Size:
+    def duration(self) -> Size:
+        """`size` as a number and a unit."""
         return Size.of(self.size)
 
 

@@ -9,16 +9,16 @@ from driftcal.errors import TooLittleDataError
 from driftcal.models.scoring import Scorer
 from driftcal.protocols.base import Protocol
 from driftcal.protocols.samples.sample import Sample, places
-from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.rerankers.lists import all_lists
-from driftcal.serving.deployment import Chosen
+from driftcal.serving.deployment import TunedSetting
 
 
 def aged_lists(
-    protocol: Protocol, chosen: Chosen, now: Catalogue, then: Sample, split: str
+    protocol: Protocol, chosen: TunedSetting, now: SampleWithIds, then: Sample, split: str
 ) -> Iterator[np.ndarray]:
     """For each seed, the lists of the period's audience. None if there was nothing to fit on."""
-    seeds = protocol.study.seeds[: None if chosen.recipe.build().stochastic else 1]
+    seeds = protocol.study.seeds[: None if chosen.spec.build().stochastic else 1]
     earlier = replace(now, sample=_renumbered(then, now))
     tested = protocol.task(now.sample, chosen.history, 1, split, seeds[0])
     seen, audience = tested.seen, tested.audience
@@ -31,7 +31,7 @@ def aged_lists(
         task.seen = seen
         task.training.unavailable = np.setdiff1d(np.arange(context.shape[1]), earlier.sample.item)
         try:
-            model = chosen.recipe.fit(task.training)
+            model = chosen.spec.fit(task.training)
         except TooLittleDataError:
             return
         scorer = Scorer(model, task, wanted=audience)
@@ -39,7 +39,7 @@ def aged_lists(
         del model, scorer  # Or it would stay in memory while the next one is fitted.
 
 
-def _renumbered(then: Sample, now: Catalogue) -> Sample:
+def _renumbered(then: Sample, now: SampleWithIds) -> Sample:
     """The earlier rows under the period's numbers, so that users who came later have no row."""
     assert then.time is not None and then.window is not None and then.repeat_pair is not None
     assert then.repeat_time is not None and then.repeat_window is not None

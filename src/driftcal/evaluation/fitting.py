@@ -15,7 +15,7 @@ Validate = Callable[[Any], float]
 
 
 @dataclass
-class Recipe:
+class ModelSpec:
     """A model type at one grid point."""
 
     type: str
@@ -49,7 +49,7 @@ class Recipe:
             )
         return needed
 
-    def is_like(self, other: "Recipe", validates: bool, other_validates: bool) -> bool:
+    def is_like(self, other: "ModelSpec", validates: bool, other_validates: bool) -> bool:
         """Whether both give the same model from the same rows."""
         if self.settings != other.settings:
             return False
@@ -60,7 +60,7 @@ class Recipe:
 
 @dataclass
 class Fit:
-    recipe: Recipe
+    spec: ModelSpec
     is_validated: bool
     model: Model
 
@@ -72,13 +72,13 @@ class Fitter:
         self.training, self.limit_gb = training, limit_gb
         self.kept: dict[str, Fit] = {}
 
-    def fit(self, recipe: Recipe, validate: Validate | None = None) -> Fit:
+    def fit(self, spec: ModelSpec, validate: Validate | None = None) -> Fit:
         for kept in list(self.kept.values()):
-            if recipe.is_like(kept.recipe, bool(validate), kept.is_validated):
+            if spec.is_like(kept.spec, bool(validate), kept.is_validated):
                 return kept
-        return Fit(recipe, bool(validate), recipe.fit(self.training, validate))
+        return Fit(spec, bool(validate), spec.fit(self.training, validate))
 
     def keep(self, role: str, fit: Fit) -> None:
         """It replaces the last model in that role. A model that fills the memory is not kept."""
-        if 2 * fit.recipe.memory(self.training) <= self.limit_gb * 2**30:
+        if 2 * fit.spec.memory(self.training) <= self.limit_gb * 2**30:
             self.kept[role] = fit

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from driftcal.evaluation.cache import Cache, keep, restore
-from driftcal.evaluation.outcome import OutcomeFile
 from driftcal.evaluation.records import record
 from driftcal.evaluation.trial import Trial
+from driftcal.evaluation.trial_result import TrialResultFile
 from driftcal.protocols.base import SPLITS
 
 _AFTER_TUNING = {"folds", "models", "rerankers", "metrics", "calibration", "seeds"}
@@ -31,14 +31,14 @@ def run_folds(
     evaluated = study.model_dump(mode="json", exclude={"folds"})
     known = content["ids"], content.get("categories"), content["raw"]
     for fold in reversed(protocol.folds):
-        outcome, lists, user_metrics = files = list(outputs[fold - 1])
+        trial_result, lists, user_metrics = files = list(outputs[fold - 1])
         rows = [content[protocol.sample_name(trial.history, fold, split)] for split in SPLITS]
         points = cache.entry(code[0], tuned, history, study.seeds[0], fold, rows[0], known)
         finished = cache.entry(code[1], evaluated, history, fold, rows, known)
         if restore(finished, files):
             continue
         tuning = trial.tune(fold, threads, points)
-        outcomes = record(trial, fold, trial.runs(fold, tuning), lists, user_metrics)
-        OutcomeFile(outcome).save(tuning, outcomes, trial.ranks)
+        trial_results = record(trial, fold, trial.runs(fold, tuning), lists, user_metrics)
+        TrialResultFile(trial_result).save(tuning, trial_results, trial.ranks)
         keep(finished, files)
     cache.prune()

@@ -19,7 +19,7 @@ class OutsideTrial(Trial):
         for split in SPLITS:
             context, _ = self.prepare(fold, split, study.seeds[0])
             task, is_newest = context.task, (fold, split) == (1, "test")
-            if not task.is_empty and (given := model.deliver(context, study.cut, is_newest)):
+            if not task.is_empty and (given := model.deliver(context, study.windowing, is_newest)):
                 values = self.protocol.metrics.measure(given.lists[task.audience], context)
                 counts = given.counts | {
                     "users_without_list": int((~given.has_list[task.audience]).sum())
@@ -27,7 +27,7 @@ class OutsideTrial(Trial):
                 yield Run(
                     split,
                     study.seeds[0],
-                    context.catalogue.sample,
+                    context.with_ids.sample,
                     given.lists[None],
                     task.audience,
                     values[None],

@@ -12,8 +12,8 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from driftcal.datasets.log import Ids
-from driftcal.evaluation.outcome import Outcome, seed_mean
 from driftcal.evaluation.trial import Run, Trial
+from driftcal.evaluation.trial_result import TrialResult, seed_mean
 from driftcal.files import atomic
 from driftcal.protocols.samples.sample import Sample
 
@@ -45,7 +45,7 @@ def named_lists(lists: np.ndarray, sample: Sample, ids: Ids) -> pl.DataFrame:
 
 def record(
     trial: Trial, fold: int, runs: Iterable[Run], lists: Path, user_metrics: Path
-) -> dict[str, Outcome]:
+) -> dict[str, TrialResult]:
     """Write each run as it comes, and return each split's outcome."""
     variants = [one.variant for one in trial.protocol.rerankings(trial.model)]
     measured = {"user": _TEXT, **dict.fromkeys(trial.protocol.metrics.per_user, pa.float64())}
@@ -117,9 +117,9 @@ def _append(writer: ParquetWriter, keys: tuple[Any, ...], *columns: pa.Array) ->
     writer.write_batch(pa.RecordBatch.from_arrays([*constants, *columns], schema=writer.schema))
 
 
-def _outcome(runs: list[Run]) -> Outcome:
+def _outcome(runs: list[Run]) -> TrialResult:
     sample, audience = runs[0].sample, runs[0].audience
-    return Outcome(
+    return TrialResult(
         sample.user_codes[audience],
         seed_mean([run.values for run in runs]),
         np.stack([run.lists for run in runs]),

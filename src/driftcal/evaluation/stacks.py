@@ -1,7 +1,7 @@
 """How many grid points train side by side. That changes no result, unless they compete."""
 
 from driftcal.errors import DriftcalError
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.base import Model
 from driftcal.protocols.tasks.training import Training
 
@@ -18,9 +18,9 @@ def height(model: Model, each: float, points: int, limit_gb: float, threads: int
 
 
 def within_memory(
-    stack: list[Recipe], training: Training, limit_gb: float, threads: int
-) -> list[list[Recipe]]:
-    each = max(recipe.memory(training) for recipe in stack)
+    stack: list[ModelSpec], training: Training, limit_gb: float, threads: int
+) -> list[list[ModelSpec]]:
+    each = max(spec.memory(training) for spec in stack)
     count = height(stack[0].build(), each, len(stack), limit_gb, threads)
     if count * each > limit_gb * 2**30:
         raise DriftcalError(

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from driftcal.datasets.log import Ids
 from driftcal.errors import TooLittleDataError
-from driftcal.evaluation.fitting import Fitter, Recipe
+from driftcal.evaluation.fitting import Fitter, ModelSpec
 from driftcal.evaluation.rank_pairs import rank_pairs
 from driftcal.evaluation.tuning import Tuning, tune
 from driftcal.limits import DEFAULT_MEMORY_GB
@@ -21,8 +21,8 @@ from driftcal.models.validation import Validation
 from driftcal.protocols.base import SPLITS, Figure, Protocol, Samples
 from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples.sample import Sample
-from driftcal.protocols.tasks.catalogue import Catalogue
 from driftcal.protocols.tasks.context import Context
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.rerankers.lists import all_lists, listed_scores
 
 log = logging.getLogger(__name__)
@@ -64,12 +64,12 @@ class Trial:
     ranks: dict[str, np.ndarray] = field(default_factory=dict)
     _across_folds: dict[str, Any] = field(default_factory=dict)
     _fitter: Fitter | None = None
-    _tested: dict[tuple[str, int], tuple[Recipe, Run]] = field(default_factory=dict)
+    _tested: dict[tuple[str, int], tuple[ModelSpec, Run]] = field(default_factory=dict)
 
     def prepare(self, fold: int, split: str, seed: int) -> tuple[Context, Fitter]:
         sample = self.samples(self.protocol.sample_name(self.history, fold, split))
-        catalogue = Catalogue(sample, self.ids, self.categories)
-        context = self.protocol.context(catalogue, self.history, fold, split, seed)
+        with_ids = SampleWithIds(sample, self.ids, self.categories)
+        context = self.protocol.context(with_ids, self.history, fold, split, seed)
         task = context.task
         task.training.across_folds = self._across_folds
         # A training seed is derived from all that sets its rows apart.
@@ -85,26 +85,28 @@ class Trial:
         return tune(grid.type, grid.points, validation, fitter, threads, checkpoints)
 
     def runs(self, fold: int, tuning: Tuning) -> Iterator[Run]:
-        if not (recipe := tuning.recipe):
+        if not (spec := tuning.spec):
             return
         seeds = self.protocol.study.seeds
-        if self.protocol.has_cutoff and not recipe.build().stochastic:
+        if self.protocol.has_cutoff and not spec.build().stochastic:
             seeds = seeds[:1]
         for seed in seeds:
             for split in SPLITS:
                 key = self.protocol.sample_name(self.history, fold, split), seed
                 earlier, run = self._tested.pop(key, (None, None))
                 validates = not self.protocol.refits or (
-                    split == "validation" and recipe.epochs is None
+                    split == "validation" and spec.epochs is None
                 )
-                if not (earlier and recipe.is_like(earlier, validates, False)):
-                    run = self._run(recipe, fold, split, seed, validates)
+                if not (earlier and spec.is_like(earlier, validates, False)):
+                    run = self._run(spec, fold, split, seed, validates)
                 if run and split == "test" and fold > 1:
-                    self._tested[key] = recipe, run
+                    self._tested[key] = spec, run
                 if run:
                     yield replace(run, split=split)
 
-    def _run(self, recipe: Recipe, fold: int, split: str, seed: int, validates: bool) -> Run | None:
+    def _run(
+        self, spec: ModelSpec, fold: int, split: str, seed: int, validates: bool
+    ) -> Run | None:
         context, fitter = self.prepare(fold, split, seed)
         task, protocol = context.task, self.protocol
         if task.is_empty:
@@ -115,7 +117,7 @@ class Trial:
             judged = context if split == "validation" else self.prepare(fold, "validation", seed)[0]
             validation = Validation(judged.task, context.k)
         try:
-            fit = fitter.fit(recipe, validation)
+            fit = fitter.fit(spec, validation)
         except TooLittleDataError as error:
             log.warning("fold %d, seed %d, %s: %s", fold, seed, split, error)
             return None
@@ -128,7 +130,7 @@ class Trial:
         ablations = self._ablations(
             fit.model, context, protocol.sample_name(self.history, fold, split)
         )
-        run = Run(split, seed, context.catalogue.sample, lists, task.audience, values, ablations)
+        run = Run(split, seed, context.with_ids.sample, lists, task.audience, values, ablations)
         if protocol.study.save_scores:
             run.scores = listed_scores(Scorer(fit.model, task), lists)
         return run
@@ -141,7 +143,7 @@ class Trial:
         if model.history:
             newest = (protocol.sample_name(self.history, 1, split) for split in SPLITS)
             is_thorough = sample_name in newest
-            for ablation, ablated in model.ablations(protocol.study.cut.lengths, is_thorough):
+            for ablation, ablated in model.ablations(protocol.study.windowing.lengths, is_thorough):
                 lists = Scorer(ablated, task).lists(context.k, task.audience)
                 found[ablation] = protocol.metrics["ndcg"].measure(lists, context)
                 log.info(

@@ -42,9 +42,9 @@ def target_sentences(usage: Usage) -> list[str]:
 def targets(context: Context) -> csr_array:
     """The distributions that the audience's lists should have."""
     task = context.task
-    return context.shared(
+    return context.cached(
         "targets",
-        lambda: profiles(task.consumed[task.audience], context.catalogue.dataset_categories),
+        lambda: profiles(task.consumed[task.audience], context.with_ids.dataset_categories),
     )
 
 

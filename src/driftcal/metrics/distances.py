@@ -61,8 +61,8 @@ class PopularityMiscalibration(BuiltInMetric):
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
         task = context.task
-        groups = context.shared("popularity groups", lambda: popularity_groups(task.history))
-        target = context.shared(
+        groups = context.cached("popularity groups", lambda: popularity_groups(task.history))
+        target = context.cached(
             "popularity targets", lambda: profiles(task.history[task.audience], groups)
         )
         return jensen_shannon(target, profiles(list_matrix(lists, context.shape[1]), groups))

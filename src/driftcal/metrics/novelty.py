@@ -16,7 +16,7 @@ class Novelty(BuiltInMetric):
         return "bits"
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
-        surprise = context.shared("surprise", lambda: _surprise(context))
+        surprise = context.cached("surprise", lambda: _surprise(context))
         lengths = (lists >= 0).sum(axis=1)
         return surprise[lists].sum(axis=1) / np.where(lengths > 0, lengths, np.nan)
 

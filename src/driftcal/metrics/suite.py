@@ -15,7 +15,7 @@ from driftcal.protocols.tasks.context import Context
 VALID_NDCG = "valid_ndcg"
 
 
-class Suite:
+class MetricSuite:
     """A plain name is a metric at `top_k`, and one like ndcg@5 is that metric at a cut-off."""
 
     def __init__(self, study: Study, unmet: Unmet) -> None:

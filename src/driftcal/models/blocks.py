@@ -11,7 +11,7 @@ from driftcal.compute.jit import kernel
 from driftcal.compute.sparse import entry_rows, with_values
 from driftcal.compute.sparse_top_k import sparse_top_k
 from driftcal.compute.top_k import mask, top_k
-from driftcal.protocols.tasks.sharing import Sharing
+from driftcal.protocols.tasks.caching import Caching
 
 
 class SparseScores(NamedTuple):
@@ -27,7 +27,7 @@ class SparseScores(NamedTuple):
 
 
 @dataclass
-class Block(Sharing):
+class Block(Caching):
     users: np.ndarray
     tie_rank: np.ndarray
     #: What the model says of its scores.
@@ -41,7 +41,7 @@ class Block(Sharing):
 
     def top(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Each user's best items and their scores, padded with NO_ITEM and minus infinity."""
-        items, scores = self.shared(count, lambda: self._top(count))
+        items, scores = self.cached(count, lambda: self._top(count))
         return items.copy(), scores.copy()
 
     def lists(self, k: int) -> np.ndarray:
@@ -109,7 +109,7 @@ class SparseBlock(Block):
     def boosted(self, boost: np.ndarray) -> Block:
         [values] = _boosted(self.listed.data[None], boost[self.listed.indices])
         listed, rests = with_values(self.listed, values), _boosted(self.rests, boost)
-        return replace(self, listed=listed, rests=rests, _shared={})
+        return replace(self, listed=listed, rests=rests, _cached={})
 
 
 @kernel

@@ -56,7 +56,7 @@ class Ease(Model):
         active, self.items = np.flatnonzero(training.item_degree), training.matrix.shape[1]
         self.head = head = active[training.tie_rank[active] < self._head(len(active))]
         matrix = training.matrix[:, head]
-        overlap = training.shared(("ease", len(head)), lambda: gram(matrix, matrix))
+        overlap = training.cached(("ease", len(head)), lambda: gram(matrix, matrix))
         weights = regression(overlap.copy(), self.options.regularization)
         self.matrix, self.listed_per_user = matrix.astype(np.float32), len(head)
         self.is_sparse = 4 * len(head) < self.items

@@ -48,7 +48,7 @@ class ItemKNN(Factored):
         shrink, tie_rank = float(self.options.shrink), training.tie_rank
         count = min(self.options.neighbors, items)
         if _is_dense(items, np.square(sizes, dtype=np.float64).sum()):
-            overlap = training.shared("gram", lambda: gram(matrix, matrix))
+            overlap = training.cached("gram", lambda: gram(matrix, matrix))
             by_candidate = _from_gram(overlap, norms, shrink, tie_rank, count)
         else:
             by_candidate = _from_users(matrix, norms, shrink, tie_rank, count)

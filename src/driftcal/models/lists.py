@@ -60,7 +60,7 @@ class Lists(Model):
     def deliver(self, context: Context, cutting: Cutting, is_newest: bool) -> Delivery | None:
         if not (self.options.time or is_newest):
             return None
-        sample, ids, task = context.catalogue.sample, context.catalogue.ids, context.task
+        sample, ids, task = context.with_ids.sample, context.with_ids.ids, context.task
         clock = sample.period["clock"]
         rows = reading.read(self.options, ids, clock["zone"])
         if self.options.time:

@@ -10,13 +10,13 @@ from driftcal.config.datasets import Items, Step
 from driftcal.config.grids import RerankerSweep
 from driftcal.config.studies import Study
 from driftcal.errors import DriftcalError
-from driftcal.metrics.suite import Suite
+from driftcal.metrics.suite import MetricSuite
 from driftcal.models.registry import MODELS
 from driftcal.protocols.histories.base import ALL, History
 from driftcal.protocols.histories.registry import HISTORIES
 from driftcal.protocols.samples.sample import Sample
-from driftcal.protocols.tasks.catalogue import Catalogue
 from driftcal.protocols.tasks.context import Context
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.protocols.tasks.task import Task
 from driftcal.rerankers.variants import Reranking, Variant, rerankings
 
@@ -97,8 +97,8 @@ class Protocol(Component):
     @property
     def windows_text(self) -> str:
         """For a paper, a sentence on how the windows were counted."""
-        cut = self.study.cut
-        windows = f"windows of {cut.step.phrase(1)}"
+        cut = self.study.windowing
+        windows = f"windows of {cut.duration.phrase(1)}"
         counted = {
             "calendar": f"calendar {windows}, of which the last may be partial",
             "latest": f"{windows}, counted back from {cut.end or 'its last event'}",
@@ -211,8 +211,8 @@ class Protocol(Component):
         return range(1, 2)
 
     @cached_property
-    def metrics(self) -> Suite:
-        return Suite(self.study, self.unmet)
+    def metrics(self) -> MetricSuite:
+        return MetricSuite(self.study, self.unmet)
 
     def rerankings(self, model: str) -> list[Reranking]:
         return list(self._rerankings[model].values())
@@ -270,13 +270,13 @@ class Protocol(Component):
         raise NotImplementedError
 
     def context(
-        self, catalogue: Catalogue, history: History, fold: int, split: str, seed: int
+        self, with_ids: SampleWithIds, history: History, fold: int, split: str, seed: int
     ) -> Context:
-        task = self.task(catalogue.sample, history, fold, split, seed)
-        task.training.metadata = metadata = catalogue.metadata
+        task = self.task(with_ids.sample, history, fold, split, seed)
+        task.training.metadata = metadata = with_ids.metadata
         study = self.study
         return Context(
-            task, study.top_k, metadata, study.calibration, study.depth, catalogue=catalogue
+            task, study.top_k, metadata, study.calibration, study.depth, with_ids=with_ids
         )
 
     # What it reports.

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
     from driftcal.datasets.log import Log
     from driftcal.protocols.samples.timeline import Timeline
-    from driftcal.reporting.findings import Findings, Results
+    from driftcal.reporting.findings.common import Findings, StudyResults
     from driftcal.reporting.tables.description import Description, StudyData
 
 
@@ -96,7 +96,7 @@ class Forward(Protocol):
 
     def check(self) -> None:
         super().check()
-        if self.study.cut.anchor == "user":
+        if self.study.windowing.anchor == "user":
             raise DriftcalError(
                 "protocol: forward cannot use anchor: user, which would train on other "
                 "users' futures"
@@ -161,7 +161,7 @@ class Forward(Protocol):
         timeline.require(needed, "horizon × (folds + 1), with one window to train on,")
         for period in range(len(self.sample_names)):
             first, last = period * horizon + 1, (period + 1) * horizon
-            yield cutting.before(timeline, log, steps, self.study.cut, first, last)
+            yield cutting.before(timeline, log, steps, self.study.windowing, first, last)
 
     def records(
         self, part: str, samples: Samples, log: "Log"
@@ -208,7 +208,7 @@ class Forward(Protocol):
         rows = slice(None) if latest.all() else np.flatnonzero(latest)
         matrix = from_sorted(sample.user[rows], sample.item[rows], sample.shape, latest[rows])
         horizon, allows = self.options.horizon, self.options.repeats == "allow"
-        period = 1e6 * horizon * self.study.cut.step.seconds
+        period = 1e6 * horizon * self.study.windowing.duration.seconds
         return Training(
             matrix,
             seed,
@@ -266,7 +266,7 @@ class Forward(Protocol):
 
         return of_periods(data)
 
-    def findings(self, results: "Results") -> "Findings":
+    def findings(self, results: "StudyResults") -> "Findings":
         from driftcal.verdict import decide
 
         return decide.findings(results)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from driftcal.datasets.log import Log
     from driftcal.protocols.samples.timeline import Timeline
-    from driftcal.reporting.findings import Findings, Results
+    from driftcal.reporting.findings.common import Findings, StudyResults
     from driftcal.reporting.tables.description import Description, StudyData
 
 PART_NAMES = ("train", "validation", "test")
@@ -130,10 +130,10 @@ class Holdout(Protocol):
 
         return of_samples(data)
 
-    def findings(self, results: "Results") -> "Findings":
-        from driftcal.reporting import findings
+    def findings(self, results: "StudyResults") -> "Findings":
+        from driftcal.reporting.findings import common
         from driftcal.reporting.sentences import holdout
 
-        found = findings.on_test(results)
+        found = common.on_test(results)
         found.sentences = holdout.of_models(found.tables["summary"], self)
         return found

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from driftcal.datasets.log import Log
-    from driftcal.reporting.findings import Findings, Results
+    from driftcal.reporting.findings.common import Findings, StudyResults
 
 
 class InWindow(Holdout):
@@ -28,10 +28,10 @@ class InWindow(Holdout):
     def method(self) -> str:
         from driftcal.reporting.wording import listed
 
-        cut = self.study.cut
+        cut = self.study.windowing
         # A calendar window can be shorter than its size, so those are counted, not measured.
         is_calendar = cut.anchor == "calendar"
-        size, unit = (1, "window") if is_calendar else (cut.step.number, cut.step.noun)
+        size, unit = (1, "window") if is_calendar else (cut.duration.number, cut.duration.noun)
         amounts = [str(length * size) for length in cut.lengths]
         span = unit if amounts == ["1"] else f"{listed(amounts)} {unit}s"
         last = "Each user's own last" if cut.anchor == "user" else "The last"
@@ -49,7 +49,7 @@ class InWindow(Holdout):
 
     @property
     def parts(self) -> list[str]:
-        return list(map(str, self.study.cut.lengths))
+        return list(map(str, self.study.windowing.lengths))
 
     @property
     def sample_names(self) -> list[str]:
@@ -93,10 +93,10 @@ class InWindow(Holdout):
         by_model = [Figure(kind, model) for kind in kinds for model in self.study.models]
         return [*by_model, Figure("history"), *self.weight_figures, Figure("workflow")]
 
-    def findings(self, results: "Results") -> "Findings":
-        from driftcal.reporting import findings
+    def findings(self, results: "StudyResults") -> "Findings":
+        from driftcal.reporting.findings import common
         from driftcal.reporting.sentences import holdout
 
-        found = findings.on_test(results)
+        found = common.on_test(results)
         found.sentences = holdout.of_windows(found.tables["best"], self)
         return found

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from driftcal.evaluation.outcome import OutcomeFile
+from driftcal.evaluation.trial_result import TrialResultFile
 from driftcal.protocols.base import Protocol
 from driftcal.protocols.histories.base import History
 from driftcal.reporting.tables.export import read_csv
@@ -18,7 +18,7 @@ from driftcal.verdict.result import TestedSetting, Verdict
 class StudyFiles:
     protocol: Protocol
     tables: list[Path]
-    outcomes: dict[tuple[str, str, int], OutcomeFile] = field(default_factory=dict)
+    trial_results: dict[tuple[str, str, int], TrialResultFile] = field(default_factory=dict)
     #: Snakemake's graph of the study's jobs.
     graph: Path | None = None
 

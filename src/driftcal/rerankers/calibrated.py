@@ -52,7 +52,7 @@ class Calibrated(Reranker):
         assert categories is not None
         shortlist, scores = block.top(self.options.candidates)
         source = task.history if self.options.profile == "all" else task.training.matrix
-        targets = block.shared(
+        targets = block.cached(
             self.options.profile, lambda: profiles(source[block.users], categories)
         )
         chosen = np.full((len(shortlist), context.k), NO_ITEM, np.int32)
@@ -61,7 +61,7 @@ class Calibrated(Reranker):
             scores / 2,  # The gap between two halves cannot overflow.
             *_arrays(targets),
             *_arrays(categories),
-            context.shared("memberships", lambda: _memberships(categories)),
+            context.cached("memberships", lambda: _memberships(categories)),
             categories.shape[1],
             self.options.weight,
             context.calibration.smoothing,

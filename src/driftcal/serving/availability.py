@@ -13,14 +13,14 @@ from driftcal.datasets.log import Log
 from driftcal.datasets.parquet import collect
 from driftcal.errors import DriftcalError
 from driftcal.protocols.samples.sample import Sample, places
-from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.readers import tables
 from driftcal.readers.notices import counted, first_few, note
 
 _EXAMPLES = 5
 
 
-def unavailable(options: Any, catalogue: Catalogue) -> np.ndarray | None:
+def unavailable(options: Any, with_ids: SampleWithIds) -> np.ndarray | None:
     """The sample's items that `available` does not name, or that `exclude` does.
 
     A notice counts the IDs of `exclude` that the log lacks, and one those of `available` that the
@@ -28,7 +28,7 @@ def unavailable(options: Any, catalogue: Catalogue) -> np.ndarray | None:
     """
     if not (options.available or options.exclude):
         return None
-    items, codes = catalogue.ids.items, catalogue.sample.item_codes
+    items, codes = with_ids.ids.items, with_ids.sample.item_codes
     is_barred = np.zeros(len(codes), bool)
     if options.available:
         given, found = _matched(options.available, items)

@@ -12,7 +12,7 @@ from driftcal.datasets import prepare
 from driftcal.datasets.log import Log
 from driftcal.datasets.parquet import collect
 from driftcal.errors import DriftcalError
-from driftcal.evaluation.fitting import Recipe
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.records import named_lists
 from driftcal.models.scoring import Scorer
 from driftcal.protocols.base import Protocol
@@ -20,7 +20,7 @@ from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples import windows
 from driftcal.protocols.samples.cutting import with_repeated_rows
 from driftcal.protocols.samples.sample import Sample
-from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.rerankers.lists import listed_scores, swept
 from driftcal.rerankers.variants import Reranking
 from driftcal.serving.availability import unavailable
@@ -28,9 +28,9 @@ from driftcal.serving.availability import unavailable
 _MOST_SHOWN = 20
 
 
-class Chosen(NamedTuple):
+class TunedSetting(NamedTuple):
     history: History
-    recipe: Recipe
+    spec: ModelSpec
     reranking: Reranking
 
 
@@ -57,8 +57,8 @@ def up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
 
 def tables(
     protocol: Protocol,
-    chosen: Chosen,
-    catalogue: Catalogue,
+    chosen: TunedSetting,
+    with_ids: SampleWithIds,
     disliked: csr_array,
     names: pl.DataFrame | None,
 ) -> dict[str, pl.DataFrame]:
@@ -66,14 +66,14 @@ def tables(
 
     No list holds an item that `disliked` pairs with its user.
     """
-    study, sample = protocol.study, catalogue.sample
-    context = protocol.context(catalogue, chosen.history, 0, "test", study.seeds[0])
+    study, sample = protocol.study, with_ids.sample
+    context = protocol.context(with_ids, chosen.history, 0, "test", study.seeds[0])
     context.deepest = 0
     if disliked.nnz:
         context.task.seen = context.task.seen.maximum(disliked)
-    training, items = context.task.training, catalogue.ids.items.gather(sample.item_codes)
-    training.unavailable = barred = unavailable(protocol.options, catalogue)
-    scorer = Scorer(chosen.recipe.fit(training), context.task)
+    training, items = context.task.training, with_ids.ids.items.gather(sample.item_codes)
+    training.unavailable = barred = unavailable(protocol.options, with_ids)
+    scorer = Scorer(chosen.spec.fit(training), context.task)
     [sweep] = swept(scorer, [chosen.reranking], context)
     [lists], [prices] = sweep.finish(), sweep.prices
     [scores] = listed_scores(scorer, lists[None])
@@ -92,7 +92,7 @@ def tables(
         {"item": items, "price": np.zeros(len(items)) if prices is None else prices}
     )
     return {
-        "recommendations": named_lists(lists, sample, catalogue.ids).with_columns(
+        "recommendations": named_lists(lists, sample, with_ids.ids).with_columns(
             score=scores[lists >= 0]
         ),
         "fallback": with_names(pl.DataFrame(fallback), names),

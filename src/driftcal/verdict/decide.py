@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from driftcal.evaluation.measurements import Scores, Setting
+from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import ALL
-from driftcal.reporting.findings import Findings, Results, gathered
+from driftcal.reporting.findings.common import Findings, StudyResults, gathered
 from driftcal.reporting.sentences import notes
 from driftcal.reporting.sentences import verdict as telling
 from driftcal.reporting.tables import decision, examples, result_tables
@@ -28,10 +28,10 @@ from driftcal.verdict.result import (
 from driftcal.verdict.rule import Choice, Chooser
 
 #: A test period, a setting, and the setting that it is compared with there.
-Comparison = tuple[Scores, Setting, Setting]
+Comparison = tuple[SplitResults, Setting, Setting]
 
 
-def findings(results: Results) -> Findings:
+def findings(results: StudyResults) -> Findings:
     (newest, *earlier), estimates = folds(results)
     validation, test = (estimates.filter(fold=1, split=s).drop("fold", "split") for s in SPLITS)
     best = result_tables.best(newest.validation, newest.test, on_validation=True)
@@ -60,13 +60,15 @@ def _compare(fold: Fold, verdict: Verdict, chosen: Setting | None) -> Setting | 
     """Add the outside lists and the model of `against`, at its best history. Return that one."""
     chooser, test, label = fold.chooser(), fold.test, fold.rule.against
     outside = {
-        one.model: (one, outcome)
+        one.model: (one, trial_result)
         for one in test.evaluated
         if not one.history.can_be_deployed
-        and (outcome := fold.results.outcomes[one.model, one.history.name, 1].outcome("test"))
+        and (trial_result := fold.results.trial_results[one.model, one.history.name, 1].on("test"))
     }
     if outside:
-        verdict.outside = {model: outcome.counts for model, (_, outcome) in outside.items()}
+        verdict.outside = {
+            model: trial_result.counts for model, (_, trial_result) in outside.items()
+        }
     plain = {one.model: one for one in test.evaluated if one.is_plain and not one.history.length}
     rival = (plain | _best_histories(chooser)).get(label or "")
     if rival is None or rival not in test:
@@ -77,8 +79,8 @@ def _compare(fold: Fold, verdict: Verdict, chosen: Setting | None) -> Setting | 
     gaps = differences([(test, chosen, rival)]) if chosen else None
     verdict.against = Against(**fold.named(rival) | values, differences=gaps)
     if chosen and rival.model in outside:
-        outcome = outside[rival.model][1]
-        listed = differences([(test, chosen, rival)], outcome.users[outcome.has_list])
+        trial_result = outside[rival.model][1]
+        listed = differences([(test, chosen, rival)], trial_result.users[trial_result.has_list])
         verdict.against.differences_with_list = listed | {"evenness": None}
     return rival
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftcal.evaluation.measurements import Scores, Setting
+from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.models.base import Ablation
 from driftcal.stats.statistics import mean, pooled
 
@@ -14,7 +14,7 @@ from driftcal.stats.statistics import mean, pooled
 class Evidence:
     """Periods weigh equally, and a user's periods are one cluster."""
 
-    periods: Sequence[Scores]
+    periods: Sequence[SplitResults]
     segment: str = "all"
 
     def __post_init__(self) -> None:

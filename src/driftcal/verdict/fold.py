@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from driftcal.config.verdict import Rule
-from driftcal.evaluation.measurements import Scores, Setting
+from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import History
-from driftcal.reporting.findings import Results
+from driftcal.reporting.findings.common import StudyResults
 from driftcal.reporting.tables import result_tables
 from driftcal.stats.statistics import mean
 from driftcal.verdict.evidence import Evidence
@@ -25,12 +25,12 @@ def number(value: float) -> float | None:
 
 @dataclass
 class Fold:
-    results: Results
+    results: StudyResults
     number: int
-    validation: Scores
-    test: Scores
+    validation: SplitResults
+    test: SplitResults
     #: The validation periods of the older folds.
-    older: list[Scores]
+    older: list[SplitResults]
 
     @property
     def rule(self) -> Rule:
@@ -52,7 +52,7 @@ class Fold:
         return self.chooser(segment).choose(options.tolerance, self.rule)
 
     def counts(self, segment: str = "all") -> dict[str, Any]:
-        def count(split: str, scores: Scores) -> int:
+        def count(split: str, scores: SplitResults) -> int:
             if segment == "all":
                 return self.results.data.users[self.number, split]
             return max(scores.users(setting, segment) for setting in scores.settings)
@@ -78,7 +78,7 @@ class Fold:
         return setting.columns | vars(self.named_history(setting.history))
 
     def named_history(self, history: History) -> NamedHistory:
-        label = history.phrase(self.results.protocol.study.size)
+        label = history.phrase(self.results.protocol.study.window_size)
         return NamedHistory(**history.columns, label=label)
 
     def test_values(self, setting: Setting) -> dict[str, float]:
@@ -89,22 +89,22 @@ class Fold:
 
     def tested(self, setting: Setting) -> TestedSetting:
         protocol = self.results.protocol
-        recipe = self.results.tunings[setting.model, setting.history, self.number].recipe
-        assert recipe is not None
+        spec = self.results.tunings[setting.model, setting.history, self.number].spec
+        assert spec is not None
         values: dict[str, Any] = {
             name: number(one) for name, one in self.test_values(setting).items()
         }
         return TestedSetting(
-            type=recipe.type,
-            settings=recipe.settings,
-            epochs=recipe.epochs,
+            type=spec.type,
+            settings=spec.settings,
+            epochs=spec.epochs,
             reranker_settings=protocol.reranking(setting.model, setting.variant).settings,
             valid_ndcg=mean(self.validation.per_user(setting, "ndcg")),
             **self.named(setting) | values,
         )
 
 
-def folds(results: Results) -> tuple[list[Fold], pl.DataFrame]:
+def folds(results: StudyResults) -> tuple[list[Fold], pl.DataFrame]:
     """The newest first, and the table of all their metrics."""
     made: list[Fold] = []
     for fold in reversed(results.protocol.folds):

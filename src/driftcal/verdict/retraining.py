@@ -10,11 +10,11 @@ import polars as pl
 
 from driftcal.errors import TooLittleDataError
 from driftcal.evaluation.aged_lists import aged_lists
-from driftcal.evaluation.measurements import Scores, Setting
-from driftcal.evaluation.outcome import Outcome, seed_mean
+from driftcal.evaluation.split_results import Setting, SplitResults
+from driftcal.evaluation.trial_result import TrialResult, seed_mean
 from driftcal.protocols.samples import cutting
 from driftcal.reporting.tables.description import StudyData
-from driftcal.serving.deployment import Chosen
+from driftcal.serving.deployment import TunedSetting
 from driftcal.stats.statistics import NOISE, mean, over_seeds, over_users
 from driftcal.verdict.fold import Fold
 from driftcal.verdict.result import Retraining
@@ -44,17 +44,17 @@ def table(data: StudyData, fold: Fold, setting: Setting | None) -> pl.DataFrame:
     return pl.DataFrame(rows, COLUMNS, orient="row")
 
 
-def _aged(data: StudyData, fold: Fold, setting: Setting, age: int, split: str) -> Scores:
+def _aged(data: StudyData, fold: Fold, setting: Setting, age: int, split: str) -> SplitResults:
     """Return the scores of lists made `age` windows before the period, if any could be made."""
-    protocol, now = data.protocol, data.catalogue(split)
-    scores = Scores(protocol.metrics, fold.results.data.thirds[fold.number, split])
+    protocol, now = data.protocol, data.with_ids(split)
+    scores = SplitResults(protocol.metrics, fold.results.data.thirds[fold.number, split])
     periods_back = {"test": 1, "validation": 2}[split]
     cut_off = protocol.options.horizon * periods_back + age
     if cut_off >= data.timeline.summary["span"]:
         return scores
-    recipe = fold.results.tunings[setting.model, setting.history, fold.number].recipe
-    assert recipe
-    chosen = Chosen(setting.history, recipe, protocol.reranking(setting.model, setting.variant))
+    spec = fold.results.tunings[setting.model, setting.history, fold.number].spec
+    assert spec
+    chosen = TunedSetting(setting.history, spec, protocol.reranking(setting.model, setting.variant))
     then = cutting.known_before(data.timeline, data.log, data.steps, cut_off)
     aged = aged_lists(protocol, chosen, now, then, split)
     del then  # So that it is freed before the fit.
@@ -62,8 +62,10 @@ def _aged(data: StudyData, fold: Fold, setting: Setting, age: int, split: str) -
         context = protocol.context(now, setting.history, fold.number, split, seed=0)
         values = seed_mean([protocol.metrics.measure(one, context) for one in lists])
         users = now.sample.user_codes[context.task.audience]
-        outcome = Outcome(users, values[None], np.array(lists)[:, None], np.array(context.shape[1]))
-        scores.add(setting.model, setting.history, [setting.variant], outcome)
+        trial_result = TrialResult(
+            users, values[None], np.array(lists)[:, None], np.array(context.shape[1])
+        )
+        scores.add(setting.model, setting.history, [setting.variant], trial_result)
     return scores
 
 

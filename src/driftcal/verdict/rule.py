@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from driftcal.config.verdict import Rule
-from driftcal.evaluation.measurements import Setting
+from driftcal.evaluation.split_results import Setting
 from driftcal.protocols.histories.base import ALL, History
 from driftcal.stats.statistics import differ_from
 from driftcal.verdict.evidence import Evidence

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.evaluation.measurements import Scores, Setting
+from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.models.base import Ablation
 from driftcal.stats.statistics import differ_from, mean, over_users
 from driftcal.verdict.evidence import Evidence
@@ -24,11 +24,11 @@ SIGNALS: dict[str, Any] = {
 NEGLIGIBLE = 0.03
 
 
-def learners(scores: Scores) -> list[Setting]:
+def learners(scores: SplitResults) -> list[Setting]:
     return [setting for setting in scores.evaluated if scores.ablations(setting)]
 
 
-def table(splits: dict[str, Scores]) -> pl.DataFrame:
+def table(splits: dict[str, SplitResults]) -> pl.DataFrame:
     rows = []
     for split, scores in splits.items():
         for setting in learners(scores):

@@ -4,8 +4,8 @@ import polars as pl
 from support.verdicts import protocol_of, scores_of
 
 from driftcal.evaluation.tuning import Point, Tuning
-from driftcal.reporting import findings
-from driftcal.reporting.findings import Results
+from driftcal.reporting.findings import common
+from driftcal.reporting.findings.common import StudyResults
 from driftcal.reporting.sentences import holdout
 
 
@@ -64,7 +64,7 @@ def test_a_re_ranker_has_one_best_setting_whichever_of_its_settings_vary():
 def warnings(points=(), empty=()):
     """Return the warnings where these models and histories had such grid points, or no test."""
     protocol = protocol_of(models=["ease", "p3"], folds=2)
-    results = Results(protocol, {}, None, None)
+    results = StudyResults(protocol, {}, None, None)
     results.tunings = {
         (model, history, fold): Tuning(
             model, "ndcg", dict(points).get((model, history.name), [Point({}, "ok", 0.1)])
@@ -76,7 +76,7 @@ def warnings(points=(), empty=()):
     for model, history in protocol.trials:
         if (model, history.name) in empty:
             test.add(model, history, [protocol.rerankings(model)[0].variant], None)
-    return findings._warnings(results, test)
+    return common._warnings(results, test)
 
 
 def test_a_model_that_was_skipped_at_some_histories_is_not_said_to_be_skipped_at_all():

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 from support.verdicts import gap, protocol_of, verdict_of
 
-from driftcal.evaluation.measurements import Scores
-from driftcal.evaluation.outcome import Outcome
+from driftcal.evaluation.split_results import SplitResults
+from driftcal.evaluation.trial_result import TrialResult
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting import wording
 from driftcal.reporting.tables import decision
@@ -21,11 +21,13 @@ PROTOCOL = protocol_of()
 def ndcg_gap(gains):
     """Return the difference between two settings, of which one gives each user so much more."""
     users, metrics = len(gains), PROTOCOL.metrics
-    scores = Scores(metrics, np.zeros((1, users), np.int8))
+    scores = SplitResults(metrics, np.zeros((1, users), np.int8))
     for model, values in (("new", 0.25 + gains), ("old", np.full(users, 0.25))):
         per_user = np.tile(values, (1, len(metrics.per_user), 1))
         lists = np.zeros((1, 1, users, 1), int)
-        scores.add(model, ALL, [PLAIN], Outcome(np.arange(users), per_user, lists, np.array(10)))
+        scores.add(
+            model, ALL, [PLAIN], TrialResult(np.arange(users), per_user, lists, np.array(10))
+        )
     return differences([(scores, *scores.settings)])["ndcg"]
 
 

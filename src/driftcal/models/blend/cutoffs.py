@@ -14,8 +14,8 @@ from driftcal.models.blend.features import Features
 from driftcal.models.blend.learning import Cases
 from driftcal.models.blend.snapshot import Snapshot
 from driftcal.protocols.samples.sample import places
+from driftcal.protocols.tasks.caching import Caching
 from driftcal.protocols.tasks.past import Past
-from driftcal.protocols.tasks.sharing import Sharing
 
 LESSON_USERS = 1500
 # The next fold needs most of these again. Those of a long log would take too much memory.
@@ -33,7 +33,7 @@ class Lesson(NamedTuple):
 
 
 @dataclass
-class Cutoff(Sharing):
+class Cutoff(Caching):
     """Within it, users and items are numbered anew, so that later rows cannot change it."""
 
     past: Past
@@ -79,7 +79,7 @@ class Cutoff(Sharing):
         self, users: np.ndarray, kinds: frozenset[str], barred: np.ndarray | None = None
     ) -> tuple[np.ndarray, Cases]:
         """For users by their places here, their candidates' places here and the features."""
-        found = self.shared(kinds, lambda: Gatherer(self.features.snapshot, kinds))(users, barred)
+        found = self.cached(kinds, lambda: Gatherer(self.features.snapshot, kinds))(users, barred)
         columns = self.features.of_candidates(users, found, kinds)
         return found.items, Cases(columns, self.features.of_users(users), found.items >= 0)
 

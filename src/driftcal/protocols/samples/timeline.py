@@ -65,7 +65,7 @@ def build(
         raise DriftcalError(f"no rows of {log.summary['parts'][0]} are left after '{culprit}'")
     if cutting is None:
         return Timeline(rows, {"steps": report})
-    start, last = windows.body(usable, cutting.step)
+    start, last = windows.body(usable, cutting.duration)
     if end is None:
         windows.refuse_stray_end(usable, last, log)
         end = last

@@ -27,7 +27,7 @@ def number(rows: pl.LazyFrame, cutting: Cutting, end: datetime, zone: str) -> pl
         ends = collect(rows.group_by("user").agg(last=pl.col("time").max()))
         rows, last = rows.join(ends.lazy(), on="user", maintain_order="left"), pl.col("last")
     count = _calendar if cutting.anchor == "calendar" else _elapsed
-    window = count(pl.col("time"), last, cutting.step, zone).clip(0, 2**31 - 2) + 1
+    window = count(pl.col("time"), last, cutting.duration, zone).clip(0, 2**31 - 2) + 1
     return rows.with_columns(window=window.cast(pl.Int32)).drop("last", strict=False)
 
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from driftcal.config.studies import Calibration
-from driftcal.protocols.tasks.catalogue import Catalogue, HasMetadata, Metadata
-from driftcal.protocols.tasks.sharing import Sharing
+from driftcal.protocols.tasks.caching import Caching
+from driftcal.protocols.tasks.metadata import HasMetadata, Metadata, SampleWithIds
 from driftcal.protocols.tasks.task import BlindTask, Task
 
 
 @dataclass
-class BlindContext(Sharing, HasMetadata):
+class BlindContext(Caching, HasMetadata):
     """What a re-ranker gets. Nothing in it leads to the rows that its lists are tested on."""
 
     task: BlindTask
@@ -41,4 +41,4 @@ class Context(BlindContext):
     """What a metric gets: the same, with the task's answers and the whole sample."""
 
     task: Task = field(kw_only=False)
-    catalogue: Catalogue
+    with_ids: SampleWithIds

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import entry_rows, row_sizes
 from driftcal.errors import DriftcalError
-from driftcal.protocols.tasks.catalogue import HasMetadata, Metadata
+from driftcal.protocols.tasks.caching import Caching
+from driftcal.protocols.tasks.metadata import HasMetadata, Metadata
 from driftcal.protocols.tasks.past import Past
-from driftcal.protocols.tasks.sharing import Sharing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,7 +23,7 @@ def _no_past() -> Past:
 
 
 @dataclass
-class Training(Sharing, HasMetadata):
+class Training(Caching, HasMetadata):
     """It holds none of the rows that the model is validated or tested on."""
 
     #: Users by candidate items: ones, or decay weights.

@@ -42,7 +42,7 @@ def boxes(files: StudyFiles, model: str) -> Figure:
     best = files.best(model, "miscalibration")
     means = files.plain(model, "miscalibration")
     axis.draw(spread, means, style.series(1) | {"zorder": 4}, "mean", best)
-    found_at = f": lowest mean at {best.label(protocol.study.size)}" if best else ""
+    found_at = f": lowest mean at {best.label(protocol.study.window_size)}" if best else ""
     spread.set(ylabel=files.label("miscalibration"), title=f"{model}{found_at}")
     for number, metric, name in ((0, "ndcg", "test"), (2, "valid_ndcg", "validation")):
         rows, top = files.plain(model, metric), files.best(model, metric)
@@ -60,8 +60,8 @@ def _per_user(files: StudyFiles, model: str, axis: HistoryAxis) -> tuple[np.ndar
     """Each user's miscalibration at each length, and that length's place on the axis."""
     row, places, values = files.protocol.metrics.per_user.index("miscalibration"), [], []
     for history in files.protocol.histories:
-        outcome = files.outcomes[model, history.name, 1].outcome("test")
-        measured = outcome.values[0, row] if outcome else np.empty(0)
+        trial_result = files.trial_results[model, history.name, 1].on("test")
+        measured = trial_result.values[0, row] if trial_result else np.empty(0)
         values.append(measured[~np.isnan(measured)])
         places.append(np.full(len(values[-1]), axis.place(history)))
     return np.concatenate(places), np.concatenate(values)

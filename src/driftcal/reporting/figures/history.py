@@ -27,7 +27,7 @@ class HistoryAxis:
     """Lengths in calendar units, with the histories that have none set apart on the right."""
 
     def __init__(self, protocol: Protocol, ticks: int = 6, of_models: bool = True) -> None:
-        self.protocol, self.size, self.ticks = protocol, protocol.study.cut.step, ticks
+        self.protocol, self.size, self.ticks = protocol, protocol.study.windowing.duration, ticks
         tried = dict.fromkeys(history for _, history in protocol.trials)
         histories = list(tried if of_models else protocol.histories)
         self.apart = [history for history in histories if not history.length]

@@ -30,7 +30,7 @@ def _history(studies: dict[str, Protocol], metrics: pl.DataFrame) -> Figure:
     models = rows["model"].unique(maintain_order=True).to_list()
     for panels, dataset in zip(grid, datasets, strict=True):
         own = [p for p in studies.values() if p.study.dataset == dataset and p.study.windows]
-        unit = min((one.study.cut.step for one in own), key=lambda size: size.seconds)
+        unit = min((one.study.windowing.duration for one in own), key=lambda size: size.seconds)
         k = "k" if len({one.study.top_k for one in own}) > 1 else None
         for axes, metric in zip(panels, shown, strict=True):
             lines = rows.filter(dataset=dataset, metric=metric)

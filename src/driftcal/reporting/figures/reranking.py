@@ -88,7 +88,7 @@ def sweep(
     looks: dict[str, int],
 ) -> None:
     """Three metrics against one re-ranker's weight. `looks` numbers the lines across calls."""
-    rows, size = metrics.filter(segment="all"), protocol.study.size
+    rows, size = metrics.filter(segment="all"), protocol.study.window_size
     chosen = summary.filter(pl.col("history").is_not_null(), reranker="none")
     from_plain, shown = starts_at_plain_model(protocol, label), swept_metrics(protocol, label)
     # At weight 0 a re-ranker may still change the lists, as balanced does by its spread.
@@ -118,7 +118,7 @@ def sweep(
 def ranks(files: StudyFiles, model: str) -> Figure:
     figure, grid = style.canvas(1, 1, 3.2, width=4.6)
     axes = grid[0, 0]
-    pairs = files.outcomes[model, "all", 1].ranks()
+    pairs = files.trial_results[model, "all", 1].ranks()
     for number, size in enumerate(("small", "median", "large") if pairs else ()):
         forward, backward = pairs["forward"][number], pairs["backward"][number]
         some = slice(None, None, -(-len(forward) // MOST_POINTS))

@@ -15,7 +15,7 @@ def shown_metrics(protocol: Protocol) -> list[str]:
 
 def by_age(files: StudyFiles, _: str) -> Figure:
     protocol, rows = files.protocol, files.table("retraining")
-    size, shown = protocol.study.cut.step, shown_metrics(protocol)
+    size, shown = protocol.study.windowing.duration, shown_metrics(protocol)
     figure, grid = style.canvas(1, len(shown), 2.4)
     for axes, metric in zip(grid.flat, shown, strict=True):
         if len(rows):

@@ -28,7 +28,7 @@ def _number_points(axes: Axes, best: pl.DataFrame, cost: str, files: StudyFiles)
         above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center", "size": "small"}
         axes.annotate(str(number), (row[cost], row["ndcg"]), zorder=6, **above)  # type: ignore[arg-type]
         history = files.protocol.history(row["history"], row["length"]).label(
-            files.protocol.study.size
+            files.protocol.study.window_size
         )
         lines += [
             f"{number}  {row['model']}, {history}",

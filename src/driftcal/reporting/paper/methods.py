@@ -158,7 +158,7 @@ class Methods:
             else:
                 sharing.append(self.layout.model(model))
         if sharing:
-            histories = histories_phrase(protocol.histories, protocol.study.cut.step)
+            histories = histories_phrase(protocol.histories, protocol.study.windowing.duration)
             kinds = list(dict.fromkeys(type(history) for history in protocol.histories))
             trained = f"We trained {listed(sharing)} on each of these histories: {histories}"
             cited = "".join(self._latex(CITE, kind) for kind in kinds)

@@ -135,7 +135,7 @@ class Table:
     def _labels(self) -> dict[str, list[str]]:
         protocol = self.layout.protocol
         columns = {"Method": [escaped(row.name) for row in self._rows.values()]}
-        if size := protocol.study.size:
+        if size := protocol.study.window_size:
             columns["History"] = [
                 escaped(protocol.history(kind, length).label(size)) if kind else "--"
                 for _, kind, length, *_ in self._rows

@@ -29,11 +29,12 @@ def chart(files: StudyFiles) -> dict[str, Any]:
         if reranking.label != "none":
             ship |= {"reranker": reranking.label, **reranking.settings}
         lines = yaml.safe_dump({"ship": ship}, sort_keys=False, allow_unicode=True)
+        trained_on = history.phrase(protocol.study.window_size)
         role = (name for name, one in roles.items() if one and one.is_row(row))
         marks.append(
             {
                 "series": " + ".join([row["model"], reranking.label]).removesuffix(" + none"),
-                "name": f"{setting_label(row, protocol)}, on {history.phrase(protocol.study.size)}",
+                "name": f"{setting_label(row, protocol)}, on {trained_on}",
                 "role": next(role, None),
                 "config": lines if history.can_be_deployed else None,
                 **{metric: row[metric] for metric in ("ndcg", *costs)},

@@ -38,7 +38,7 @@ def of_learner(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
 
 
 def _history_to_keep(learning: Learning, protocol: Protocol) -> str:
-    size, model = protocol.study.cut.step, learning.model
+    size, model = protocol.study.windowing.duration, learning.model
     ndcg = protocol.metrics.in_sentence("ndcg")
     if learning.windows_needed:
         return (
@@ -67,7 +67,7 @@ def _doubt(loss: Loss) -> str:
 def equally_good(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
     histories = [protocol.history(named.history, named.length) for named in verdict.equally_good]
     if histories:
-        others = histories_phrase(histories, protocol.study.cut.step)
+        others = histories_phrase(histories, protocol.study.windowing.duration)
         yield (
             "On validation, the recommended model and re-ranker are not significantly less "
             f"accurate with another history: {others}."

@@ -11,7 +11,7 @@ Row = dict[str, Any]
 
 
 def of_windows(best: pl.DataFrame, protocol: Protocol) -> list[str]:
-    sentences, size = [], protocol.study.cut.step
+    sentences, size = [], protocol.study.windowing.duration
     named = {history.name: history for history in protocol.histories}
     plain = best.filter(pl.col("mean").is_not_null(), segment="all", reranker="none")
     for metric, goal in (("miscalibration", "least miscalibration"), ("ndcg", "highest test NDCG")):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from driftcal.evaluation.measurements import Scores, Setting
+from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.protocols.base import Protocol
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting.wording import histories_phrase
@@ -18,7 +18,7 @@ Notes = Iterator[tuple[str, str]]
 
 
 def that_apply(
-    protocol: Protocol, chooser: Chooser, choice: Choice, test: Scores
+    protocol: Protocol, chooser: Chooser, choice: Choice, test: SplitResults
 ) -> dict[str, str]:
     """Return the sentence of each note that applies, by its name. Two may share a sentence."""
     time_matters = _time_matters(chooser, choice)
@@ -45,7 +45,9 @@ def _shorter(chooser: Chooser, choice: Choice) -> list[Setting]:
 
 
 def _histories(settings: list[Setting], protocol: Protocol) -> str:
-    return histories_phrase([setting.history for setting in settings], protocol.study.cut.step)
+    return histories_phrase(
+        [setting.history for setting in settings], protocol.study.windowing.duration
+    )
 
 
 def _time_matters(chooser: Chooser, choice: Choice) -> bool:
@@ -153,7 +155,7 @@ def _edges(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
         return
     tried = [other.length or 0 for other in chooser.best_plain() if other.kind == history.kind]
     whose = "The recommended" if choice.meets_requirements else "The nearest setting's"
-    lead = f"{whose} history, {history.phrase(protocol.study.size)}, is the"
+    lead = f"{whose} history, {history.phrase(protocol.study.window_size)}, is the"
     if len(tried) == 1:
         sentence = f"{lead} only one of its kind evaluated: another length may do better."
         yield from (("shortest_tried", sentence), ("longest_tried", sentence))
@@ -165,7 +167,7 @@ def _edges(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
 
 
 def _in_test(
-    protocol: Protocol, chooser: Chooser, choice: Choice, test: Scores, time_matters: bool
+    protocol: Protocol, chooser: Chooser, choice: Choice, test: SplitResults, time_matters: bool
 ) -> Notes:
     """Yield a note if the same tests, on the test period, point the other way."""
     shorter = [setting for setting in _shorter(chooser, choice) if setting in test]

@@ -12,7 +12,7 @@ from driftcal.verdict.result import Retraining, Verdict
 def interval(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
     if not protocol.options.retraining:
         return
-    size, ndcg = protocol.study.cut.step, protocol.metrics.in_sentence("ndcg")
+    size, ndcg = protocol.study.windowing.duration, protocol.metrics.in_sentence("ndcg")
     if not (advice := verdict.retraining):
         yield (
             "There is no advice on retraining: older lists could not be made, or new ones have no "
@@ -43,7 +43,7 @@ def interval(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
 
 def _reason(advice: Retraining, protocol: Protocol) -> str:
     """Return what the interval costs, and why a longer one is not advised."""
-    size, horizon = protocol.study.cut.step, protocol.options.horizon
+    size, horizon = protocol.study.windowing.duration, protocol.options.horizon
     if advice.is_longest_tried and advice.every == horizon:
         return "No longer interval was tried, since no age that was measured reaches a horizon."
     period = "the test period" if advice.chosen_on == "test" else newest_validation(protocol)

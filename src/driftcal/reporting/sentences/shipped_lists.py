@@ -7,13 +7,13 @@ from typing import NamedTuple
 import polars as pl
 
 from driftcal.errors import DriftcalError
-from driftcal.evaluation.outcome import OutcomeFile
+from driftcal.evaluation.trial_result import TrialResultFile
 from driftcal.protocols.base import Protocol
 from driftcal.readers.notices import counted
 from driftcal.reporting.tables.export import is_formula
 from driftcal.reporting.wording import WARNING, leading_item, reranking_phrase
 from driftcal.rerankers.variants import PLAIN
-from driftcal.serving.deployment import Chosen
+from driftcal.serving.deployment import TunedSetting
 from driftcal.verdict.result import Verdict
 from driftcal.verdict.ship import shipped
 
@@ -26,8 +26,8 @@ class Users(NamedTuple):
 
 
 def chosen_setting(
-    protocol: Protocol, verdict: Path, outcomes: dict[tuple[str, str, int], OutcomeFile]
-) -> tuple[str, Chosen]:
+    protocol: Protocol, verdict: Path, trial_results: dict[tuple[str, str, int], TrialResultFile]
+) -> tuple[str, TunedSetting]:
     """The model's label, and the setting as the newest fold tuned it."""
     if protocol.options.ship:
         model, history, reranking = shipped(protocol)
@@ -39,22 +39,22 @@ def chosen_setting(
             f"the study {verdict.parts[-3]} recommends no setting: its summary.txt says why. To "
             "ship one all the same, name it under ship"
         )
-    if not (recipe := outcomes[model, history.name, 1].tuning().recipe):
+    if not (spec := trial_results[model, history.name, 1].tuning().spec):
         raise DriftcalError(f"ship: {model} had too little data to be tuned at {history.name}")
-    return model, Chosen(history, recipe, reranking)
+    return model, TunedSetting(history, spec, reranking)
 
 
 def account(
     protocol: Protocol,
     model: str,
-    chosen: Chosen,
+    chosen: TunedSetting,
     made: dict[str, pl.DataFrame],
     users: Users,
     warnings: list[str],
 ) -> str:
     """The text of deploy/summary.txt: the setting, who got a list, and what is in doubt."""
     lists = made["recommendations"]
-    history = chosen.history.phrase(protocol.study.size)
+    history = chosen.history.phrase(protocol.study.window_size)
     is_plain = chosen.reranking.variant == PLAIN
     reranked = "" if is_plain else f", re-ranked with {reranking_phrase(chosen.reranking)}"
     whose = "your choice under ship" if protocol.options.ship else "the verdict's choice"

@@ -21,7 +21,7 @@ def join(
 
 
 def _labelled(table: pl.DataFrame, name: str, protocol: Protocol) -> pl.DataFrame:
-    study, size = protocol.study, protocol.study.size
+    study, size = protocol.study, protocol.study.window_size
     labels = [
         kind and protocol.history(kind, length).label(size)
         for kind, length in table.select("history", "length").iter_rows()

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.metrics.suite import Suite
+from driftcal.metrics.suite import MetricSuite
 from driftcal.stats.statistics import ALPHA, NOISE
 from driftcal.verdict.result import Difference, Verdict
 
@@ -34,7 +34,7 @@ def reading(gap: Difference, lower_is_better: bool, min_users: int) -> str:
     return f"clearly {word}" if leaves_out_zero and gap.p < ALPHA else "no clear change"
 
 
-def table(verdict: Verdict, metrics: Suite, min_users: int) -> pl.DataFrame:
+def table(verdict: Verdict, metrics: MetricSuite, min_users: int) -> pl.DataFrame:
     """Against the model of `verdict.against` or, without one, the baseline."""
     old: Any = verdict.against or verdict.baseline
     gaps = verdict.against.differences if verdict.against else verdict.differences
@@ -49,7 +49,7 @@ def table(verdict: Verdict, metrics: Suite, min_users: int) -> pl.DataFrame:
     return pl.DataFrame(rows, DECISION, orient="row")
 
 
-def readable(decision: pl.DataFrame, metrics: Suite) -> list[list[str]]:
+def readable(decision: pl.DataFrame, metrics: MetricSuite) -> list[list[str]]:
     """A header and a row for each aim, for the terminal and the report alike."""
     if decision.is_empty():
         return []

@@ -18,7 +18,7 @@ from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.sample import Sample
 from driftcal.protocols.samples.timeline import Timeline
 from driftcal.protocols.samples.windows import LateRows
-from driftcal.protocols.tasks.catalogue import Catalogue
+from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.protocols.tasks.task import Task
 from driftcal.readers.notices import counted
 from driftcal.reporting.wording import percent
@@ -39,14 +39,14 @@ class StudyData:
     names: pl.DataFrame | None = None
 
     @property
-    def newest(self) -> Catalogue:
+    def newest(self) -> SampleWithIds:
         """Of the newest test."""
-        return self.catalogue("test")
+        return self.with_ids("test")
 
-    def catalogue(self, split: str) -> Catalogue:
+    def with_ids(self, split: str) -> SampleWithIds:
         """Return the catalogue of one of the newest fold's periods."""
         sample = self.samples(self.protocol.sample_name(ALL, 1, split))
-        return Catalogue(sample, self.log.ids, self.categories)
+        return SampleWithIds(sample, self.log.ids, self.categories)
 
 
 @dataclass

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from driftcal.evaluation.measurements import Setting
-from driftcal.reporting.findings import Results
+from driftcal.evaluation.split_results import Setting
+from driftcal.reporting.findings.common import StudyResults
 from driftcal.reporting.tables.description import StudyData
 from driftcal.serving.deployment import most_shown, with_names
 
@@ -48,18 +48,20 @@ class ScoredLists(NamedTuple):
                 yield place + 1, None, UNKNOWN_OR_NONE
 
 
-def _scored_lists(results: Results, setting: Setting) -> ScoredLists:
+def _scored_lists(results: StudyResults, setting: Setting) -> ScoredLists:
     """The setting's lists in the newest test period, from the first seed."""
-    outcome = results.outcomes[setting.model, setting.history.name, 1].outcome("test")
-    assert outcome
+    trial_result = results.trial_results[setting.model, setting.history.name, 1].on("test")
+    assert trial_result
     variants = [reranking.variant for reranking in results.protocol.rerankings(setting.model)]
-    lists = outcome.lists[0, variants.index(setting.variant), :, : results.protocol.study.top_k]
-    unknown_items = outcome.counts.get("unknown_items", 0)
-    return ScoredLists(outcome.users, lists, outcome.has_list, unknown_items)
+    lists = trial_result.lists[
+        0, variants.index(setting.variant), :, : results.protocol.study.top_k
+    ]
+    unknown_items = trial_result.counts.get("unknown_items", 0)
+    return ScoredLists(trial_result.users, lists, trial_result.has_list, unknown_items)
 
 
 def shown_tables(
-    results: Results, data: StudyData, pair: tuple[Setting, Setting] | None
+    results: StudyResults, data: StudyData, pair: tuple[Setting, Setting] | None
 ) -> dict[str, pl.DataFrame]:
     """For an old and a new setting: the new one's most-shown items, and a few users' lists."""
     sample, ids, rows = data.newest.sample, data.log.ids, []

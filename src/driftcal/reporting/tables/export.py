@@ -108,7 +108,7 @@ def readable_dataset(table: pl.DataFrame) -> pl.DataFrame:
 def readable_summary(summary: pl.DataFrame, protocol: Protocol, k: object = None) -> pl.DataFrame:
     rows, metrics = summary.to_dicts(), protocol.metrics
     columns: dict[str, Any] = {"Model": [setting_label(row, protocol) for row in rows]}
-    if size := protocol.study.size:
+    if size := protocol.study.window_size:
         columns["History"] = [
             row["history"] and protocol.history(row["history"], row["length"]).label(size)
             for row in rows

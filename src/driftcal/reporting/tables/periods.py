@@ -53,7 +53,7 @@ def of_periods(data: StudyData) -> Description:
     if drifts:
         found.tables["drift"] = table(drifts)
     usable = data.timeline.rows.filter(prepare.row_condition(data.steps, data.log.zone))
-    found.late_rows = windows.late_rows(usable, protocol.study.cut.step, data.log.zone)
+    found.late_rows = windows.late_rows(usable, protocol.study.windowing.duration, data.log.zone)
     found.warnings[:0] = _warnings(
         protocol, periods[1], data.timeline.summary["span"], found.late_rows
     )
@@ -69,7 +69,7 @@ def _period_row(period: Row, evaluated: int) -> Row:
 
 
 def _warnings(protocol: Protocol, test: Row, span: int, late: windows.LateRows | None) -> list[str]:
-    found, size = [], protocol.study.cut.step
+    found, size = [], protocol.study.windowing.duration
     if late:
         found.append(f"Some {late.problem}. To leave them out, set windows.end: {late.end}")
     elif test["rows"] < test["usual_rows"] / 2:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from driftcal.evaluation.measurements import Scores, Setting
+from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.tuning import Tuning
 from driftcal.files import canonical
 from driftcal.metrics.suite import VALID_NDCG
@@ -40,7 +40,7 @@ TUNING: dict[str, Any] = {
 }
 
 
-def estimates(scores: Scores, only: list[str] | None = None) -> pl.DataFrame:
+def estimates(scores: SplitResults, only: list[str] | None = None) -> pl.DataFrame:
     """Every setting's metrics by segment, with intervals."""
     rows = []
     for segment in scores.segments:
@@ -76,7 +76,7 @@ def metrics(test: pl.DataFrame, validation: pl.DataFrame) -> pl.DataFrame:
     return in_order(pl.concat([test, valid]))
 
 
-def best(validation: Scores, test: Scores, on_validation: bool) -> pl.DataFrame:
+def best(validation: SplitResults, test: SplitResults, on_validation: bool) -> pl.DataFrame:
     """`mean` is the value that `metrics` has for the chosen history, whichever split chose it."""
     rows = []
     for settings in test.by_history():
@@ -109,7 +109,7 @@ def best(validation: Scores, test: Scores, on_validation: bool) -> pl.DataFrame:
 
 
 def _winner(
-    scores: Scores, settings: list[Setting], metric: str, segment: str
+    scores: SplitResults, settings: list[Setting], metric: str, segment: str
 ) -> tuple[Setting | None, list[Setting]]:
     series = {setting: scores.series(setting, metric, segment) for setting in settings}
     settings = [setting for setting in settings if not np.isnan(series[setting]).all()]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from driftcal.evaluation.measurements import Scores, Setting
+from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.reporting.tables.result_tables import SETTING
 from driftcal.stats import statistics
 
@@ -28,7 +28,7 @@ COLUMNS: dict[str, Any] = {
 Family = tuple[str, list[Setting], list[bool]]
 
 
-def table(test: Scores, summary: pl.DataFrame) -> pl.DataFrame:
+def table(test: SplitResults, summary: pl.DataFrame) -> pl.DataFrame:
     parts = [
         _tests(test, family, metric)
         for family in _families(test, summary)
@@ -37,7 +37,7 @@ def table(test: Scores, summary: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([pl.DataFrame(schema=COLUMNS), *parts])
 
 
-def _families(test: Scores, summary: pl.DataFrame) -> Iterator[Family]:
+def _families(test: SplitResults, summary: pl.DataFrame) -> Iterator[Family]:
     listed = set(summary.select(*SETTING).iter_rows())
     best = [one for one in test.evaluated if tuple(one.columns.values()) in listed]
     yield SETTINGS, best, [one.is_plain for one in best]
@@ -51,7 +51,7 @@ def _families(test: Scores, summary: pl.DataFrame) -> Iterator[Family]:
         yield f"models at {history.name}", alike, [True] * len(alike)
 
 
-def _tests(test: Scores, family: Family, metric: str) -> pl.DataFrame:
+def _tests(test: SplitResults, family: Family, metric: str) -> pl.DataFrame:
     name, settings, is_anchor = family
     values = np.array([test.per_user(setting, metric) for setting in settings])
     found = statistics.paired(values, values)

@@ -13,7 +13,7 @@ from driftcal.models.base import Ablation
 
 
 @dataclass
-class Outcome:
+class TrialResult:
     """On one split, averaged over seeds."""
 
     #: The dataset's positions of the evaluated users.
@@ -35,7 +35,7 @@ class Outcome:
         return vars(self) | texts | {"ablated": list(self.ablations.values())}
 
     @classmethod
-    def of(cls, arrays: dict[str, Any]) -> "Outcome":
+    def of(cls, arrays: dict[str, Any]) -> "TrialResult":
         names, counts = (json.loads(arrays.pop(name).item()) for name in ("ablations", "counts"))
         ablations = dict(zip((Ablation(*one) for one in names), arrays.pop("ablated"), strict=True))
         return cls(**arrays, ablations=ablations, counts=counts)
@@ -47,7 +47,7 @@ def seed_mean(values: list[np.ndarray]) -> np.ndarray:
 
 
 @dataclass
-class OutcomeFile:
+class TrialResultFile:
     """It lies at <model>/<history>/fold-<n>.npz."""
 
     path: Path
@@ -57,12 +57,12 @@ class OutcomeFile:
         return self.path.parts[-3], self.path.parts[-2], int(self.path.stem.removeprefix("fold-"))
 
     def save(
-        self, tuning: Tuning, outcomes: dict[str, Outcome], ranks: dict[str, np.ndarray]
+        self, tuning: Tuning, trial_results: dict[str, TrialResult], ranks: dict[str, np.ndarray]
     ) -> None:
         arrays = {
             f"{split}_{name}": array
-            for split, outcome in outcomes.items()
-            for name, array in outcome.arrays().items()
+            for split, trial_result in trial_results.items()
+            for name, array in trial_result.arrays().items()
         }
         arrays |= {f"ranks_{name}": array for name, array in ranks.items()}
         write_arrays(self.path, arrays | {"tuning": json.dumps(asdict(tuning)).encode()})
@@ -79,10 +79,10 @@ class OutcomeFile:
     def ranks(self) -> dict[str, np.ndarray]:
         return self._named("ranks")
 
-    def outcome(self, split: str) -> Outcome | None:
+    def on(self, split: str) -> TrialResult | None:
         """None if there was too little data to evaluate."""
-        return Outcome.of(arrays) if (arrays := self._named(split)) else None
+        return TrialResult.of(arrays) if (arrays := self._named(split)) else None
 
 
-def by_key(paths: list[Path]) -> dict[tuple[str, str, int], OutcomeFile]:
-    return {file.key: file for file in map(OutcomeFile, paths)}
+def by_key(paths: list[Path]) -> dict[tuple[str, str, int], TrialResultFile]:
+    return {file.key: file for file in map(TrialResultFile, paths)}

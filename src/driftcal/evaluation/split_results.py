@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from driftcal.evaluation import segments
-from driftcal.evaluation.outcome import Outcome
-from driftcal.metrics.suite import Suite
+from driftcal.evaluation.trial_result import TrialResult
+from driftcal.metrics.suite import MetricSuite
 from driftcal.models.base import Ablation
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.variants import PLAIN, Variant
@@ -29,8 +29,8 @@ class Setting(NamedTuple):
 
 
 @dataclass
-class Scores:
-    metrics: Suite
+class SplitResults:
+    metrics: MetricSuite
     #: Each kind of segment's third for each of the dataset's users.
     thirds: np.ndarray
     settings: list[Setting] = field(default_factory=list)
@@ -44,20 +44,27 @@ class Scores:
         self.segments = segments.members(self.thirds)
 
     def add(
-        self, model: str, history: History, variants: list[Variant], outcome: Outcome | None
+        self,
+        model: str,
+        history: History,
+        variants: list[Variant],
+        trial_result: TrialResult | None,
     ) -> None:
         """Settings with no outcome stay in the tables, with empty cells."""
         for place, variant in enumerate(variants):
             setting = Setting(model, history, variant)
             self.settings.append(setting)
-            if outcome is None:
+            if trial_result is None:
                 continue
-            self._users[setting], self._values[setting] = outcome.users, outcome.values[place]
-            for ablation, values in outcome.ablations.items() if setting.is_plain else ():
+            self._users[setting], self._values[setting] = (
+                trial_result.users,
+                trial_result.values[place],
+            )
+            for ablation, values in trial_result.ablations.items() if setting.is_plain else ():
                 self._ablations.setdefault(setting, {})[ablation] = self._spread(setting, values)
             for segment, belongs in self.segments.items():
-                seeds = outcome.lists[:, place, belongs[outcome.users]]
-                measured = [self.metrics.measure_all(one, int(outcome.items)) for one in seeds]
+                seeds = trial_result.lists[:, place, belongs[trial_result.users]]
+                measured = [self.metrics.measure_all(one, int(trial_result.items)) for one in seeds]
                 self._overall[setting, segment] = measured
 
     @property

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import polars as pl
 
-from driftcal.evaluation.measurements import Scores
-from driftcal.evaluation.outcome import OutcomeFile
+from driftcal.evaluation.split_results import SplitResults
+from driftcal.evaluation.trial_result import TrialResultFile
 from driftcal.evaluation.tuning import Tuning
 from driftcal.protocols.base import Protocol
 from driftcal.protocols.histories.base import History
@@ -18,20 +18,20 @@ from driftcal.verdict.result import Verdict
 
 
 @dataclass
-class Results:
+class StudyResults:
     protocol: Protocol
     #: By model, the name of the history, and fold.
-    outcomes: dict[tuple[str, str, int], OutcomeFile]
+    trial_results: dict[tuple[str, str, int], TrialResultFile]
     data: Description
     source: StudyData
 
-    def scores(self, fold: int, split: str) -> Scores:
+    def scores(self, fold: int, split: str) -> SplitResults:
         protocol = self.protocol
-        scores = Scores(protocol.metrics, self.data.thirds[fold, split])
+        scores = SplitResults(protocol.metrics, self.data.thirds[fold, split])
         for model, history in protocol.trials:
             variants = [one.variant for one in protocol.rerankings(model)]
-            outcome = self.outcomes[model, history.name, fold].outcome(split)
-            scores.add(model, history, variants, outcome)
+            trial_result = self.trial_results[model, history.name, fold].on(split)
+            scores.add(model, history, variants, trial_result)
         return scores
 
     def skipped(self, fold: int) -> dict[tuple[str, History], str]:
@@ -46,7 +46,7 @@ class Results:
     @cached_property
     def tunings(self) -> dict[tuple[str, History, int], Tuning]:
         return {
-            (model, history, fold): self.outcomes[model, history.name, fold].tuning()
+            (model, history, fold): self.trial_results[model, history.name, fold].tuning()
             for model, history in self.protocol.trials
             for fold in self.protocol.folds
         }
@@ -71,7 +71,7 @@ class Findings:
         )
 
 
-def on_test(results: Results) -> Findings:
+def on_test(results: StudyResults) -> Findings:
     """For the protocols that describe, and so pick each best history by its test values."""
     validation, test = results.scores(1, "validation"), results.scores(1, "test")
     metrics = result_tables.metrics(
@@ -82,7 +82,9 @@ def on_test(results: Results) -> Findings:
     )
 
 
-def gathered(results: Results, test: Scores, metrics: pl.DataFrame, best: pl.DataFrame) -> Findings:
+def gathered(
+    results: StudyResults, test: SplitResults, metrics: pl.DataFrame, best: pl.DataFrame
+) -> Findings:
     made = {
         "metrics": metrics,
         "best": best,
@@ -93,16 +95,16 @@ def gathered(results: Results, test: Scores, metrics: pl.DataFrame, best: pl.Dat
     return Findings(made, results.data.warnings + _warnings(results, test))
 
 
-def _warnings(results: Results, test: Scores) -> list[str]:
+def _warnings(results: StudyResults, test: SplitResults) -> list[str]:
     found = list(_empty_cells(results, test))
     for model in results.protocol.study.models:
         found += [*_skips(results, model), *_failures(results, model)]
     return found
 
 
-def _empty_cells(results: Results, test: Scores) -> Iterator[str]:
+def _empty_cells(results: StudyResults, test: SplitResults) -> Iterator[str]:
     """Yield a warning for each set of models that lack test values at the same histories."""
-    size, skipped = results.protocol.study.size, results.skipped(1)
+    size, skipped = results.protocol.study.window_size, results.skipped(1)
     empty: dict[str, list[History]] = {}
     for setting in test.settings:
         model, history = setting.model, setting.history
@@ -117,7 +119,7 @@ def _empty_cells(results: Results, test: Scores) -> Iterator[str]:
         yield f"Too little data to evaluate in {where}. Those cells are empty for {listed(models)}."
 
 
-def _skips(results: Results, model: str) -> Iterator[str]:
+def _skips(results: StudyResults, model: str) -> Iterator[str]:
     """Yield a warning for each reason for which the model was skipped, with where it was."""
     protocol = results.protocol
     folds_by_case: dict[tuple[str, tuple[History, ...]], list[int]] = {}
@@ -131,11 +133,11 @@ def _skips(results: Results, model: str) -> Iterator[str]:
     for (reason, histories), folds in folds_by_case.items():
         where = folds_phrase(folds)
         if len(histories) < len(protocol.histories_of(model)):
-            where += f", on {histories_phrase(histories, protocol.study.cut.step)}"
+            where += f", on {histories_phrase(histories, protocol.study.windowing.duration)}"
         yield f"{model} was skipped in {where}: {reason}."
 
 
-def _failures(results: Results, model: str) -> Iterator[str]:
+def _failures(results: StudyResults, model: str) -> Iterator[str]:
     tunings = (tuning for (name, _, _), tuning in results.tunings.items() if name == model)
     points = [point for tuning in tunings for point in tuning.points]
     if failed := [point for point in points if point.status == "failed"]:

@@ -34,7 +34,7 @@ class Metadata:
 
 
 @dataclass
-class Catalogue:
+class SampleWithIds:
     """A sample with its dataset's IDs and categories.
 
     The sample holds the rows to be tested on, so models and re-rankers get only `metadata`.

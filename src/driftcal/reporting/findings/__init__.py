@@ -1,0 +1,1 @@
+"""All that a study found, gathered into tables, sentences and warnings."""
