@@ -28,7 +28,7 @@ onstart:
 
 
 onsuccess:
-    print(ending.unshown(), end="", flush=True)
+    print(final_message.unshown(), end="", flush=True)
 
 
 onerror:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from driftcal.errors import DriftcalError
     from driftcal.install import snakefile
     from driftcal.metrics.base import Metric
+    from driftcal.models.base import Model
     from driftcal.protocols.histories.base import History
     from driftcal.protocols.holdout import Holdout
     from driftcal.protocols.tasks.training import Training
@@ -22,6 +23,7 @@ __all__ = [
     "History",
     "Holdout",
     "Metric",
+    "Model",
     "Reranker",
     "Training",
     "cut",
@@ -36,11 +38,12 @@ __all__ = [
 #: The module of each name that is not in `api`.
 _MODULES = {
     "DriftcalError": "errors",
-    "History": "histories.base",
+    "History": "protocols.histories.base",
     "Holdout": "protocols.holdout",
     "Metric": "metrics.base",
+    "Model": "models.base",
     "Reranker": "rerankers.base",
-    "Training": "tasks.training",
+    "Training": "protocols.tasks.training",
     "snakefile": "install",
 }
 

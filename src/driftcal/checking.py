@@ -7,27 +7,31 @@ from typing import Any, TypeVar
 from driftcal.components import Need, Registry, Unmet
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
-from driftcal.config.grids import Grid, RerankerSweep
+from driftcal.config.grids import Grid, ModelGrid, RerankerSweep
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
+from driftcal.config.verdict import Rule
 from driftcal.errors import DriftcalError, suggest
+from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.limits import MAX_RERANKER_SETTINGS
 from driftcal.metrics.registry import METRICS, USUAL
 from driftcal.metrics.suite import VALID_NDCG
-from driftcal.models.registry import MODELS
-from driftcal.protocols.base import Protocol
+from driftcal.protocols.forward import Forward
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.reporting.paper import layout
 from driftcal.rerankers.registry import RERANKERS
+from driftcal.verdict.ship import shipped
 
-G = TypeVar("G", bound=Grid)
-_RESERVED = {*USUAL, VALID_NDCG, "model", "history", "length", "reranker", "weight", "profile"}
-_RESERVED |= {"fold", "split", "seed", "user", "label", "type", "settings", "epochs"}
+AnyGrid = TypeVar("AnyGrid", bound=Grid)
+
+#: A metric's label becomes a column, so it must not be the name of another column.
+_COLUMN_NAMES = {*USUAL, VALID_NDCG, "model", "history", "length", "reranker", "weight", "profile"}
+_COLUMN_NAMES |= {"fold", "split", "seed", "user", "label", "type", "settings", "epochs"}
 
 
 @contextmanager
 def at(place: str) -> Iterator[None]:
-    """Say where in the config an error lies."""
+    """Add to an error the place in the config at which it lies."""
     try:
         yield
     except DriftcalError as error:
@@ -35,6 +39,7 @@ def at(place: str) -> Iterator[None]:
 
 
 def validate(given: dict[str, Any]) -> Config:
+    """Return the config with every default filled in, or raise an error that says what is wrong."""
     try:
         config = parse(Config, given)
         studies = {}
@@ -48,40 +53,34 @@ def validate(given: dict[str, Any]) -> Config:
     return config.model_copy(update={"studies": studies})
 
 
-def resolve(study: Study, dataset: Dataset) -> Protocol:
-    """The study under its protocol, with every default filled in."""
-    kind = PROTOCOLS.load(study.protocol)
-    _check_keys(study, kind)
-    protocol = kind(study, dataset.has_categories)
+def resolve(study: Study, dataset: Dataset) -> Experiment:
+    """Check one study, and return it as an experiment with every default filled in."""
+    _check_keys(study)
+    as_given = Experiment(study, dataset.has_categories)
+    protocol = as_given.protocol
     protocol.check()
-    unmet = protocol.unmet | unmet_by(dataset, study.dataset)
+    if isinstance(protocol, Forward):
+        _check_verdict_metrics(as_given)
+    unmet = dict(protocol.unmet)
+    if not dataset.has_time:
+        unmet[Need.TIMES] = f"needs times; set datasets.{study.dataset}.interactions.time"
     protocol.require(unmet, f"protocol: {study.protocol}")
-    for history in protocol.histories:
+    for history in as_given.histories:
         if history.length:
             history.require(protocol.unmet, history.key)
-    resolved: dict[str, Any] = {"models": {}, "rerankers": {}}
-    for label, grid in study.models.items():
-        with at(f"models.{label}"):
-            resolved["models"][label] = model_grid(grid, unmet)
-    for label, sweep in study.rerankers.items():
-        with at(f"rerankers.{label}"):
-            resolved["rerankers"][label] = reranker_sweep(label, sweep, study, unmet)
-    resolved["metrics"] = metric_grids(study, unmet)
-    complete = study.model_copy(update=resolved | protocol.options.dump())
-    protocol = kind(complete, dataset.has_categories)
-    protocol.check_resolved()
+
+    completed = _completed_methods(study, unmet) | protocol.options.dump()
+    experiment = Experiment(study.model_copy(update=completed), dataset.has_categories)
+    if isinstance(protocol, Forward):
+        _check_verdict_models(experiment)
     with at("paper"):
-        layout.check(protocol)
-    return protocol
+        layout.check(experiment)
+    return experiment
 
 
-def unmet_by(dataset: Dataset, name: str) -> Unmet:
-    untimed = {Need.TIMES: f"needs times; set datasets.{name}.interactions.time"}
-    return {} if dataset.has_time else untimed
-
-
-def _check_keys(study: Study, kind: type[Protocol]) -> None:
-    valid = [*Study.model_fields, *kind.Options.model_fields]
+def _check_keys(study: Study) -> None:
+    """Refuse a key that is neither a study's nor its protocol's."""
+    valid = [*Study.model_fields, *PROTOCOLS.load(study.protocol).Options.model_fields]
     for key in study.model_extra or {}:
         if key in valid:
             continue
@@ -91,14 +90,56 @@ def _check_keys(study: Study, kind: type[Protocol]) -> None:
         raise DriftcalError(f"unknown key '{key}'. {suggest(str(key), valid)}")
 
 
-def model_grid(grid: G, unmet: Unmet) -> G:
-    """A model of the user's is not loaded here, since its imports may take seconds."""
-    MODELS.locate(grid.type)
-    is_built_in = grid.type in MODELS.built_in
-    return _completed(grid, MODELS, unmet) if is_built_in else grid.with_points(grid.points)
+def _check_verdict_metrics(experiment: Experiment) -> None:
+    rule = experiment.forward_options.verdict or Rule()
+    known = {*USUAL, *experiment.study.metrics}
+    for key, metrics in (("prefer", rule.prefer), ("require", rule.require)):
+        for metric in metrics:
+            if metric not in known:
+                raise DriftcalError(
+                    f"verdict.{key}: no metric '{metric}'. {suggest(metric, known)}"
+                )
+    if "miscalibration" in rule.require and not experiment.has_categories:
+        reason = experiment.protocol.unmet[Need.CATEGORIES]
+        raise DriftcalError(f"verdict.require: miscalibration {reason}")
+
+
+def _check_verdict_models(experiment: Experiment) -> None:
+    options, grids = experiment.forward_options, experiment.study.models
+    against = options.verdict.against if options.verdict else None
+    if against and against not in grids:
+        raise DriftcalError(f"verdict.against: no model '{against}'. {suggest(against, grids)}")
+    if experiment.outside_lists and not experiment.models:
+        raise DriftcalError("models: add one to recommend, since outside lists never are")
+    if any(len(grids[label].points) > 1 for label in experiment.outside_lists):
+        raise DriftcalError("models: give each set of outside lists a label of its own")
+    if options.ship:
+        shipped(experiment)  # It raises an error unless `ship` names one setting.
+
+
+def _completed_methods(study: Study, unmet: Unmet) -> dict[str, Any]:
+    """Return the study's keys `models`, `rerankers` and `metrics`, with their defaults."""
+    models, rerankers = {}, {}
+    for label, grid in study.models.items():
+        with at(f"models.{label}"):
+            models[label] = model_grid(grid, unmet)
+    for label, sweep in study.rerankers.items():
+        with at(f"rerankers.{label}"):
+            rerankers[label] = reranker_sweep(label, sweep, study, unmet)
+    return {"models": models, "rerankers": rerankers, "metrics": metric_grids(study, unmet)}
+
+
+def model_grid(grid: ModelGrid, unmet: Unmet) -> ModelGrid:
+    """Check a model's grid, and return it with its defaults."""
+    if grid.type in MODELS_AND_LISTS.built_in:
+        return _completed(grid, MODELS_AND_LISTS, unmet)
+    # A user's model is not loaded here, since its imports may take seconds.
+    MODELS_AND_LISTS.locate(grid.type)
+    return grid.with_points(grid.points)
 
 
 def reranker_sweep(label: str, sweep: RerankerSweep, study: Study, unmet: Unmet) -> RerankerSweep:
+    """Check a re-ranker's settings, and return them with their defaults."""
     if label == "none":
         raise DriftcalError("the label 'none' stands for the plain model")
     for model in sweep.models or []:
@@ -107,30 +148,35 @@ def reranker_sweep(label: str, sweep: RerankerSweep, study: Study, unmet: Unmet)
     if sweep.count > MAX_RERANKER_SETTINGS:
         raise DriftcalError(f"its settings are over the limit of {MAX_RERANKER_SETTINGS:,}")
     sweep = _completed(sweep, RERANKERS, unmet)
-    if sweep.type in RERANKERS.built_in and sweep.axes.get("candidates", [1e9])[0] < study.depth:
+    has_shortlist = sweep.type in RERANKERS.built_in and "candidates" in sweep.axes
+    if has_shortlist and min(sweep.axes["candidates"]) < study.depth:
         raise DriftcalError("candidates must be at least top_k, and the largest of cutoffs")
+    if sweep.after is None:
+        return sweep
     with at("after"):
-        first = sweep.after and reranker_sweep(label, sweep.after, study, unmet)
-    return sweep.model_copy(update={"after": first})
+        first_in_chain = reranker_sweep(label, sweep.after, study, unmet)
+    return sweep.model_copy(update={"after": first_in_chain})
 
 
 def metric_grids(study: Study, unmet: Unmet) -> dict[str, Grid]:
-    complete = {}
+    """Check the study's further metrics, and return them with their defaults."""
+    completed = {}
     for label, metric in study.metrics.items():
         with at(f"metrics.{label}"):
-            if label in _RESERVED and label != metric.type:
+            if label in _COLUMN_NAMES and label != metric.type:
                 raise DriftcalError("that name is taken; give the metric another label")
             if len(metric.points) > 1:
                 raise DriftcalError("give each setting of a metric one value, and add a label")
-            complete[label] = _completed(metric, METRICS, unmet)
-    return complete
+            completed[label] = _completed(metric, METRICS, unmet)
+    return completed
 
 
-def _completed(grid: G, registry: Registry, unmet: Unmet) -> G:
-    complete = []
+def _completed(grid: AnyGrid, registry: Registry, unmet: Unmet) -> AnyGrid:
+    """Build the method at every grid point, which checks its settings and gives their defaults."""
     grid = grid.model_copy(update={"axes": registry.load(grid.type).nested(grid.axes)})
+    points = []
     for point in grid.points:
-        component = registry.build(grid.type, point)
-        component.require(unmet, f"the {grid.type} {registry.noun}")
-        complete.append(component.effective(unmet) if component.Options else point)
-    return grid.with_points(complete)
+        method = registry.build(grid.type, point)
+        method.require(unmet, f"the {grid.type} {registry.noun}")
+        points.append(method.effective(unmet) if method.Options else point)
+    return grid.with_points(points)

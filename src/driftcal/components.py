@@ -57,7 +57,12 @@ class Usage(NamedTuple):
 
 
 class Component:
-    #: The type of `options`. A class without one takes its settings as keyword arguments.
+    """Every method is built from its settings as keyword arguments, as in `Ease(max_items=500)`.
+
+    A class may define `Options`, against which the settings are checked, or its own `__init__`.
+    """
+
+    #: The type of `options`.
     Options: ClassVar[type[Settings] | None] = None
     #: For the report, in words that need no other term.
     meaning: ClassVar[str] = ""
@@ -74,8 +79,10 @@ class Component:
     #: The optional libraries that it imports, each under the name that pip knows it by.
     libraries: tuple[str, ...] = ()
 
-    def __init__(self, options: Any = None) -> None:
-        self.options = options
+    options: Any = None
+
+    def __init__(self, /, **settings: Any) -> None:
+        self.options = parse(self.Options or Settings, settings)
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         """A subclass works in another way than its parent, so it inherits no description."""
@@ -163,8 +170,5 @@ class Registry:
             raise DriftcalError(f"the {self.noun} '{kind}' {error}. It takes: {takes}") from None
 
     def build(self, kind: str, settings: dict[str, Any]) -> Any:
-        found = self.load(kind)
-        if issubclass(found, Component) and found.Options:
-            return found(parse(found.Options, settings))
         self.check_keywords(kind, settings)
-        return found(**settings)
+        return self.load(kind)(**settings)

@@ -9,8 +9,8 @@ from driftcal.components import Registry
 from driftcal.config.base import Settings
 from driftcal.config.grids import Resources
 from driftcal.config.root import Config
+from driftcal.evaluation.experiment import MODELS_AND_LISTS
 from driftcal.metrics.registry import METRICS
-from driftcal.models.registry import MODELS
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.rerankers.registry import RERANKERS
 
@@ -81,7 +81,7 @@ def schema() -> Schema:
     study = shared["Study"]
     study["properties"] |= {
         "protocol": _name(PROTOCOLS),
-        "models": _labelled(MODELS, shared, resources=_of(Resources, shared)),
+        "models": _labelled(MODELS_AND_LISTS, shared, resources=_of(Resources, shared)),
         "rerankers": _labelled(
             RERANKERS,
             shared,

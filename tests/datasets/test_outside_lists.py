@@ -9,9 +9,9 @@ from support.logs import saved, synthetic
 from support.project import config
 
 from driftcal import DriftcalError
+from driftcal.config.outside_lists import ListsFile
 from driftcal.datasets import outside_lists
 from driftcal.datasets.log import Ids
-from driftcal.models.lists import Lists
 
 NAMED = {"user": "user", "item": "item"}
 
@@ -21,7 +21,7 @@ def read(path, text, users, items, **settings):
     if text is not None:
         path.write_text(text, encoding="utf-8")
     ids = Ids(pl.Series("user", sorted(users)), pl.Series("item", sorted(items)))
-    rows = outside_lists.read(Lists.Options(path=path, **settings), ids, "UTC")
+    rows = outside_lists.read(ListsFile(path=path, **settings), ids, "UTC")
     return list(zip(ids.users.gather(rows["user"]), ids.items.gather(rows["item"]), strict=True))
 
 

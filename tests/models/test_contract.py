@@ -10,7 +10,7 @@ from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.registry import MODELS
 from driftcal.models.scoring import Scorer
 
-FITTED = [kind for kind in MODELS.built_in if kind != "lists"]
+FITTED = list(MODELS.built_in)
 SMALL = {
     "bpr": {"learning_rate": 0.05, "embedding_size": 4, "weight_decay": 0.01},
     "ials": {"factors": 2, "regularization": 1},

@@ -11,6 +11,7 @@ from scipy.sparse import issparse
 from support.logs import read, synthetic
 
 import driftcal
+from driftcal.protocols.holdout import TEST
 
 PROTOCOLS = ["forward", "in_window", "random", "leave_last_out"]
 
@@ -84,18 +85,16 @@ def test_other_answers_change_nothing_that_models_and_re_rankers_get(given, prot
         other = split_of(rows.filter(~(is_tested & pl.col("user").is_in(gone))), protocol, tmp_path)
     else:
         other = split_of(rows, protocol, tmp_path)
-        # The answers are changed in place, since other rows would be split in another way.
-        sample = other.context.with_ids.sample
-        sample.item[:] = sample.item[::-1].copy()
-        other.test.relevant.indices[:] = 0
-        other.test.consumed.indices[:] = 0
-        other.test.tested = other.test.audience = other.test.audience[::2]
+        # The test rows are changed in place, since other rows would be split in another way.
+        [sample] = other.samples.values()
+        is_tested = other.experiment.protocol.row_parts(sample, other.history, other.seed) == TEST
+        sample.item[is_tested] = (sample.item[is_tested] + 1) % sample.shape[1]
     assert contents(other.test.relevant) != contents(split.test.relevant)
 
     seen = []
     for tried in (split, other):
         fitted = driftcal.fit(tried, "spies:Model")
-        tried.context.cached("of a metric", lambda tried=tried: tried.test.relevant)
+        fitted.context.cached("of a metric", lambda tried=tried: tried.test.relevant)
         driftcal.recommend(fitted, "spies:Reranker")
         seen.append(contents(given))
     assert {".model..matrix", ".re-ranker..1.task.history"} < set(seen[0]) == set(seen[1])

@@ -9,7 +9,7 @@ from driftcal.config.grids import RerankerSweep
 from driftcal.config.studies import Calibration
 from driftcal.datasets.log import Ids
 from driftcal.evaluation.fitting import ModelSpec
-from driftcal.models.own import OwnModel
+from driftcal.models.loading import PlainClassAdapter
 from driftcal.models.scoring import Scorer, Scoring
 from driftcal.protocols.samples.sample import Sample
 from driftcal.protocols.tasks.context import Context
@@ -63,7 +63,7 @@ def context_of(task, k, categories=None, **calibration):
 
 def reranked(scores, task, k, kind, categories=None, own=False, **options):
     """The plain lists, then those of each setting, without their padding."""
-    model = OwnModel(Fixed(scores), scores.shape[1]) if own else Fixed(scores)
+    model = PlainClassAdapter(Fixed(scores)) if own else Fixed(scores)
     settings = rerankings({kind: RerankerSweep(type=kind, **options)})
     lists = all_lists(Scorer(model, task), settings, context_of(task, k, categories))
     return [[row[row >= 0].tolist() for row in one] for one in lists]

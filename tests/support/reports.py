@@ -11,11 +11,13 @@ from driftcal.reporting.study_files import StudyFiles
 def study_files(given, project=None):
     """Without a project there are no tables, which is enough for most captions."""
     checked = validate(given)
-    protocol = resolve(checked.studies["s"], checked.datasets["d"])
+    experiment = resolve(checked.studies["s"], checked.datasets["d"])
     if project is None:
-        return StudyFiles(protocol, [])
+        return StudyFiles(experiment, [])
     tables = list(project.results.glob("s/tables/*"))
-    return StudyFiles(protocol, tables, by_key(list(project.results.glob("s/work/fits/*/*/*.npz"))))
+    return StudyFiles(
+        experiment, tables, by_key(list(project.results.glob("s/work/fits/*/*/*.npz")))
+    )
 
 
 def visible_text(page):

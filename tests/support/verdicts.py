@@ -14,25 +14,25 @@ from support.project import config
 USERS = 200
 
 
-def protocol_of(**study):
+def experiment_of(**study):
     checked = validate(config(**study))
     return resolve(checked.studies["s"], checked.datasets["d"])
 
 
-def scores_of(protocol, means, noise=0.1):
+def scores_of(experiment, means, noise=0.1):
     """Return scores whose users' NDCG has exactly these means.
 
     A key is a model, the name of a history, and maybe a variant. A value is a mean, or a mean and
     that setting's own noise.
     """
-    scores = SplitResults(protocol.metrics, np.zeros((1, USERS), np.int8))
-    histories = {history.name: history for _, history in protocol.trials}
+    scores = SplitResults(experiment.metrics, np.zeros((1, USERS), np.int8))
+    histories = {history.name: history for _, history in experiment.systems}
     random = np.random.default_rng(0)
     for (model, history, *variant), given in means.items():
         mean, deviation = given if isinstance(given, tuple) else (given, noise)
-        values = np.ones((1, len(protocol.metrics.per_user), USERS))
+        values = np.ones((1, len(experiment.metrics.per_user), USERS))
         errors = random.normal(0, deviation, USERS)
-        values[0, protocol.metrics.per_user.index("ndcg")] = mean + errors - errors.mean()
+        values[0, experiment.metrics.per_user.index("ndcg")] = mean + errors - errors.mean()
         trial_result = TrialResult(
             np.arange(USERS), values, np.zeros((1, 1, USERS, 1), int), np.array(10)
         )
@@ -71,6 +71,6 @@ def verdict_of(**more):
     return Verdict(**usual | more)
 
 
-def told(protocol, late_rows=None, **more):
+def told(experiment, late_rows=None, **more):
     """Return the sentences of such a verdict, a line each."""
-    return "\n".join(telling.sentences(verdict_of(**more), protocol, pl.DataFrame(), late_rows))
+    return "\n".join(telling.sentences(verdict_of(**more), experiment, pl.DataFrame(), late_rows))

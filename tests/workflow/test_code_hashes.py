@@ -10,8 +10,9 @@ from support.project import config, jobs
 from driftcal.jobs import code_hashes, commands
 
 # docs/architecture.md says why an edit to these reruns nothing.
-REGISTRIES = r"(histories|models|protocols|rerankers)(\.registry)?"
-UNWATCHED = rf"driftcal(\.(jobs.*|paths|config\.sources|{REGISTRIES}))?"
+REGISTRIES = r"(protocols\.histories|models|protocols|rerankers)(\.registry)?"
+THREADS = r"compute(\.threads)?"
+UNWATCHED = rf"driftcal(\.(jobs.*|paths|config\.sources|{THREADS}|{REGISTRIES}))?"
 
 
 def imported_by(command):

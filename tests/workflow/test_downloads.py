@@ -13,8 +13,8 @@ from support.logs import events
 
 import driftcal
 from driftcal import DriftcalError
-from driftcal.datasets.named_sources import Download
 from driftcal.readers import download
+from driftcal.readers.download import Download
 
 FILES = publishers.files() | {"large.bin": random.Random(0).randbytes(1 << 20)}
 BOOKS = "GoodReads_HY_16.csv"

@@ -13,6 +13,7 @@ from driftcal.checking import resolve, validate
 from driftcal.config.root import read
 from driftcal.config.sources import SOURCES
 from driftcal.readers import download
+from driftcal.reporting.outline import outline_of
 
 FILES = publishers.files()
 CHECKSUMS = {
@@ -43,7 +44,7 @@ def assert_complete(project, given, studies):
     for name in studies:
         study = checked.studies[name]
         drawn = {path.name for path in (project.results / name / "figures").iterdir()}
-        entries = resolve(study, checked.datasets[study.dataset]).figures
+        entries = outline_of(resolve(study, checked.datasets[study.dataset])).figures
         assert drawn == {f"{entry.name}.{kind}" for entry in entries for kind in ("png", "pdf")}
         assert project.table("summary", name)["ndcg"].min() > 0
 

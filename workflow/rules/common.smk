@@ -27,13 +27,13 @@ if (ROOT / "src" / "driftcal").is_dir():
 from driftcal.errors import ERROR_MARK, DriftcalError
 from driftcal.evaluation.trec_names import trec_names
 from driftcal.jobs import commands, final_message, interruption, leftovers
-from driftcal.jobs import snakemake_patches, stamps
 from driftcal.jobs import resources as needs
-from driftcal.jobs.commands import order
-from driftcal.jobs.runner import RELAYED
+from driftcal.jobs import snakemake_patches, stamps
+from driftcal.jobs.commands import job_settings
+from driftcal.jobs.model_resources import ModelResources
 from driftcal.jobs.plan import Plan
-from driftcal.jobs.resources import ModelCosts
-from driftcal.protocols.base import joint_figures
+from driftcal.jobs.runner import RELAYED
+from driftcal.reporting.outline import comparison_figures
 from driftcal.reporting.paper.layout import Layout
 
 STARTED = time.time()
@@ -42,11 +42,12 @@ try:
     PLAN = Plan(config, workflow.overwrite_configfiles, ROOT / "config.yaml")
 except DriftcalError as error:
     sys.exit(final_message.refusal(f"{ERROR_MARK}{error}"))
-for doubt in [] if workflow.remote_exec else PLAN.doubts:
-    print(f"Warning: {doubt}", file=sys.stderr)
 if workflow.remote_exec:
     # A node is not told the Slurm profile's limit, and would start a group's jobs all at once.
     workflow.register_resource("lane", 1)
+else:
+    for warning in PLAN.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
 
 DATASETS, STUDIES = PLAN.datasets, list(PLAN.studies.values())
 NAMES = [*PLAN.studies, *PLAN.comparisons]
@@ -60,6 +61,7 @@ command = partial(commands.command, uses_conda=USES_CONDA)
 
 
 def one_of(names):
+    """A pattern for a wildcard that matches these names, and nothing if there are none."""
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
@@ -92,15 +94,22 @@ def samples_of(study, output="samples"):
 
 
 def samples_of_trial(study, wildcards):
-    return [f"results/{study.name}/work/samples/{name}.npz" for name in study.samples(wildcards)]
+    names = study.sample_names(wildcards.model, wildcards.history)
+    return [f"results/{study.name}/work/samples/{name}.npz" for name in names]
 
 
 def fits_of(study, output):
-    patterns = list(map(str, made_by("fit", study.name)[output]))
-    return [one.format(model=m, history=h) for m, h in study.trials for one in patterns]
+    """One kind of output of all of a study's fits. Outside lists have theirs at the same paths."""
+    patterns = [str(pattern) for pattern in made_by("fit", study.name)[output]]
+    return [
+        pattern.format(model=model, history=history.name)
+        for model, history in study.experiment.systems
+        for pattern in patterns
+    ]
 
 
 def outputs(*stages, names=NAMES):
+    """All outputs of these rules, for these studies and comparisons."""
     return [str(file) for name in names for rule in stages for file in made_by(rule, name)]
 
 
@@ -114,7 +123,7 @@ def public_files(name):
             *fits_of(study, "user_metrics"),
         ]
         files += [f"results/{name}/manifest.json", f"results/{name}/report.html"]
-        files += [f"results/{name}/paper/{file}" for file in Layout(study.protocol).files]
+        files += [f"results/{name}/paper/{file}" for file in Layout(study.experiment).files]
     return [file for file in files if not file.startswith(f"results/{name}/work/")]
 
 
@@ -131,7 +140,7 @@ def has_stale_lists(name):
 
 
 def findings():
-    if not commands.is_up_to_date(workflow):
+    if not final_message.is_up_to_date(workflow):
         return ""
     stale = [name for name in PLAN.studies if has_stale_lists(name)]
     paragraphs = final_message.findings(workflow.dag.jobs, current_files(), stale, INVOCATION)

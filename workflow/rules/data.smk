@@ -14,7 +14,7 @@ rule download:
         ENVIRONMENT
     params:
         script=command("download"),
-        settings=order("download", lambda w: PLAN.downloads[f"downloads/{w.file}"]),
+        settings=job_settings("download", lambda w: PLAN.downloads[f"downloads/{w.file}"]),
     shell:
         "{params.script} --file {output.file:q} --log {log:q} <<< {params.settings:q}"
 
@@ -22,7 +22,7 @@ rule download:
 rule ingest:
     """Read a raw log, or generate a synthetic one."""
     input:
-        raw=lambda w: DATASETS[w.dataset].files(DATASETS[w.dataset].log.table),
+        raw=lambda w: DATASETS[w.dataset].input_files(DATASETS[w.dataset].log.table),
     output:
         events="results/work/{dataset}/events.parquet",
         ids="results/work/{dataset}/ids.parquet",
@@ -41,7 +41,7 @@ rule ingest:
         runtime=needs.reading_minutes(DATASETS),
     params:
         script=command("ingest"),
-        settings=order("ingest", lambda w: DATASETS[w.dataset].log),
+        settings=job_settings("ingest", lambda w: DATASETS[w.dataset].log),
     shell:
         "{params.script} --events {output.events:q} --ids {output.ids:q}"
         " --first-rows {output.first_rows:q} --disliked {output.disliked:q}"
@@ -51,7 +51,7 @@ rule ingest:
 rule categories:
     """Read the categories of the log's items."""
     input:
-        raw=lambda w: DATASETS[w.dataset].files(DATASETS[w.dataset].categories.table),
+        raw=lambda w: DATASETS[w.dataset].input_files(DATASETS[w.dataset].categories.table),
         ids=str(rules.ingest.output.ids),
     output:
         matrix="results/work/{dataset}/categories.npz",
@@ -67,7 +67,7 @@ rule categories:
         runtime=needs.minutes(per_input_mb=0.05),
     params:
         script=command("categories"),
-        settings=order("categories", lambda w: DATASETS[w.dataset].categories),
+        settings=job_settings("categories", lambda w: DATASETS[w.dataset].categories),
     shell:
         "{params.script} --ids {input.ids:q} --matrix {output.matrix:q}"
         " --summary {output.summary:q} --log {log:q} <<< {params.settings:q}"

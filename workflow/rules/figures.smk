@@ -1,5 +1,5 @@
 for study in STUDIES:
-    name, figures = study.name, study.protocol.all_figures
+    name, figures = study.name, study.outline.all_figures
 
     rule:
         """Ask Snakemake for its graph of this study's jobs. A conda environment has no Snakemake."""
@@ -17,7 +17,7 @@ for study in STUDIES:
             ENVIRONMENT
         params:
             script=command("graph", uses_conda=False),
-            settings=order("graph", study.graphing),
+            settings=job_settings("graph", study.graph_settings),
         shell:
             "{params.script} --inputs {input:q} --graph {output.graph:q}"
             " --log {log:q} <<< {params.settings:q}"
@@ -45,7 +45,7 @@ for study in STUDIES:
             runtime=needs.minutes(),
         params:
             script=command("figures"),
-            settings=order("figures", study.drawing, skipped=()),
+            settings=job_settings("figures", study.figure_settings),
         shell:
             "{params.script} --tables {input.tables:q} --trial-results {input.trial_results:q}"
             " --graph {input.graph:q} --png {output.png:q}"
@@ -64,7 +64,7 @@ for study in STUDIES:
         output:
             manifest=f"results/{name}/manifest.json",
             page=f"results/{name}/report.html",
-            paper=[f"results/{name}/paper/{file}" for file in Layout(study.protocol).files],
+            paper=[f"results/{name}/paper/{file}" for file in Layout(study.experiment).files],
         log:
             f"results/{name}/work/logs/report.log",
         group:
@@ -76,7 +76,7 @@ for study in STUDIES:
             runtime=needs.minutes(),
         params:
             script=command("report"),
-            settings=order("report", study.reporting(public_files(name)), skipped=()),
+            settings=job_settings("report", study.report_settings(public_files(name))),
         shell:
             "{params.script} --sources {input.sources:q} --tables {input.tables:q}"
             " --summary {input.summary:q} --images {input.images:q} --captions {input.captions:q}"
@@ -84,9 +84,9 @@ for study in STUDIES:
             " --log {log:q} <<< {params.settings:q}"
 
 
-for name, comparing in PLAN.comparisons.items():
-    drawing = comparing.model_copy(update={"style": PLAN.config.figures})
-    if panels := joint_figures(comparing.protocols):
+for name, comparison in PLAN.comparisons.items():
+    drawing = comparison.model_copy(update={"style": PLAN.config.figures})
+    if panels := comparison_figures(comparison.experiments):
 
         rule:
             """Draw several studies in one set of panels."""
@@ -104,7 +104,7 @@ for name, comparing in PLAN.comparisons.items():
                 ENVIRONMENT
             params:
                 script=command("panels"),
-                settings=order("panels", drawing, skipped=()),
+                settings=job_settings("panels", drawing),
             shell:
                 "{params.script} --joined {input.joined:q} --png {output.png:q} --pdf {output.pdf:q}"
                 " --log {log:q} <<< {params.settings:q}"

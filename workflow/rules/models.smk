@@ -1,8 +1,13 @@
 SHIPPED = ["recommendations", "deploy/fallback", "deploy/prices", "deploy/most_shown"]
 
 for study in STUDIES:
-    name, costs = study.name, ModelCosts(study, CORES)
+    name, costs = study.name, ModelResources(study, CORES)
     folds = [f"{{model}}/{{history}}/fold-{fold}" for fold in study.protocol.folds]
+    by_fold = {
+        "trial_results": [f"results/{name}/work/fits/{fold}.npz" for fold in folds],
+        "lists": [f"results/{name}/lists/{fold}.parquet" for fold in folds],
+        "user_metrics": [f"results/{name}/user_metrics/{fold}.parquet" for fold in folds],
+    }
 
     rule:
         """Tune one model at one history, and run it with every seed and re-ranker, in each fold."""
@@ -13,15 +18,13 @@ for study in STUDIES:
             ids=of_dataset(rules.ingest.output.ids, study),
             categories=categories_of(study),
         output:
-            trial_results=[f"results/{name}/work/fits/{fold}.npz" for fold in folds],
-            lists=[f"results/{name}/lists/{fold}.parquet" for fold in folds],
-            user_metrics=[f"results/{name}/user_metrics/{fold}.parquet" for fold in folds],
+            **by_fold,
             cache=directory(f"results/{name}/work/fits/{{model}}/{{history}}/cache"),
         log:
             f"results/{name}/work/logs/fit/{{model}}/{{history}}.log",
         wildcard_constraints:
-            model=one_of(study.study.models),
-            history=one_of({history for _, history in study.trials}),
+            model=one_of(study.experiment.models),
+            history=one_of({history.name for _, history in study.experiment.trials}),
         group:
             costs.group
         conda:
@@ -33,7 +36,7 @@ for study in STUDIES:
             gpu=costs.gpu,
         params:
             script=command("fit"),
-            settings=order("fit", study.fitting),
+            settings=job_settings("fit", study.fit_settings),
             memory_gb=lambda wildcards, input: PLAN.config.limits.memory_gb,
         shell:
             "{params.script} --samples {input.samples:q} --ids {input.ids:q}"
@@ -42,7 +45,40 @@ for study in STUDIES:
             " --cache {output.cache:q} --memory-gb {params.memory_gb} --threads {threads}"
             " --log {log:q} <<< {params.settings:q}"
 
-    if study.protocol.deployment_tables is not None:
+    if study.experiment.outside_lists:
+
+        rule:
+            """Measure the lists that another system made, in each fold."""
+            name:
+                f"outside_{name}"
+            input:
+                samples=partial(samples_of_trial, study),
+                ids=of_dataset(rules.ingest.output.ids, study),
+                categories=categories_of(study),
+            output:
+                **by_fold,
+            log:
+                f"results/{name}/work/logs/fit/{{model}}/{{history}}.log",
+            wildcard_constraints:
+                model=one_of(study.experiment.outside_lists),
+                history="outside",
+            group:
+                "fits" if study.dataset.is_small else None
+            conda:
+                ENVIRONMENT
+            resources:
+                mem_mb=needs.outside_lists_memory(study),
+                runtime=needs.minutes(),
+            params:
+                script=command("outside"),
+                settings=job_settings("outside", study.outside_settings),
+            shell:
+                "{params.script} --samples {input.samples:q} --ids {input.ids:q}"
+                " --categories {input.categories:q} --trial-results {output.trial_results:q}"
+                " --lists {output.lists:q} --user-metrics {output.user_metrics:q}"
+                " --log {log:q} <<< {params.settings:q}"
+
+    if study.protocol.has_cutoff:
 
         rule:
             """Refit the recommended setting up to the last event, and write its lists."""
@@ -69,7 +105,7 @@ for study in STUDIES:
                 gpu=costs.gpu,
             params:
                 script=command("refit"),
-                settings=order("refit", study.deploying, skipped=("driftcal.reporting.figures",)),
+                settings=job_settings("refit", study.refit_settings),
             shell:
                 "{params.script} --verdict {input.verdict:q} --dataset {input.dataset:q}"
                 " --categories {input.categories:q} --samples {input.samples:q}"

@@ -20,7 +20,7 @@ for study in STUDIES:
             runtime=needs.minutes(),
         params:
             script=command("timeline"),
-            settings=order("timeline", study.numbering),
+            settings=job_settings("timeline", study.timeline_settings),
         shell:
             "{params.script} --dataset {input.dataset:q} --rows {output.rows:q}"
             " --summary {output.summary:q} --threads {threads} --log {log:q} <<< {params.settings:q}"
@@ -41,7 +41,7 @@ for study in STUDIES:
             ENVIRONMENT
         params:
             script=command("span"),
-            settings=order("span", study.span),
+            settings=job_settings("span", study.span_settings),
         shell:
             "{params.script} --timeline {input.timeline:q} --span {output.span:q}"
             " --log {log:q} <<< {params.settings:q}"
@@ -54,8 +54,8 @@ for study in STUDIES:
             dataset=of_dataset(rules.ingest.output, study),
             timeline=made_by("timeline", name),
         output:
-            samples=[f"results/{name}/work/samples/{one}.npz" for one in protocol.sample_names],
-            records=[f"results/{name}/{one}.parquet" for one in protocol.record_names],
+            samples=[f"results/{name}/work/samples/{file}.npz" for file in protocol.sample_names],
+            records=[f"results/{name}/{file}.parquet" for file in protocol.record_names],
         log:
             f"results/{name}/work/logs/{'sample/{part}' if any(protocol.parts) else 'sample'}.log",
         wildcard_constraints:
@@ -69,7 +69,7 @@ for study in STUDIES:
             runtime=needs.minutes(per_input_mb=0.02 * len(protocol.sample_names)),
         params:
             script=command("sample"),
-            settings=order("sample", study.sampling),
+            settings=job_settings("sample", study.sample_settings),
             part=lambda w: w.get("part", ""),
         shell:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"

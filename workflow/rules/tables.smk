@@ -1,6 +1,8 @@
 for study in STUDIES:
-    name, protocol = study.name, study.protocol
-    refits, costs = protocol.fits_when_reporting, ModelCosts(study)
+    name, experiment = study.name, study.experiment
+    # To measure older lists, this job fits the recommended model again.
+    refits = "retraining.csv" in study.outline.tables
+    costs = ModelResources(study)
 
     rule:
         """Describe the data, and gather the results into tables, a verdict and a few sentences."""
@@ -15,7 +17,7 @@ for study in STUDIES:
             sources=sources_of(study),
             trial_results=fits_of(study, "trial_results"),
         output:
-            tables=[f"results/{name}/tables/{table}" for table in protocol.tables],
+            tables=[f"results/{name}/tables/{table}" for table in study.outline.tables],
             segments=f"results/{name}/segments.parquet",
             summary=f"results/{name}/summary.txt",
         log:
@@ -31,7 +33,7 @@ for study in STUDIES:
             gpu=costs.gpu if refits else 0,
         params:
             script=command("tables"),
-            settings=order("tables", study.tabulating, skipped=("driftcal.reporting.figures",)),
+            settings=job_settings("tables", study.table_settings),
         shell:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
             " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"
@@ -50,7 +52,7 @@ for study in STUDIES:
                 samples=samples_of(study),
                 ids=of_dataset(rules.ingest.output.ids, study),
             output:
-                files=[f"results/{name}/{file}" for file in trec_names(protocol)],
+                files=[f"results/{name}/{file}" for file in trec_names(experiment)],
             log:
                 f"results/{name}/work/logs/trec.log",
             conda:
@@ -60,20 +62,20 @@ for study in STUDIES:
                 runtime=needs.minutes(per_input_mb=0.2),
             params:
                 script=command("trec"),
-                settings=order("trec", study.exporting),
+                settings=job_settings("trec", study.result_settings),
             shell:
                 "{params.script} --lists {input.lists:q} --samples {input.samples:q}"
                 " --ids {input.ids:q} --files {output.files:q} --log {log:q} <<< {params.settings:q}"
 
 
-for name, comparing in PLAN.comparisons.items():
+for name, comparison in PLAN.comparisons.items():
 
     rule:
         """Join the tables of several studies."""
         name:
             f"compare_{name}"
         input:
-            tables=[made_by("tables", member).tables for member in comparing.protocols],
+            tables=[made_by("tables", member).tables for member in comparison.experiments],
         output:
             csv=expand(f"results/{name}/tables/{{t}}.csv", t=["dataset", "summary", "metrics"]),
             tex=expand(f"results/{name}/tables/{{t}}.tex", t=["dataset", "summary"]),
@@ -84,7 +86,7 @@ for name, comparing in PLAN.comparisons.items():
             ENVIRONMENT
         params:
             script=command("compare"),
-            settings=order("compare", comparing, skipped=()),
+            settings=job_settings("compare", comparison),
         shell:
             "{params.script} --tables {input.tables:q} --joined {output.csv:q} {output.tex:q}"
             " --log {log:q} <<< {params.settings:q}"

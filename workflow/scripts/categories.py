@@ -2,23 +2,21 @@
 
 from driftcal.compute import sparse
 from driftcal.config.datasets import Categories
-from driftcal.datasets import categories, synthetic
+from driftcal.datasets.loading import load_categories
 from driftcal.datasets.log import Ids
 from driftcal.files import write_json
-from driftcal.jobs.file_hashes import file_hashes
-from driftcal.jobs.runner import Input, Output
-from driftcal.jobs.settings import Reading
+from driftcal.jobs.arguments import Input, Output
+from driftcal.jobs.file_hashes import table_hashes
+from driftcal.jobs.settings import ReadSettings
 from driftcal.readers import notices
 from driftcal.readers.download import require_checksum
 
 
-def main(settings: Reading[Categories], ids: Input, matrix: Output, summary: Output) -> None:
-    warnings: list[str] = []
-    if table := settings.table:
-        require_checksum(table.path, settings.checksum)
-        with notices.collected() as warnings:
-            sparse.save(matrix, categories.read(table, Ids.load(ids).items))
-    else:
-        assert settings.synthetic
-        sparse.save(matrix, synthetic.item_categories(settings.synthetic))
-    write_json(summary, {"inputs": file_hashes(table) if table else {}, "warnings": warnings})
+def main(settings: ReadSettings[Categories], ids: Input, matrix: Output, summary: Output) -> None:
+    hashes = {}
+    if settings.table:
+        require_checksum(settings.table.path, settings.checksum)
+        hashes = table_hashes(settings.table)
+    with notices.collected() as warnings:
+        sparse.save(matrix, load_categories(settings.source, Ids.load(ids).items))
+    write_json(summary, {"inputs": hashes, "warnings": warnings})

@@ -1,10 +1,9 @@
 """Fetch one published file."""
 
-from driftcal.datasets.named_sources import Download
-from driftcal.jobs.runner import Output
-from driftcal.jobs.settings import Fetching
-from driftcal.readers.download import fetch
+from driftcal.jobs.arguments import Output
+from driftcal.jobs.settings import DownloadSettings
+from driftcal.readers.download import Download, fetch
 
 
-def main(settings: Fetching, file: Output) -> None:
+def main(settings: DownloadSettings, file: Output) -> None:
     fetch(Download(settings.url, settings.checksum, str(file)))

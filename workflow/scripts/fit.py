@@ -1,21 +1,22 @@
-"""Tune and evaluate one model at one history."""
+"""Tune and evaluate one model on one history, in every fold."""
 
 from driftcal.compute import sparse
+from driftcal.compute.threads import allow
 from driftcal.datasets.log import Ids
-from driftcal.evaluation.cache import Cache
-from driftcal.evaluation.folds import run_folds
-from driftcal.evaluation.outside_lists import OutsideTrial
+from driftcal.evaluation.cache import FitCache
+from driftcal.evaluation.folds import InputHashes, run_folds
+from driftcal.evaluation.records import FoldFiles
 from driftcal.evaluation.trial import Trial
-from driftcal.jobs.file_hashes import content_hash, file_hashes
-from driftcal.jobs.runner import CacheFolder, Input, Inputs, OptionalInput, Outputs
-from driftcal.jobs.settings import Fitting
-from driftcal.models.own import allow_threads
+from driftcal.jobs.arguments import CacheFolder, Input, Inputs, OptionalInput, Outputs
+from driftcal.jobs.file_hashes import content_hash
+from driftcal.jobs.settings import FitSettings
+from driftcal.models.registry import MODELS
 from driftcal.protocols.histories.registry import HISTORIES
 from driftcal.protocols.samples.sample import by_name
 
 
 def main(
-    settings: Fitting,
+    settings: FitSettings,
     samples: Inputs,
     ids: Input,
     categories: OptionalInput,
@@ -26,15 +27,23 @@ def main(
     threads: int,
     memory_gb: float,
 ) -> None:
-    [(model, grid)], (kind, length) = settings.study.models.items(), settings.history
+    [(model, grid)] = settings.study.models.items()
+    allow(threads, in_blas=grid.type not in MODELS.built_in)
     cache.mkdir(parents=True, exist_ok=True)
-    allow_threads(grid.type, threads)
-    data = by_name(samples), Ids.load(ids), sparse.load(categories)
-    history = HISTORIES.load(kind)(length)
-    trial = (Trial if history.can_be_deployed else OutsideTrial)(
-        settings.protocol, model, history, *data, memory_gb
+    trial = Trial(
+        experiment=settings.experiment,
+        model=model,
+        history=HISTORIES.load(settings.history_class)(settings.history_length),
+        load_sample=by_name(samples),
+        ids=Ids.load(ids),
+        categories=sparse.load(categories),
+        memory_gb=memory_gb,
     )
-    content = {path.stem: content_hash(str(path)) for path in (*samples, ids, categories) if path}
-    content["raw"] = str(list(map(file_hashes, settings.raw)))
-    outputs = list(zip(trial_results, lists, user_metrics, strict=True))
-    run_folds(trial, outputs, Cache(cache), content, (settings.tuning_code, settings.code), threads)
+    hashes = InputHashes(
+        samples={path.stem: content_hash(path) for path in samples},
+        dataset=[content_hash(path) for path in (ids, categories) if path],
+        tuning_code=settings.tuning_code,
+        all_code=settings.code,
+    )
+    outputs = list(map(FoldFiles, trial_results, lists, user_metrics))
+    run_folds(trial, outputs, FitCache(cache), hashes, threads)

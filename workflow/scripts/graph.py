@@ -5,11 +5,11 @@ import sys
 
 from driftcal.files import scratch, write_json, write_text
 from driftcal.install import snakefile
-from driftcal.jobs.runner import Inputs, Output
-from driftcal.jobs.settings import Reporting
+from driftcal.jobs.arguments import Inputs, Output
+from driftcal.jobs.settings import ReportSettings
 
 
-def main(settings: Reporting, inputs: Inputs, graph: Output) -> None:
+def main(settings: ReportSettings, inputs: Inputs, graph: Output) -> None:
     with scratch(graph.with_suffix("")) as folder:
         write_json(folder / "config.json", settings.config)
         command = [sys.executable, "-m", "snakemake", "--d3dag", "--forceall", "--nolock"]

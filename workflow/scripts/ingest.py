@@ -1,28 +1,26 @@
 """Turn a raw or a synthetic log into Parquet events."""
 
 from driftcal.config.datasets import Interactions
-from driftcal.datasets import interactions, synthetic
+from driftcal.datasets.loading import load_log
 from driftcal.files import scratch
-from driftcal.jobs.file_hashes import file_hashes
-from driftcal.jobs.runner import Output
-from driftcal.jobs.settings import Reading
+from driftcal.jobs.arguments import Output
+from driftcal.jobs.file_hashes import table_hashes
+from driftcal.jobs.settings import ReadSettings
 from driftcal.readers.download import require_checksum
 
 
 def main(
-    settings: Reading[Interactions],
+    settings: ReadSettings[Interactions],
     events: Output,
     ids: Output,
     first_rows: Output,
     disliked: Output,
     summary: Output,
 ) -> None:
+    if settings.table:
+        require_checksum(settings.table.path, settings.checksum)
     with scratch(events.with_name("staging")) as folder:
-        if table := settings.table:
-            require_checksum(table.path, settings.checksum)
-            log = interactions.read(table, settings.timezone, folder)
-            log.summary["inputs"] = file_hashes(table)
-        else:
-            assert settings.synthetic
-            log = synthetic.generate(settings.synthetic, settings.timezone)
+        log = load_log(settings.source, settings.timezone, folder)
+        if settings.table:
+            log.summary["inputs"] = table_hashes(settings.table)
         log.save(events, ids, first_rows, disliked, summary)

@@ -2,14 +2,14 @@
 
 from driftcal.datasets import parquet
 from driftcal.datasets.log import Log
-from driftcal.jobs.runner import Inputs, Outputs
-from driftcal.jobs.settings import StudyJob
+from driftcal.jobs.arguments import Inputs, Outputs
+from driftcal.jobs.settings import SampleSettings
 from driftcal.protocols.samples.sample import by_name
 from driftcal.protocols.samples.timeline import Timeline
 
 
 def main(
-    settings: StudyJob,
+    settings: SampleSettings,
     dataset: Inputs,
     timeline: Inputs,
     part: str,
@@ -17,8 +17,9 @@ def main(
     records: Outputs,
 ) -> None:
     protocol, log = settings.protocol, Log.load(*dataset)
-    cut = protocol.cut(part, Timeline.load(*timeline), log, settings.prepare)
+    cut_samples = protocol.cut(part, Timeline.load(*timeline), log, settings.prepare)
     for path in samples:
-        next(cut).save(path)
-    for path, frames in zip(records, protocol.records(part, by_name(samples), log), strict=True):
-        parquet.write(path, frames)
+        next(cut_samples).save(path)  # No name holds the sample, so it is freed before the next.
+    tables = protocol.records(part, by_name(samples), log)
+    for path, pieces in zip(records, tables, strict=True):
+        parquet.write(path, pieces)

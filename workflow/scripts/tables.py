@@ -1,22 +1,22 @@
-"""Describe a study's data, and gather its outcomes into tables, a verdict and a few sentences."""
+"""Describe a study's data, and gather its results into tables, a verdict and a few sentences."""
 
 from driftcal.compute import sparse, threads
 from driftcal.datasets import parquet
 from driftcal.datasets.categories import item_names
 from driftcal.datasets.log import Log
+from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import by_key
 from driftcal.files import read_json, write_text
-from driftcal.jobs.runner import Input, Inputs, OptionalInput, Output, Outputs
-from driftcal.jobs.settings import StudyJob
+from driftcal.jobs.arguments import Input, Inputs, OptionalInput, Output, Outputs
+from driftcal.jobs.settings import StudySettings
 from driftcal.protocols.samples.sample import by_name
 from driftcal.protocols.samples.timeline import Timeline
-from driftcal.reporting.findings.common import StudyResults
-from driftcal.reporting.tables.description import StudyData
+from driftcal.reporting.findings.study import findings_of
 from driftcal.reporting.tables.export import readable_dataset, readable_summary, write_tables
 
 
 def main(
-    settings: StudyJob,
+    settings: StudySettings,
     dataset: Inputs,
     timeline: Inputs,
     span: Input,
@@ -30,20 +30,22 @@ def main(
     model_threads: int,
 ) -> None:
     threads.allow(model_threads)  # polars stays on one, so that its sums keep their order.
-    protocol, log = settings.protocol, Log.load(*dataset)
-    rows = Timeline.load(*timeline), by_name(samples), sparse.load(categories)
-    source = StudyData(
-        protocol, log, settings.prepare, *rows, item_names(settings.names, log.ids.items)
+    log = Log.load(*dataset)
+    data = StudyData(
+        experiment=settings.experiment,
+        log=log,
+        steps=settings.prepare,
+        timeline=Timeline.load(*timeline),
+        load_sample=by_name(samples),
+        categories=sparse.load(categories),
+        names=item_names(settings.names, log.ids.items),
     )
-    data = protocol.describe(source)
-    data.warnings[:0] = dict.fromkeys(
-        w for one in sources for w in read_json(one).get("warnings", [])
-    )
-    found = protocol.findings(StudyResults(protocol, by_key(trial_results), data, source))
-    printed = {
-        "dataset": readable_dataset(data.tables["dataset"]),
-        "summary": readable_summary(found.tables["summary"], protocol),
+    warnings = [text for source in sources for text in read_json(source).get("warnings", [])]
+    findings = findings_of(data, by_key(trial_results), list(dict.fromkeys(warnings)))
+    for_latex = {
+        "dataset": readable_dataset(findings.tables["dataset"]),
+        "summary": readable_summary(findings.tables["summary"], settings.experiment),
     }
-    write_tables(tables, data.tables | found.tables, printed, found.verdict)
-    parquet.write(segments, data.segments)
-    write_text(summary, found.text)
+    write_tables(tables, findings.tables, for_latex, findings.verdict)
+    parquet.write(segments, findings.segments)
+    write_text(summary, findings.text)

@@ -1,12 +1,12 @@
 """Prepare a study's log and number its windows."""
 
 from driftcal.datasets.log import Log
-from driftcal.jobs.runner import Inputs, Output
-from driftcal.jobs.settings import Numbering
+from driftcal.jobs.arguments import Inputs, Output
+from driftcal.jobs.settings import TimelineSettings
 from driftcal.protocols.samples import timeline
 
 
-def main(settings: Numbering, dataset: Inputs, rows: Output, summary: Output) -> None:
+def main(settings: TimelineSettings, dataset: Inputs, rows: Output, summary: Output) -> None:
     log = Log.load(*dataset)
     built = timeline.build(log, settings.prepare, settings.cutting, settings.has_cutoff)
     built.save(rows, summary, None if settings.has_cutoff else len(log.ids.users))

@@ -3,11 +3,13 @@
 from driftcal.datasets.log import Ids
 from driftcal.evaluation import trec
 from driftcal.evaluation.trec_names import trec_names
-from driftcal.jobs.runner import Input, Inputs, Outputs
-from driftcal.jobs.settings import StudyJob
+from driftcal.jobs.arguments import Input, Inputs, Outputs
+from driftcal.jobs.settings import StudySettings
 from driftcal.protocols.samples.sample import by_name
 
 
-def main(settings: StudyJob, lists: Inputs, samples: Inputs, ids: Input, files: Outputs) -> None:
-    named = dict(zip(trec_names(settings.protocol), files, strict=True))
-    trec.write(settings.protocol, named, lists, by_name(samples), Ids.load(ids))
+def main(
+    settings: StudySettings, lists: Inputs, samples: Inputs, ids: Input, files: Outputs
+) -> None:
+    named = dict(zip(trec_names(settings.experiment), files, strict=True))
+    trec.write(settings.experiment, named, lists, by_name(samples), Ids.load(ids))

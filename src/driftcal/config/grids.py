@@ -72,6 +72,11 @@ class ModelGrid(Grid):
     resources: Resources = Field(default_factory=Resources)
 
     @property
+    def is_outside_lists(self) -> bool:
+        """Whether the entry names a file of lists that another system made, and no model."""
+        return self.type == "lists"
+
+    @property
     def needs_gpu(self) -> bool:
         return "cuda" in self.axes.get("device", [])
 

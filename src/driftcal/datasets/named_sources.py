@@ -7,15 +7,10 @@ from driftcal.config.base import as_list
 from driftcal.config.datasets import Categories, Dataset, Interactions
 from driftcal.config.sources import SOURCES, Published
 from driftcal.readers.archives import TAR_ENDINGS
+from driftcal.readers.download import Download
 from driftcal.readers.folders import MissingFileError, below, chosen
 
 DOWNLOADS = Path("downloads")
-
-
-class Download(NamedTuple):
-    url: str
-    checksum: str | None
-    path: str
 
 
 class Located(NamedTuple):

@@ -6,25 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from driftcal.errors import TooLittleDataError
+from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.models.scoring import Scorer
-from driftcal.protocols.base import Protocol
 from driftcal.protocols.samples.sample import Sample, places
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.rerankers.lists import all_lists
-from driftcal.serving.deployment import TunedSetting
 
 
 def aged_lists(
-    protocol: Protocol, chosen: TunedSetting, now: SampleWithIds, then: Sample, split: str
+    experiment: Experiment, chosen: TunedSetting, now: SampleWithIds, then: Sample, split: str
 ) -> Iterator[np.ndarray]:
     """For each seed, the lists of the period's audience. None if there was nothing to fit on."""
-    seeds = protocol.study.seeds[: None if chosen.spec.build().stochastic else 1]
+    seeds = experiment.study.seeds[: None if chosen.spec.build().stochastic else 1]
     earlier = replace(now, sample=_renumbered(then, now))
-    tested = protocol.task(now.sample, chosen.history, 1, split, seeds[0])
+    tested = experiment.protocol.task(now.sample, chosen.history, 1, split, seeds[0])
     seen, audience = tested.seen, tested.audience
     del then, tested  # Each is as large as the log, and the fit needs the room.
     for seed in seeds:
-        context = protocol.context(earlier, chosen.history, 1, split, seed)
+        context = experiment.protocol.context(earlier, chosen.history, 1, split, seed)
         task = context.task
         if task.training.matrix.nnz == 0:
             return

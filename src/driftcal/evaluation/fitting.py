@@ -1,26 +1,28 @@
-"""Fitting one model on one task: once, and within the memory limit."""
+"""Fitting a model at one grid point, within the memory limit and never twice on the same rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from driftcal.errors import DriftcalError
 from driftcal.models.base import Model
-from driftcal.models.own import build
+from driftcal.models.loading import build
 from driftcal.protocols.tasks.training import Training
 
+#: A function that returns a model's validation score.
 Validate = Callable[[Any], float]
+GIGABYTE = 2**30
 
 
 @dataclass
 class ModelSpec:
-    """A model type at one grid point."""
+    """All that is needed to fit a model: its type, and its settings at one grid point."""
 
     type: str
     settings: dict[str, Any]
-    #: How long an iterative model trained at its best, once it is tuned.
+    #: The best number of epochs of an iterative model, once it is tuned.
     epochs: int | None = None
     #: False once tuning has shown that it fits the same with and without validation.
     stops_early: bool = True
@@ -31,37 +33,45 @@ class ModelSpec:
     def fit(self, training: Training, validate: Validate | None = None) -> Model:
         """With `validate` the model may stop early. Without, it trains for the tuned epochs."""
         model = self.build()
-        model.fit(replace(training, validate=validate, epochs=None if validate else self.epochs))
+        epochs = None if validate else self.epochs
+        model.fit(replace(training, validate=validate, epochs=epochs))
         return model
 
     def memory(self, training: Training) -> float:
+        """Return the bytes that a fit needs."""
+        users = training.matrix.shape[0]
         items = int(np.count_nonzero(training.item_degree))
-        return self.build().memory(training.matrix.shape[0], items)
+        return self.build().memory(users, items)
 
     def require_memory(self, training: Training, limit_gb: float) -> float:
+        """Return the bytes that a fit needs, or raise an error if that is over the limit."""
         needed = self.memory(training)
-        if needed > limit_gb * 2**30:
+        if needed > limit_gb * GIGABYTE:
             raise DriftcalError(
-                f"{self.type} needs about {needed / 2**30:.3g} GB for "
+                f"{self.type} needs about {needed / GIGABYTE:.3g} GB for "
                 f"{training.matrix.shape[0]:,} users and "
                 f"{np.count_nonzero(training.item_degree):,} items, over the limit of "
                 f"{limit_gb:g} GB. Raise limits.memory_gb, or {self.build().remedy}"
             )
         return needed
 
-    def is_like(self, other: "ModelSpec", validates: bool, other_validates: bool) -> bool:
-        """Whether both give the same model from the same rows."""
+    def gives_same_model(self, other: "ModelSpec", validates: bool, other_validates: bool) -> bool:
+        """Return whether both give the same model from the same rows.
+
+        The two flags say whether each is fitted with a function to validate it.
+        """
         if self.settings != other.settings:
             return False
         if not (self.stops_early and other.stops_early):
             return True
-        return validates == other_validates and (validates or self.epochs == other.epochs)
+        if validates or other_validates:
+            return validates and other_validates
+        return self.epochs == other.epochs
 
 
-@dataclass
-class Fit:
+class FittedModel(NamedTuple):
     spec: ModelSpec
-    is_validated: bool
+    was_validated: bool
     model: Model
 
 
@@ -69,16 +79,18 @@ class Fitter:
     """Fits on one set of training rows, and keeps the models that will be asked for again."""
 
     def __init__(self, training: Training, limit_gb: float) -> None:
-        self.training, self.limit_gb = training, limit_gb
-        self.kept: dict[str, Fit] = {}
+        self.training = training
+        self.limit_gb = limit_gb
+        self._kept: dict[str, FittedModel] = {}
 
-    def fit(self, spec: ModelSpec, validate: Validate | None = None) -> Fit:
-        for kept in list(self.kept.values()):
-            if spec.is_like(kept.spec, bool(validate), kept.is_validated):
+    def fit(self, spec: ModelSpec, validate: Validate | None = None) -> FittedModel:
+        validates = validate is not None
+        for kept in list(self._kept.values()):  # A copy, since another thread may keep a model.
+            if spec.gives_same_model(kept.spec, validates, kept.was_validated):
                 return kept
-        return Fit(spec, bool(validate), spec.fit(self.training, validate))
+        return FittedModel(spec, validates, spec.fit(self.training, validate))
 
-    def keep(self, role: str, fit: Fit) -> None:
-        """It replaces the last model in that role. A model that fills the memory is not kept."""
-        if 2 * fit.spec.memory(self.training) <= self.limit_gb * 2**30:
-            self.kept[role] = fit
+    def keep(self, role: str, fitted: FittedModel) -> None:
+        """Keep a model in place of the last one in that role, if another still fits beside it."""
+        if 2 * fitted.spec.memory(self.training) <= self.limit_gb * GIGABYTE:
+            self._kept[role] = fitted

@@ -1,44 +1,58 @@
-"""A trial's folds, each run once: finished grid points and folds are taken from a cache."""
+"""Running all folds of a trial. Finished grid points and folds are taken from a cache."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NamedTuple
 
-from driftcal.evaluation.cache import Cache, keep, restore
-from driftcal.evaluation.records import record
+from driftcal.evaluation.cache import FitCache, keep, restore
+from driftcal.evaluation.records import FoldFiles, Recorder
 from driftcal.evaluation.trial import Trial
 from driftcal.evaluation.trial_result import TrialResultFile
 from driftcal.protocols.base import SPLITS
 
-_AFTER_TUNING = {"folds", "models", "rerankers", "metrics", "calibration", "seeds"}
-_AFTER_TUNING |= {"cutoffs", "save_scores"}
+#: The keys of a study on which the score of a grid point does not depend.
+_KEYS_AFTER_TUNING = {"folds", "models", "rerankers", "metrics", "calibration", "seeds"}
+_KEYS_AFTER_TUNING |= {"cutoffs", "save_scores"}
+
+
+class InputHashes(NamedTuple):
+    """The hashes of what a trial's results depend on, besides the config."""
+
+    #: By the name of each sample.
+    samples: dict[str, str]
+    #: Those of the dataset's IDs and categories.
+    dataset: list[str]
+    #: That of the code that tuning runs, which leaves out the re-rankers.
+    tuning_code: str
+    all_code: str
 
 
 def run_folds(
-    trial: Trial,
-    outputs: Sequence[Sequence[Path]],
-    cache: Cache,
-    content: dict[str, str],
-    code: tuple[str, str],
-    threads: int,
+    trial: Trial, outputs: Sequence[FoldFiles], cache: FitCache, hashes: InputHashes, threads: int
 ) -> None:
-    """`outputs` are each fold's outcome, lists and user metrics.
+    """Write the files of every fold. `outputs` starts with those of fold 1."""
+    experiment, study = trial.experiment, trial.experiment.study
+    recorder = Recorder(experiment, trial.model, trial.history, trial.ids)
+    tuning_config = [
+        study.model_dump(mode="json", exclude=_KEYS_AFTER_TUNING),
+        study.models[trial.model].type,
+        study.seeds[0],
+    ]
+    whole_config = study.model_dump(mode="json", exclude={"folds"})
 
-    `content` has the hashes of the samples by name, and of `ids`, `categories` and `raw` files.
-    `code` has the hashes of the code that tuning and evaluation run.
-    """
-    protocol, study, history = trial.protocol, trial.protocol.study, repr(trial.history)
-    tuned = study.model_dump(mode="json", exclude=_AFTER_TUNING), study.models[trial.model].type
-    evaluated = study.model_dump(mode="json", exclude={"folds"})
-    known = content["ids"], content.get("categories"), content["raw"]
-    for fold in reversed(protocol.folds):
-        trial_result, lists, user_metrics = files = list(outputs[fold - 1])
-        rows = [content[protocol.sample_name(trial.history, fold, split)] for split in SPLITS]
-        points = cache.entry(code[0], tuned, history, study.seeds[0], fold, rows[0], known)
-        finished = cache.entry(code[1], evaluated, history, fold, rows, known)
-        if restore(finished, files):
+    for fold in reversed(experiment.folds):
+        files = outputs[fold - 1]
+        validation_rows, test_rows = (
+            hashes.samples[experiment.protocol.sample_name(trial.history, fold, split)]
+            for split in SPLITS
+        )
+        common = repr(trial.history), fold, hashes.dataset, validation_rows
+        finished_points = cache.entry(hashes.tuning_code, tuning_config, common)
+        finished_fold = cache.entry(hashes.all_code, whole_config, common, test_rows)
+        if restore(finished_fold, files):
             continue
-        tuning = trial.tune(fold, threads, points)
-        trial_results = record(trial, fold, trial.runs(fold, tuning), lists, user_metrics)
-        TrialResultFile(trial_result).save(tuning, trial_results, trial.ranks)
-        keep(finished, files)
+        tuning = trial.tune(fold, threads, checkpoints=finished_points)
+        seed_results = trial.evaluate(tuning.spec, fold) if tuning.spec else []
+        by_split = recorder.record(fold, seed_results, files)
+        TrialResultFile(files.trial_result).save(by_split, tuning, trial.ranks)
+        keep(finished_fold, files)
     cache.prune()

@@ -1,10 +1,10 @@
-"""The public record of an evaluation: lists and per-user metrics, with the users' own IDs."""
+"""The public record of an evaluation: lists and per-user metrics, with the log's own IDs."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,14 +12,16 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from driftcal.datasets.log import Ids
-from driftcal.evaluation.trial import Run, Trial
-from driftcal.evaluation.trial_result import TrialResult, seed_mean
+from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.trial_result import SeedResult, TrialResult, seed_mean
 from driftcal.files import atomic
+from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples.sample import Sample
 
 # Text is written as positions in a dictionary, which spares copying and hashing it for every row.
 _TEXT = pa.dictionary(pa.int32(), pa.large_string())
-_KEYS = {
+#: The columns that say whose lists a row is about.
+_KEY_COLUMNS = {
     "model": _TEXT,
     "history": _TEXT,
     "length": pa.float64(),
@@ -32,8 +34,16 @@ _KEYS = {
 }
 
 
+class FoldFiles(NamedTuple):
+    """The files that are written for one model, history and fold."""
+
+    trial_result: Path
+    lists: Path
+    user_metrics: Path
+
+
 def named_lists(lists: np.ndarray, sample: Sample, ids: Ids) -> pl.DataFrame:
-    """One row per user and rank."""
+    """Return lists of item positions as a table of user, rank and item, with the log's IDs."""
     user, place = np.nonzero(lists >= 0)
     columns = {
         "user": ids.users.gather(sample.user_codes[user]),
@@ -43,58 +53,82 @@ def named_lists(lists: np.ndarray, sample: Sample, ids: Ids) -> pl.DataFrame:
     return pl.DataFrame(columns, {"user": pl.String, "rank": pl.Int32, "item": pl.String})
 
 
-def record(
-    trial: Trial, fold: int, runs: Iterable[Run], lists: Path, user_metrics: Path
-) -> dict[str, TrialResult]:
-    """Write each run as it comes, and return each split's outcome."""
-    variants = [one.variant for one in trial.protocol.rerankings(trial.model)]
-    measured = {"user": _TEXT, **dict.fromkeys(trial.protocol.metrics.per_user, pa.float64())}
-    users, items = trial.ids.users.to_arrow(), trial.ids.items.to_arrow()
-    listed = {"user": _TEXT, "rank": pa.int32(), "item": _TEXT}
-    listed |= {"score": pa.float64()} if trial.protocol.study.save_scores else {}
-    kept = defaultdict(list)
-    with (
-        atomic(lists) as lists_file,
-        atomic(user_metrics) as metrics_file,
-        _writer(lists_file, listed) as lists_writer,
-        _writer(metrics_file, measured) as metrics_writer,
-    ):
-        for run in runs:
-            for number, variant in enumerate(variants):
-                setting = trial.model, *trial.history.columns.values()
-                keys = *setting, fold, run.split, run.seed, *variant
-                _append(lists_writer, keys, *_listed(run, number, users, items, "score" in listed))
-                _append(metrics_writer, keys, *_measured(run, number, users))
-            kept[run.split].append(replace(run, lists=run.lists[:, run.audience], scores=None))
-            del run  # Or everyone's lists would stay in memory while the next are made.
-    return {split: _outcome(seeds) for split, seeds in kept.items()}
+@dataclass
+class Recorder:
+    """Writes the public files of one model and history."""
+
+    experiment: Experiment
+    model: str
+    history: History
+    ids: Ids
+
+    def record(
+        self, fold: int, seed_results: Iterable[SeedResult], files: FoldFiles
+    ) -> dict[str, TrialResult]:
+        """Write each seed's result as it comes. Return the result of all seeds on each split."""
+        experiment = self.experiment
+        list_columns = {"user": _TEXT, "rank": pa.int32(), "item": _TEXT}
+        if experiment.study.save_scores:
+            list_columns["score"] = pa.float64()
+        metric_columns = {"user": _TEXT} | dict.fromkeys(experiment.metrics.per_user, pa.float64())
+        users, items = self.ids.users.to_arrow(), self.ids.items.to_arrow()
+        by_split = defaultdict(list)
+        with (
+            atomic(files.lists) as lists_file,
+            atomic(files.user_metrics) as metrics_file,
+            _writer(lists_file, list_columns) as lists_writer,
+            _writer(metrics_file, metric_columns) as metrics_writer,
+        ):
+            for result in seed_results:
+                keys = {"model": self.model, **self.history.columns, "fold": fold}
+                keys |= {"split": result.split, "seed": result.seed}
+                for setting, reranking in enumerate(experiment.rerankings(self.model)):
+                    keys |= reranking.variant._asdict()
+                    _append(lists_writer, keys, self._list_arrays(result, setting, users, items))
+                    _append(metrics_writer, keys, _metric_arrays(result, setting, users))
+                evaluated_lists = result.lists[:, result.audience]
+                by_split[result.split].append(replace(result, lists=evaluated_lists, scores=None))
+                del result  # Or everyone's lists would stay in memory while the next are made.
+        return {split: _over_seeds(results) for split, results in by_split.items()}
+
+    def _list_arrays(
+        self, result: SeedResult, setting: int, users: pa.Array, items: pa.Array
+    ) -> Iterator[pa.Array]:
+        """Yield the columns user, rank, item and maybe score, for one re-ranker setting."""
+        lists = result.lists[setting]
+        user, place = np.nonzero(lists >= 0)
+        yield _text(result.sample.user_codes[user], users)
+        yield pl.Series(place + 1, dtype=pl.Int32).to_arrow()
+        yield _text(result.sample.item_codes[lists[user, place]], items)
+        if result.scores is not None:
+            yield pl.Series(result.scores[setting, user, place]).to_arrow()
+        elif self.experiment.study.save_scores:  # Outside lists have no scores.
+            yield pa.nulls(len(user), pa.float64())
 
 
-def _listed(
-    run: Run, number: int, users: pa.Array, items: pa.Array, has_scores: bool
-) -> Iterator[pa.Array]:
-    chosen = run.lists[number]
-    user, place = np.nonzero(chosen >= 0)
-    yield _text(run.sample.user_codes[user], users)
-    yield pl.Series(place + 1, dtype=pl.Int32).to_arrow()
-    yield _text(run.sample.item_codes[chosen[user, place]], items)
-    if run.scores is not None:
-        yield pl.Series(run.scores[number, user, place]).to_arrow()
-    elif has_scores:
-        yield pa.nulls(len(user), pa.float64())
-
-
-def _measured(run: Run, number: int, users: pa.Array) -> Iterator[pa.Array]:
-    yield _text(run.sample.user_codes[run.audience], users)
-    yield from (pl.Series(one, nan_to_null=True).to_arrow() for one in run.values[number])
+def _metric_arrays(result: SeedResult, setting: int, users: pa.Array) -> Iterator[pa.Array]:
+    """Yield the column user and a column for each metric, for one re-ranker setting."""
+    yield _text(result.sample.user_codes[result.audience], users)
+    for values in result.values[setting]:
+        yield pl.Series(values, nan_to_null=True).to_arrow()
 
 
 def _writer(path: Path, columns: dict[str, Any]) -> ParquetWriter:
-    """Without Arrow's own schema, the dictionaries are read back as plain text."""
-    schema = pa.schema(_KEYS | columns)
+    schema = pa.schema(_KEY_COLUMNS | columns)
+    # Without Arrow's own schema in the file, the dictionaries are read back as plain text.
     return ParquetWriter(
         path, schema, compression="zstd", store_schema=False, write_statistics=False
     )
+
+
+def _append(writer: ParquetWriter, keys: dict[str, Any], arrays: Iterable[pa.Array]) -> None:
+    columns = list(arrays)
+    rows = len(columns[0])
+    constants = [_constant(keys[name], kind, rows) for name, kind in _KEY_COLUMNS.items()]
+    writer.write_batch(pa.RecordBatch.from_arrays([*constants, *columns], schema=writer.schema))
+
+
+# These two make their arrays by way of polars, since `pyarrow.array` would import pandas.
 
 
 def _text(positions: np.ndarray, dictionary: pa.Array) -> pa.Array:
@@ -103,7 +137,6 @@ def _text(positions: np.ndarray, dictionary: pa.Array) -> pa.Array:
 
 
 def _constant(value: Any, kind: pa.DataType, rows: int) -> pa.Array:
-    """By way of polars, since `pyarrow.array` would import pandas."""
     if value is None:
         return pa.nulls(rows, kind)
     if kind == _TEXT:
@@ -111,20 +144,14 @@ def _constant(value: Any, kind: pa.DataType, rows: int) -> pa.Array:
     return pl.Series(np.full(rows, value, str(kind))).to_arrow()
 
 
-def _append(writer: ParquetWriter, keys: tuple[Any, ...], *columns: pa.Array) -> None:
-    rows = len(columns[0])
-    constants = (_constant(*key, rows) for key in zip(keys, _KEYS.values(), strict=True))
-    writer.write_batch(pa.RecordBatch.from_arrays([*constants, *columns], schema=writer.schema))
-
-
-def _outcome(runs: list[Run]) -> TrialResult:
-    sample, audience = runs[0].sample, runs[0].audience
+def _over_seeds(results: list[SeedResult]) -> TrialResult:
+    first = results[0]
     return TrialResult(
-        sample.user_codes[audience],
-        seed_mean([run.values for run in runs]),
-        np.stack([run.lists for run in runs]),
-        np.array(sample.shape[1]),
-        runs[0].ablations,
-        runs[0].counts,
-        runs[0].has_list,
+        users=first.sample.user_codes[first.audience],
+        values=seed_mean([result.values for result in results]),
+        lists=np.stack([result.lists for result in results]),
+        items=np.array(first.sample.shape[1]),
+        ablations=first.ablations,
+        counts=first.counts,
+        has_list=first.has_list,
     )

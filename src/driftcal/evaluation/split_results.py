@@ -11,6 +11,7 @@ from driftcal.evaluation.trial_result import TrialResult
 from driftcal.metrics.suite import MetricSuite
 from driftcal.models.base import Ablation
 from driftcal.protocols.histories.base import History
+from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.rerankers.variants import PLAIN, Variant
 
 
@@ -22,6 +23,11 @@ class Setting(NamedTuple):
     @property
     def is_plain(self) -> bool:
         return self.variant == PLAIN
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it stands for lists that another system made."""
+        return self.history == OUTSIDE
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -73,7 +79,7 @@ class SplitResults:
 
     @property
     def deployable(self) -> list[Setting]:
-        return [setting for setting in self._values if setting.history.can_be_deployed]
+        return [setting for setting in self._values if not setting.is_outside]
 
     def __contains__(self, setting: Setting) -> bool:
         return setting in self._values

@@ -1,31 +1,37 @@
-"""How many grid points train side by side. That changes no result, unless they compete."""
+"""The size of a stack, which is a group of grid points that train side by side, epoch by epoch.
+
+The size changes no result, except under successive halving, where all points must be in one stack.
+"""
 
 from driftcal.errors import DriftcalError
-from driftcal.evaluation.fitting import ModelSpec
+from driftcal.evaluation.fitting import GIGABYTE, ModelSpec
 from driftcal.models.base import Model
 from driftcal.protocols.tasks.training import Training
 
-#: Beyond this many bytes a stack gains little on a CPU.
-_WORTHWHILE = 2**28
+#: On a CPU, a stack that is larger than this is hardly faster.
+_USEFUL_BYTES = 2**28
 
 
-def height(model: Model, each: float, points: int, limit_gb: float, threads: int) -> int:
-    """`each` is the bytes of the largest point."""
+def stack_size(model: Model, point_bytes: float, points: int, limit_gb: float, threads: int) -> int:
+    """Return how many of the points train together. `point_bytes` is what the largest needs."""
     if model.competes:
         return points
-    wanted = points if model.uses_gpu else max(threads, int(_WORTHWHILE // max(each, 1)))
-    return max(1, min(points, wanted, int(limit_gb * 2**30 // max(each, 1))))
+    point_bytes = max(point_bytes, 1)
+    useful = points if model.uses_gpu else max(threads, int(_USEFUL_BYTES // point_bytes))
+    within_limit = int(limit_gb * GIGABYTE // point_bytes)
+    return max(1, min(points, useful, within_limit))
 
 
 def within_memory(
-    stack: list[ModelSpec], training: Training, limit_gb: float, threads: int
+    specs: list[ModelSpec], training: Training, limit_gb: float, threads: int
 ) -> list[list[ModelSpec]]:
-    each = max(spec.memory(training) for spec in stack)
-    count = height(stack[0].build(), each, len(stack), limit_gb, threads)
-    if count * each > limit_gb * 2**30:
+    """Return the grid points in stacks that each stay within the memory limit."""
+    point_bytes = max(spec.memory(training) for spec in specs)
+    size = stack_size(specs[0].build(), point_bytes, len(specs), limit_gb, threads)
+    if size * point_bytes > limit_gb * GIGABYTE:
         raise DriftcalError(
-            f"halve_every trains all {count} grid points at once, in about "
-            f"{count * each / 2**30:.3g} GB. Raise limits.memory_gb, shorten the grid, or leave "
-            "halve_every out"
+            f"halve_every trains all {size} grid points at once, in about "
+            f"{size * point_bytes / GIGABYTE:.3g} GB. Raise limits.memory_gb, shorten the grid, or "
+            "leave halve_every out"
         )
-    return [stack[start : start + count] for start in range(0, len(stack), count)]
+    return [specs[start : start + size] for start in range(0, len(specs), size)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.variants import PLAIN, Variant, spelled
 
@@ -15,9 +15,11 @@ class Test(NamedTuple):
     fold: int
     seed: int
 
-    def name(self, protocol: Protocol) -> str:
+    def name(self, experiment: Experiment) -> str:
         stem = (
-            f"fold-{self.fold}" if protocol.has_cutoff else f"{self.history.name}/seed-{self.seed}"
+            f"fold-{self.fold}"
+            if experiment.protocol.has_cutoff
+            else f"{self.history.name}/seed-{self.seed}"
         )
         return f"trec/{stem}"
 
@@ -27,26 +29,26 @@ class Run(NamedTuple):
     model: str
     variant: Variant
 
-    def name(self, protocol: Protocol) -> str:
+    def name(self, experiment: Experiment) -> str:
         setting = [spelled(part) for part in self.variant if part is not None]
         parts = [self.model, *(["-".join(setting)] if self.variant != PLAIN else [])]
-        if protocol.has_cutoff:
+        if experiment.protocol.has_cutoff:
             parts += [self.test.history.name, f"seed-{self.test.seed}"]
-        return f"{self.test.name(protocol)}/{'+'.join(parts)}.run"
+        return f"{self.test.name(experiment)}/{'+'.join(parts)}.run"
 
 
-def runs(protocol: Protocol) -> Iterator[Run]:
-    for model, history in protocol.trials:
-        for fold in protocol.folds:
-            for seed in protocol.study.seeds:
-                for one in protocol.rerankings(model):
+def runs(experiment: Experiment) -> Iterator[Run]:
+    for model, history in experiment.systems:
+        for fold in experiment.folds:
+            for seed in experiment.study.seeds:
+                for one in experiment.rerankings(model):
                     yield Run(Test(history, fold, seed), model, one.variant)
 
 
-def tests(protocol: Protocol) -> dict[str, Test]:
-    return {f"{run.test.name(protocol)}/test.qrels": run.test for run in runs(protocol)}
+def tests(experiment: Experiment) -> dict[str, Test]:
+    return {f"{run.test.name(experiment)}/test.qrels": run.test for run in runs(experiment)}
 
 
-def trec_names(protocol: Protocol) -> list[str]:
+def trec_names(experiment: Experiment) -> list[str]:
     """Of all its files, within the study's folder."""
-    return [*tests(protocol), *(run.name(protocol) for run in runs(protocol))]
+    return [*tests(experiment), *(run.name(experiment) for run in runs(experiment))]

@@ -1,4 +1,4 @@
-"""One model at one history: tuned, and then run with every seed and re-ranker setting."""
+"""The path from a split to its metrics, which the workflow and the Python API both take."""
 
 import logging
 from collections.abc import Iterator
@@ -11,16 +11,18 @@ from scipy.sparse import csr_array
 
 from driftcal.datasets.log import Ids
 from driftcal.errors import TooLittleDataError
+from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.fitting import Fitter, ModelSpec
 from driftcal.evaluation.rank_pairs import rank_pairs
+from driftcal.evaluation.trial_result import SeedResult
 from driftcal.evaluation.tuning import Tuning, tune
 from driftcal.limits import DEFAULT_MEMORY_GB
 from driftcal.models.base import Ablation, Model
 from driftcal.models.scoring import Scorer
 from driftcal.models.validation import Validation
-from driftcal.protocols.base import SPLITS, Figure, Protocol, Samples
+from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import History
-from driftcal.protocols.samples.sample import Sample
+from driftcal.protocols.samples.sample import SampleLoader
 from driftcal.protocols.tasks.context import Context
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.rerankers.lists import all_lists, listed_scores
@@ -29,127 +31,142 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Run:
-    """One seed on one split."""
-
-    split: str
-    seed: int
-    sample: Sample
-    #: Re-ranker settings by the sample's users by places.
-    lists: np.ndarray
-    audience: np.ndarray
-    #: Re-ranker settings by metrics by the audience's users.
-    values: np.ndarray
-    #: The plain model's NDCG for each of those users, without something that it uses.
-    ablations: dict[Ablation, np.ndarray] = field(default_factory=dict)
-    #: For lists from outside: which of those users have one, and what was dropped or is in doubt.
-    has_list: np.ndarray | None = None
-    counts: dict[str, int] = field(default_factory=dict)
-    #: The model's score for each place of `lists`, if they are to be saved.
-    scores: np.ndarray | None = None
-
-
-@dataclass
 class Trial:
-    """Take folds from the oldest on: the next validates where one is tested, and reuses that."""
+    """One model on one history. For each fold, call `tune`, and then `fit` or `evaluate`.
 
-    protocol: Protocol
+    Take the folds from the oldest on. One fold's test period is the next one's validation period,
+    and the trial then reuses the fit and the lists that it has made for that period.
+    """
+
+    experiment: Experiment
+    #: The model's label.
     model: str
     history: History
-    samples: Samples
+    load_sample: SampleLoader
     ids: Ids
+    #: The dataset's items by categories.
     categories: csr_array | None
     memory_gb: float = DEFAULT_MEMORY_GB
-    #: For the figure of forward against backward ranks, once the first seed is tested.
+    #: Items that no list of the test may hold.
+    unavailable: np.ndarray | None = None
+    #: For the figure of forward against backward ranks. The first seed's test fills it.
     ranks: dict[str, np.ndarray] = field(default_factory=dict)
     _across_folds: dict[str, Any] = field(default_factory=dict)
     _fitter: Fitter | None = None
-    _tested: dict[tuple[str, int], tuple[ModelSpec, Run]] = field(default_factory=dict)
-
-    def prepare(self, fold: int, split: str, seed: int) -> tuple[Context, Fitter]:
-        sample = self.samples(self.protocol.sample_name(self.history, fold, split))
-        with_ids = SampleWithIds(sample, self.ids, self.categories)
-        context = self.protocol.context(with_ids, self.history, fold, split, seed)
-        task = context.task
-        task.training.across_folds = self._across_folds
-        # A training seed is derived from all that sets its rows apart.
-        if not self._fitter or self._fitter.training.seed != task.training.seed:
-            self._fitter = Fitter(task.training, self.memory_gb)
-        task.training = self._fitter.training
-        return context, self._fitter
+    #: By sample and seed, a test result that the next fold may take for its validation.
+    _reusable: dict[tuple[str, int], tuple[ModelSpec, SeedResult]] = field(default_factory=dict)
 
     def tune(self, fold: int, threads: int = 1, checkpoints: Path | None = None) -> Tuning:
-        study = self.protocol.study
-        context, fitter = self.prepare(fold, "validation", study.seeds[0])
-        grid, validation = study.models[self.model], Validation(context.task, study.top_k)
+        """Search the model's grid on the fold's validation split, with the study's first seed."""
+        context, fitter = self._prepare(fold, "validation", self.experiment.study.seeds[0])
+        grid = self.experiment.models[self.model]
+        validation = Validation(context.task, context.k)
         return tune(grid.type, grid.points, validation, fitter, threads, checkpoints)
 
-    def runs(self, fold: int, tuning: Tuning) -> Iterator[Run]:
-        if not (spec := tuning.spec):
-            return
-        seeds = self.protocol.study.seeds
-        if self.protocol.has_cutoff and not spec.build().stochastic:
-            seeds = seeds[:1]
+    def fit(self, spec: ModelSpec, fold: int, split: str, seed: int) -> tuple[Model, Context]:
+        """Return the model that is evaluated on a split, and the context to make its lists in."""
+        context, fitter = self._prepare(fold, split, seed)
+        if context.task.is_empty:
+            raise TooLittleDataError("too little data to train, validate and test on")
+        validation = None
+        if self._stops_by_validation(spec, split):
+            task = context.task
+            if split == "test":
+                task = self._prepare(fold, "validation", seed)[0].task
+            validation = Validation(task, context.k)
+        fitted = fitter.fit(spec, validation)
+        fitter.keep("evaluated", fitted)
+        return fitted.model, context
+
+    def evaluate(self, spec: ModelSpec, fold: int) -> Iterator[SeedResult]:
+        """Yield the results of each seed on both splits, leaving out those with too little data."""
+        seeds = self.experiment.study.seeds
+        if self.experiment.protocol.has_cutoff and not spec.build().stochastic:
+            seeds = seeds[:1]  # A seed changes neither the split nor the model.
         for seed in seeds:
             for split in SPLITS:
-                key = self.protocol.sample_name(self.history, fold, split), seed
-                earlier, run = self._tested.pop(key, (None, None))
-                validates = not self.protocol.refits or (
-                    split == "validation" and spec.epochs is None
-                )
-                if not (earlier and spec.is_like(earlier, validates, False)):
-                    run = self._run(spec, fold, split, seed, validates)
-                if run and split == "test" and fold > 1:
-                    self._tested[key] = spec, run
-                if run:
-                    yield replace(run, split=split)
+                key = self._sample_name(fold, split), seed
+                result = self._reused(key, spec, split) or self._measure(spec, fold, split, seed)
+                if result is None:
+                    continue
+                if split == "test" and fold > 1:
+                    self._reusable[key] = spec, result
+                yield result
+                del result  # Or everyone's lists would stay in memory while the next are made.
 
-    def _run(
-        self, spec: ModelSpec, fold: int, split: str, seed: int, validates: bool
-    ) -> Run | None:
-        context, fitter = self.prepare(fold, split, seed)
-        task, protocol = context.task, self.protocol
-        if task.is_empty:
-            log.warning("fold %d, seed %d, %s: too little data to evaluate", fold, seed, split)
+    def _sample_name(self, fold: int, split: str) -> str:
+        return self.experiment.protocol.sample_name(self.history, fold, split)
+
+    def _prepare(self, fold: int, split: str, seed: int) -> tuple[Context, Fitter]:
+        """Return a split's context, and a fitter for its training rows."""
+        sample = self.load_sample(self._sample_name(fold, split))
+        with_ids = SampleWithIds(sample, self.ids, self.categories)
+        context = self.experiment.protocol.context(with_ids, self.history, fold, split, seed)
+        training = context.task.training
+        training.across_folds = self._across_folds
+        if split == "test":
+            training.unavailable = self.unavailable
+        # The seed is derived from all that decides the rows, so equal seeds mean equal rows.
+        if self._fitter is None or self._fitter.training.seed != training.seed:
+            self._fitter = Fitter(training, self.memory_gb)
+        context.task.training = self._fitter.training
+        return context, self._fitter
+
+    def _stops_by_validation(self, spec: ModelSpec, split: str) -> bool:
+        """Return whether the fit may validate itself. If not, it trains for the tuned epochs."""
+        if not self.experiment.protocol.refits:
+            return True
+        return split == "validation" and spec.epochs is None
+
+    def _reused(self, key: tuple[str, int], spec: ModelSpec, split: str) -> SeedResult | None:
+        """Return the older fold's test result on that sample, if it came from the same model."""
+        if key not in self._reusable:
             return None
-        validation = None
-        if validates:
-            judged = context if split == "validation" else self.prepare(fold, "validation", seed)[0]
-            validation = Validation(judged.task, context.k)
+        older_spec, result = self._reusable.pop(key)
+        validates = self._stops_by_validation(spec, split)
+        if not spec.gives_same_model(older_spec, validates, other_validates=False):
+            return None
+        return replace(result, split=split)
+
+    def _measure(self, spec: ModelSpec, fold: int, split: str, seed: int) -> SeedResult | None:
+        """Fit the model, make the lists of every re-ranker setting, and measure them."""
         try:
-            fit = fitter.fit(spec, validation)
+            model, context = self.fit(spec, fold, split, seed)
         except TooLittleDataError as error:
             log.warning("fold %d, seed %d, %s: %s", fold, seed, split, error)
             return None
-        fitter.keep("evaluated", fit)
-        if split == "test" and not self.ranks and Figure("ranks", self.model) in protocol.figures:
-            self.ranks = rank_pairs(Scorer(fit.model, task))
-        lists = all_lists(Scorer(fit.model, task), protocol.rerankings(self.model), context)
-        values = np.array([protocol.metrics.measure(one[task.audience], context) for one in lists])
-        log.info("fold %d, seed %d, %s: ndcg %.4f", fold, seed, split, np.nanmean(values[0, 0]))
-        ablations = self._ablations(
-            fit.model, context, protocol.sample_name(self.history, fold, split)
+        experiment, task = self.experiment, context.task
+        scorer = Scorer(model, task)
+        if split == "test" and not self.ranks and experiment.compares_ranks(self.model):
+            self.ranks = rank_pairs(scorer)
+        lists = all_lists(scorer, experiment.rerankings(self.model), context)
+        values = np.array(
+            [experiment.metrics.measure(of_setting[task.audience], context) for of_setting in lists]
         )
-        run = Run(split, seed, context.with_ids.sample, lists, task.audience, values, ablations)
-        if protocol.study.save_scores:
-            run.scores = listed_scores(Scorer(fit.model, task), lists)
-        return run
+        plain_ndcg = values[0, experiment.metrics.per_user.index("ndcg")]
+        log.info("fold %d, seed %d, %s: ndcg %.4f", fold, seed, split, np.nanmean(plain_ndcg))
+        result = SeedResult(split, seed, context.with_ids.sample, lists, task.audience, values)
+        if model.history:
+            result.ablations = self._ablations(model, context, self._sample_name(fold, split))
+        if experiment.study.save_scores:
+            result.scores = listed_scores(scorer, lists)
+        return result
 
     def _ablations(
         self, model: Model, context: Context, sample_name: str
     ) -> dict[Ablation, np.ndarray]:
-        """The newest fold's periods get all that the model offers, and others only the main one."""
-        protocol, task, found = self.protocol, context.task, {}
-        if model.history:
-            newest = (protocol.sample_name(self.history, 1, split) for split in SPLITS)
-            is_thorough = sample_name in newest
-            for ablation, ablated in model.ablations(protocol.study.windowing.lengths, is_thorough):
-                lists = Scorer(ablated, task).lists(context.k, task.audience)
-                found[ablation] = protocol.metrics["ndcg"].measure(lists, context)
-                log.info(
-                    "without %s: ndcg %.4f",
-                    " ".join(map(str, filter(None, ablation))),
-                    np.nanmean(found[ablation]),
-                )
-                del ablated  # Before the next one is fitted.
-        return found
+        """Return each user's NDCG when the model is fitted again without something that it uses.
+
+        The newest fold's two periods get every ablation, and older periods only the main one.
+        """
+        is_newest_fold = sample_name in [self._sample_name(1, split) for split in SPLITS]
+        lengths = self.experiment.study.windowing.lengths
+        ndcg_by_ablation = {}
+        for ablation, ablated in model.ablations(lengths, is_newest_fold):
+            lists = Scorer(ablated, context.task).lists(context.k, context.task.audience)
+            ndcg = self.experiment.metrics["ndcg"].measure(lists, context)
+            ndcg_by_ablation[ablation] = ndcg
+            without = f"{ablation.without} {ablation.length or ''}".strip()
+            log.info("without %s: ndcg %.4f", without, np.nanmean(ndcg))
+            del ablated  # Or it would stay in memory while the next one is fitted.
+        return ndcg_by_ablation

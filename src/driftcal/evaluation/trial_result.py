@@ -1,4 +1,4 @@
-"""What the tables need of one model, history and fold: its tuning, values and lists."""
+"""What the tables need of one model, history and fold: its tuning, its metrics and its lists."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -10,79 +10,120 @@ import numpy as np
 from driftcal.evaluation.tuning import Tuning
 from driftcal.files import write_arrays
 from driftcal.models.base import Ablation
+from driftcal.protocols.samples.sample import Sample
+
+
+@dataclass
+class SeedResult:
+    """The lists of one seed on one split, and their metrics."""
+
+    split: str
+    seed: int
+    sample: Sample
+    #: Re-ranker settings by the sample's users by ranks.
+    lists: np.ndarray
+    #: The sample's users who are evaluated.
+    audience: np.ndarray
+    #: Re-ranker settings by metrics by evaluated users.
+    values: np.ndarray
+    #: The plain model's NDCG for each evaluated user, by what the model had to do without.
+    ablations: dict[Ablation, np.ndarray] = field(default_factory=dict)
+    #: For outside lists, the counts of what was dropped or is in doubt.
+    counts: dict[str, int] = field(default_factory=dict)
+    #: For outside lists, which of the evaluated users have one.
+    has_list: np.ndarray | None = None
+    #: The model's score for each entry of `lists`, if scores are to be saved.
+    scores: np.ndarray | None = None
 
 
 @dataclass
 class TrialResult:
-    """On one split, averaged over seeds."""
+    """The results of all seeds on one split, for the evaluated users alone."""
 
     #: The dataset's positions of the evaluated users.
     users: np.ndarray
-    #: Re-ranker settings by metrics by users. NaN marks a user who is left out in every seed.
+    #: Means over seeds, as re-ranker settings by metrics by users. NaN leaves a user out.
     values: np.ndarray
-    #: Seeds by re-ranker settings by users by k.
+    #: Seeds by re-ranker settings by users by ranks.
     lists: np.ndarray
     #: The number of candidate items.
     items: np.ndarray
-    #: By what it is made to do without, the plain model's NDCG for each user.
+    #: These three are the first seed's. `SeedResult` explains them.
     ablations: dict[Ablation, np.ndarray] = field(default_factory=dict)
-    #: For lists from outside: what was dropped or is in doubt, and which users have one.
     counts: dict[str, int] = field(default_factory=dict)
     has_list: np.ndarray | None = None
 
-    def arrays(self) -> dict[str, Any]:
-        texts = {"ablations": json.dumps(list(self.ablations)), "counts": json.dumps(self.counts)}
-        return vars(self) | texts | {"ablated": list(self.ablations.values())}
+    def to_arrays(self) -> dict[str, Any]:
+        return vars(self) | {
+            "ablations": json.dumps(list(self.ablations)),
+            "ablated": list(self.ablations.values()),
+            "counts": json.dumps(self.counts),
+        }
 
     @classmethod
-    def of(cls, arrays: dict[str, Any]) -> "TrialResult":
-        names, counts = (json.loads(arrays.pop(name).item()) for name in ("ablations", "counts"))
-        ablations = dict(zip((Ablation(*one) for one in names), arrays.pop("ablated"), strict=True))
+    def from_arrays(cls, arrays: dict[str, Any]) -> "TrialResult":
+        names = [Ablation(*fields) for fields in json.loads(arrays.pop("ablations").item())]
+        ablations = dict(zip(names, arrays.pop("ablated"), strict=True))
+        counts = json.loads(arrays.pop("counts").item())
         return cls(**arrays, ablations=ablations, counts=counts)
 
 
-def seed_mean(values: list[np.ndarray]) -> np.ndarray:
-    counts = sum(~np.isnan(one) for one in values)
-    return sum(np.nan_to_num(one) for one in values) / np.where(counts, counts, np.nan)
+def seed_mean(by_seed: list[np.ndarray]) -> np.ndarray:
+    """Return the mean over the seeds that have a value, or NaN where none has."""
+    counts = sum(~np.isnan(values) for values in by_seed)
+    total = sum(np.nan_to_num(values) for values in by_seed)
+    return total / np.where(counts, counts, np.nan)
 
 
 @dataclass
 class TrialResultFile:
-    """It lies at <model>/<history>/fold-<n>.npz."""
+    """The file <model>/<history>/fold-<n>.npz. Its arrays have names such as test_users."""
 
     path: Path
 
     @property
     def key(self) -> tuple[str, str, int]:
-        return self.path.parts[-3], self.path.parts[-2], int(self.path.stem.removeprefix("fold-"))
+        """The model, the name of the history, and the fold."""
+        *_, model, history, _ = self.path.parts
+        return model, history, int(self.path.stem.removeprefix("fold-"))
 
     def save(
-        self, tuning: Tuning, trial_results: dict[str, TrialResult], ranks: dict[str, np.ndarray]
+        self,
+        by_split: dict[str, TrialResult],
+        tuning: Tuning | None = None,
+        ranks: dict[str, np.ndarray] | None = None,
     ) -> None:
+        groups = {split: result.to_arrays() for split, result in by_split.items()}
+        groups["ranks"] = ranks or {}
         arrays = {
-            f"{split}_{name}": array
-            for split, trial_result in trial_results.items()
-            for name, array in trial_result.arrays().items()
+            f"{prefix}_{name}": array
+            for prefix, group in groups.items()
+            for name, array in group.items()
         }
-        arrays |= {f"ranks_{name}": array for name, array in ranks.items()}
-        write_arrays(self.path, arrays | {"tuning": json.dumps(asdict(tuning)).encode()})
+        if tuning:
+            arrays["tuning"] = json.dumps(asdict(tuning)).encode()
+        write_arrays(self.path, arrays)
 
     def tuning(self) -> Tuning:
+        """Return the grid search. Outside lists have none."""
         with np.load(self.path) as arrays:
-            return Tuning.of(json.loads(arrays["tuning"].item()))
-
-    def _named(self, prefix: str) -> dict[str, np.ndarray]:
-        with np.load(self.path) as arrays:
-            own = (name for name in arrays if name.startswith(f"{prefix}_"))
-            return {name.removeprefix(f"{prefix}_"): arrays[name] for name in own}
+            return Tuning.from_dict(json.loads(arrays["tuning"].item()))
 
     def ranks(self) -> dict[str, np.ndarray]:
-        return self._named("ranks")
+        """Return what `rank_pairs` gave, or nothing if the study has no figure of ranks."""
+        return self._group("ranks")
 
     def on(self, split: str) -> TrialResult | None:
-        """None if there was too little data to evaluate."""
-        return TrialResult.of(arrays) if (arrays := self._named(split)) else None
+        """Return the result on that split, or None if there was too little data to evaluate."""
+        arrays = self._group(split)
+        return TrialResult.from_arrays(arrays) if arrays else None
+
+    def _group(self, prefix: str) -> dict[str, np.ndarray]:
+        with np.load(self.path) as arrays:
+            names = [name for name in arrays if name.startswith(f"{prefix}_")]
+            return {name.removeprefix(f"{prefix}_"): arrays[name] for name in names}
 
 
 def by_key(paths: list[Path]) -> dict[tuple[str, str, int], TrialResultFile]:
+    """Return the files by model, name of the history, and fold."""
     return {file.key: file for file in map(TrialResultFile, paths)}

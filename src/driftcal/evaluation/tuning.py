@@ -13,17 +13,21 @@ from typing import Any
 import numpy as np
 
 from driftcal.errors import DivergedError, DriftcalError, TooLittleDataError
-from driftcal.evaluation.fitting import Fit, Fitter, ModelSpec
-from driftcal.evaluation.stacks import within_memory
+from driftcal.evaluation import stacks
+from driftcal.evaluation.fitting import GIGABYTE, FittedModel, Fitter, ModelSpec
 from driftcal.files import canonical, read_json, text_digest, write_json
 from driftcal.limits import DEFAULT_MEMORY_GB
 from driftcal.models.validation import Validation
 
 log = logging.getLogger(__name__)
 
+_NUMERICAL_ERRORS = (DivergedError, FloatingPointError, OverflowError, np.linalg.LinAlgError)
+
 
 @dataclass
 class Point:
+    """One point of a grid, and how it did on validation."""
+
     settings: dict[str, Any]
     #: ok, failed, dropped, or no_data where there was nothing to train or validate on.
     status: str = "no_data"
@@ -35,24 +39,33 @@ class Point:
 
 @dataclass
 class Tuning:
+    """The result of a grid search."""
+
+    #: The model's type.
     type: str
+    #: The name of the validation score.
     metric: str
     points: list[Point]
 
     @property
     def best(self) -> Point | None:
-        """Of equal scores, the first in the grid's sorted order."""
+        """The point with the highest score. Of equals, it is the first in the grid."""
         scored = [point for point in self.points if point.status == "ok"]
         return max(scored, key=lambda point: point.score or 0, default=None)
 
     @property
     def spec(self) -> ModelSpec | None:
+        """The model at the best point, or None if no point could be fitted."""
         best = self.best
         return ModelSpec(self.type, best.settings, best.epochs, best.stops_early) if best else None
 
     @classmethod
-    def of(cls, saved: dict[str, Any]) -> "Tuning":
+    def from_dict(cls, saved: dict[str, Any]) -> "Tuning":
         return cls(saved["type"], saved["metric"], [Point(**point) for point in saved["points"]])
+
+
+#: A finished point, with its model if that can be used again.
+Searched = tuple[Point, FittedModel | None]
 
 
 def tune(
@@ -63,93 +76,127 @@ def tune(
     threads: int = 1,
     checkpoints: Path | None = None,
 ) -> Tuning:
-    """Each finished point is kept in `checkpoints`, and a point found there is not run again."""
+    """Fit and validate every point of the grid.
+
+    Each finished point is saved in the folder `checkpoints`, and one found there is not run again.
+    """
     if validation.task.is_empty:
         log.warning("too little data to train and validate on")
         return Tuning(kind, validation.metric, [Point(settings) for settings in grid])
     fitter = fitter or Fitter(validation.task.training, DEFAULT_MEMORY_GB)
-    specs = {text_digest(canonical(settings)): ModelSpec(kind, settings) for settings in grid}
-    largest = max(r.require_memory(fitter.training, fitter.limit_gb) for r in specs.values())
-    threads = max(1, min(threads, int(fitter.limit_gb * 2**30 // max(largest, 1))))
-    if checkpoints and any(spec.build().competes for spec in specs.values()):
-        # Each point's result then rests on all the others, so only a whole grid is taken up.
-        checkpoints /= text_digest(canonical(sorted(specs)))
-        if len(_finished(checkpoints, list(specs))) < len(specs):
-            shutil.rmtree(checkpoints, ignore_errors=True)
-    done = _finished(checkpoints, list(specs)) if checkpoints else {}
-    if done:
-        log.info("resuming: %d of %d grid points are finished", len(done), len(grid))
-    left = [spec for name, spec in specs.items() if name not in done]
-    for point, fit in _search(left, validation, fitter, threads):
-        name = text_digest(canonical(point.settings))
-        done[name] = point
-        so_far = Tuning(kind, validation.metric, [done[one] for one in specs if one in done])
-        if fit and so_far.best is point:
-            fitter.keep("tuned", fit)
-        del fit  # Or it would stay in memory while the next one is fitted.
+    specs = {_key(settings): ModelSpec(kind, settings) for settings in grid}
+    threads = _threads_within_memory(list(specs.values()), fitter, threads)
+    finished: dict[str, Point] = {}
+    if checkpoints:
+        checkpoints, finished = _resume(checkpoints, specs)
+
+    def tuning_so_far() -> Tuning:
+        return Tuning(kind, validation.metric, [finished[key] for key in specs if key in finished])
+
+    remaining = [spec for key, spec in specs.items() if key not in finished]
+    for point, fitted in _search(remaining, validation, fitter, threads):
+        key = _key(point.settings)
+        finished[key] = point
+        if fitted and tuning_so_far().best is point:
+            fitter.keep("tuned", fitted)
+        del fitted  # Or it would stay in memory while the next one is fitted.
         if checkpoints:
-            write_json(checkpoints / f"{name}.json", asdict(point))
+            write_json(checkpoints / f"{key}.json", asdict(point))
+        settings = canonical(point.settings)
         result = point.problem or f"{validation.metric} {point.score:.4f}"
-        log.info("point %d of %d: %s: %s", len(done), len(grid), canonical(point.settings), result)
-    tuning = Tuning(kind, validation.metric, [done[name] for name in specs])
+        log.info("point %d of %d: %s: %s", len(finished), len(grid), settings, result)
+
+    tuning = tuning_so_far()
     if all(point.status == "failed" for point in tuning.points):
         raise DriftcalError(f"every grid point of {kind} failed: {tuning.points[0].problem}")
     return tuning
 
 
-def _finished(checkpoints: Path, names: list[str]) -> dict[str, Point]:
-    done = {}
-    for name in names:
+def _key(value: Any) -> str:
+    return text_digest(canonical(value))
+
+
+def _threads_within_memory(specs: list[ModelSpec], fitter: Fitter, threads: int) -> int:
+    """Return how many of the threads can each hold a fit."""
+    largest = max(spec.require_memory(fitter.training, fitter.limit_gb) for spec in specs)
+    fits_in_memory = int(fitter.limit_gb * GIGABYTE // max(largest, 1))
+    return max(1, min(threads, fits_in_memory))
+
+
+def _resume(folder: Path, specs: dict[str, ModelSpec]) -> tuple[Path, dict[str, Point]]:
+    """Return the folder for this search's checkpoints, and the points that are finished."""
+    # Under successive halving each point's result rests on the others, so only a whole grid counts.
+    needs_whole_grid = any(spec.build().competes for spec in specs.values())
+    if needs_whole_grid:
+        folder = folder / _key(sorted(specs))
+    finished = {}
+    for key in specs:
         with suppress(OSError, ValueError):
-            done[name] = Point(**read_json(checkpoints / f"{name}.json"))
-    return done
-
-
-Searched = tuple[Point, Fit | None]
+            finished[key] = Point(**read_json(folder / f"{key}.json"))
+    if needs_whole_grid and len(finished) < len(specs):
+        shutil.rmtree(folder, ignore_errors=True)
+        return folder, {}
+    if finished:
+        log.info("resuming: %d of %d grid points are finished", len(finished), len(specs))
+    return folder, finished
 
 
 def _search(
     specs: list[ModelSpec], validation: Validation, fitter: Fitter, threads: int
 ) -> Iterator[Searched]:
-    stacks = defaultdict(list)
+    """Yield the points as they finish: first those that train in stacks, and then the others."""
+    by_stack_key = defaultdict(list)
     for spec in specs:
-        stacks[spec.build().stack_key()].append(spec)
-    alone = stacks.pop(None, [])
-    for stack in stacks.values():
-        for part in within_memory(stack, fitter.training, fitter.limit_gb, threads):
-            yield from _together(part, validation, threads)
-    if threads == 1 or not alone or not alone[0].build().threaded:
-        yield from (_alone(spec, validation, fitter) for spec in alone)
-        return
+        by_stack_key[spec.build().stack_key()].append(spec)
+    singles = by_stack_key.pop(None, [])
+    for stackable in by_stack_key.values():
+        for stack in stacks.within_memory(stackable, fitter.training, fitter.limit_gb, threads):
+            yield from _search_stack(stack, validation, threads)
+    if threads > 1 and singles and singles[0].build().threaded:
+        yield from _search_in_threads(singles, validation, fitter, threads)
+    else:
+        for spec in singles:
+            yield _search_point(spec, validation, fitter)
+
+
+def _search_in_threads(
+    specs: list[ModelSpec], validation: Validation, fitter: Fitter, threads: int
+) -> Iterator[Searched]:
     pool = ThreadPoolExecutor(threads)
     try:
-        for future in as_completed(pool.submit(_alone, one, validation, fitter) for one in alone):
+        # No list of the futures is kept, since each holds on to its model.
+        futures = (pool.submit(_search_point, spec, validation, fitter) for spec in specs)
+        for future in as_completed(futures):
             yield future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _alone(spec: ModelSpec, validation: Validation, fitter: Fitter) -> Searched:
-    calls: list[None] = []
+def _search_point(spec: ModelSpec, validation: Validation, fitter: Fitter) -> Searched:
+    asked_for_validation = False
 
     def validate(model: Any) -> float:
-        calls.append(None)
+        nonlocal asked_for_validation
+        asked_for_validation = True
         return validation(model)
 
     try:
-        fit = fitter.fit(spec, validate)
-        score = validation(fit.model)
+        fitted = fitter.fit(spec, validate)
+        score = validation(fitted.model)
     except TooLittleDataError as error:
-        return Point(spec.settings, problem=str(error)), None
-    except (DivergedError, FloatingPointError, OverflowError, np.linalg.LinAlgError) as error:
+        return Point(spec.settings, "no_data", problem=str(error)), None
+    except _NUMERICAL_ERRORS as error:
         return Point(spec.settings, "failed", problem=str(error) or type(error).__name__), None
-    epochs = fit.model.epochs
-    return Point(spec.settings, "ok", score, epochs, bool(calls) or epochs is not None), fit
+    epochs = fitted.model.epochs
+    stops_early = asked_for_validation or epochs is not None
+    return Point(spec.settings, "ok", score, epochs, stops_early), fitted
 
 
-def _together(specs: list[ModelSpec], validation: Validation, threads: int) -> Iterator[Searched]:
+def _search_stack(
+    specs: list[ModelSpec], validation: Validation, threads: int
+) -> Iterator[Searched]:
     models: list[Any] = [spec.build() for spec in specs]
     for place, status, score, epochs, model in models[0].search(models, validation, threads):
         problem = "its numbers overflowed: lower learning_rate" if status == "failed" else None
         point = Point(specs[place].settings, status, score, epochs, problem=problem)
-        yield point, model and Fit(specs[place], True, model)
+        yield point, FittedModel(specs[place], True, model) if model else None

@@ -1,4 +1,8 @@
-"""How Snakemake starts a job: its command, its settings and the hash of its code."""
+"""The two parameters by which a rule starts its job: the command, and the job's settings.
+
+Both are functions that take `input` without using it. Snakemake ignores changes in the value of
+such a function, and that leaves it to the stamps to say what is stale.
+"""
 
 import os
 import shlex
@@ -9,68 +13,57 @@ from typing import Any
 
 from driftcal.files import canonical
 from driftcal.install import PACKAGE, ROOT
-from driftcal.jobs.code_hashes import LATER, code_hash, hashed_modules, is_driftcal
-from driftcal.jobs.settings import Fitting, JobSettings, StudyJob
+from driftcal.jobs.code_hashes import code_hash, hashed_modules, is_driftcal
+from driftcal.jobs.settings import JobSettings
 from driftcal.paths import STATE
 
 SCRIPTS = ROOT / "workflow" / "scripts"
+#: These make glibc reuse the memory of freed arrays, which saves page faults.
+_HEAP_VARIABLES = (f"MALLOC_MMAP_THRESHOLD_={2**25}", f"MALLOC_TRIM_THRESHOLD_={2**27}")
 
 
-class Order(str):
-    """A job's settings and the hash of its code, as the JSON that its script reads."""
+class SettingsJson(str):
+    """A job's settings with the hash of its code. The type also marks a job as driftcal's."""
 
 
-def order(
-    script: str,
-    settings: JobSettings | Callable[[Any], JobSettings],
-    skipped: tuple[str, ...] = LATER,
-) -> Callable[..., Order]:
-    """A rule's `settings` parameter. The code hash leaves out the packages in `skipped`.
+def job_settings(
+    script: str, settings: JobSettings | Callable[[Any], JobSettings]
+) -> Callable[..., SettingsJson]:
+    """Return a rule's parameter `settings`. The given settings may be a function of wildcards."""
 
-    The function takes `input` only because Snakemake then ignores changes in its value, which the
-    stamps follow instead.
-    """
-
-    def make(wildcards: Any, input: Any) -> Order:
+    def as_json(wildcards: Any, input: Any) -> SettingsJson:
         job = settings(wildcards) if callable(settings) else settings
-        studies = (
-            [job] if isinstance(job, StudyJob) else [one for _, one in getattr(job, "members", [])]
-        )
-        modules = [module for study in studies for module in study.protocol.modules]
-        modules += [job.history[0].partition(":")[0]] if isinstance(job, Fitting) else []
-        sources = SCRIPTS / f"{script}.py", tuple(modules), skipped
-        own = [name for name in hashed_modules(*sources) if not is_driftcal(name)]
-        update = {"code": code_hash(*sources), "own_modules": sorted(own)}
-        return Order(canonical(job.model_copy(update=update).dump()))
+        path, modules = SCRIPTS / f"{script}.py", tuple(job.named_modules())
+        own_modules = [name for name in hashed_modules(path, modules) if not is_driftcal(name)]
+        about_code = {"code": code_hash(path, modules), "own_modules": sorted(own_modules)}
+        return SettingsJson(canonical(job.model_copy(update=about_code).dump()))
 
-    return make
+    return as_json
 
 
 def command(script: str, uses_conda: bool) -> Callable[..., str]:
-    """A rule's `script` parameter. Nothing in it makes a result stale."""
-    # Higher thresholds make glibc reuse the memory of freed arrays, which saves page faults.
-    heap = [f"MALLOC_{name}_THRESHOLD_={2**bits}" for name, bits in (("MMAP", 25), ("TRIM", 27))]
+    """Return a rule's parameter `script`, which is the start of its command line."""
+    variables = [*_HEAP_VARIABLES, f"PYTHONPATH={_python_path(uses_conda)}"]
     python = "python" if uses_conda else sys.executable
-    start = python, "-P", "-m", "driftcal.jobs", str(SCRIPTS / f"{script}.py")
-    line = shlex.join(["env", *heap, f"PYTHONPATH={_python_path(uses_conda)}", *start])
+    start = [python, "-P", "-m", "driftcal.jobs", str(SCRIPTS / f"{script}.py")]
+    line = shlex.join(["env", *variables, *start])
     return lambda wildcards, input: line
 
 
 def _python_path(uses_conda: bool) -> str:
-    """Jobs run the same copy of driftcal as the Snakefile did."""
-    folders = [str(PACKAGE.parent)] if PACKAGE.parent.name == "src" else []
-    if uses_conda and not folders:
-        # The install's other packages must not shadow the environment's.
+    """Return the PYTHONPATH under which jobs run the same copy of driftcal as the Snakefile."""
+    folders = []
+    if PACKAGE.parent.name == "src":
+        folders.append(str(PACKAGE.parent))
+    elif uses_conda:
+        # A folder with a link to driftcal alone, or the install would shadow conda's packages.
         link = STATE.absolute() / "path" / "driftcal"
         link.parent.mkdir(parents=True, exist_ok=True)
         if link.resolve() != PACKAGE.resolve():
             link.unlink(missing_ok=True)
             with suppress(FileExistsError):
                 link.symlink_to(PACKAGE)
-        folders = [str(link.parent)]
-    return os.pathsep.join([*folders, *filter(None, [os.environ.get("PYTHONPATH")])])
-
-
-def is_up_to_date(workflow: Any) -> bool:
-    """False after a command that only looks, such as --list-rules or --dag."""
-    return bool(workflow.scheduler and not any(workflow.dag.needrun_jobs()))
+        folders.append(str(link.parent))
+    if inherited := os.environ.get("PYTHONPATH"):
+        folders.append(inherited)
+    return os.pathsep.join(folders)

@@ -14,6 +14,7 @@ from driftcal.paths import RESULTS
 from driftcal.readers.notices import counted
 
 _LISTS = "recommendations.parquet"
+#: The outputs that the message points to, each under the words that it uses for them.
 _PLACES = {
     "Tables": "tables",
     "Figures": "figures",
@@ -29,7 +30,17 @@ pending: list[Callable[[], str]] = []
 
 
 def unshown() -> str:
-    return "".join(pending.pop()() for _ in range(len(pending)))
+    """Return the findings that are pending, so that they are shown only once."""
+    texts = []
+    while pending:
+        make_text = pending.pop()
+        texts.append(make_text())
+    return "".join(texts)
+
+
+def is_up_to_date(workflow: Any) -> bool:
+    """Return whether the run has finished. It has not after a command that only looks, as --dag."""
+    return bool(workflow.scheduler and not any(workflow.dag.needrun_jobs()))
 
 
 @dataclass
@@ -46,13 +57,15 @@ class Invocation:
         return self.directory / path if self.directory else path
 
     def command(self, target: str) -> str:
-        """The command that makes another target with the same config."""
+        """Return the command that makes another target with the same config."""
         # The working directory is now that of --directory, so only a whole path is sure to work.
         spelled = os.path.abspath if self.directory else os.path.relpath
         files = [str(spelled(path)) for path in self.configfiles]
         words = [*files, target] if len(files) < 2 else [target, "--configfile", *files]
-        words += ["--directory", str(self.directory)] if self.directory else []
-        words += ["--config", *self.overrides] if self.overrides else []
+        if self.directory:
+            words += ["--directory", str(self.directory)]
+        if self.overrides:
+            words += ["--config", *self.overrides]
         return shlex.join(["driftcal", "run", *words])
 
 
@@ -62,7 +75,7 @@ def findings(
     stale_lists: list[str],
     invocation: Invocation,
 ) -> list[str]:
-    """A paragraph for each study that the run's targets cover, and one on left-over files.
+    """Return a paragraph for each study that the run's targets cover, and one on left-over files.
 
     `public` has the current files of each study, and `stale_lists` names the studies whose lists
     to ship are out of date.
@@ -71,23 +84,7 @@ def findings(
     made |= {path.parent for path in made}
     paragraphs = []
     for name in public:
-        root, lines = RESULTS / name, []
-        if (summary := root / "summary.txt") in made:
-            lines += summary.read_text(encoding="utf-8").splitlines()
-            if name in stale_lists:
-                lines.append(
-                    f"Warning: {invocation.shown(root / _LISTS)} is older than this verdict, or "
-                    "than a file or setting that it rests on. The target recommend replaces it: "
-                    + invocation.command("recommend")
-                )
-        if (drawn := root / "work" / "captions.json") in made:
-            lines += read_json(drawn)["warnings"]
-        if (account := root / "deploy" / "summary.txt") in made:
-            lines += account.read_text(encoding="utf-8").splitlines()
-        for what, place in _PLACES.items():
-            if root / place in made:
-                lines.append(f"{what}: {invocation.shown(root / place)}")
-        if lines:
+        if lines := _study_lines(RESULTS / name, made, name in stale_lists, invocation):
             paragraphs.append("\n  ".join([name, *lines]))
     if paragraphs and (left := leftovers.find(public)):
         paragraphs.append(
@@ -98,8 +95,34 @@ def findings(
     return paragraphs
 
 
+def _study_lines(
+    root: Path, made: set[Path], has_stale_lists: bool, invocation: Invocation
+) -> list[str]:
+    """Return one study's findings and where its outputs are, as far as the run has `made` them."""
+    lines = []
+    summary = root / "summary.txt"
+    if summary in made:
+        lines += summary.read_text(encoding="utf-8").splitlines()
+        if has_stale_lists:
+            lines.append(
+                f"Warning: {invocation.shown(root / _LISTS)} is older than this verdict, or than "
+                "a file or setting that it rests on. The target recommend replaces it: "
+                + invocation.command("recommend")
+            )
+    captions = root / "work" / "captions.json"
+    if captions in made:
+        lines += read_json(captions)["warnings"]
+    deploy_summary = root / "deploy" / "summary.txt"
+    if deploy_summary in made:
+        lines += deploy_summary.read_text(encoding="utf-8").splitlines()
+    for words, place in _PLACES.items():
+        if root / place in made:
+            lines.append(f"{words}: {invocation.shown(root / place)}")
+    return lines
+
+
 def failure(unfinished: list[Any], since: float, invocation: Invocation) -> str:
-    """Why a run that started at that time failed, and which files it has not replaced."""
+    """Return why a run that started at that time failed, and which files it has not replaced."""
     earlier = _not_replaced(unfinished, since)
     places = ", ".join(str(invocation.shown(place)) for place in earlier)
     kept = f"These files are still from an earlier run: {places}." if earlier else ""
@@ -121,7 +144,7 @@ def _not_replaced(unfinished: list[Any], since: float) -> list[Path]:
 
 
 def refusal(message: str, folder: Path = Path()) -> str:
-    """The message of a run that could not start, and a note if earlier results lie in place."""
+    """Return why a run could not start, with a note if earlier results lie in place."""
     results = folder / RESULTS
     if any(results.glob("*/summary.txt")):
         return f"{message}\nNothing was run, so the files in {results} are from an earlier run."

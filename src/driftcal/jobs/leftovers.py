@@ -12,7 +12,7 @@ from driftcal.readers.notices import counted
 
 
 def find(public: dict[str, list[str]]) -> list[Path]:
-    """The left-over files of all studies. `public` has the current files of each.
+    """Return the left-over files of all studies. `public` has the current files of each.
 
     A file that the user has added is none of them, nor one that differs from its recorded hash.
     """
@@ -24,8 +24,8 @@ def find(public: dict[str, list[str]]) -> list[Path]:
         others = [path for path in paths if str(path) not in wanted and path.is_file()]
         unstamped = _files_of_first_release(root) if others else set()
         for path in others:
-            written = stamps.read(path).sha256
-            if written == content_hash(str(path)) or (written is None and path in unstamped):
+            recorded_hash = stamps.read(path).sha256
+            if recorded_hash == content_hash(path) or (recorded_hash is None and path in unstamped):
                 found.append(path)
     return sorted(found)
 
@@ -47,6 +47,7 @@ def _files_of_first_release(root: Path) -> set[Path]:
 
 
 def remove(public: dict[str, list[str]], log: str) -> None:
+    """Remove the left-over files, their empty folders, and the cached fits behind their lists."""
     found = find(public)
     stamps.forget(found)
     for path in found:

@@ -13,7 +13,7 @@ from driftcal.paths import in_work, is_public
 
 
 def staged(output: Path) -> Path:
-    """Where a job writes that output. The file's name stays the same."""
+    """Return where a job writes that output. The file's name stays the same."""
     return Path(in_work(str(output), "next")) if is_public(output) else output
 
 

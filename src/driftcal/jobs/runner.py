@@ -1,10 +1,9 @@
-"""The frame around every script: its arguments, its log, its stamps, and failure as one message.
+"""Running a script as a job: its log, its stamps, and any failure as one message.
 
 A script's `main` says what it takes. `settings` is read from standard input, which has no limit on
 its size, and every other parameter is a flag.
 """
 
-import argparse
 import inspect
 import json
 import logging
@@ -16,19 +15,12 @@ import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
 
 from driftcal.config.base import parse
 from driftcal.errors import ERROR_MARK, DriftcalError
-from driftcal.jobs import code_hashes, file_hashes, publishing, stamps
-
-Input = Annotated[Path, "input"]
-OptionalInput = Annotated[Path | None, "input"]
-Inputs = Annotated[list[Path], "input"]
-Output = Annotated[Path, "output"]
-Outputs = Annotated[list[Path], "output"]
-#: A folder in which a job keeps finished parts for its next run.
-CacheFolder = Annotated[Path, "cache"]
+from driftcal.jobs import code_hashes, publishing, stamps
+from driftcal.jobs.arguments import Arguments, parse_flags
+from driftcal.jobs.file_hashes import table_versions
 
 #: Set by a Snakefile that shows failed jobs' messages itself, once the run has stopped.
 RELAYED = "DRIFTCAL_RELAYS_ERRORS"
@@ -37,60 +29,10 @@ _PROGRESS_SECONDS = 10
 log = logging.getLogger("driftcal")
 
 
-def execute(main: Callable[..., None], flags: list[str], order: str) -> None:
-    """Run a script's `main`, publish its outputs, and record what they were made from."""
-    started, loaded = time.time(), set(sys.modules)
-    settings = parse(inspect.signature(main).parameters["settings"].annotation, json.loads(order))
-    arguments, files = _arguments(main, flags)
-
-    modules = stamps.modules_of(files["output"])
-    if code_hashes.have_changed(modules):
-        modules = {}
-        for cache in files["cache"]:
-            shutil.rmtree(cache, ignore_errors=True)
-    stamps.make_stale(files["output"], modules)
-    before = list(map(file_hashes.versions, settings.raw))
-    made_from = stamps.stamp(order, files["input"])
-    with publishing.together(files["output"]):
-        try:
-            main(settings, **arguments)
-        finally:
-            # Even a failed job's modules are recorded, since the fits that it saved rest on them.
-            if found := code_hashes.imported_besides({*loaded, *settings.own_modules}, started):
-                modules |= found
-                stamps.make_stale(files["output"], modules)
-        for table, version in zip(settings.raw, before, strict=True):
-            if file_hashes.versions(table) != version:
-                raise DriftcalError(f"{table.path} changed while it was read. Run again")
-    stamps.record(files["output"], made_from, modules)
-
-
-def _arguments(
-    main: Callable[..., None], flags: list[str]
-) -> tuple[dict[str, Any], dict[str, list[Path]]]:
-    """The keyword arguments that the flags give `main`, and the paths among them by their role."""
-    parameters = inspect.signature(main).parameters
-    annotations = {name: parameters[name].annotation for name in parameters if name != "settings"}
-    parser = argparse.ArgumentParser(allow_abbrev=False)
-    for name in {*annotations, "threads", "log"}:
-        parser.add_argument(f"--{name.replace('_', '-')}", nargs="*", required=name in annotations)
-    given, arguments = vars(parser.parse_args(flags)), {}
-    files: dict[str, list[Path]] = {"input": [], "output": [], "cache": []}
-    for name, annotation in annotations.items():
-        kind, role = get_args(annotation) or (annotation, None)
-        if role:
-            values = [Path(value) for value in given[name] if value]
-            files[role] += values
-        else:
-            values = [kind(value) for value in given[name]]
-        if role == "output":
-            values = list(map(publishing.staged, values))
-        arguments[name] = values if get_origin(kind) is list else next(iter(values), None)
-    return arguments, files
-
-
 def run(main: Callable[..., None], flags: list[str]) -> None:
-    log_path, started = Path(flags[flags.index("--log") + 1]), time.perf_counter()
+    """Run a job in this process, and exit with a message if it fails."""
+    log_path = Path(flags[flags.index("--log") + 1])
+    started = time.perf_counter()
     try:
         _log_to(log_path)
         log.info("started, after %.2f s of imports", time.process_time())
@@ -105,13 +47,53 @@ def run(main: Callable[..., None], flags: list[str]) -> None:
         if not (os.environ.get(RELAYED) and logged_error(log_path)):
             print(message, file=sys.stderr)
         sys.exit(1)
+    seconds = time.perf_counter() - started
+    log.info("finished in %.2f s, peak memory %.0f MB", seconds, _peak_megabytes())
+
+
+def execute(main: Callable[..., None], flags: list[str], settings_json: str) -> None:
+    """Run a script's `main`, publish its outputs, and record what they were made from."""
+    started, already_imported = time.time(), set(sys.modules)
+    settings_type = inspect.signature(main).parameters["settings"].annotation
+    settings = parse(settings_type, json.loads(settings_json))
+    arguments = parse_flags(main, flags)
+
+    modules = _modules_behind_cache(arguments)
+    stamps.mark_unfinished(arguments.outputs, modules)
+    versions_at_start = [table_versions(table) for table in settings.raw]
+    stamp = stamps.stamp(settings_json, arguments.inputs)
+    with publishing.together(arguments.outputs):
+        try:
+            main(settings, **arguments.keywords)
+        finally:
+            # Even a failed job's modules are recorded, since the fits that it cached rest on them.
+            known = {*already_imported, *settings.own_modules}
+            if imported := code_hashes.imported_besides(known, started):
+                modules |= imported
+                stamps.mark_unfinished(arguments.outputs, modules)
+        for table, versions in zip(settings.raw, versions_at_start, strict=True):
+            if table_versions(table) != versions:
+                raise DriftcalError(f"{table.path} changed while it was read. Run again")
+    stamps.mark_finished(arguments.outputs, stamp, modules)
+
+
+def _modules_behind_cache(arguments: Arguments) -> dict[str, str]:
+    """Return the user's modules that the job last imported. If one changed, drop its cache."""
+    modules = stamps.recorded_modules(arguments.outputs)
+    if not code_hashes.have_changed(modules):
+        return modules
+    for cache in arguments.caches:
+        shutil.rmtree(cache, ignore_errors=True)
+    return {}
+
+
+def _peak_megabytes() -> float:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / 2 ** (20 if sys.platform == "darwin" else 10)
-    log.info("finished in %.2f s, peak memory %.0f MB", time.perf_counter() - started, megabytes)
+    return peak / 2**20 if sys.platform == "darwin" else peak / 2**10  # Bytes, or kilobytes.
 
 
-class _Paced(logging.Filter):
-    """Lets progress within a step through only now and then."""
+class _ProgressLimit(logging.Filter):
+    """Lets a line of progress, such as one for each epoch, through only now and then."""
 
     last = 0.0
 
@@ -126,7 +108,7 @@ def _log_to(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     handler = logging.FileHandler(path, "w", encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    handler.addFilter(_Paced())
+    handler.addFilter(_ProgressLimit())
     logging.getLogger().addHandler(handler)
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # A full disk is reported once, below.
@@ -134,12 +116,13 @@ def _log_to(path: Path) -> None:
 
 
 def logged_error(path: Path) -> str:
-    """The message that a job ended with, if it had the time to write one."""
+    """Return the message that a job ended with, if it had the time to write one."""
     text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
     return ERROR_MARK + text.rpartition(ERROR_MARK)[2] if ERROR_MARK in text else ""
 
 
 def _explain(error: Exception, log_path: Path) -> str:
+    """Return one line for the user. An unexpected error names the last line outside libraries."""
     if isinstance(error, DriftcalError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -13,9 +13,10 @@ from driftcal.config.windows import Cutting
 from driftcal.protocols.registry import PROTOCOLS
 
 if TYPE_CHECKING:
+    from driftcal.evaluation.experiment import Experiment
     from driftcal.protocols.base import Protocol
 
-T = TypeVar("T", bound=Table)
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 
 class JobSettings(Settings):
@@ -26,68 +27,108 @@ class JobSettings(Settings):
     #: The user's files, whose content the outputs depend on.
     raw: list[Table] = Field(default_factory=list)
 
+    def named_modules(self) -> list[str]:
+        """Return the modules that the job loads by a name in the config, and not by an import."""
+        return []
 
-class Fetching(JobSettings):
+
+class DownloadSettings(JobSettings):
     url: str
     checksum: str | None
 
 
-class Reading(JobSettings, Generic[T]):
-    table: T | None
-    checksum: str | None
+class ReadSettings(JobSettings, Generic[AnyTable]):
+    """It has either a table to read, or the settings to generate a synthetic one."""
+
+    table: AnyTable | None
     synthetic: Synthetic | None
+    checksum: str | None
     timezone: str = "UTC"
 
+    @property
+    def source(self) -> AnyTable | Synthetic:
+        source = self.table or self.synthetic
+        assert source is not None
+        return source
 
-class Numbering(JobSettings):
+
+class TimelineSettings(JobSettings):
     prepare: list[Step]
     cutting: Cutting | None
     has_cutoff: bool
 
 
-class Span(JobSettings):
-    #: By setting, the windows that it needs.
+class SpanSettings(JobSettings):
+    #: The number of windows that the log must span, by the config key that asks for them.
     needed: dict[str, int]
 
 
-class StudyJob(JobSettings):
+class SampleSettings(JobSettings):
     study: Study
-    has_categories: bool = False
+    prepare: list[Step]
+
+    @cached_property
+    def protocol(self) -> "Protocol":
+        return PROTOCOLS.load(self.study.protocol)(self.study, has_categories=False)
+
+    def named_modules(self) -> list[str]:
+        return [type(self.protocol).__module__]
+
+
+class StudySettings(JobSettings):
+    study: Study
+    has_categories: bool
     prepare: list[Step] = Field(default_factory=list)
     names: Names | None = None
     style: Figures | None = None
 
     @cached_property
-    def protocol(self) -> "Protocol":
-        return PROTOCOLS.load(self.study.protocol)(self.study, self.has_categories)
+    def experiment(self) -> "Experiment":
+        # It is imported here, so that the jobs before the fits start without the methods.
+        from driftcal.evaluation.experiment import Experiment
+
+        return Experiment(self.study, self.has_categories)
+
+    def named_modules(self) -> list[str]:
+        return [type(self.experiment).__module__, *self.experiment.method_modules]
 
 
-class Fitting(StudyJob):
+class FitSettings(StudySettings):
     """Its study has one model."""
 
-    #: The import path of the history's class, and its length.
-    history: tuple[str, int | float | None]
-    #: The hash of the code that tuning runs, which is less than the job's.
-    tuning_code: str
+    #: The import path of the history's class, and the history's length.
+    history_class: str = ""
+    history_length: int | float | None = None
+    #: The hash of the code that tuning runs, which is less than all of the job's.
+    tuning_code: str = ""
+
+    def named_modules(self) -> list[str]:
+        return [*super().named_modules(), self.history_class.partition(":")[0]]
 
 
-class Reporting(StudyJob):
+class ReportSettings(StudySettings):
     name: str
     dataset: Dataset
-    #: The public files that the config stands for, and what else the job's output shows.
+    #: The study's public files.
     files: list[str]
+    #: That of driftcal, with the hashes of the files besides code that the output rests on.
     version: str
 
     @property
     def config(self) -> dict[str, Any]:
+        """A config with this study alone."""
         datasets = {self.study.dataset: self.dataset.dump()}
         return {"datasets": datasets, "studies": {self.name: self.study.dump()}}
 
 
-class Comparing(JobSettings):
-    members: list[tuple[str, StudyJob]]
+class ComparisonSettings(JobSettings):
+    #: Each study's name and settings. A list keeps their order, where JSON would sort keys.
+    members: list[tuple[str, StudySettings]]
     style: Figures | None = None
 
     @property
-    def protocols(self) -> dict[str, "Protocol"]:
-        return {name: member.protocol for name, member in self.members}
+    def experiments(self) -> dict[str, "Experiment"]:
+        return {name: member.experiment for name, member in self.members}
+
+    def named_modules(self) -> list[str]:
+        return [module for _, member in self.members for module in member.named_modules()]

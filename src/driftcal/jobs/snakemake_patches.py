@@ -27,7 +27,7 @@ from snakemake.jobs import Job
 
 from driftcal.errors import ERROR_MARK, DriftcalError
 from driftcal.jobs import stamps
-from driftcal.jobs.commands import Order
+from driftcal.jobs.commands import SettingsJson
 from driftcal.paths import is_public
 
 TESTED_VERSION = "9.27.2"
@@ -76,13 +76,13 @@ def _expected_methods() -> dict[str, Any]:
 
 
 def _is_ours(job: Any) -> bool:
-    """False for the other rules of a workflow that uses driftcal as a module."""
+    """Return False for the other rules of a workflow that uses driftcal as a module."""
     runs_a_script = str(job.rule.shellcmd).startswith("{params.script}")
-    return runs_a_script and isinstance(job.params.get("settings"), Order)
+    return runs_a_script and isinstance(job.params.get("settings"), SettingsJson)
 
 
 def _is_forced(job: Any) -> bool:
-    """Whether the user forced this very job. A cluster's worker is told to force every job."""
+    """Return whether the user forced this very job. A cluster's worker forces every job."""
     dag, asked = job.dag, job.dag.workflow.dag_settings
     if dag.workflow.remote_exec:
         return False
@@ -97,10 +97,11 @@ async def _update_needrun(dag: Any, create_inventory: bool = False) -> None:
     """Force the jobs that their stamps show to be stale, before Snakemake decides what to run."""
     workflow = dag.workflow
     waiting = [job for job in dag.jobs if _is_ours(job) and not dag.finished(job)]
-    for job in [] if workflow.remote_exec else waiting:
-        files = [output for output in job.output if not output.is_directory]
-        if stamps.are_stale(files, job.params.settings, job.input):
-            dag.forcefiles.update(files)
+    if not workflow.remote_exec:  # On a cluster's node, the job to run is already decided.
+        for job in waiting:
+            files = [output for output in job.output if not output.is_directory]
+            if stamps.are_stale(files, job.params.settings, job.input):
+                dag.forcefiles.update(files)
     await _originals["update_needrun"](dag, create_inventory)
     due = [job for job in waiting if dag.needrun(job)]
     if due and workflow.touch:

@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-
 from driftcal.components import Component
 from driftcal.config.base import Settings
-from driftcal.config.datasets import Table
-from driftcal.config.windows import Cutting
 from driftcal.models.scoring import Scoring, scoring_seconds
 from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples.sample import Shape
-from driftcal.protocols.tasks.context import Context
 from driftcal.protocols.tasks.training import Training
 
 _ROWS_PER_SECOND, _BYTES_PER_ROW = 1e6, 120
@@ -26,23 +21,21 @@ class Ablation(NamedTuple):
     length: int | None = None
 
 
-class Delivery(NamedTuple):
-    """Lists that were made elsewhere, for the task's users. An unknown item leaves a gap."""
-
-    lists: np.ndarray
-    has_list: np.ndarray
-    #: Of what was dropped or is in doubt.
-    counts: dict[str, int]
-
-
 class Model(Component, Scoring):
+    """The base class of the built-in models, which a user's model may have too.
+
+    A model needs only `fit` and `score`. The other members have defaults that are safe for any
+    model.
+    """
+
     Options = Settings
+    zero_is_neutral: ClassVar[bool] = False
     #: Whether its result depends on the seed.
-    stochastic: bool = False
+    stochastic: bool = True
     #: Whether its grid points gain from threads, at little cost in memory.
     threaded: ClassVar[bool] = False
     #: Whether it takes seconds on a small log, so that a cluster may bundle its jobs.
-    quick: ClassVar[bool] = True
+    quick: ClassVar[bool] = False
     #: The one history that it is listed under, if it takes no history from the study.
     history: ClassVar[History | None] = None
     #: What to do, besides allowing more, if it needs too much memory.
@@ -81,14 +74,6 @@ class Model(Component, Scoring):
     ) -> Iterator[tuple[Ablation, "Model"]]:
         """Itself, fitted again without time and, if thorough, without each other thing it uses."""
         return iter(())
-
-    def raw_tables(self) -> list[Table]:
-        """The user's files that it reads."""
-        return []
-
-    def deliver(self, context: Context, cutting: Cutting, is_newest: bool) -> Delivery | None:
-        """In place of `fit` and `score`, for a history that cannot be deployed."""
-        raise NotImplementedError
 
     def stack_key(self) -> Any:
         """Grid points with the same key, other than None, are trained together by `search`."""

@@ -32,6 +32,9 @@ class Ease(Model):
 
     listed_if_set = ("max_items",)
     remedy = "set its max_items, such as to 10000"
+    zero_is_neutral = True
+    stochastic = False
+    quick = True
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:

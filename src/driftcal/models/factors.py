@@ -22,6 +22,10 @@ class Factored(Model):
         # Where a user reaches much of the catalogue anyway, a dense row is quicker.
         self.is_sparse = bool(4 * steps.mean() < items)
 
+    zero_is_neutral = True
+    stochastic = False
+    quick = True
+
     def _all_but_the_last(self, users: np.ndarray) -> csr_array:
         return reduce(thin_product, self.factors[1:-1], self.factors[0][users])
 

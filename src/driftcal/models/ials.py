@@ -7,6 +7,7 @@ from pydantic import Field
 from scipy.sparse import csr_matrix
 
 from driftcal.compute.dots import Dots
+from driftcal.compute.threads import LIBRARY_THREADS
 from driftcal.config.base import Count, Number, Settings
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
@@ -26,10 +27,9 @@ class IALS(Model):
         iterations: Count = 15
 
     libraries = ("implicit",)
-    stochastic = True
     small_blocks = True
     threaded = True
-    quick = False
+    zero_is_neutral = True
 
     def memory(self, users: int, items: int) -> float:
         return 4 * 4 * (users + items) * self.options.factors
@@ -49,7 +49,7 @@ class IALS(Model):
             options.factors,
             options.regularization,
             iterations=options.iterations,
-            num_threads=1,
+            num_threads=LIBRARY_THREADS,
             random_state=np.random.default_rng(training.seed),
         )
         try:

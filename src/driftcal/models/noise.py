@@ -9,7 +9,8 @@ from driftcal.protocols.tasks.training import Training
 class Noise(Model):
     meaning = "items at random"
     title = "Random"
-    stochastic = True
+    zero_is_neutral = True
+    quick = True
 
     def fit(self, training: Training) -> None:
         self.seed = training.seed

@@ -12,6 +12,9 @@ class Popularity(Model):
     meaning = "the most popular items, for everyone"
     title = "Popularity"
     is_sparse = True
+    zero_is_neutral = True
+    stochastic = False
+    quick = True
 
     def fit(self, training: Training) -> None:
         self.item_degree = training.item_degree.astype(np.float32)

@@ -9,7 +9,6 @@ MODELS = Registry(
         "hhp": "driftcal.models.walk:HHP",
         "ials": "driftcal.models.ials:IALS",
         "itemknn": "driftcal.models.itemknn:ItemKNN",
-        "lists": "driftcal.models.lists:Lists",
         "p3": "driftcal.models.walk:P3",
         "p3alpha": "driftcal.models.walk:P3Alpha",
         "popularity": "driftcal.models.popularity:Popularity",

@@ -15,6 +15,9 @@ class Repeat(Model):
     cites = ("li2023",)
     is_sparse = True
     needs = (Need.CUTOFF, Need.REPEATS)
+    zero_is_neutral = True
+    stochastic = False
+    quick = True
 
     def fit(self, training: Training) -> None:
         self.counts = with_values(training.counts, training.counts.data.astype(np.float64))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from driftcal.compute.top_k import mask
+from driftcal.errors import DriftcalError
 from driftcal.models.blocks import Block, DenseBlock, SparseBlock, SparseScores
 from driftcal.protocols.tasks.task import BlindTask
 
@@ -35,6 +36,11 @@ class Scoring:
     is_sparse: bool = False
     #: About how many of those a user has.
     listed_per_user: float = 1
+
+    @property
+    def unwrapped(self) -> Any:
+        """The object of the class that the config names."""
+        return self
 
     def score(self, users: np.ndarray) -> np.ndarray:
         """A fresh array with a row of item scores for each of `users`, higher for better."""
@@ -77,8 +83,19 @@ class Scorer:
         model = self.model
         return users, self.task.training.tie_rank, model.zero_is_neutral, model.gives_probabilities
 
+    def _checked_scores(self, users: np.ndarray) -> np.ndarray:
+        """Return the model's scores in the layout and the precision that the kernels take."""
+        scores, items = np.asarray(self.model.score(users)), self.shape[1]
+        if scores.shape != (len(users), items):
+            raise DriftcalError(
+                f"{type(self.model.unwrapped).__name__}.score returned the shape {scores.shape} "
+                f"for {len(users)} users and {items} items; it must be users by items"
+            )
+        precision = np.float32 if scores.dtype == np.float32 else np.float64
+        return np.ascontiguousarray(scores, precision)
+
     def _dense(self, users: np.ndarray) -> Block:
-        training, scores = self.task.training, self.model.score(users)
+        training, scores = self.task.training, self._checked_scores(users)
         if (absent := training.is_absent[users]).any():
             scores[absent] = training.item_degree
         if training.unavailable is not None:

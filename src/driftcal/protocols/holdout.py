@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from driftcal.compute.sparse import from_sorted
 from driftcal.config.datasets import Step
 from driftcal.errors import DriftcalError
-from driftcal.protocols.base import Figure, Protocol, Samples, TaskText
+from driftcal.protocols.base import Protocol
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.protocols.samples.sample import Sample
+from driftcal.protocols.samples.sample import Sample, SampleLoader
 from driftcal.protocols.tasks.task import Task
 from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
     from driftcal.datasets.log import Log
     from driftcal.protocols.samples.timeline import Timeline
-    from driftcal.reporting.findings.common import Findings, StudyResults
-    from driftcal.reporting.tables.description import Description, StudyData
 
 PART_NAMES = ("train", "validation", "test")
 TRAIN, VALIDATION, TEST = range(3)
@@ -32,26 +30,6 @@ class Holdout(Protocol):
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
         """For each of the sample's rows, 0 to train on it, 1 to validate or 2 to test."""
         raise NotImplementedError
-
-    @property
-    def task_text(self) -> TaskText:
-        if type(self).task is not Holdout.task:
-            return TaskText()  # Nothing is known of a task that a subclass makes itself.
-        fitting = "The tested models were fitted on the training rows alone."
-        if self.refits:
-            fitting = "For the test, models were refitted on the training and validation rows."
-        averaged = "Accuracy was averaged over the users with a test item"
-        if self.tuning_metric == "precision":
-            averaged += ", except that precision was averaged over all users"
-        return TaskText(
-            fitting=fitting,
-            evaluation=(
-                "No negatives were sampled for the evaluation: a list could hold any item of the "
-                "data that were split, but for the user's training and validation items. "
-                f"{averaged}."
-            ),
-            target="all the user's items in the data that were split, test items included",
-        )
 
     def check(self) -> None:
         if self.study.windows:
@@ -76,9 +54,9 @@ class Holdout(Protocol):
         yield cutting.newest(timeline, log.ids, int(part) if part else None)
 
     def records(
-        self, part: str, samples: Samples, log: "Log"
+        self, part: str, load_sample: SampleLoader, log: "Log"
     ) -> Iterator[Iterable["pl.DataFrame"]]:
-        yield self._splits(samples(ALL.name), ALL, log)
+        yield self._splits(load_sample(ALL.name), ALL, log)
 
     def _splits(self, sample: Sample, history: History, log: "Log") -> Iterator["pl.DataFrame"]:
         from driftcal.protocols.samples import public_tables
@@ -115,25 +93,3 @@ class Holdout(Protocol):
             audience=np.arange(sample.shape[0]),
             precision_over_all=self.tuning_metric == "precision",
         )
-
-    @property
-    def figures(self) -> list[Figure]:
-        ranks = [
-            Figure("ranks", model)
-            for model in self.study.models
-            if any(one.reranker.shows_ranks for one in self.rerankings(model))
-        ]
-        return [Figure("models"), *self.weight_figures, *ranks]
-
-    def describe(self, data: "StudyData") -> "Description":
-        from driftcal.reporting.tables.description import of_samples
-
-        return of_samples(data)
-
-    def findings(self, results: "StudyResults") -> "Findings":
-        from driftcal.reporting.findings import common
-        from driftcal.reporting.sentences import holdout
-
-        found = common.on_test(results)
-        found.sentences = holdout.of_models(found.tables["summary"], self)
-        return found

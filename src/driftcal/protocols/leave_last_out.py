@@ -10,11 +10,10 @@ from driftcal.protocols.samples.sample import Sample
 
 class LeaveLastOut(Holdout):
     needs = (Need.TIMES,)
-    method = (
+    paper_text = (
         "Each user's last item was the test item and the one before it the validation item. Equal "
         "times were ordered at random, and users with fewer than three items were only trained on."
     )
-    seed_text = "The split was the same for every seed, apart from the order of equal times."
 
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
         if sample.time is None:

@@ -10,11 +10,10 @@ from driftcal.protocols.samples.sample import Sample
 class Random(Holdout):
     cites = ("dong2019",)
     tuning_metric = "precision"
-    method = (
+    paper_text = (
         f"A random tenth of all interactions was held out for the test{CITE}, and a tenth of the "
         "rest for validation."
     )
-    seed_text = "Each seed drew its own split."
 
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
         """A tenth of all links for the test, and a tenth of the rest for tuning."""

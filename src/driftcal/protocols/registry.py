@@ -8,5 +8,5 @@ PROTOCOLS = Registry(
         "leave_last_out": "driftcal.protocols.leave_last_out:LeaveLastOut",
         "random": "driftcal.protocols.random:Random",
     },
-    methods=("cut", "task", "findings"),
+    methods=("cut", "task"),
 )

@@ -9,9 +9,8 @@ import time
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from driftcal.datasets.named_sources import Download
 from driftcal.errors import DriftcalError
 from driftcal.files import digest, text_digest
 
@@ -24,6 +23,12 @@ _WHOLE, _PARTIAL, _BAD_RANGE = 200, 206, 416
 _PASSING = (408, 429, _BAD_RANGE)
 _GZIP_ENDINGS, _GZIP_START = (".gz", ".tgz"), b"\x1f\x8b"
 _FAULTS = (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error)
+
+
+class Download(NamedTuple):
+    url: str
+    checksum: str | None
+    path: str
 
 
 def fetch(download: Download) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.trial_result import TrialResultFile
-from driftcal.protocols.base import Protocol
 from driftcal.protocols.histories.base import History
 from driftcal.reporting.tables.export import read_csv
 from driftcal.reporting.tables.result_tables import SETTING
@@ -16,7 +16,7 @@ from driftcal.verdict.result import TestedSetting, Verdict
 
 @dataclass
 class StudyFiles:
-    protocol: Protocol
+    experiment: Experiment
     tables: list[Path]
     trial_results: dict[tuple[str, str, int], TrialResultFile] = field(default_factory=dict)
     #: Snakemake's graph of the study's jobs.
@@ -58,8 +58,8 @@ class StudyFiles:
         if not (chosen := self.recommended):
             return rows
         shown = self.verdict.best_histories.copy()
-        history = self.protocol.history(chosen.history, chosen.length)
-        shown |= {model: chosen for model, own in self.protocol.trials if own == history}
+        history = self.experiment.history(chosen.history, chosen.length)
+        shown |= {model: chosen for model, own in self.experiment.trials if own == history}
         # The verdict names no history for a model that has one of its own, such as blend.
         columns = [
             (model, shown[model].history, shown[model].length, "none")
@@ -78,10 +78,10 @@ class StudyFiles:
 
     def best(self, model: str, metric: str, segment: str = "all") -> History | None:
         """None if the model has no values, or only one history and so none to be better than."""
-        if len(self.protocol.histories_of(model)) < 2:
+        if len(self.experiment.histories_of(model)) < 2:
             return None
         row = self._best.filter(model=model, segment=segment, metric=metric).row(0, named=True)
-        return self.protocol.history(row["history"], row["length"]) if row["history"] else None
+        return self.experiment.history(row["history"], row["length"]) if row["history"] else None
 
     def label(self, metric: str) -> str:
-        return self.protocol.metrics.axis_label(metric)
+        return self.experiment.metrics.axis_label(metric)

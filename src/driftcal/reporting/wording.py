@@ -7,22 +7,23 @@ import numpy as np
 import polars as pl
 
 from driftcal.config.windows import Size
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.variants import Reranking
 from driftcal.stats.statistics import NOISE
+from driftcal.verdict.result import Difference
 
 #: How the lines of a summary start that are a warning, and a row of its table.
 WARNING, INDENT = "Warning: ", "  "
 
 
-def variant_label(row: dict[str, Any], protocol: Protocol) -> str:
+def variant_label(row: dict[str, Any], experiment: Experiment) -> str:
     """The re-ranker setting of a table's row, or nothing for the plain model."""
-    return "" if row["reranker"] == "none" else protocol.reranking_of(row).words
+    return "" if row["reranker"] == "none" else experiment.reranking_of(row).words
 
 
-def setting_label(row: dict[str, Any], protocol: Protocol) -> str:
-    return " + ".join(filter(None, (row["model"], variant_label(row, protocol))))
+def setting_label(row: dict[str, Any], experiment: Experiment) -> str:
+    return " + ".join(filter(None, (row["model"], variant_label(row, experiment))))
 
 
 def reranking_phrase(reranking: Reranking) -> str:
@@ -62,6 +63,14 @@ def signed(change: float) -> str:
     if abs(change) < 0.0005:
         return np.format_float_positional(change, precision=1, fractional=False, sign=True)
     return f"{change:+.3f}"
+
+
+def change_with_interval(difference: Difference) -> str:
+    """Return words such as '+0.362 [+0.336, +0.385]'."""
+    mean = "unknown" if difference.mean is None else signed(difference.mean)
+    if difference.ci_low is None or difference.ci_high is None:
+        return mean
+    return f"{mean} [{signed(difference.ci_low)}, {signed(difference.ci_high)}]"
 
 
 def listed(words: Sequence[str]) -> str:

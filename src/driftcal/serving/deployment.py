@@ -1,7 +1,5 @@
 """Lists to deploy: a chosen setting, refitted on windows that end at the log's last event."""
 
-from typing import NamedTuple
-
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
@@ -12,26 +10,18 @@ from driftcal.datasets import prepare
 from driftcal.datasets.log import Log
 from driftcal.datasets.parquet import collect
 from driftcal.errors import DriftcalError
-from driftcal.evaluation.fitting import ModelSpec
+from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.records import named_lists
+from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.models.scoring import Scorer
-from driftcal.protocols.base import Protocol
-from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples import windows
 from driftcal.protocols.samples.cutting import with_repeated_rows
 from driftcal.protocols.samples.sample import Sample
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.rerankers.lists import listed_scores, swept
-from driftcal.rerankers.variants import Reranking
 from driftcal.serving.availability import unavailable
 
 _MOST_SHOWN = 20
-
-
-class TunedSetting(NamedTuple):
-    history: History
-    spec: ModelSpec
-    reranking: Reranking
 
 
 def up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
@@ -56,7 +46,7 @@ def up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
 
 
 def tables(
-    protocol: Protocol,
+    experiment: Experiment,
     chosen: TunedSetting,
     with_ids: SampleWithIds,
     disliked: csr_array,
@@ -66,20 +56,20 @@ def tables(
 
     No list holds an item that `disliked` pairs with its user.
     """
-    study, sample = protocol.study, with_ids.sample
-    context = protocol.context(with_ids, chosen.history, 0, "test", study.seeds[0])
+    study, sample = experiment.study, with_ids.sample
+    context = experiment.protocol.context(with_ids, chosen.history, 0, "test", study.seeds[0])
     context.deepest = 0
     if disliked.nnz:
         context.task.seen = context.task.seen.maximum(disliked)
     training, items = context.task.training, with_ids.ids.items.gather(sample.item_codes)
-    training.unavailable = barred = unavailable(protocol.options, with_ids)
+    training.unavailable = barred = unavailable(experiment.forward_options, with_ids)
     scorer = Scorer(chosen.spec.fit(training), context.task)
     [sweep] = swept(scorer, [chosen.reranking], context)
     [lists], [prices] = sweep.finish(), sweep.prices
     [scores] = listed_scores(scorer, lists[None])
     assert sample.window is not None
     recent = np.bincount(
-        sample.item[sample.window <= protocol.options.horizon], minlength=len(items)
+        sample.item[sample.window <= experiment.forward_options.horizon], minlength=len(items)
     )
     popular = np.lexsort((training.tie_rank, -recent))
     popular = popular[~np.isin(popular, [] if barred is None else barred)][: study.top_k]

@@ -6,15 +6,10 @@ from typing import Any
 import numpy as np
 
 from driftcal.evaluation.split_results import Setting, SplitResults
-from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import ALL
-from driftcal.reporting.findings.common import Findings, StudyResults, gathered
-from driftcal.reporting.sentences import notes
-from driftcal.reporting.sentences import verdict as telling
-from driftcal.reporting.tables import decision, examples, result_tables
 from driftcal.stats.statistics import mean, over_users, paired_p, pooled
-from driftcal.verdict import retraining, signals
-from driftcal.verdict.fold import Fold, folds, number
+from driftcal.verdict import signals
+from driftcal.verdict.fold import Fold, number
 from driftcal.verdict.result import (
     Against,
     Decided,
@@ -31,38 +26,13 @@ from driftcal.verdict.rule import Choice, Chooser
 Comparison = tuple[SplitResults, Setting, Setting]
 
 
-def findings(results: StudyResults) -> Findings:
-    (newest, *earlier), estimates = folds(results)
-    validation, test = (estimates.filter(fold=1, split=s).drop("fold", "split") for s in SPLITS)
-    best = result_tables.best(newest.validation, newest.test, on_validation=True)
-    found = gathered(results, newest.test, result_tables.metrics(test, validation), best)
-    found.tables["folds"] = estimates
-    found.tables["signals"] = signals.table({"validation": newest.validation, "test": newest.test})
-    protocol, choice = results.protocol, newest.choice
-    noted = notes.that_apply(protocol, newest.chooser(), choice, newest.test) if choice else {}
-    found.verdict = verdict = _decide(newest, earlier, list(noted))
-    chosen = choice.recommended if choice and verdict.recommended else None
-    old = choice and (_compare(newest, verdict, chosen) or choice.baseline)
-    if protocol.options.retraining:
-        found.tables["retraining"] = by_age = retraining.table(results.source, newest, chosen)
-        verdict.retraining = retraining.advice(results.source, newest, chosen, by_age)
-    pair = (old, chosen) if old and chosen and chosen in newest.test else None
-    found.tables |= examples.shown_tables(results, results.source, pair)
-    found.tables["decision"] = decision.table(verdict, protocol.metrics, protocol.options.min_users)
-    found.headline = decision.readable(found.tables["decision"], protocol.metrics)
-    told = telling.sentences(verdict, protocol, found.tables["most_shown"], results.data.late_rows)
-    verdict.sentences = found.sentences = [*told, *dict.fromkeys(noted.values())]
-    verdict.warnings = found.warnings = [*found.warnings, *telling.warnings(verdict, protocol)]
-    return found
-
-
-def _compare(fold: Fold, verdict: Verdict, chosen: Setting | None) -> Setting | None:
+def compare(fold: Fold, verdict: Verdict, chosen: Setting | None) -> Setting | None:
     """Add the outside lists and the model of `against`, at its best history. Return that one."""
     chooser, test, label = fold.chooser(), fold.test, fold.rule.against
     outside = {
         one.model: (one, trial_result)
         for one in test.evaluated
-        if not one.history.can_be_deployed
+        if one.is_outside
         and (trial_result := fold.results.trial_results[one.model, one.history.name, 1].on("test"))
     }
     if outside:
@@ -85,11 +55,11 @@ def _compare(fold: Fold, verdict: Verdict, chosen: Setting | None) -> Setting | 
     return rival
 
 
-def _decide(fold: Fold, earlier: list[Fold], noted: list[str]) -> Verdict:
+def decide(fold: Fold, earlier: list[Fold], noted: list[str]) -> Verdict:
     choice = fold.choice
     skipped = ["model_skipped"] if fold.results.skipped(fold.number) else []
     if choice is None:
-        is_thin = min(fold.counts().values()) < fold.results.protocol.options.min_users
+        is_thin = min(fold.counts().values()) < fold.results.experiment.forward_options.min_users
         return Verdict(
             status="insufficient_data",
             **fold.counts(),

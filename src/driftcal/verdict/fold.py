@@ -5,14 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from driftcal.config.verdict import Rule
 from driftcal.evaluation.split_results import Setting, SplitResults
+from driftcal.evaluation.study_results import StudyResults
 from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import History
-from driftcal.reporting.findings.common import StudyResults
-from driftcal.reporting.tables import result_tables
 from driftcal.stats.statistics import mean
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.result import Decided, NamedHistory, TestedSetting, Undecided
@@ -34,7 +32,7 @@ class Fold:
 
     @property
     def rule(self) -> Rule:
-        return self.results.protocol.options.verdict or Rule()
+        return self.results.experiment.forward_options.verdict or Rule()
 
     def chooser(self, segment: str = "all") -> Chooser:
         older = self.older if self.rule.evidence == "pooled" else []
@@ -46,7 +44,7 @@ class Fold:
 
     def choice_for(self, segment: str) -> Choice | None:
         """None where there are too few users, or nothing could be fitted."""
-        options = self.results.protocol.options
+        options = self.results.experiment.forward_options
         if min(self.counts(segment).values()) < options.min_users or not self.validation.deployable:
             return None
         return self.chooser(segment).choose(options.tolerance, self.rule)
@@ -54,7 +52,7 @@ class Fold:
     def counts(self, segment: str = "all") -> dict[str, Any]:
         def count(split: str, scores: SplitResults) -> int:
             if segment == "all":
-                return self.results.data.users[self.number, split]
+                return self.results.evaluated_users[self.number, split]
             return max(scores.users(setting, segment) for setting in scores.settings)
 
         return {
@@ -78,7 +76,7 @@ class Fold:
         return setting.columns | vars(self.named_history(setting.history))
 
     def named_history(self, history: History) -> NamedHistory:
-        label = history.phrase(self.results.protocol.study.window_size)
+        label = history.phrase(self.results.experiment.study.window_size)
         return NamedHistory(**history.columns, label=label)
 
     def test_values(self, setting: Setting) -> dict[str, float]:
@@ -88,7 +86,7 @@ class Fold:
         }
 
     def tested(self, setting: Setting) -> TestedSetting:
-        protocol = self.results.protocol
+        experiment = self.results.experiment
         spec = self.results.tunings[setting.model, setting.history, self.number].spec
         assert spec is not None
         values: dict[str, Any] = {
@@ -98,24 +96,18 @@ class Fold:
             type=spec.type,
             settings=spec.settings,
             epochs=spec.epochs,
-            reranker_settings=protocol.reranking(setting.model, setting.variant).settings,
+            reranker_settings=experiment.reranking(setting.model, setting.variant).settings,
             valid_ndcg=mean(self.validation.per_user(setting, "ndcg")),
             **self.named(setting) | values,
         )
 
 
-def folds(results: StudyResults) -> tuple[list[Fold], pl.DataFrame]:
-    """The newest first, and the table of all their metrics."""
+def folds(results: StudyResults) -> list[Fold]:
+    """Return the folds, the newest first."""
     made: list[Fold] = []
-    for fold in reversed(results.protocol.folds):
-        validation, test = (results.scores(fold, split) for split in SPLITS)
+    for fold in reversed(results.experiment.folds):
+        validation, test = (results.on(fold, split) for split in SPLITS)
         made.insert(
             0, Fold(results, fold, validation, test, older=[one.validation for one in made])
         )
-    return made, pl.concat(
-        result_tables.in_order(result_tables.estimates(scores)).with_columns(
-            fold=fold.number, split=pl.lit(split)
-        )
-        for fold in made
-        for split, scores in zip(SPLITS, (fold.validation, fold.test), strict=True)
-    )
+    return made

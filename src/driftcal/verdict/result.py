@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from driftcal.reporting.wording import signed
 from driftcal.rerankers.variants import Variant
 
 Status = Literal["ok", "insufficient_data", "requirements_not_met"]
@@ -26,12 +25,6 @@ class Difference(Record):
     users: int
     #: Of the paired t-test, for a metric with a value for each user.
     p: float | None = None
-
-    def __str__(self) -> str:
-        mean = "unknown" if self.mean is None else signed(self.mean)
-        if self.ci_low is None or self.ci_high is None:
-            return mean
-        return f"{mean} [{signed(self.ci_low)}, {signed(self.ci_high)}]"
 
 
 #: By metric. None where the data do not give it.

@@ -11,10 +11,10 @@ import polars as pl
 from driftcal.errors import TooLittleDataError
 from driftcal.evaluation.aged_lists import aged_lists
 from driftcal.evaluation.split_results import Setting, SplitResults
+from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import TrialResult, seed_mean
+from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.protocols.samples import cutting
-from driftcal.reporting.tables.description import StudyData
-from driftcal.serving.deployment import TunedSetting
 from driftcal.stats.statistics import NOISE, mean, over_seeds, over_users
 from driftcal.verdict.fold import Fold
 from driftcal.verdict.result import Retraining
@@ -30,7 +30,9 @@ COLUMNS: dict[str, Any] = {
 def table(data: StudyData, fold: Fold, setting: Setting | None) -> pl.DataFrame:
     """It has no rows if nothing is recommended."""
     rows = []
-    for age in [0, *data.protocol.options.retraining.ages] if setting else []:
+    retraining = data.experiment.forward_options.retraining
+    assert retraining is not None
+    for age in [0, *retraining.ages] if setting else []:
         assert setting
         scores = _aged(data, fold, setting, age, "test") if age else fold.test
         metrics = scores.metrics
@@ -46,21 +48,23 @@ def table(data: StudyData, fold: Fold, setting: Setting | None) -> pl.DataFrame:
 
 def _aged(data: StudyData, fold: Fold, setting: Setting, age: int, split: str) -> SplitResults:
     """Return the scores of lists made `age` windows before the period, if any could be made."""
-    protocol, now = data.protocol, data.with_ids(split)
-    scores = SplitResults(protocol.metrics, fold.results.data.thirds[fold.number, split])
+    experiment, now = data.experiment, data.newest_fold(split)
+    scores = SplitResults(experiment.metrics, fold.results.thirds[fold.number, split])
     periods_back = {"test": 1, "validation": 2}[split]
-    cut_off = protocol.options.horizon * periods_back + age
+    cut_off = experiment.forward_options.horizon * periods_back + age
     if cut_off >= data.timeline.summary["span"]:
         return scores
     spec = fold.results.tunings[setting.model, setting.history, fold.number].spec
     assert spec
-    chosen = TunedSetting(setting.history, spec, protocol.reranking(setting.model, setting.variant))
+    chosen = TunedSetting(
+        setting.history, spec, experiment.reranking(setting.model, setting.variant)
+    )
     then = cutting.known_before(data.timeline, data.log, data.steps, cut_off)
-    aged = aged_lists(protocol, chosen, now, then, split)
+    aged = aged_lists(experiment, chosen, now, then, split)
     del then  # So that it is freed before the fit.
     if lists := list(aged):
-        context = protocol.context(now, setting.history, fold.number, split, seed=0)
-        values = seed_mean([protocol.metrics.measure(one, context) for one in lists])
+        context = experiment.protocol.context(now, setting.history, fold.number, split, seed=0)
+        values = seed_mean([experiment.metrics.measure(one, context) for one in lists])
         users = now.sample.user_codes[context.task.audience]
         trial_result = TrialResult(
             users, values[None], np.array(lists)[:, None], np.array(context.shape[1])
@@ -80,7 +84,7 @@ def advice(
     tested = dict(by_age.filter(metric="ndcg").drop_nulls("mean").select("age", "mean").rows())
     if setting is None or 0 not in tested or len(tested) < 2:
         return None
-    options, ages = data.protocol.options, sorted(tested)
+    options, ages = data.experiment.forward_options, sorted(tested)
     validated: dict[int, float] = {}
 
     def validation_ndcg(age: int) -> float:

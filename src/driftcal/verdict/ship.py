@@ -5,19 +5,21 @@ from typing import Any
 from driftcal.config.base import parse
 from driftcal.config.grids import RerankerSweep
 from driftcal.errors import DriftcalError, suggest
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.variants import Reranking, rerankings
 
 
-def shipped(protocol: Protocol) -> tuple[str, History, Reranking]:
-    study, ship = protocol.study, protocol.options.ship
-    given: dict[str, Any] = dict(ship.model_extra)
-    histories = {history.name: history for model, history in protocol.trials if model == ship.model}
-    if not any(history.can_be_deployed for history in histories.values()):
-        own = {model for model, history in protocol.trials if history.can_be_deployed}
+def shipped(experiment: Experiment) -> tuple[str, History, Reranking]:
+    study, ship = experiment.study, experiment.forward_options.ship
+    assert ship is not None
+    given: dict[str, Any] = dict(ship.model_extra or {})
+    histories = {
+        history.name: history for model, history in experiment.trials if model == ship.model
+    }
+    if not histories:
         raise DriftcalError(
-            f"ship.model: '{ship.model}' cannot be fitted. {suggest(ship.model, own)}"
+            f"ship.model: '{ship.model}' cannot be fitted. {suggest(ship.model, experiment.models)}"
         )
     name = ship.history or (next(iter(histories)) if len(histories) == 1 else "")
     if name not in histories:
@@ -36,7 +38,7 @@ def shipped(protocol: Protocol) -> tuple[str, History, Reranking]:
             key for key in reranking.settings if reranking.settings[key] != others[-1].settings[key]
         ]
         raise DriftcalError(f"ship: give one value for {' and '.join(varied)}")
-    reranking.reranker.require(protocol.unmet, f"the {sweep.type} re-ranker")
+    reranking.reranker.require(experiment.protocol.unmet, f"the {sweep.type} re-ranker")
     # Sentences name the settings that vary in the study, though `ship` has left one value of each.
     named = {key for key, values in sweep.axes.items() if len(values) > 1} | set(given)
     varied_in_study = {key: reranking.settings[key] for key in sweep.axes if key in named}

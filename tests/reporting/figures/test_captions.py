@@ -101,7 +101,7 @@ def test_a_caption_has_a_sentence_only_where_it_holds(figure, words, holds, near
 
 
 def meanings(baseline_history=None, **study):
-    return glossary(study_files(config(**study)).protocol, baseline_history)
+    return glossary(study_files(config(**study)).experiment, baseline_history)
 
 
 def test_the_glossary_speaks_of_periods_only_where_the_log_is_cut_by_time():
@@ -127,6 +127,6 @@ def test_a_label_that_is_also_a_term_gets_no_meaning():
 
 
 def test_an_axis_of_several_studies_has_a_unit_only_if_they_share_it():
-    bits, other = (study_files(config(calibration={"base": base})).protocol for base in (2, 10))
+    bits, other = (study_files(config(calibration={"base": base})).experiment for base in (2, 10))
     assert shared_label([bits, bits], "miscalibration", None) == "Miscalibration (bits)"
     assert shared_label([bits, other], "miscalibration", None) == "Miscalibration (units differ)"

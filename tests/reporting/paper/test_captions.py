@@ -22,10 +22,10 @@ def latex(means=(0.3, 0.2, 0.1), kinds=KINDS, untested=(), gap=0.1, study=None, 
     """A table in which every pair of rows differs by `gap` in each metric, but for `untested`."""
     models = {label: {"type": kind} for label, kind in kinds.items()}
     checked = validate(config(models=models, **study or {}))
-    protocol = resolve(checked.studies["s"], checked.datasets["d"])
+    experiment = resolve(checked.studies["s"], checked.datasets["d"])
     keys = {
-        model: {"model": model, "history": protocol.histories_of(model)[-1].kind, **PLAIN}
-        | {"length": protocol.histories_of(model)[-1].length}
+        model: {"model": model, "history": experiment.histories_of(model)[-1].kind, **PLAIN}
+        | {"length": experiment.histories_of(model)[-1].length}
         for model in models
     }
     metrics = [
@@ -33,10 +33,10 @@ def latex(means=(0.3, 0.2, 0.1), kinds=KINDS, untested=(), gap=0.1, study=None, 
         | {"segment": "all", "metric": name, "mean": mean}
         | dict.fromkeys(("ci_low", "ci_high"), mean if metric.per_user else None)
         for model, mean in zip(models, means, strict=False)
-        for name, metric in protocol.metrics.metrics.items()
+        for name, metric in experiment.metrics.metrics.items()
     ]
     tests = []
-    for name in protocol.metrics.per_user:
+    for name in experiment.metrics.per_user:
         pairs = [
             pair for pair in itertools.combinations(models, 2) if (*pair, name) not in untested
         ]
@@ -49,7 +49,9 @@ def latex(means=(0.3, 0.2, 0.1), kinds=KINDS, untested=(), gap=0.1, study=None, 
         ]
     frames = pl.DataFrame(metrics, METRICS), pl.DataFrame(tests, COLUMNS)
     settings = PaperTable(**{"metrics": ["ndcg"]} | table)
-    return Table(Layout(protocol), settings, pl.DataFrame(list(keys.values())), *frames).latex("t")
+    return Table(Layout(experiment), settings, pl.DataFrame(list(keys.values())), *frames).latex(
+        "t"
+    )
 
 
 def caption(**settings):

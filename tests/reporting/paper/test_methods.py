@@ -24,20 +24,19 @@ PERIODS = [
 ]
 
 
-def made_up_tables(protocol, periods, repeated, statuses, empty, bounded, tests):
+def made_up_tables(experiment, periods, repeated, statuses, empty, bounded, tests):
     """The tables of a run. `empty` has the models, or models at a history, with no results."""
     tuning = [
-        {"model": model, "fold": 1, "metric": protocol.tuning_metric, "status": status}
-        for model, history in protocol.trials
-        if history.can_be_deployed
+        {"model": model, "fold": 1, "metric": experiment.protocol.tuning_metric, "status": status}
+        for model, history in experiment.trials
         for status in statuses or ["ok"]
     ]
     metrics = [
         {"model": model, "reranker": "none", "segment": "all", "metric": name}
         | {"mean": None if {model, (model, history.name)} & set(empty) else 0.5}
         | {"ci_low": 0.4 if name in bounded else None}
-        for model, history in protocol.trials
-        for name in protocol.metrics.metrics
+        for model, history in experiment.systems
+        for name in experiment.metrics.metrics
     ]
     dataset = {"users": 120, "items": 60, "interactions": 2400, "categories": 6}
     return {
@@ -53,13 +52,13 @@ def made_up_tables(protocol, periods, repeated, statuses, empty, bounded, tests)
 def texts(periods=PERIODS, repeated=0, statuses=(), empty=(), bounded=("ndcg",), tests=1, **study):
     """The paragraph and the references of a study whose tables are made up."""
     checked = validate(config(**study))
-    protocol = resolve(checked.studies["s"], checked.datasets["d"])
-    tables = made_up_tables(protocol, periods, repeated, statuses, empty, bounded, tests)
+    experiment = resolve(checked.studies["s"], checked.datasets["d"])
+    tables = made_up_tables(experiment, periods, repeated, statuses, empty, bounded, tests)
     manifest = {
         "config": {"datasets": {"d": checked.datasets["d"].dump()}},
         "versions": {"driftcal": "1", "numpy": "2.3.5", "torch": "9"},
     }
-    return Methods(Layout(protocol), tables.__getitem__, manifest).texts()
+    return Methods(Layout(experiment), tables.__getitem__, manifest).texts()
 
 
 def windows(size="1mo", lengths=(6,), **more):
@@ -306,9 +305,9 @@ def test_the_dates_and_seeds_are_those_of_a_real_run(project):
     study = {"models": ["popularity", "random"], "seeds": 2, **windows("6mo", [1])}
     project.compute(config(log, **study), "tables")
     checked = validate(config(log, **study))
-    protocol = resolve(checked.studies["s"], checked.datasets["d"])
+    experiment = resolve(checked.studies["s"], checked.datasets["d"])
     manifest = manifest_of({"datasets": {"d": log}}, [], [])
-    paragraph, _ = Methods(Layout(protocol), project.table, manifest).texts()
+    paragraph, _ = Methods(Layout(experiment), project.table, manifest).texts()
 
     # The log has 486 days from 1 January 2024, so it ends four months into a half-year.
     assert "The test period held rows from 2025-01-01 to 2025-04-30." in paragraph

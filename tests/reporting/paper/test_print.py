@@ -41,7 +41,7 @@ def compiled(folder):
 def cells(**settings):
     """A table of three models with made-up values, of which a and c differ significantly."""
     checked = validate(config(protocol="random", models={one: {"type": "p3"} for one in "abc"}))
-    protocol = resolve(checked.studies["s"], checked.datasets["d"])
+    experiment = resolve(checked.studies["s"], checked.datasets["d"])
     key = {"history": "all", "length": None, "reranker": "none", "weight": None, "profile": None}
     means = {"ndcg": [0.304, 0.296, 0.1], "miscalibration": [2.0, 1.0, None]}
     metrics = pl.DataFrame(
@@ -57,7 +57,9 @@ def cells(**settings):
         for other, p in (("b", 0.06), ("c", 0.04))
     )
     table = PaperTable(metrics=list(means), digits=2, **settings)
-    text = Table(Layout(protocol), table, metrics.filter(metric="ndcg"), metrics, tests).latex("t")
+    text = Table(Layout(experiment), table, metrics.filter(metric="ndcg"), metrics, tests).latex(
+        "t"
+    )
     return [line.removesuffix(r" \\").split(" & ") for line in re.findall(r"(?m)^[abc] &.*", text)]
 
 

@@ -145,10 +145,10 @@ def test_the_lines_of_each_mark_ship_that_setting(decided):
     marks = explorer.chart(decided.files)["marks"]
     for mark, row in zip(marks, decided.files.settings.iter_rows(named=True), strict=True):
         study = decided.given["studies"]["s"] | yaml.safe_load(mark["config"])
-        protocol = study_files(decided.given | {"studies": {"s": study}}).protocol
-        model, history, setting = shipped(protocol)
-        assert (model, history) == (row["model"], protocol.history(row["history"], row["length"]))
-        pointed_at = protocol.reranking_of(row)
+        experiment = study_files(decided.given | {"studies": {"s": study}}).experiment
+        model, history, setting = shipped(experiment)
+        assert (model, history) == (row["model"], experiment.history(row["history"], row["length"]))
+        pointed_at = experiment.reranking_of(row)
         assert [link.reranker.options for link in setting.chain] == [
             link.reranker.options for link in pointed_at.chain
         ]

@@ -1,19 +1,19 @@
 """The sentences of the protocols that give no verdict, and the warnings about missing results."""
 
 import polars as pl
-from support.verdicts import protocol_of, scores_of
+from support.verdicts import experiment_of, scores_of
 
+from driftcal.evaluation.study_results import StudyResults
 from driftcal.evaluation.tuning import Point, Tuning
 from driftcal.reporting.findings import common
-from driftcal.reporting.findings.common import StudyResults
 from driftcal.reporting.sentences import holdout
 
 
 def best_window(lengths, equals=None, mean=0.25):
-    protocol = protocol_of(protocol="in_window", windows={"size": "1d", "lengths": lengths})
+    experiment = experiment_of(protocol="in_window", windows={"size": "1d", "lengths": lengths})
     row = {"model": "popularity", "history": "window", "length": 2, "reranker": "none"}
     row |= {"segment": "all", "metric": "ndcg", "mean": mean, "indistinguishable": equals}
-    return holdout.of_windows(pl.DataFrame([row]), protocol)[0]
+    return holdout.of_windows(pl.DataFrame([row]), experiment)[0]
 
 
 def test_the_best_window_says_what_it_was_not_shown_to_beat():
@@ -30,14 +30,14 @@ def test_no_window_is_called_best_if_none_was_evaluated():
 
 def of_models(precisions, **study):
     """Return the sentences for these precisions, in the order of the study's settings."""
-    protocol = protocol_of(protocol="random", **study)
+    experiment = experiment_of(protocol="random", **study)
     rows = [
         {"model": model, **reranking.variant._asdict(), "hamming": None, "evenness": None}
-        for model in protocol.study.models
-        for reranking in protocol.rerankings(model)
+        for model in experiment.study.models
+        for reranking in experiment.rerankings(model)
     ]
     summary = pl.DataFrame(rows).with_columns(precision=pl.Series(precisions))
-    return holdout.of_models(summary, protocol)
+    return holdout.of_models(summary, experiment)
 
 
 def test_a_model_is_the_most_precise_only_if_it_is_ahead_of_another():
@@ -63,19 +63,19 @@ def test_a_re_ranker_has_one_best_setting_whichever_of_its_settings_vary():
 
 def warnings(points=(), empty=()):
     """Return the warnings where these models and histories had such grid points, or no test."""
-    protocol = protocol_of(models=["ease", "p3"], folds=2)
-    results = StudyResults(protocol, {}, None, None)
+    experiment = experiment_of(models=["ease", "p3"], folds=2)
+    results = StudyResults(experiment, {}, None, None)
     results.tunings = {
         (model, history, fold): Tuning(
             model, "ndcg", dict(points).get((model, history.name), [Point({}, "ok", 0.1)])
         )
-        for model, history in protocol.trials
-        for fold in protocol.folds
+        for model, history in experiment.trials
+        for fold in experiment.folds
     }
-    test = scores_of(protocol, {})
-    for model, history in protocol.trials:
+    test = scores_of(experiment, {})
+    for model, history in experiment.trials:
         if (model, history.name) in empty:
-            test.add(model, history, [protocol.rerankings(model)[0].variant], None)
+            test.add(model, history, [experiment.rerankings(model)[0].variant], None)
     return common._warnings(results, test)
 
 

@@ -1,7 +1,7 @@
 """Each note where it must appear, and a near miss where it must not, on made-up scores."""
 
 import pytest
-from support.verdicts import protocol_of, scores_of
+from support.verdicts import experiment_of, scores_of
 
 from driftcal.config.verdict import Rule
 from driftcal.reporting.sentences import notes
@@ -9,7 +9,7 @@ from driftcal.rerankers.variants import Variant
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.rule import Chooser
 
-PROTOCOL = protocol_of(
+PROTOCOL = experiment_of(
     models=["ease", "popularity"],
     windows={"size": "1d", "lengths": [1, 2, 4]},
     rerankers={"trending": {"weight": 1}},

@@ -1,7 +1,7 @@
 """Each sentence of the verdict where it must appear, and a near miss where it must not."""
 
 import pytest
-from support.verdicts import gap, named, protocol_of, scores_of, setting, told, verdict_of
+from support.verdicts import experiment_of, gap, named, scores_of, setting, told, verdict_of
 
 from driftcal.protocols.samples.windows import LateRows
 from driftcal.reporting.sentences import verdict as telling
@@ -15,7 +15,7 @@ STUDY = {
     "rerankers": {"balanced": {"weight": 0, "spread": [2, 4]}},
     "verdict": {"prefer": "miscalibration"},
 }
-PROTOCOL = protocol_of(**STUDY)
+PROTOCOL = experiment_of(**STUDY)
 SPREAD_2 = {"reranker": "balanced.spread-2", "weight": 0}
 COUNTS = {"users": 60, "validation_users": 60}
 TOO_FEW = {"status": "insufficient_data", **COUNTS}
@@ -259,7 +259,7 @@ def test_folds_agree_on_the_history_alone_and_their_other_choices_are_named(fold
 def retrained(every, loss=0, is_longest_tried=False, chosen_on="validation", **study):
     advice = {"every": every, "loss": loss, "is_longest_tried": is_longest_tried}
     advice |= {"chosen_on": chosen_on, "loss_by_age": {1: 0.001, 2: -0.04}}
-    return told(protocol_of(**STUDY, retraining={"ages": [1, 2]}, **study), retraining=advice)
+    return told(experiment_of(**STUDY, retraining={"ages": [1, 2]}, **study), retraining=advice)
 
 
 def test_retraining_says_what_its_loss_is_relative_to_and_in_which_period():
@@ -282,7 +282,7 @@ def test_retraining_does_not_blame_the_tolerance_where_no_longer_interval_was_tr
 
 
 def test_missing_advice_on_retraining_is_said_only_if_it_was_asked_for():
-    assert "no advice on retraining" in told(protocol_of(**STUDY, retraining={"ages": 1}))
+    assert "no advice on retraining" in told(experiment_of(**STUDY, retraining={"ages": 1}))
     assert "retrain" not in told(PROTOCOL).lower()
 
 
@@ -308,9 +308,9 @@ def test_only_ids_from_after_the_cut_off_raise_a_doubt_about_the_date_of_outside
 
 
 def test_a_rival_without_lists_is_said_to_be_compared_with_nothing():
-    protocol = protocol_of(**STUDY | {"verdict": {"against": "popularity"}})
-    assert list(telling.warnings(verdict_of(), protocol)) == [
+    experiment = experiment_of(**STUDY | {"verdict": {"against": "popularity"}})
+    assert list(telling.warnings(verdict_of(), experiment)) == [
         "popularity has no lists in the test period, so nothing is compared with it."
     ]
     compared = verdict_of(against=named("popularity", differences={"ndcg": gap()}))
-    assert list(telling.warnings(compared, protocol)) == []
+    assert list(telling.warnings(compared, experiment)) == []

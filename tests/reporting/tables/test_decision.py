@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
-from support.verdicts import gap, protocol_of, verdict_of
+from support.verdicts import experiment_of, gap, verdict_of
 
 from driftcal.evaluation.split_results import SplitResults
 from driftcal.evaluation.trial_result import TrialResult
@@ -15,7 +15,7 @@ from driftcal.rerankers.variants import PLAIN
 from driftcal.verdict.decide import differences
 from driftcal.verdict.result import Difference
 
-PROTOCOL = protocol_of()
+PROTOCOL = experiment_of()
 
 
 def ndcg_gap(gains):
@@ -92,6 +92,6 @@ def test_an_item_is_the_most_shown_only_if_no_other_is_shown_as_often():
 
 def test_a_chain_is_worded_whole_with_each_main_setting():
     sweep = {"weight": 0, "spread": 2, "after": {"type": "twra", "weight": 0.5}}
-    chained = protocol_of(rerankers={"balanced": sweep}).rerankings("popularity")[-1]
+    chained = experiment_of(rerankers={"balanced": sweep}).rerankings("popularity")[-1]
     words = "twra at weight 0.5, then balanced at weight 0 and spread 2"
     assert wording.reranking_phrase(chained) == words

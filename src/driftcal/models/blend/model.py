@@ -35,7 +35,8 @@ class Blend(Model):
     needs = (Need.CUTOFF,)
     history = Learned()
     gives_probabilities = is_sparse = True
-    quick = False
+    zero_is_neutral = True
+    stochastic = False
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
@@ -100,7 +101,7 @@ class Blend(Model):
 
     def ablations(self, lengths: list[int], is_thorough: bool) -> Iterator[tuple[Ablation, Model]]:
         for ablation, lessons, now, kinds in self._courses(lengths, is_thorough):
-            model = Blend(self.options)
+            model = Blend(**self.options.dump())
             try:
                 model._learn(self.training, lessons, now, kinds)
             except TooLittleDataError:

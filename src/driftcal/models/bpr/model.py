@@ -30,18 +30,17 @@ class BPR(Model):
     title = "BPR"
     cites = ("rendle2009",)
     Options = BPROptions
-    stochastic = True
     small_blocks = True
     threaded = True
-    quick = False
     listed_if_set = ("halve_every",)
     technical_settings = ("device", "engine")
     weights: np.ndarray
+    zero_is_neutral = True
 
-    def __init__(self, options: BPROptions) -> None:
-        super().__init__(options)
-        self.libraries = ("torch",) if options.uses_torch else ()
-        self.competes = bool(options.halve_every)
+    def __init__(self, /, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.libraries = ("torch",) if self.options.uses_torch else ()
+        self.competes = bool(self.options.halve_every)
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:

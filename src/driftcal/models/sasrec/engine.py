@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from driftcal.models.devices import one_thread, require
+from driftcal.compute.threads import one_torch_thread
+from driftcal.models.devices import require
 from driftcal.models.sasrec.network import Network, softmax_slopes
 from driftcal.models.sasrec.sequences import Sequences
 from driftcal.seeds import derive
@@ -26,7 +27,7 @@ class Engine:
     def _put(self, values: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(values, device=self.options.device)
 
-    @one_thread()
+    @one_torch_thread()
     def train(self) -> None:
         """One pass over a row predicts all its steps, where RecBole makes a pass for each."""
         network, length = self.network.train(), self.options.max_length
@@ -43,7 +44,7 @@ class Engine:
             states.backward(by_state)
             self.optimizer.step()
 
-    @one_thread()
+    @one_torch_thread()
     @torch.no_grad()
     def vectors(self) -> tuple[np.ndarray, np.ndarray]:
         """Each user's state after their last item, and the items' embeddings."""

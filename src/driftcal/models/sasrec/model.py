@@ -51,10 +51,9 @@ class SASRec(Model):
 
     needs = (Need.TIMES,)
     libraries = ("torch",)
-    stochastic = True
     gives_probabilities = True
     small_blocks = True
-    quick = False
+    zero_is_neutral = True
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:

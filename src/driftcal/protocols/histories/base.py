@@ -24,8 +24,6 @@ class History(Component):
     lead: ClassVar[str] = ""
     #: Whether it leaves out no row, whatever weight it gives them.
     keeps_all: ClassVar[bool] = True
-    #: Whether a setting with it may be the baseline or the recommendation.
-    can_be_deployed: ClassVar[bool] = True
     #: The key under `windows` that asks for it.
     key: ClassVar[str] = "histories"
     needs: ClassVar[tuple[Need, ...]] = (Need.CUTOFF,)

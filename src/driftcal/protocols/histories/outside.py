@@ -1,4 +1,4 @@
-"""The history of lists that another system made, from rows that driftcal knows nothing of."""
+"""What the tables' `history` column says of lists that another system made."""
 
 from driftcal.protocols.histories.base import History
 
@@ -6,4 +6,6 @@ from driftcal.protocols.histories.base import History
 class Outside(History):
     kind = "outside"
     noun = "its own history"
-    can_be_deployed = False
+
+
+OUTSIDE = Outside()

@@ -104,7 +104,11 @@ class Sample:
             return cls(**dict(saved) | {"period": json.loads(saved["period"].item())})
 
 
-def by_name(paths: list[Path]) -> Callable[[str], Sample]:
+#: A function that returns the sample of a given name.
+SampleLoader = Callable[[str], Sample]
+
+
+def by_name(paths: list[Path]) -> SampleLoader:
     """Loads the sample in the file of that name, and keeps the last two in memory."""
     named = {path.stem: path for path in paths}
     return lru_cache(2)(lambda name: Sample.load(named[name]))

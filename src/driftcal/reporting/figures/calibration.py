@@ -4,8 +4,8 @@ import numpy as np
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.segments import KINDS, LEVELS
-from driftcal.protocols.base import Protocol
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.history import HistoryAxis
 from driftcal.reporting.study_files import StudyFiles
@@ -14,14 +14,14 @@ _MANY = 20
 
 
 def boxes(files: StudyFiles, model: str) -> Figure:
-    protocol = files.protocol
-    is_wide = len(protocol.histories) > _MANY
+    experiment = files.experiment
+    is_wide = len(experiment.histories) > _MANY
     if is_wide:
         figure, grid = style.canvas(2, 1, 5.2, height_ratios=(3, 2))
     else:
         figure, grid = style.canvas(1, 2, 3.0, width_ratios=(5, 3))
     spread, accuracy = grid.flat
-    axis = HistoryAxis(protocol, ticks=16)
+    axis = HistoryAxis(experiment, ticks=16)
     axis.format(spread)  # The scale sets the boxes' widths.
     places, values = _per_user(files, model, axis)
     if len(values):
@@ -42,7 +42,7 @@ def boxes(files: StudyFiles, model: str) -> Figure:
     best = files.best(model, "miscalibration")
     means = files.plain(model, "miscalibration")
     axis.draw(spread, means, style.series(1) | {"zorder": 4}, "mean", best)
-    found_at = f": lowest mean at {best.label(protocol.study.window_size)}" if best else ""
+    found_at = f": lowest mean at {best.label(experiment.study.window_size)}" if best else ""
     spread.set(ylabel=files.label("miscalibration"), title=f"{model}{found_at}")
     for number, metric, name in ((0, "ndcg", "test"), (2, "valid_ndcg", "validation")):
         rows, top = files.plain(model, metric), files.best(model, metric)
@@ -51,15 +51,15 @@ def boxes(files: StudyFiles, model: str) -> Figure:
     axis.format(spread)
     if is_wide:
         accuracy.set_xlim(spread.get_xlim())
-    (axis if is_wide else HistoryAxis(protocol, ticks=7)).format(accuracy)
+    (axis if is_wide else HistoryAxis(experiment, ticks=7)).format(accuracy)
     style.legend(figure)
     return figure
 
 
 def _per_user(files: StudyFiles, model: str, axis: HistoryAxis) -> tuple[np.ndarray, np.ndarray]:
     """Each user's miscalibration at each length, and that length's place on the axis."""
-    row, places, values = files.protocol.metrics.per_user.index("miscalibration"), [], []
-    for history in files.protocol.histories:
+    row, places, values = files.experiment.metrics.per_user.index("miscalibration"), [], []
+    for history in files.experiment.histories:
         trial_result = files.trial_results[model, history.name, 1].on("test")
         measured = trial_result.values[0, row] if trial_result else np.empty(0)
         values.append(measured[~np.isnan(measured)])
@@ -69,7 +69,7 @@ def _per_user(files: StudyFiles, model: str, axis: HistoryAxis) -> tuple[np.ndar
 
 def by_segment(files: StudyFiles, model: str) -> Figure:
     figure, grid = style.canvas(1, 2, 2.8, sharey=True)
-    axis = HistoryAxis(files.protocol, ticks=11)
+    axis = HistoryAxis(files.experiment, ticks=11)
     for axes, kind in zip(grid.flat, KINDS, strict=True):
         for number, level in enumerate(LEVELS):
             cell = model, "miscalibration", f"{kind}_{level}"
@@ -81,19 +81,19 @@ def by_segment(files: StudyFiles, model: str) -> Figure:
     return figure
 
 
-def changed_metrics(protocol: Protocol) -> list[str]:
-    return [metric for metric in ("ndcg", "miscalibration") if metric in protocol.metrics]
+def changed_metrics(experiment: Experiment) -> list[str]:
+    return [metric for metric in ("ndcg", "miscalibration") if metric in experiment.metrics]
 
 
 def change(files: StudyFiles, model: str) -> Figure:
     figure, grid = style.canvas(1, 1, 2.8)
-    axes, axis = grid[0, 0], HistoryAxis(files.protocol, ticks=16)
-    places = [axis.place(history) for history in files.protocol.histories]
-    for number, metric in enumerate(changed_metrics(files.protocol)):
+    axes, axis = grid[0, 0], HistoryAxis(files.experiment, ticks=16)
+    places = [axis.place(history) for history in files.experiment.histories]
+    for number, metric in enumerate(changed_metrics(files.experiment)):
         means = files.plain(model, metric)["mean"].to_numpy()
         relative = 100 * np.diff(means) / np.where(means[:-1] > 0, means[:-1], np.nan)
         if not np.isnan(relative).all():
-            look = style.series(number) | {"label": files.protocol.metrics.label(metric)}
+            look = style.series(number) | {"label": files.experiment.metrics.label(metric)}
             sns.lineplot(x=places[1:], y=relative, estimator=None, legend=False, ax=axes, **look)
     if axes.has_data():
         axes.axhline(0, color=style.GREY, linewidth=0.8, zorder=1)

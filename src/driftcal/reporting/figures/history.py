@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.reporting.figures import style
 from driftcal.reporting.study_files import StudyFiles
@@ -26,13 +26,17 @@ _LINES = ("-", "--", ":", "-.")
 class HistoryAxis:
     """Lengths in calendar units, with the histories that have none set apart on the right."""
 
-    def __init__(self, protocol: Protocol, ticks: int = 6, of_models: bool = True) -> None:
-        self.protocol, self.size, self.ticks = protocol, protocol.study.windowing.duration, ticks
-        tried = dict.fromkeys(history for _, history in protocol.trials)
-        histories = list(tried if of_models else protocol.histories)
+    def __init__(self, experiment: Experiment, ticks: int = 6, of_models: bool = True) -> None:
+        self.experiment, self.size, self.ticks = (
+            experiment,
+            experiment.study.windowing.duration,
+            ticks,
+        )
+        tried = dict.fromkeys(history for _, history in experiment.systems)
+        histories = list(tried if of_models else experiment.histories)
         self.apart = [history for history in histories if not history.length]
         self.kinds = list(dict.fromkeys(type(history) for history in histories if history.length))
-        lengths = {history.length for history in protocol.histories if history.length}
+        lengths = {history.length for history in experiment.histories if history.length}
         self.amounts = sorted(length * self.size.number for length in lengths)
         low, high = self.amounts[0], self.amounts[-1]
         self.is_log = high >= 12 * low and np.median(self.amounts) < high / 4
@@ -71,7 +75,7 @@ class HistoryAxis:
     ) -> None:
         """`rows` have history, length, mean and the interval."""
         for (kind,), part in rows.group_by("history", maintain_order=True):
-            histories = [self.protocol.history(kind, length) for length in part["length"]]
+            histories = [self.experiment.history(kind, length) for length in part["length"]]
             places, first = list(map(self.place, histories)), histories[0]
             name, own = label if rows["length"].is_null().all() else "", look
             if first.length:
@@ -101,17 +105,17 @@ def curve(
         axes.vlines(places, low, high, color=look["color"], linewidth=1)
 
 
-def shown_metrics(protocol: Protocol) -> list[str]:
-    wanted = dict.fromkeys((*_METRICS, *protocol.study.metrics))
-    return [name for name in wanted if name in protocol.metrics]
+def shown_metrics(experiment: Experiment) -> list[str]:
+    wanted = dict.fromkeys((*_METRICS, *experiment.study.metrics))
+    return [name for name in wanted if name in experiment.metrics]
 
 
 def all_metrics(files: StudyFiles, _: str) -> Figure:
-    metrics, axis = shown_metrics(files.protocol), HistoryAxis(files.protocol)
+    metrics, axis = shown_metrics(files.experiment), HistoryAxis(files.experiment)
     rows = -(-len(metrics) // 3)
     figure, grid = style.canvas(rows, 3, 0.2 + 2 * rows)
     for axes, metric in zip(grid.flat, metrics, strict=False):
-        for number, model in enumerate(files.protocol.study.models):
+        for number, model in enumerate(files.experiment.study.models):
             best = files.best(model, metric)
             axis.draw(axes, files.plain(model, metric), style.series(number), model, best)
         axis.format(axes)
@@ -125,9 +129,9 @@ def all_metrics(files: StudyFiles, _: str) -> Figure:
 def drift(files: StudyFiles, _: str) -> Figure:
     figure, grid = style.canvas(1, 1, 2.8, width=4.2)
     axes, rows = grid[0, 0], files.table("drift")
-    axis = HistoryAxis(files.protocol, ticks=10, of_models=False)
+    axis = HistoryAxis(files.experiment, ticks=10, of_models=False)
     ranked = rows.drop_nulls("mean").sort("mean", maintain_order=True).select("history", "length")
-    best = files.protocol.history(*ranked.row(0)) if len(ranked) else None
+    best = files.experiment.history(*ranked.row(0)) if len(ranked) else None
     axis.draw(axes, rows, style.series(0), "", best)
     axis.format(axes)
     axes.set_ylabel(

@@ -3,16 +3,17 @@
 import polars as pl
 from matplotlib.figure import Figure
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.history import curve
 from driftcal.reporting.figures.reranking import sweep
+from driftcal.reporting.outline import outline_of
 
 _LINES = ("-", "--", ":", "-.")
 
 
 def draw(
-    name: str, studies: dict[str, Protocol], metrics: pl.DataFrame, summary: pl.DataFrame
+    name: str, studies: dict[str, Experiment], metrics: pl.DataFrame, summary: pl.DataFrame
 ) -> Figure:
     figure = (
         _history(studies, metrics) if name == "history" else _weights(studies, metrics, summary)
@@ -21,7 +22,7 @@ def draw(
     return figure
 
 
-def _history(studies: dict[str, Protocol], metrics: pl.DataFrame) -> Figure:
+def _history(studies: dict[str, Experiment], metrics: pl.DataFrame) -> Figure:
     """A row of panels for each dataset, in the unit of its smallest window."""
     rows = metrics.filter(pl.col("length").is_not_null(), segment="all", reranker="none")
     datasets = rows["dataset"].unique(maintain_order=True)
@@ -52,16 +53,20 @@ def _history(studies: dict[str, Protocol], metrics: pl.DataFrame) -> Figure:
     return figure
 
 
-def shared_label(studies: list[Protocol], metric: str, k: str | None) -> str:
+def shared_label(studies: list[Experiment], metric: str, k: str | None) -> str:
     """A metric's label, with its unit only if the studies that have the metric agree on it."""
     suites = [study.metrics for study in studies if metric in study.metrics]
     labels = {suite.axis_label(metric, k) for suite in suites}
     return labels.pop() if len(labels) == 1 else f"{suites[0].label(metric, k)} (units differ)"
 
 
-def _weights(studies: dict[str, Protocol], metrics: pl.DataFrame, summary: pl.DataFrame) -> Figure:
+def _weights(
+    studies: dict[str, Experiment], metrics: pl.DataFrame, summary: pl.DataFrame
+) -> Figure:
     sweeps = [
-        (name, one.subject) for name, study in studies.items() for one in study.weight_figures
+        (name, one.subject)
+        for name, study in studies.items()
+        for one in outline_of(study).weight_figures
     ]
     figure, grid = style.canvas(len(sweeps), 3, 2.4 * len(sweeps))
     looks: dict[str, int] = {}

@@ -29,7 +29,7 @@ class Panels:
     name: str
 
     def __post_init__(self) -> None:
-        self.layout = Layout(self.files.protocol)
+        self.layout = Layout(self.files.experiment)
         self.settings = self.layout.paper.figures[self.name]
         self.rows = self.layout.rows(self.settings)
 
@@ -44,14 +44,14 @@ class Panels:
         return [self.on_intervals(), hollow, self.on_history()]
 
     def on_intervals(self) -> str:
-        return phrases.intervals(self.files.protocol, self.settings.panels, self.layout.metric)
+        return phrases.intervals(self.files.experiment, self.settings.panels, self.layout.metric)
 
     def on_history(self) -> str:
-        best = phrases.best_history(self.files.protocol)
+        best = phrases.best_history(self.files.experiment)
         return f"Each setting is at {best}." if best else ""
 
     def caption(self) -> str:
-        study = self.files.protocol.study
+        study = self.files.experiment.study
         dataset = self.layout.paper.names.get(study.dataset, study.dataset)
         metrics = listed([self.layout.metric(name) for name in self.settings.panels])
         lead = f"{metrics} on {dataset}, {self.subject}."
@@ -76,7 +76,7 @@ class Panels:
 
     def look(self, row: Row) -> dict[str, Any]:
         """A model keeps its colour, and a re-ranker its marker, in every figure of the study."""
-        study = self.files.protocol.study
+        study = self.files.experiment.study
         marker = style.series(["none", *study.rerankers].index(row.reranking.label))["marker"]
         return style.series(self._models.index(row.model)) | {"marker": marker}
 
@@ -86,7 +86,7 @@ class Panels:
         return list(dict.fromkeys(row.model for row in rows))
 
     def axis_label(self, metric: str) -> str:
-        is_lower = self.files.protocol.metrics[metric].lower_is_better
+        is_lower = self.files.experiment.metrics[metric].lower_is_better
         return f"{self.layout.metric(metric, with_unit=True)} {'↓' if is_lower else '↑'}"
 
     def grid(self, width: float) -> tuple[int, float]:
@@ -142,7 +142,7 @@ class Curves(Panels):
         first = rows[0]
         if first.is_plain or first.reranking.after or not first.reranking.variant.weight:
             return rows
-        return [Row(first.model, self.files.protocol.rerankings(first.model)[0], ""), *rows]
+        return [Row(first.model, self.files.experiment.rerankings(first.model)[0], ""), *rows]
 
     def has_added_start(self) -> bool:
         """Whether some line starts at its model alone, in place of a setting of weight 0."""
@@ -163,7 +163,7 @@ class ByHistory(Curves):
         return [self.on_intervals()]
 
     def panel(self, axes: Axes, metric: str) -> None:
-        axis = HistoryAxis(self.files.protocol, ticks=5)
+        axis = HistoryAxis(self.files.experiment, ticks=5)
         for number, row in enumerate(self.rows):
             axis.draw(axes, self.values(row, metric), style.series(number), row.name, None)
         axis.format(axes)
@@ -217,4 +217,4 @@ class ByMetric(Curves):
 
 def of(files: StudyFiles, name: str) -> Panels:
     kinds = {None: Panels, HISTORY: ByHistory, WEIGHT: ByWeight}
-    return kinds.get(Layout(files.protocol).paper.figures[name].x, ByMetric)(files, name)
+    return kinds.get(Layout(files.experiment).paper.figures[name].x, ByMetric)(files, name)

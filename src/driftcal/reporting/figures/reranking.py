@@ -7,7 +7,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.history import curve
 from driftcal.reporting.study_files import StudyFiles
@@ -18,16 +18,16 @@ from driftcal.rerankers.variants import Reranking, spelled
 MOST_POINTS = 3000
 
 
-def compared_metrics(protocol: Protocol) -> list[str]:
-    return [protocol.tuning_metric, "hamming", "evenness"]
+def compared_metrics(experiment: Experiment) -> list[str]:
+    return [experiment.protocol.tuning_metric, "hamming", "evenness"]
 
 
 def models(files: StudyFiles, _: str) -> Figure:
     rows = files.metrics.filter(segment="all")
     settings = rows.filter(metric="ndcg").to_dicts()
     figure, grid = style.canvas(1, 3, 0.9 + 0.2 * len(settings), sharey=True)
-    looks = {model: style.series(n) for n, model in enumerate(files.protocol.study.models)}
-    for axes, metric in zip(grid.flat, compared_metrics(files.protocol), strict=True):
+    looks = {model: style.series(n) for n, model in enumerate(files.experiment.study.models)}
+    for axes, metric in zip(grid.flat, compared_metrics(files.experiment), strict=True):
         points = rows.filter(metric=metric).with_row_index("place").drop_nulls("mean")
         for (model, reranker), part in points.group_by("model", "reranker", maintain_order=True):
             places, low, high = (part[name].to_numpy() for name in ("place", "ci_low", "ci_high"))
@@ -35,7 +35,7 @@ def models(files: StudyFiles, _: str) -> Figure:
             style.points(axes, part["mean"], places, looks[model], is_filled=reranker == "none")
         axes.set_xlabel(files.label(metric))
     grid[0, 0].set_yticks(
-        range(len(settings)), [setting_label(row, files.protocol) for row in settings]
+        range(len(settings)), [setting_label(row, files.experiment) for row in settings]
     )
     grid[0, 0].set_ylim(len(settings) - 0.5, -0.5)
     return figure
@@ -43,29 +43,29 @@ def models(files: StudyFiles, _: str) -> Figure:
 
 def weights(files: StudyFiles, label: str) -> Figure:
     figure, grid = style.canvas(1, 3, 2.4)
-    sweep(grid[0], files.protocol, label, files.metrics, files.histories_to_show(), {})
+    sweep(grid[0], files.experiment, label, files.metrics, files.histories_to_show(), {})
     style.legend(figure)
     return figure
 
 
-def _settings_of(protocol: Protocol, label: str) -> list[Reranking]:
+def _settings_of(experiment: Experiment, label: str) -> list[Reranking]:
     """The re-ranker's settings, for each model in turn."""
     everything = (
-        setting for model in protocol.study.models for setting in protocol.rerankings(model)
+        setting for model in experiment.study.models for setting in experiment.rerankings(model)
     )
     return [setting for setting in everything if setting.label == label]
 
 
-def swept_metrics(protocol: Protocol, label: str) -> list[str]:
+def swept_metrics(experiment: Experiment, label: str) -> list[str]:
     """The metric of each panel of a re-ranker's figure. There are none if it re-ranks no model."""
-    settings = _settings_of(protocol, label)
+    settings = _settings_of(experiment, label)
     wanted = settings[0].reranker.shown_metrics[:3] if settings else ()
-    return [metric if metric in protocol.metrics else "hamming" for metric in wanted]
+    return [metric if metric in experiment.metrics else "hamming" for metric in wanted]
 
 
-def starts_at_plain_model(protocol: Protocol, label: str) -> bool:
+def starts_at_plain_model(experiment: Experiment, label: str) -> bool:
     """Whether weight 0 was not tried, so that the model alone is drawn in its place."""
-    weights = [setting.variant.weight for setting in _settings_of(protocol, label)]
+    weights = [setting.variant.weight for setting in _settings_of(experiment, label)]
     return bool(weights) and 0 not in weights
 
 
@@ -81,29 +81,29 @@ def further_settings(setting: Reranking) -> list[str]:
 
 def sweep(
     panels: Sequence[Axes],
-    protocol: Protocol,
+    experiment: Experiment,
     label: str,
     metrics: pl.DataFrame,
     summary: pl.DataFrame,
     looks: dict[str, int],
 ) -> None:
     """Three metrics against one re-ranker's weight. `looks` numbers the lines across calls."""
-    rows, size = metrics.filter(segment="all"), protocol.study.window_size
+    rows, size = metrics.filter(segment="all"), experiment.study.window_size
     chosen = summary.filter(pl.col("history").is_not_null(), reranker="none")
-    from_plain, shown = starts_at_plain_model(protocol, label), swept_metrics(protocol, label)
+    from_plain, shown = starts_at_plain_model(experiment, label), swept_metrics(experiment, label)
     # At weight 0 a re-ranker may still change the lists, as balanced does by its spread.
     axis_label = f"Weight of {label}" + ("\n(at 0, no re-ranker)" if from_plain else "")
     for model, kind, length in chosen.select("model", "history", "length").iter_rows():
         own = rows.filter(pl.col("length").eq_missing(length), model=model, history=kind)
         plain = own.filter(reranker="none").with_columns(weight=0.0)
-        settings = [one for one in protocol.rerankings(model) if one.label == label]
+        settings = [one for one in experiment.rerankings(model) if one.label == label]
         lines = {
             (setting.variant.reranker, setting.variant.profile): setting for setting in settings
         }
         for (reranker, profile), setting in lines.items():
             swept = own.filter(pl.col("profile").eq_missing(profile), reranker=reranker)
             line = pl.concat([plain, swept]) if from_plain else swept
-            history = size and protocol.history(kind, length).label(size)
+            history = size and experiment.history(kind, length).label(size)
             further = further_settings(setting)
             name = ", ".join(
                 filter(None, (model, history, *further, profile and f"{profile} profile"))
@@ -112,7 +112,7 @@ def sweep(
             for axes, metric in zip(panels, shown, strict=False):
                 points = line.filter(metric=metric)
                 curve(axes, points["weight"].to_numpy(), points, look, name)
-                axes.set(xlabel=axis_label, ylabel=protocol.metrics.axis_label(metric))
+                axes.set(xlabel=axis_label, ylabel=experiment.metrics.axis_label(metric))
 
 
 def ranks(files: StudyFiles, model: str) -> Figure:

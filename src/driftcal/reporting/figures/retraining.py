@@ -2,20 +2,20 @@
 
 from matplotlib.figure import Figure
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.history import curve
 from driftcal.reporting.study_files import StudyFiles
 from driftcal.reporting.tables.decision import AIMS
 
 
-def shown_metrics(protocol: Protocol) -> list[str]:
-    return [metric for metric in AIMS if metric in protocol.metrics]
+def shown_metrics(experiment: Experiment) -> list[str]:
+    return [metric for metric in AIMS if metric in experiment.metrics]
 
 
 def by_age(files: StudyFiles, _: str) -> Figure:
-    protocol, rows = files.protocol, files.table("retraining")
-    size, shown = protocol.study.windowing.duration, shown_metrics(protocol)
+    experiment, rows = files.experiment, files.table("retraining")
+    size, shown = experiment.study.windowing.duration, shown_metrics(experiment)
     figure, grid = style.canvas(1, len(shown), 2.4)
     for axes, metric in zip(grid.flat, shown, strict=True):
         if len(rows):

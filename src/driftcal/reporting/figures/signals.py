@@ -11,7 +11,7 @@ from driftcal.reporting.study_files import StudyFiles
 
 def signals(files: StudyFiles, model: str) -> Figure:
     figure, grid = style.canvas(1, 2, 2.6)
-    (kinds, lengths), size = grid[0], files.protocol.study.windowing.duration
+    (kinds, lengths), size = grid[0], files.experiment.study.windowing.duration
     rows = files.table("signals").filter(pl.col("model") == model)
     if rows.is_empty():
         return figure

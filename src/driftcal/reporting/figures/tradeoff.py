@@ -27,12 +27,12 @@ def _number_points(axes: Axes, best: pl.DataFrame, cost: str, files: StudyFiles)
         row = best.row(int(place), named=True)
         above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center", "size": "small"}
         axes.annotate(str(number), (row[cost], row["ndcg"]), zorder=6, **above)  # type: ignore[arg-type]
-        history = files.protocol.history(row["history"], row["length"]).label(
-            files.protocol.study.window_size
+        history = files.experiment.history(row["history"], row["length"]).label(
+            files.experiment.study.window_size
         )
         lines += [
             f"{number}  {row['model']}, {history}",
-            *filter(str.strip, [f"    {variant_label(row, files.protocol)}"]),
+            *filter(str.strip, [f"    {variant_label(row, files.experiment)}"]),
         ]
     axes.margins(y=0.1)
     return "\n".join(lines)
@@ -40,12 +40,12 @@ def _number_points(axes: Axes, best: pl.DataFrame, cost: str, files: StudyFiles)
 
 def tradeoff(files: StudyFiles, cost: str) -> Figure:
     figure, grid = style.canvas(1, 2, 3.4, width_ratios=(5, 2))
-    (axes, beside), protocol = grid[0], files.protocol
-    models, labels = list(protocol.study.models), ["none", *protocol.study.rerankers]
-    lower_is_better = protocol.metrics[cost].lower_is_better
+    (axes, beside), experiment = grid[0], files.experiment
+    models, labels = list(experiment.study.models), ["none", *experiment.study.rerankers]
+    lower_is_better = experiment.metrics[cost].lower_is_better
     rows = files.settings
     label_of = {
-        one.variant.reranker: one.label for model in models for one in protocol.rerankings(model)
+        one.variant.reranker: one.label for model in models for one in experiment.rerankings(model)
     }
     rows = rows.drop_nulls(["ndcg", cost]).with_columns(label=pl.col("reranker").replace(label_of))
     for (model, label), part in rows.group_by("model", "label", maintain_order=True):
@@ -70,7 +70,7 @@ def tradeoff(files: StudyFiles, cost: str) -> Figure:
             axes.plot(setting.value(cost), setting.ndcg, label=role, **style.STAR | mark)
     if chosen := files.verdict.recommended:
         figure.suptitle(
-            f"Recommended: {setting_label(vars(chosen), protocol)}; {chosen.label}", size="medium"
+            f"Recommended: {setting_label(vars(chosen), experiment)}; {chosen.label}", size="medium"
         )
     better = "lower" if lower_is_better else "higher"
     axes.set(xlabel=f"{files.label(cost)}, {better} is better", ylabel=files.label("ndcg"))

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from driftcal.components import Registry
 from driftcal.config.paper import Exhibit, Paper, PaperFigure, PaperTable, Rows
 from driftcal.errors import DriftcalError, suggest
-from driftcal.models.own import build
-from driftcal.models.registry import MODELS
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
+from driftcal.models.loading import build
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.variants import PLAIN, Reranking, spelled
 
@@ -33,11 +32,11 @@ class Row(NamedTuple):
 
 @dataclass
 class Layout:
-    protocol: Protocol
+    experiment: Experiment
 
     @property
     def paper(self) -> Paper:
-        return self.protocol.study.paper or Paper()
+        return self.experiment.study.paper or Paper()
 
     @property
     def files(self) -> list[str]:
@@ -55,7 +54,7 @@ class Layout:
         return (registry.load(kind).title or label) if is_built_in else kind.rpartition(":")[2]
 
     def model(self, label: str) -> str:
-        return self._title(label, self.protocol.study.models[label].type, MODELS)
+        return self._title(label, self.experiment.study.models[label].type, MODELS_AND_LISTS)
 
     def reranker(self, reranking: Reranking) -> str:
         """The last of a chain goes by its type, unless it is given a name."""
@@ -64,7 +63,7 @@ class Layout:
         return self._title(label, reranking.type, RERANKERS)
 
     def metric(self, name: str, with_unit: bool = False) -> str:
-        metrics, (plain, at, k) = self.protocol.metrics, name.partition("@")
+        metrics, (plain, at, k) = self.experiment.metrics, name.partition("@")
         if given := self.paper.names.get(name):
             return given
         if given := self.paper.names.get(plain):
@@ -74,14 +73,16 @@ class Layout:
     def metric_in_sentence(self, name: str) -> str:
         """Like `metric`, but a common noun that the user has not renamed starts in lower case."""
         is_renamed = {name, name.partition("@")[0]} & set(self.paper.names)
-        return self.metric(name) if is_renamed else self.protocol.metrics.in_sentence(name)
+        return self.metric(name) if is_renamed else self.experiment.metrics.in_sentence(name)
 
     def has_several_seeds(self, model: str) -> bool:
         """Whether its results are means over seeds. With a cut-off, seeds change no split."""
-        study, grid = self.protocol.study, self.protocol.study.models[model]
-        if len(study.seeds) == 1 or not self.protocol.has_cutoff:
+        study, grid = self.experiment.study, self.experiment.study.models[model]
+        if len(study.seeds) == 1 or not self.experiment.protocol.has_cutoff:
             return len(study.seeds) > 1
-        return any(build(grid.type, point).stochastic for point in grid.points)
+        return not grid.is_outside_lists and any(
+            build(grid.type, point).stochastic for point in grid.points
+        )
 
     def setting(self, model: str, reranking: Reranking, without: str = "") -> str:
         """It names the re-rankers' settings that vary, but for `without` in the last one."""
@@ -96,20 +97,20 @@ class Layout:
         return " + ".join(parts)
 
     def rows(self, exhibit: Exhibit) -> list[Row]:
-        study = self.protocol.study
+        study = self.experiment.study
         everything = [Rows(model=list(study.models), reranker=["none", *study.rerankers])]
         found = [row for rows in exhibit.rows or everything for row in self.picked(rows)]
         return list({(row.model, row.reranking.variant): row for row in found}.values())
 
     def picked(self, rows: Rows) -> list[Row]:
-        study, wanted = self.protocol.study, rows.model_extra or {}
+        study, wanted = self.experiment.study, rows.model_extra or {}
         _require(rows.model, study.models, "model")
         _require(rows.reranker, ["none", *study.rerankers], "re-ranker")
         found = [
             Row(model, one, rows.name or self.setting(model, one))
             for model in rows.model
             for label in rows.reranker
-            for one in self.protocol.rerankings(model)
+            for one in self.experiment.rerankings(model)
             if one.label == label
             and all(_is_among(one.settings.get(key), wanted[key]) for key in wanted)
         ]
@@ -122,7 +123,7 @@ class Layout:
         return found
 
     def metrics(self, table: PaperTable) -> list[str]:
-        suite = self.protocol.metrics
+        suite = self.experiment.metrics
         usual = ("ndcg", "recall", "miscalibration", "evenness", *suite.study.metrics)
         return list(dict.fromkeys(table.metrics or [name for name in usual if name in suite]))
 
@@ -130,8 +131,8 @@ class Layout:
         return self.paper.column_width if exhibit.width == "column" else self.paper.page_width
 
     def check(self) -> None:
-        study, names = self.protocol.study, list(self.protocol.metrics.metrics)
-        links = (one.chain for model in study.models for one in self.protocol.rerankings(model))
+        study, names = self.experiment.study, list(self.experiment.metrics.metrics)
+        links = (one.chain for model in study.models for one in self.experiment.rerankings(model))
         labels = {study.dataset, *study.models, *study.rerankers, *names}
         _require(
             self.paper.names, labels | {one.label for chain in links for one in chain}, "label"
@@ -147,15 +148,15 @@ class Layout:
             self._check_axis(figure, self.rows(figure))
 
     def _check_axis(self, figure: PaperFigure, rows: list[Row]) -> None:
-        if figure.x == HISTORY and not self.protocol.study.windows:
+        if figure.x == HISTORY and not self.experiment.study.windows:
             raise DriftcalError("x: history needs a study with windows")
         if figure.x == WEIGHT and all(row.reranking.variant.weight is None for row in rows):
             raise DriftcalError("x: weight needs rows with a re-ranker that has a weight")
 
 
-def check(protocol: Protocol) -> None:
-    if protocol.study.paper:
-        Layout(protocol).check()
+def check(experiment: Experiment) -> None:
+    if experiment.study.paper:
+        Layout(experiment).check()
 
 
 def _is_among(value: Any, wanted: Any) -> bool:

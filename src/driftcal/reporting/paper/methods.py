@@ -16,12 +16,13 @@ from driftcal.config.datasets import Dataset, Step
 from driftcal.config.grids import Grid, RerankerSweep
 from driftcal.config.sources import SOURCES
 from driftcal.datasets.conditions import condition
+from driftcal.evaluation.experiment import MODELS_AND_LISTS
 from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
-from driftcal.protocols.base import Tables
+from driftcal.reporting.outline import outline_of
 from driftcal.reporting.paper.layout import Layout
 from driftcal.reporting.paper.procedure import Procedure
-from driftcal.reporting.tables.export import escaped
+from driftcal.reporting.tables.export import TableLoader, escaped
 from driftcal.reporting.wording import histories_phrase, listed
 from driftcal.rerankers.chains import SHORTLIST
 from driftcal.rerankers.registry import RERANKERS
@@ -43,7 +44,7 @@ class Methods:
     """Each part of the paragraph is a method that returns its sentences in LaTeX."""
 
     layout: Layout
-    tables: Tables
+    tables: TableLoader
     manifest: dict[str, Any]
     _cited: dict[str, str] = field(default_factory=dict)
 
@@ -53,7 +54,7 @@ class Methods:
 
     def texts(self) -> tuple[str, str]:
         """The paragraph in LaTeX, and its references in BibTeX."""
-        procedure, task = self._procedure, self.layout.protocol.task_text
+        procedure, task = self._procedure, self._procedure.protocol_text
         sentences = [
             *self._data(),
             *self._split(),
@@ -83,14 +84,14 @@ class Methods:
 
     def _introduce(self, name: str, grid: Grid, registry: Registry) -> tuple[str, list[str]]:
         """A method's name with its references and settings, and the sentences that describe it."""
-        protocol, method = self.layout.protocol, registry.load(grid.type)
+        experiment, method = self.layout.experiment, registry.load(grid.type)
         usage = Usage(
             name,
             grid.axes,
-            protocol.study.calibration,
-            protocol.task_text.target,
+            experiment.study.calibration,
+            self._procedure.protocol_text.target,
             self._procedure.validation_score,
-            protocol.refits,
+            experiment.protocol.refits,
         )
         # A model of the user's need not be a `Component`.
         sentences = [getattr(method, "paper_text", "").replace("{name}", name)]
@@ -101,8 +102,8 @@ class Methods:
         return mention + _settings(grid, registry), described
 
     def _data(self) -> list[str]:
-        protocol, paper = self.layout.protocol, self.layout.paper
-        label, windows = protocol.study.dataset, protocol.study.windows
+        experiment, paper = self.layout.experiment, self.layout.paper
+        label, windows = experiment.study.dataset, experiment.study.windows
         row = self.tables("dataset").row(0, named=True)
         dataset = Dataset(**self.manifest["config"]["datasets"][label])
         keys = SOURCES[dataset.source].cites if dataset.source else ()
@@ -118,7 +119,10 @@ class Methods:
             sentences.append("A repeated pair of user and item counts once in that number.")
         if kept := _filters(dataset, windows.end if windows else None):
             sentences.append(f"That is after keeping only {escaped(', and then '.join(kept))}.")
-        if protocol.has_cutoff and {step.kind for step in dataset.prepare} - {"rating", "dates"}:
+        if experiment.protocol.has_cutoff and {step.kind for step in dataset.prepare} - {
+            "rating",
+            "dates",
+        }:
             sentences.append(
                 "In the experiments, the filters of users and items were applied anew to the rows "
                 "before each predicted period."
@@ -126,18 +130,17 @@ class Methods:
         return sentences
 
     def _split(self) -> list[str]:
-        protocol = self.layout.protocol
-        method = protocol.method
+        text = self._procedure.protocol_text
+        method = text.split
         if CITE not in method:
             method = f"{method.removesuffix('.')}{CITE}."
-        periods = protocol.period_sentences(self.tables)
-        return [self._latex(method, protocol), *map(escaped, periods)]
+        return [self._latex(method, self.layout.experiment.protocol), *map(escaped, text.periods)]
 
     def _models(self) -> list[str]:
-        protocol, mentions, descriptions = self.layout.protocol, [], []
-        for model, grid in protocol.study.models.items():
-            mention, sentences = self._introduce(self.layout.model(model), grid, MODELS)
-            if all(history.can_be_deployed for history in protocol.histories_of(model)):
+        experiment, mentions, descriptions = self.layout.experiment, [], []
+        for model, grid in experiment.study.models.items():
+            mention, sentences = self._introduce(self.layout.model(model), grid, MODELS_AND_LISTS)
+            if model in experiment.models:
                 mentions.append(mention)
             if model in self._procedure.evaluated:
                 descriptions += sentences
@@ -148,18 +151,18 @@ class Methods:
         ]
 
     def _histories(self) -> list[str]:
-        protocol, sentences, sharing = self.layout.protocol, [], []
-        if not protocol.has_cutoff:
+        experiment, sentences, sharing = self.layout.experiment, [], []
+        if not experiment.protocol.has_cutoff:
             return []  # Its histories are the samples that the protocol has described.
         for model in self._procedure.fitted:
-            if own := protocol.own_history(model):
+            if own := experiment.learned_history(model):
                 text = own.paper_text.replace("{name}", self.layout.model(model))
                 sentences.append(escaped(text))
             else:
                 sharing.append(self.layout.model(model))
         if sharing:
-            histories = histories_phrase(protocol.histories, protocol.study.windowing.duration)
-            kinds = list(dict.fromkeys(type(history) for history in protocol.histories))
+            histories = histories_phrase(experiment.histories, experiment.study.windowing.duration)
+            kinds = list(dict.fromkeys(type(history) for history in experiment.histories))
             trained = f"We trained {listed(sharing)} on each of these histories: {histories}"
             cited = "".join(self._latex(CITE, kind) for kind in kinds)
             sentences.append(f"{escaped(trained)}{cited}.")
@@ -167,12 +170,12 @@ class Methods:
         return sentences
 
     def _rerankers(self) -> list[str]:
-        protocol, sentences, descriptions, counts = self.layout.protocol, [], [], []
-        for label, sweep in protocol.study.rerankers.items():
+        experiment, sentences, descriptions, counts = self.layout.experiment, [], [], []
+        for label, sweep in experiment.study.rerankers.items():
             settings = {
                 model: reranking
                 for model in self._procedure.evaluated
-                for reranking in protocol.rerankings(model)
+                for reranking in experiment.rerankings(model)
                 if reranking.label == label
             }
             if not settings:
@@ -201,12 +204,12 @@ class Methods:
         return f"{mention} after {before}", [*described_before, *described, shortlist]
 
     def _measures(self) -> list[str]:
-        layout, suite = self.layout, self.layout.protocol.metrics
+        layout, suite = self.layout, self.layout.experiment.metrics
         shown = [name for table in layout.paper.tables.values() for name in layout.metrics(table)]
         for figure in layout.paper.figures.values():
             shown += [name for name in (*figure.panels, figure.x) if name and name in suite]
-        if len(layout.protocol.histories) > 1 or not shown:
-            shown.append(layout.protocol.criterion)
+        if len(layout.experiment.histories) > 1 or not shown:
+            shown.append(outline_of(layout.experiment).criterion)
         mentions, descriptions = [], []
         for name in _distinct(name.partition("@")[0] for name in shown):
             grid = suite.study.metrics.get(name) or Grid.model_validate({"type": name})
@@ -231,7 +234,7 @@ class Methods:
         ]
 
     def _versions(self) -> str:
-        grids, versions = self.layout.protocol.study.models.values(), self.manifest["versions"]
+        grids, versions = self.layout.experiment.models.values(), self.manifest["versions"]
         built_in = [grid for grid in grids if grid.type in MODELS.built_in]
         models = (MODELS.build(grid.type, point) for grid in built_in for point in grid.points)
         shown = _PACKAGES | {name: name for model in models for name in model.libraries}

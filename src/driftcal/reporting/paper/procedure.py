@@ -5,8 +5,9 @@ from functools import cached_property
 
 import polars as pl
 
-from driftcal.protocols.base import Tables
 from driftcal.reporting.paper.layout import Layout
+from driftcal.reporting.paper.protocol_text import ProtocolText, protocol_text
+from driftcal.reporting.tables.export import TableLoader
 from driftcal.reporting.wording import listed
 from driftcal.stats.statistics import ALPHA, RESAMPLES
 
@@ -14,7 +15,11 @@ from driftcal.stats.statistics import ALPHA, RESAMPLES
 @dataclass
 class Procedure:
     layout: Layout
-    tables: Tables
+    tables: TableLoader
+
+    @cached_property
+    def protocol_text(self) -> ProtocolText:
+        return protocol_text(self.layout.experiment.protocol, self.tables)
 
     @cached_property
     def _points(self) -> pl.DataFrame:
@@ -30,7 +35,7 @@ class Procedure:
     def evaluated(self) -> list[str]:
         """The labels of the models that have results."""
         found = set(self._accuracy.drop_nulls("mean")["model"])
-        return [model for model in self.layout.protocol.study.models if model in found]
+        return [model for model in self.layout.experiment.study.models if model in found]
 
     @cached_property
     def fitted(self) -> list[str]:
@@ -39,20 +44,20 @@ class Procedure:
 
     @cached_property
     def _tuned(self) -> list[str]:
-        grids = self.layout.protocol.study.models
+        grids = self.layout.experiment.study.models
         return [model for model in self.fitted if len(grids[model].points) > 1]
 
     @property
     def validation_score(self) -> str:
         """The name of the score that tuning went by."""
-        metric = self._points["metric"].first() or self.layout.protocol.tuning_metric
+        metric = self._points["metric"].first() or self.layout.experiment.protocol.tuning_metric
         return self.layout.metric_in_sentence(str(metric))
 
     def _names(self, models: list[str]) -> str:
         return listed([self.layout.model(model) for model in models])
 
     def missing_results(self) -> list[str]:
-        models = self.layout.protocol.study.models
+        models = self.layout.experiment.study.models
         with_gaps = set(self._accuracy.filter(pl.col("mean").is_null())["model"])
         sentences = []
         if missing := [model for model in models if model not in self.evaluated]:
@@ -64,7 +69,9 @@ class Procedure:
     def tuning(self) -> list[str]:
         sentences = []
         if self._tuned:
-            has_histories = any(len(self.layout.protocol.histories_of(m)) > 1 for m in self._tuned)
+            has_histories = any(
+                len(self.layout.experiment.histories_of(m)) > 1 for m in self._tuned
+            )
             sentences.append(
                 f"We tuned {self._names(self._tuned)} by validation {self.validation_score} over "
                 f"the values in braces{', for each history' if has_histories else ''}."
@@ -81,7 +88,7 @@ class Procedure:
         return sentences
 
     def seeds(self) -> list[str]:
-        seeds = self.layout.protocol.study.seeds
+        seeds = self.layout.experiment.study.seeds
         if len(seeds) == 1:
             return [f"The random seed was {seeds[0]}."]
         repeated = [model for model in self.fitted if self.layout.has_several_seeds(model)]
@@ -93,14 +100,14 @@ class Procedure:
             whose = "" if repeated == self.evaluated else f" of {self._names(repeated)}"
             first = "; tuning used the first" if set(repeated) & set(self._tuned) else ""
             sentences.append(f"The results{whose} are means over the seeds {named}{first}.")
-            sentences.append(self.layout.protocol.seed_text)
+            sentences.append(self.protocol_text.seeds)
         if single:
             sentences.append(f"One run served for {self._names(single)}, which no seed changes.")
         return sentences
 
     def intervals(self, metrics: list[str]) -> list[str]:
         """A sentence for each kind of interval that one of these metrics has."""
-        suite = self.layout.protocol.metrics
+        suite = self.layout.experiment.metrics
         bounded = self.tables("metrics").filter(segment="all").drop_nulls("ci_low")["metric"]
         metrics = [name for name in metrics if name in bounded]
         level, sentences = f"{1 - ALPHA:.0%}", []

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from driftcal.config.paper import PaperTable
+from driftcal.reporting.outline import outline_of
 from driftcal.reporting.paper.latex import floated
 from driftcal.reporting.paper.layout import Layout, Row
 from driftcal.reporting.tables.export import escaped
@@ -127,17 +128,17 @@ class Table:
         return cells
 
     def _is_lower_better(self, metric: str) -> bool:
-        return self.layout.protocol.metrics[metric].lower_is_better
+        return self.layout.experiment.metrics[metric].lower_is_better
 
     def _number(self, value: float) -> str:
         return f"{value:z.{self.settings.digits}f}".replace("-", "$-$")
 
     def _labels(self) -> dict[str, list[str]]:
-        protocol = self.layout.protocol
+        experiment = self.layout.experiment
         columns = {"Method": [escaped(row.name) for row in self._rows.values()]}
-        if size := protocol.study.window_size:
+        if size := experiment.study.window_size:
             columns["History"] = [
-                escaped(protocol.history(kind, length).label(size)) if kind else "--"
+                escaped(experiment.history(kind, length).label(size)) if kind else "--"
                 for _, kind, length, *_ in self._rows
             ]
         return columns
@@ -157,7 +158,7 @@ class Table:
         return " ".join([*map(escaped, parts), *self._marks()])
 
     def _lead(self) -> str:
-        layout, study = self.layout, self.layout.protocol.study
+        layout, study = self.layout, self.layout.experiment.study
         lead = f"Test results on {layout.paper.names.get(study.dataset, study.dataset)}"
         models = list(dict.fromkeys(row.model for row in self._rows.values()))
         repeated = [layout.model(model) for model in models if layout.has_several_seeds(model)]
@@ -168,7 +169,7 @@ class Table:
 
     def _lengths(self) -> list[str]:
         """The length of the lists in the columns whose heading does not give it."""
-        suite, by_length = self.layout.protocol.metrics, defaultdict(list)
+        suite, by_length = self.layout.experiment.metrics, defaultdict(list)
         for metric in self._columns:
             if "@" not in (heading := self.layout.metric(metric)):
                 by_length[suite.k(metric)].append(heading)
@@ -179,13 +180,13 @@ class Table:
         ]
 
     def _histories(self) -> list[str]:
-        protocol = self.layout.protocol
-        has_choice = [len(protocol.histories_of(row.model)) > 1 for row in self._rows.values()]
+        experiment = self.layout.experiment
+        has_choice = [len(experiment.histories_of(row.model)) > 1 for row in self._rows.values()]
         if not any(has_choice):
             return []
         rows = "Each row" if all(has_choice) else "Each row with several histories"
-        split = "validation" if protocol.has_cutoff else "test"
-        criterion = self.layout.metric_in_sentence(protocol.criterion)
+        split = "validation" if experiment.protocol.has_cutoff else "test"
+        criterion = self.layout.metric_in_sentence(outline_of(experiment).criterion)
         return [f"{rows} is at its best history by {split} {criterion}."]
 
     def _marks(self) -> list[str]:

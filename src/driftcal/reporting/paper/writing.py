@@ -2,22 +2,23 @@
 
 from typing import Any
 
-from driftcal.protocols.base import Figure, Protocol, Tables
+from driftcal.evaluation.experiment import Experiment
+from driftcal.reporting.outline import Figure
 from driftcal.reporting.paper import latex
 from driftcal.reporting.paper.layout import Layout
 from driftcal.reporting.paper.methods import Methods
 from driftcal.reporting.paper.table import Table
-from driftcal.reporting.tables.export import escaped
+from driftcal.reporting.tables.export import TableLoader, escaped
 
 
 def texts(
-    protocol: Protocol,
-    read: Tables,
+    experiment: Experiment,
+    read: TableLoader,
     captions: list[str],
     manifest: dict[str, Any],
 ) -> dict[str, str]:
     """By file name. `read` gives one of the study's tables, and `captions` follow its figures."""
-    layout, made = Layout(protocol), {}
+    layout, made = Layout(experiment), {}
     paper, tables = layout.paper, [read(name) for name in ("summary", "metrics", "significance")]
     for name, table in paper.tables.items():
         made[f"table_{name}.tex"] = Table(layout, table, *tables).latex(name)

@@ -15,6 +15,7 @@ import yaml
 
 from driftcal.config.sources import SOURCES
 from driftcal.reporting.figures import phrases
+from driftcal.reporting.outline import outline_of
 from driftcal.reporting.report import explorer
 from driftcal.reporting.report.terms import Explainer, glossary
 from driftcal.reporting.study_files import StudyFiles
@@ -37,18 +38,18 @@ def render(
     manifest: dict[str, Any],
 ) -> str:
     """`images` and `captions` follow the protocol's figures."""
-    protocol, study, table = files.protocol, files.protocol.study, files.table
+    experiment, study, table = files.experiment, files.experiment.study, files.table
     dataset = manifest["config"]["datasets"][study.dataset]
-    at = f", at {best}" if (best := phrases.best_history(protocol)) else ""
+    at = f", at {best}" if (best := phrases.best_history(experiment)) else ""
     has_verdict = files.path("verdict.json") is not None
     baseline = files.verdict.baseline if has_verdict else None
     tuned = table("tuning").filter("chosen", fold=1)
     tuned = tuned.with_columns(pl.exclude(list(TUNING)).cast(pl.String))  # Settings stay unrounded.
     results = {
-        f"Each model and re-ranker setting {phrases.measured(protocol)}{at}": readable_summary(
-            table("summary"), protocol
+        f"Each model and re-ranker setting {phrases.measured(experiment)}{at}": readable_summary(
+            table("summary"), experiment
         ),
-        f"The grid points that tuning chose {phrases.measured(protocol, 'validation')}": _plain(
+        f"The grid points that tuning chose {phrases.measured(experiment, 'validation')}": _plain(
             tuned.drop("fold", "settings", "status", "chosen")
         ),
     }
@@ -62,7 +63,9 @@ def render(
     }
     figures = [
         (base64.b64encode(image.read_bytes()).decode(), figure, caption)
-        for image, figure, caption in zip(images, protocol.all_figures, captions, strict=True)
+        for image, figure, caption in zip(
+            images, outline_of(experiment).all_figures, captions, strict=True
+        )
     ]
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     pages.filters["cell"] = cell
@@ -71,12 +74,12 @@ def render(
         study=study,
         is_synthetic=dataset["synthetic"] is not None,
         credit=dataset["source"] and SOURCES[dataset["source"]].credit,
-        heading=protocol.heading,
+        heading=outline_of(experiment).heading,
         sentences=[
             line for line in findings.splitlines() if not line.startswith((WARNING, INDENT))
         ],
         warnings=re.findall(f"^{WARNING}(.*)", findings, re.MULTILINE),
-        explain=Explainer(glossary(protocol, baseline.label if baseline else None)),
+        explain=Explainer(glossary(experiment, baseline.label if baseline else None)),
         decided=_decided(files) if has_verdict else None,
         figures=figures,
         results=results,
@@ -99,13 +102,13 @@ def _decided(files: StudyFiles) -> dict[str, Any]:
     for place in named("examples").iter_rows(named=True):
         lists = examples.setdefault(place["user"], {"recent": [], "old": [], "new": []})
         lists[place["list"]].append(place)
-    protocol, against = files.protocol, files.verdict.against
+    experiment, against = files.experiment, files.verdict.against
     outside = files.verdict.outside.get(against.model, {}) if against else {}
     return {
-        "table": decision.readable(files.table("decision"), protocol.metrics),
-        "measured": phrases.measured(protocol),
-        "first_seed": phrases.first_seed(protocol),
-        "has_ship": protocol.options.ship is not None,
+        "table": decision.readable(files.table("decision"), experiment.metrics),
+        "measured": phrases.measured(experiment),
+        "first_seed": phrases.first_seed(experiment),
+        "has_ship": experiment.forward_options.ship is not None,
         "old_lost_items": bool(outside.get("hidden_items")),
         "old": against.model if against else "the baseline",
         "examples": examples,

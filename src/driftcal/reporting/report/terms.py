@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from driftcal.models.registry import MODELS
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.rerankers.registry import RERANKERS
 
 _GENERAL = {
@@ -21,15 +20,15 @@ _WITH_CUTOFF = {
 _WITHOUT_CUTOFF = {"validation": "the rows on which models are tuned, which are not the test rows"}
 
 
-def glossary(protocol: Protocol, baseline_history: str | None) -> dict[str, str]:
+def glossary(experiment: Experiment, baseline_history: str | None) -> dict[str, str]:
     """Each term's meaning. `baseline_history` is in words, and None if there is no baseline."""
-    study, metrics = protocol.study, protocol.metrics
+    study, metrics = experiment.study, experiment.metrics
     terms = {metrics.in_sentence(name): metric.meaning for name, metric in metrics.plain.items()}
-    for registry, labelled in ((MODELS, study.models), (RERANKERS, study.rerankers)):
+    for registry, labelled in ((MODELS_AND_LISTS, study.models), (RERANKERS, study.rerankers)):
         for label, method in labelled.items():
             is_built_in = method.type in registry.built_in
             terms[label] = registry.load(method.type).meaning if is_built_in else ""
-    general = (_WITH_CUTOFF if protocol.has_cutoff else _WITHOUT_CUTOFF) | _GENERAL
+    general = (_WITH_CUTOFF if experiment.protocol.has_cutoff else _WITHOUT_CUTOFF) | _GENERAL
     if baseline_history:
         general["baseline"] = (
             f"of the models on {baseline_history} with no re-ranker, the most accurate on "

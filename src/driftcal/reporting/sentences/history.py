@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting.sentences.phrases import lower_or_higher, reranked, trained
 from driftcal.reporting.wording import folds_phrase, histories_phrase, listed
@@ -19,27 +19,27 @@ _KEEPS_ALL = "keeps all history unless another history beats that significantly 
 _SIGNALS = {"trend": "item trends", "taste": "tastes", "repeats": "repeats", "time": "time"}
 
 
-def of_learner(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
+def of_learner(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     """Yield what a model that learns its history needs, and what the other models would take."""
     if not (learning := verdict.learning):
         return
-    yield _history_to_keep(learning, protocol)
+    yield _history_to_keep(learning, experiment)
     if changes := [
         f"{lower_or_higher(loss.share)} without {_SIGNALS[signal]}{_doubt(loss)}"
         for signal, loss in learning.without.items()
     ]:
-        ndcg = protocol.metrics.in_sentence("ndcg")
+        ndcg = experiment.metrics.in_sentence("ndcg")
         yield f"On validation, the {ndcg} of {learning.model} is {listed(changes)}."
-    if others := [trained(setting, protocol) for setting in verdict.best_histories.values()]:
+    if others := [trained(setting, experiment) for setting in verdict.best_histories.values()]:
         yield (
             f"If you use a model other than {learning.model}, train {', or '.join(others)}. "
             f"A model {_KEEPS_ALL}."
         )
 
 
-def _history_to_keep(learning: Learning, protocol: Protocol) -> str:
-    size, model = protocol.study.windowing.duration, learning.model
-    ndcg = protocol.metrics.in_sentence("ndcg")
+def _history_to_keep(learning: Learning, experiment: Experiment) -> str:
+    size, model = experiment.study.windowing.duration, learning.model
+    ndcg = experiment.metrics.in_sentence("ndcg")
     if learning.windows_needed:
         return (
             f"Keep the last {size.phrase(learning.windows_needed)} for {model}: on validation, "
@@ -64,10 +64,10 @@ def _doubt(loss: Loss) -> str:
     return "" if loss.is_significant or loss.is_significant_gain else " (not significant)"
 
 
-def equally_good(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
-    histories = [protocol.history(named.history, named.length) for named in verdict.equally_good]
+def equally_good(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    histories = [experiment.history(named.history, named.length) for named in verdict.equally_good]
     if histories:
-        others = histories_phrase(histories, protocol.study.windowing.duration)
+        others = histories_phrase(histories, experiment.study.windowing.duration)
         yield (
             "On validation, the recommended model and re-ranker are not significantly less "
             f"accurate with another history: {others}."
@@ -94,14 +94,14 @@ def by_segment(verdict: Verdict) -> str:
     return sentence
 
 
-def by_fold(verdict: Verdict, protocol: Protocol) -> str:
+def by_fold(verdict: Verdict, experiment: Experiment) -> str:
     if not verdict.folds:
         return "With one fold this rests on a single period: set folds to check earlier ones."
     assert verdict.recommended
     numbers_by_choice: dict[str, list[int]] = {}
     for fold in verdict.folds:
         assert fold.fold
-        choice = _fold_choice(fold, verdict.recommended, protocol)
+        choice = _fold_choice(fold, verdict.recommended, experiment)
         numbers_by_choice.setdefault(choice, []).append(fold.fold)
     choices = [f"{folds_phrase(numbers)} {choice}" for choice, numbers in numbers_by_choice.items()]
     return f"{_agreement(verdict, verdict.recommended)}: {'; '.join(choices)}."
@@ -121,12 +121,12 @@ def _agreement(verdict: Verdict, chosen: NamedSetting) -> str:
     return f"{folds} chose the recommended history or one that is not significantly less accurate"
 
 
-def _fold_choice(fold: Decided | Undecided, chosen: NamedSetting, protocol: Protocol) -> str:
+def _fold_choice(fold: Decided | Undecided, chosen: NamedSetting, experiment: Experiment) -> str:
     if not isinstance(fold, Decided):
         return f"had {_FOLD_LACKS[fold.status]}"
-    reranker = reranked(fold, protocol)
-    if trained(fold, protocol) != trained(chosen, protocol):
-        return f"chose {trained(fold, protocol)} with {reranker}"
+    reranker = reranked(fold, experiment)
+    if trained(fold, experiment) != trained(chosen, experiment):
+        return f"chose {trained(fold, experiment)} with {reranker}"
     if fold.variant != chosen.variant:
         return f"chose the same model and history, but with {reranker}"
     return "chose the same model, history and re-ranker setting"

@@ -4,19 +4,19 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.wording import histories_phrase, setting_label
 
 Row = dict[str, Any]
 
 
-def of_windows(best: pl.DataFrame, protocol: Protocol) -> list[str]:
-    sentences, size = [], protocol.study.windowing.duration
-    named = {history.name: history for history in protocol.histories}
+def of_windows(best: pl.DataFrame, experiment: Experiment) -> list[str]:
+    sentences, size = [], experiment.study.windowing.duration
+    named = {history.name: history for history in experiment.histories}
     plain = best.filter(pl.col("mean").is_not_null(), segment="all", reranker="none")
     for metric, goal in (("miscalibration", "least miscalibration"), ("ndcg", "highest test NDCG")):
         for row in plain.filter(metric=metric).iter_rows(named=True):
-            window = protocol.history(row["history"], row["length"]).phrase(size)
+            window = experiment.history(row["history"], row["length"]).phrase(size)
             equals = [named[name] for name in (row["indistinguishable"] or "").split()]
             value = f"{row['mean']:.3f}"
             if len(named) == 1:
@@ -32,15 +32,15 @@ def of_windows(best: pl.DataFrame, protocol: Protocol) -> list[str]:
     return [*sentences, caveat]
 
 
-def of_models(summary: pl.DataFrame, protocol: Protocol) -> list[str]:
-    accuracy = protocol.tuning_metric
+def of_models(summary: pl.DataFrame, experiment: Experiment) -> list[str]:
+    accuracy = experiment.protocol.tuning_metric
     rows = summary.filter(pl.col(accuracy).is_not_null())
     if rows.is_empty():
         return ["The log holds too little data to evaluate."]
 
     def values(row: Row) -> str:
         return ", ".join(
-            f"{protocol.metrics.in_sentence(metric)} {row[metric]:.3f}"
+            f"{experiment.metrics.in_sentence(metric)} {row[metric]:.3f}"
             for metric in (accuracy, "hamming", "evenness")
             if row[metric] is not None
         )
@@ -61,10 +61,10 @@ def of_models(summary: pl.DataFrame, protocol: Protocol) -> list[str]:
     # The column `reranker` has the settings that vary too, so it would split a sweep into several.
     sweeps: dict[tuple[str, str], list[Row]] = {}
     for row in rows.filter(pl.col("reranker") != "none").iter_rows(named=True):
-        sweeps.setdefault((row["model"], protocol.reranking_of(row).label), []).append(row)
+        sweeps.setdefault((row["model"], experiment.reranking_of(row).label), []).append(row)
     for (model, label), sweep in sweeps.items():
         best, alone = max(sweep, key=lambda row: row[accuracy]), top(plain.filter(model=model))
-        setting = setting_label(best, protocol)
+        setting = setting_label(best, experiment)
         if len(sweep) == 1:
             lead = f"The only setting of {label} for {model} is {setting}"
         else:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.split_results import Setting, SplitResults
-from driftcal.protocols.base import Protocol
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting.wording import histories_phrase
 from driftcal.stats.statistics import differ_from, paired
@@ -18,23 +18,23 @@ Notes = Iterator[tuple[str, str]]
 
 
 def that_apply(
-    protocol: Protocol, chooser: Chooser, choice: Choice, test: SplitResults
+    experiment: Experiment, chooser: Chooser, choice: Choice, test: SplitResults
 ) -> dict[str, str]:
     """Return the sentence of each note that applies, by its name. Two may share a sentence."""
     time_matters = _time_matters(chooser, choice)
     notes: dict[str, str] = {}
     if not time_matters:
-        notes |= dict(_against_all_history(protocol, chooser, choice))
+        notes |= dict(_against_all_history(experiment, chooser, choice))
     # Only studies with blend or a verdict key get it, so the first release's keep their notes.
-    elif protocol.options.verdict or signals.learners(chooser.evidence.periods[0]):
+    elif experiment.forward_options.verdict or signals.learners(chooser.evidence.periods[0]):
         notes["time_matters"] = (
             "Time matters in this log: on validation, taking the age of rows into account is "
             "significantly more accurate than treating all rows alike."
         )
-    notes |= dict(_popularity(protocol, chooser, choice))
-    notes |= dict(_trending(protocol, chooser, choice))
-    notes |= dict(_edges(protocol, chooser, choice))
-    return notes | dict(_in_test(protocol, chooser, choice, test, time_matters))
+    notes |= dict(_popularity(experiment, chooser, choice))
+    notes |= dict(_trending(experiment, chooser, choice))
+    notes |= dict(_edges(experiment, chooser, choice))
+    return notes | dict(_in_test(experiment, chooser, choice, test, time_matters))
 
 
 def _shorter(chooser: Chooser, choice: Choice) -> list[Setting]:
@@ -44,9 +44,9 @@ def _shorter(chooser: Chooser, choice: Choice) -> list[Setting]:
     return [setting for setting in chooser.best_plain().values() if setting.history.length]
 
 
-def _histories(settings: list[Setting], protocol: Protocol) -> str:
+def _histories(settings: list[Setting], experiment: Experiment) -> str:
     return histories_phrase(
-        [setting.history for setting in settings], protocol.study.windowing.duration
+        [setting.history for setting in settings], experiment.study.windowing.duration
     )
 
 
@@ -59,7 +59,7 @@ def _time_matters(chooser: Chooser, choice: Choice) -> bool:
     )
 
 
-def _against_all_history(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
+def _against_all_history(experiment: Experiment, chooser: Chooser, choice: Choice) -> Notes:
     """Yield what the tests of the shorter histories showed, where none of them won."""
     if not (shorter := _shorter(chooser, choice)):
         return
@@ -75,7 +75,7 @@ def _against_all_history(protocol: Protocol, chooser: Chooser, choice: Choice) -
         name = "no_shorter_history_wins"
         sentence = (
             "no shorter history beats all history significantly, and some are significantly less "
-            f"accurate: {_histories(worse, protocol)}."
+            f"accurate: {_histories(worse, experiment)}."
         )
     elif _are_all_close(chooser, shorter, choice.baseline):
         name = "history_makes_no_difference"
@@ -104,9 +104,9 @@ def _are_all_close(chooser: Chooser, settings: list[Setting], baseline: Setting)
     return bool(widest < signals.NEGLIGIBLE * chooser.accuracy[baseline])
 
 
-def _popularity(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
+def _popularity(experiment: Experiment, chooser: Chooser, choice: Choice) -> Notes:
     def is_popularity(setting: Setting) -> bool:
-        return protocol.study.models[setting.model].type == "popularity"
+        return experiment.study.models[setting.model].type == "popularity"
 
     plain = [setting for setting in chooser.settings if setting.is_plain]
     best = max(chooser.accuracy[setting] for setting in plain)
@@ -121,7 +121,7 @@ def _popularity(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
     yield "popularity_wins", sentence
 
 
-def _trending(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
+def _trending(experiment: Experiment, chooser: Chooser, choice: Choice) -> Notes:
     """Yield a note if trending on all history keeps up with the best short history.
 
     The same model's short history is rival enough, unless another model is far ahead of it.
@@ -130,32 +130,35 @@ def _trending(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
         setting
         for setting in chooser.settings
         if setting.history == ALL
-        and protocol.reranking(setting.model, setting.variant).reranker.follows_trends
+        and experiment.reranking(setting.model, setting.variant).reranker.follows_trends
     ]
     short = [s for s in chooser.settings if s.is_plain and s.history.length and choice.allows(s)]
     if not (trending and short):
         return
     best, rival = chooser.most_accurate(trending), chooser.most_accurate(short)
-    if chooser.accuracy[best] >= (1 - protocol.options.tolerance) * chooser.accuracy[rival]:
+    if (
+        chooser.accuracy[best]
+        >= (1 - experiment.forward_options.tolerance) * chooser.accuracy[rival]
+    ):
         rival = chooser.most_accurate([s for s in short if s.model == best.model] or short)
     if chooser.keeps_up(best, rival):
         sentence = (
             f"On validation, {best.model} on all history with the trending re-ranker is not "
-            f"significantly less accurate than {rival.model} on {_histories([rival], protocol)} "
+            f"significantly less accurate than {rival.model} on {_histories([rival], experiment)} "
             f"({chooser.accuracy[best]:.3f} against {chooser.accuracy[rival]:.3f}). So the gain "
             "of a short history may come from item trends."
         )
         yield "trending_keeps_up", sentence
 
 
-def _edges(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
+def _edges(experiment: Experiment, chooser: Chooser, choice: Choice) -> Notes:
     """Yield a note if the chosen history is the shortest or the longest of its kind."""
     history = choice.recommended.history
     if not history.length:
         return
     tried = [other.length or 0 for other in chooser.best_plain() if other.kind == history.kind]
     whose = "The recommended" if choice.meets_requirements else "The nearest setting's"
-    lead = f"{whose} history, {history.phrase(protocol.study.window_size)}, is the"
+    lead = f"{whose} history, {history.phrase(experiment.study.window_size)}, is the"
     if len(tried) == 1:
         sentence = f"{lead} only one of its kind evaluated: another length may do better."
         yield from (("shortest_tried", sentence), ("longest_tried", sentence))
@@ -167,7 +170,7 @@ def _edges(protocol: Protocol, chooser: Chooser, choice: Choice) -> Notes:
 
 
 def _in_test(
-    protocol: Protocol, chooser: Chooser, choice: Choice, test: SplitResults, time_matters: bool
+    experiment: Experiment, chooser: Chooser, choice: Choice, test: SplitResults, time_matters: bool
 ) -> Notes:
     """Yield a note if the same tests, on the test period, point the other way."""
     shorter = [setting for setting in _shorter(chooser, choice) if setting in test]
@@ -177,7 +180,7 @@ def _in_test(
     if not time_matters and (winners := judge.beating(choice.baseline, shorter)):
         sentence = (
             f"On validation{_with_best_models(chooser)}, no shorter history beat all history "
-            f"significantly, but in the test period these do: {_histories(winners, protocol)}. "
+            f"significantly, but in the test period these do: {_histories(winners, experiment)}. "
             "Check it with more folds."
         )
         yield "test_favours_shorter", sentence
@@ -186,7 +189,7 @@ def _in_test(
         if judge.beating(best, [choice.baseline]):
             sentence = (
                 f"The test period contradicts validation: there, {choice.baseline.model} on all "
-                f"history beats {best.model} on {_histories([best], protocol)} significantly. "
+                f"history beats {best.model} on {_histories([best], experiment)} significantly. "
                 "Check it with more folds."
             )
             yield "test_favours_all", sentence

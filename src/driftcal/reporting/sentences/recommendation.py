@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.samples.windows import LateRows
 from driftcal.reporting.sentences.phrases import reranked, trained, whole_setting
 from driftcal.reporting.wording import listed, signed
 from driftcal.verdict.result import Shortfall, TestedSetting, Verdict
 
 
-def advice(chosen: TestedSetting, protocol: Protocol) -> str:
+def advice(chosen: TestedSetting, experiment: Experiment) -> str:
     if chosen.reranker == "none":
-        return f"Train {trained(chosen, protocol)}, with no re-ranker."
-    return f"Train {trained(chosen, protocol)}, and re-rank with {reranked(chosen, protocol)}."
+        return f"Train {trained(chosen, experiment)}, with no re-ranker."
+    return f"Train {trained(chosen, experiment)}, and re-rank with {reranked(chosen, experiment)}."
 
 
-def undecided(verdict: Verdict, protocol: Protocol, late: LateRows | None) -> Iterator[str]:
+def undecided(verdict: Verdict, experiment: Experiment, late: LateRows | None) -> Iterator[str]:
     if "too_few_users" not in verdict.notes:
         yield "No model could be fitted before the validation period, so nothing is recommended."
         return
-    least = protocol.options.min_users
+    least = experiment.forward_options.min_users
     yield (
         f"Too few users to tell: {verdict.validation_users:,} can be evaluated in the validation "
         f"period and {verdict.users:,} in the test period, and each needs {least}. Nothing is "
@@ -32,7 +32,7 @@ def undecided(verdict: Verdict, protocol: Protocol, late: LateRows | None) -> It
         yield "Try a larger windows.size or horizon, or protocol: in_window with anchor: user."
 
 
-def nearest(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
+def nearest(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     if not (verdict.nearest and verdict.baseline):
         return
     yield (
@@ -42,9 +42,9 @@ def nearest(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
     misses = []
     for shortfall in verdict.shortfalls:
         value, limit = _told_apart(shortfall)
-        name = protocol.metrics.in_sentence(shortfall.metric)
+        name = experiment.metrics.in_sentence(shortfall.metric)
         misses.append(f"{name} is {value} against a limit of {limit}")
-    setting = whole_setting(verdict.nearest, protocol)
+    setting = whole_setting(verdict.nearest, experiment)
     yield f"The nearest is {setting}. On validation its {listed(misses)}."
 
 
@@ -64,8 +64,8 @@ def pooling(verdict: Verdict) -> Iterator[str]:
     yield sentence
 
 
-def missed_aims(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
-    name = protocol.metrics.in_sentence
+def missed_aims(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    name = experiment.metrics.in_sentence
     for shortfall in verdict.shortfalls:
         if shortfall.met_by is None or shortfall.ndcg_cost is None:
             continue
@@ -73,7 +73,7 @@ def missed_aims(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
         yield (
             f"On validation, the recommended setting is worse than the baseline in "
             f"{name(shortfall.metric)}: {value} against {wanted}. That aim is met by "
-            f"{whole_setting(shortfall.met_by, protocol)}, which changes {name('ndcg')} by "
+            f"{whole_setting(shortfall.met_by, experiment)}, which changes {name('ndcg')} by "
             f"{signed(-shortfall.ndcg_cost)}."
         )
 
@@ -90,15 +90,15 @@ def _told_apart(shortfall: Shortfall) -> list[str]:
     return spelled
 
 
-def most_accurate(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
+def most_accurate(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     best = verdict.most_accurate
-    if not (protocol.options.verdict and best and best.ndcg is not None):
+    if not (experiment.forward_options.verdict and best and best.ndcg is not None):
         return
-    which = f"{trained(best, protocol)} with {reranked(best, protocol)}"
+    which = f"{trained(best, experiment)} with {reranked(best, experiment)}"
     if best == verdict.recommended:
         which = "the recommended one"
     among = ", outside lists apart," if verdict.outside else ""
     yield (
         f"The most accurate setting on validation{among} is {which}. Its test "
-        f"{protocol.metrics.in_sentence('ndcg')} is {best.ndcg:.3f}."
+        f"{experiment.metrics.in_sentence('ndcg')} is {best.ndcg:.3f}."
     )

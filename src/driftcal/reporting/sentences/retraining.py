@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.sentences.phrases import lower_or_higher, newest_validation
 from driftcal.reporting.wording import listed, percent
 from driftcal.stats.statistics import NOISE
 from driftcal.verdict.result import Retraining, Verdict
 
 
-def interval(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
-    if not protocol.options.retraining:
+def interval(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    if not experiment.forward_options.retraining:
         return
-    size, ndcg = protocol.study.windowing.duration, protocol.metrics.in_sentence("ndcg")
+    size, ndcg = experiment.study.windowing.duration, experiment.metrics.in_sentence("ndcg")
     if not (advice := verdict.retraining):
         yield (
             "There is no advice on retraining: older lists could not be made, or new ones have no "
             f"{ndcg} to lose."
         )
         return
-    horizon = protocol.options.horizon
-    parts = [f"Retrain at least every {size.phrase(advice.every)}.", _reason(advice, protocol)]
+    horizon = experiment.forward_options.horizon
+    parts = [f"Retrain at least every {size.phrase(advice.every)}.", _reason(advice, experiment)]
     if horizon > 1:
         parts.append(
             f"Intervals are counted in whole horizons of {size.phrase(horizon)}, and losses are "
@@ -29,7 +29,7 @@ def interval(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
     if advice.chosen_on == "test":
         parts.append(
             "This advice rests on the test period, because the log has too little before "
-            f"{newest_validation(protocol)} to make such old lists there."
+            f"{newest_validation(experiment)} to make such old lists there."
         )
     yield " ".join(parts)
     if changes := [
@@ -41,20 +41,20 @@ def interval(verdict: Verdict, protocol: Protocol) -> Iterator[str]:
         yield f"In the test period, the {ndcg} of the lists is {listed(changes)}."
 
 
-def _reason(advice: Retraining, protocol: Protocol) -> str:
+def _reason(advice: Retraining, experiment: Experiment) -> str:
     """Return what the interval costs, and why a longer one is not advised."""
-    size, horizon = protocol.study.windowing.duration, protocol.options.horizon
+    size, horizon = experiment.study.windowing.duration, experiment.forward_options.horizon
     if advice.is_longest_tried and advice.every == horizon:
         return "No longer interval was tried, since no age that was measured reaches a horizon."
-    period = "the test period" if advice.chosen_on == "test" else newest_validation(protocol)
-    ndcg = protocol.metrics.in_sentence("ndcg")
+    period = "the test period" if advice.chosen_on == "test" else newest_validation(experiment)
+    ndcg = experiment.metrics.in_sentence("ndcg")
     cost = percent(advice.loss) if advice.loss > NOISE else "none"
     most_often = size.phrase(horizon)
     own = f"that loses {cost} of the {ndcg} on average relative to retraining every {most_often}"
     if advice.is_longest_tried:
         return f"In {period}, {own}. No longer interval was tried."
     longer = f"retraining every {size.phrase(advice.every + horizon)} loses more than the tolerance"
-    tolerance = f"{100 * protocol.options.tolerance:g}%"
+    tolerance = f"{100 * experiment.forward_options.tolerance:g}%"
     if advice.every == horizon:
         return f"In {period}, {longer} of {tolerance} of the {ndcg}."
     return f"In {period}, {own}, and {longer} of {tolerance}."

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import polars as pl
 
 from driftcal.errors import DriftcalError
+from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.trial_result import TrialResultFile
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.readers.notices import counted
 from driftcal.reporting.tables.export import is_formula
 from driftcal.reporting.wording import WARNING, leading_item, reranking_phrase
 from driftcal.rerankers.variants import PLAIN
-from driftcal.serving.deployment import TunedSetting
 from driftcal.verdict.result import Verdict
 from driftcal.verdict.ship import shipped
 
@@ -26,14 +26,16 @@ class Users(NamedTuple):
 
 
 def chosen_setting(
-    protocol: Protocol, verdict: Path, trial_results: dict[tuple[str, str, int], TrialResultFile]
+    experiment: Experiment,
+    verdict: Path,
+    trial_results: dict[tuple[str, str, int], TrialResultFile],
 ) -> tuple[str, TunedSetting]:
     """The model's label, and the setting as the newest fold tuned it."""
-    if protocol.options.ship:
-        model, history, reranking = shipped(protocol)
+    if experiment.forward_options.ship:
+        model, history, reranking = shipped(experiment)
     elif best := Verdict.model_validate_json(verdict.read_bytes()).recommended:
-        model, history = best.model, protocol.history(best.history, best.length)
-        reranking = protocol.reranking(model, best.variant)
+        model, history = best.model, experiment.history(best.history, best.length)
+        reranking = experiment.reranking(model, best.variant)
     else:
         raise DriftcalError(
             f"the study {verdict.parts[-3]} recommends no setting: its summary.txt says why. To "
@@ -45,7 +47,7 @@ def chosen_setting(
 
 
 def account(
-    protocol: Protocol,
+    experiment: Experiment,
     model: str,
     chosen: TunedSetting,
     made: dict[str, pl.DataFrame],
@@ -54,14 +56,14 @@ def account(
 ) -> str:
     """The text of deploy/summary.txt: the setting, who got a list, and what is in doubt."""
     lists = made["recommendations"]
-    history = chosen.history.phrase(protocol.study.window_size)
+    history = chosen.history.phrase(experiment.study.window_size)
     is_plain = chosen.reranking.variant == PLAIN
     reranked = "" if is_plain else f", re-ranked with {reranking_phrase(chosen.reranking)}"
-    whose = "your choice under ship" if protocol.options.ship else "the verdict's choice"
+    whose = "your choice under ship" if experiment.forward_options.ship else "the verdict's choice"
     lines = [
         f"Made lists for {counted(lists['user'].n_unique(), 'user')} with {model} on {history}"
         f"{reranked}. That is {whose}.",
-        *_lengths(lists, protocol.study.top_k, users),
+        *_lengths(lists, experiment.study.top_k, users),
         *leading_item(made["most_shown"], "these lists"),
         *(WARNING + warning for warning in (*warnings, *_escaped_ids(made))),
     ]

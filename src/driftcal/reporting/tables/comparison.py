@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import polars as pl
 
-from driftcal.protocols.base import Protocol
+from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.tables.export import readable_summary
 
 
 def join(
-    studies: dict[str, Protocol], read: Callable[[str, str], pl.DataFrame]
+    studies: dict[str, Experiment], read: Callable[[str, str], pl.DataFrame]
 ) -> dict[str, pl.DataFrame]:
     """`read` gives a study's table by their names."""
     datasets = pl.concat([read(name, "dataset") for name in studies], how="diagonal_relaxed")
@@ -20,10 +20,10 @@ def join(
     return joined
 
 
-def _labelled(table: pl.DataFrame, name: str, protocol: Protocol) -> pl.DataFrame:
-    study, size = protocol.study, protocol.study.window_size
+def _labelled(table: pl.DataFrame, name: str, experiment: Experiment) -> pl.DataFrame:
+    study, size = experiment.study, experiment.study.window_size
     labels = [
-        kind and protocol.history(kind, length).label(size)
+        kind and experiment.history(kind, length).label(size)
         for kind, length in table.select("history", "length").iter_rows()
     ]
     return table.select(
@@ -37,12 +37,12 @@ def _labelled(table: pl.DataFrame, name: str, protocol: Protocol) -> pl.DataFram
     )
 
 
-def readable(summary: pl.DataFrame, studies: dict[str, Protocol]) -> pl.DataFrame:
-    k = "k" if len({protocol.study.top_k for protocol in studies.values()}) > 1 else None
+def readable(summary: pl.DataFrame, studies: dict[str, Experiment]) -> pl.DataFrame:
+    k = "k" if len({experiment.study.top_k for experiment in studies.values()}) > 1 else None
     parts = (
-        readable_summary(summary.filter(study=name), protocol, k).insert_column(
+        readable_summary(summary.filter(study=name), experiment, k).insert_column(
             0, pl.lit(name).alias("Study")
         )
-        for name, protocol in studies.items()
+        for name, experiment in studies.items()
     )
     return pl.concat(parts, how="diagonal_relaxed")

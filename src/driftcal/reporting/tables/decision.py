@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from driftcal.metrics.suite import MetricSuite
+from driftcal.reporting.wording import change_with_interval
 from driftcal.stats.statistics import ALPHA, NOISE
 from driftcal.verdict.result import Difference, Verdict
 
@@ -64,7 +65,7 @@ def readable(decision: pl.DataFrame, metrics: MetricSuite) -> list[list[str]]:
                 aim,
                 f"{row['before']:.3f}",
                 f"{row['after']:.3f}",
-                str(gap),
+                change_with_interval(gap),
                 f"{row['users']:,}",
                 row["reading"],
             ]

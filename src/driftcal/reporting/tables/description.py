@@ -8,45 +8,20 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import row_sizes
-from driftcal.config.datasets import Step
-from driftcal.datasets.log import Log
 from driftcal.datasets.parquet import collect
 from driftcal.evaluation import segments
-from driftcal.protocols.base import SPLITS, Protocol, Samples
-from driftcal.protocols.histories.base import ALL, History
+from driftcal.evaluation.study_data import StudyData
+from driftcal.protocols.base import SPLITS
+from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.sample import Sample
-from driftcal.protocols.samples.timeline import Timeline
 from driftcal.protocols.samples.windows import LateRows
-from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.protocols.tasks.task import Task
 from driftcal.readers.notices import counted
 from driftcal.reporting.wording import percent
 
 Row = dict[str, Any]
 _LOW_COVERAGE = 0.5
-
-
-@dataclass
-class StudyData:
-    protocol: Protocol
-    log: Log
-    steps: list[Step]
-    timeline: Timeline
-    samples: Samples
-    categories: csr_array | None
-    #: The columns item and name, if the dataset has names.
-    names: pl.DataFrame | None = None
-
-    @property
-    def newest(self) -> SampleWithIds:
-        """Of the newest test."""
-        return self.with_ids("test")
-
-    def with_ids(self, split: str) -> SampleWithIds:
-        """Return the catalogue of one of the newest fold's periods."""
-        sample = self.samples(self.protocol.sample_name(ALL, 1, split))
-        return SampleWithIds(sample, self.log.ids, self.categories)
 
 
 @dataclass
@@ -75,16 +50,16 @@ def table(rows: list[Row]) -> pl.DataFrame:
 
 def of_samples(data: StudyData) -> Description:
     """For the protocols that hold out single rows. Their segments come from the whole log."""
-    protocol, ids, categories = data.protocol, data.log.ids, data.categories
+    experiment, ids, categories = data.experiment, data.log.ids, data.categories
     whole_log = sample_of(collect(data.timeline.rows.select("user", "item")), ids)
     found = of_dataset(data, whole_log, data.timeline.summary["steps"])
     thirds = segments.thirds(whole_log, categories, len(ids.users))
     found.thirds = {(1, split): thirds for split in SPLITS}
     found.segments.append(segments.table(thirds, ids))
     rows = []
-    for history in protocol.histories:
-        sample = data.samples(protocol.sample_name(history, 1, "test"))
-        task = protocol.task(sample, history, 1, "test", protocol.study.seeds[0])
+    for history in experiment.histories:
+        sample = data.load_sample(experiment.protocol.sample_name(history, 1, "test"))
+        task = experiment.protocol.task(sample, history, 1, "test", experiment.study.seeds[0])
         rows.append(sample_row(history, sample.shape, len(sample.user), task, categories))
     found.add_samples(rows)
     return found
@@ -95,7 +70,7 @@ def of_dataset(data: StudyData, whole_log: Sample, steps: list[Row]) -> Descript
     (users, items), summary = whole_log.shape, data.timeline.summary
     own = None if data.categories is None else data.categories[whole_log.item_codes]
     dataset = {
-        "dataset": data.protocol.study.dataset,
+        "dataset": data.experiment.study.dataset,
         "users": users,
         "items": items,
         "categories": None if own is None else len(np.unique(own.indices)),

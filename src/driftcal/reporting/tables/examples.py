@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from driftcal.evaluation.split_results import Setting
-from driftcal.reporting.findings.common import StudyResults
-from driftcal.reporting.tables.description import StudyData
+from driftcal.evaluation.study_data import StudyData
+from driftcal.evaluation.study_results import StudyResults
 from driftcal.serving.deployment import most_shown, with_names
 
 EXAMPLES: dict[str, Any] = {
@@ -52,9 +52,9 @@ def _scored_lists(results: StudyResults, setting: Setting) -> ScoredLists:
     """The setting's lists in the newest test period, from the first seed."""
     trial_result = results.trial_results[setting.model, setting.history.name, 1].on("test")
     assert trial_result
-    variants = [reranking.variant for reranking in results.protocol.rerankings(setting.model)]
+    variants = [reranking.variant for reranking in results.experiment.rerankings(setting.model)]
     lists = trial_result.lists[
-        0, variants.index(setting.variant), :, : results.protocol.study.top_k
+        0, variants.index(setting.variant), :, : results.experiment.study.top_k
     ]
     unknown_items = trial_result.counts.get("unknown_items", 0)
     return ScoredLists(trial_result.users, lists, trial_result.has_list, unknown_items)
@@ -64,7 +64,7 @@ def shown_tables(
     results: StudyResults, data: StudyData, pair: tuple[Setting, Setting] | None
 ) -> dict[str, pl.DataFrame]:
     """For an old and a new setting: the new one's most-shown items, and a few users' lists."""
-    sample, ids, rows = data.newest.sample, data.log.ids, []
+    sample, ids, rows = data.newest_fold("test").sample, data.log.ids, []
     items, lists = ids.items.gather(sample.item_codes), np.empty((0, 1), int)
     if pair:
         old, new = (_scored_lists(results, setting) for setting in pair)

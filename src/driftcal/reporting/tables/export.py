@@ -1,15 +1,19 @@
 """Tables as CSV and LaTeX, with text kept as text."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from driftcal.evaluation.experiment import Experiment
 from driftcal.files import write_json, write_text
-from driftcal.protocols.base import Protocol
 from driftcal.reporting.tables.result_tables import SETTING
 from driftcal.reporting.wording import setting_label
 from driftcal.verdict.result import Verdict
+
+#: A function that returns the finished table of a given name.
+TableLoader = Callable[[str], pl.DataFrame]
 
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -105,12 +109,14 @@ def readable_dataset(table: pl.DataFrame) -> pl.DataFrame:
     return shown.rename(str.capitalize)
 
 
-def readable_summary(summary: pl.DataFrame, protocol: Protocol, k: object = None) -> pl.DataFrame:
-    rows, metrics = summary.to_dicts(), protocol.metrics
-    columns: dict[str, Any] = {"Model": [setting_label(row, protocol) for row in rows]}
-    if size := protocol.study.window_size:
+def readable_summary(
+    summary: pl.DataFrame, experiment: Experiment, k: object = None
+) -> pl.DataFrame:
+    rows, metrics = summary.to_dicts(), experiment.metrics
+    columns: dict[str, Any] = {"Model": [setting_label(row, experiment) for row in rows]}
+    if size := experiment.study.window_size:
         columns["History"] = [
-            row["history"] and protocol.history(row["history"], row["length"]).label(size)
+            row["history"] and experiment.history(row["history"], row["length"]).label(size)
             for row in rows
         ]
     shown = [name for name in metrics.plain if metrics[name].summary_place is not None]

@@ -4,47 +4,42 @@ import polars as pl
 
 from driftcal.datasets import prepare
 from driftcal.evaluation import segments
-from driftcal.protocols.base import SPLITS, Protocol
+from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.study_data import StudyData
+from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import ALL
 from driftcal.protocols.samples import windows
 from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.timeline import collapsed, with_repeats
 from driftcal.readers.notices import counted
-from driftcal.reporting.tables.description import (
-    Description,
-    Row,
-    StudyData,
-    of_dataset,
-    sample_row,
-    table,
-)
+from driftcal.reporting.tables.description import Description, Row, of_dataset, sample_row, table
 from driftcal.reporting.tables.drift import drift
 from driftcal.reporting.wording import histories_phrase
 
 
 def of_periods(data: StudyData) -> Description:
-    protocol, ids, categories = data.protocol, data.log.ids, data.categories
+    experiment, ids, categories = data.experiment, data.log.ids, data.categories
     rows, removals = prepare.apply(data.timeline.rows, data.steps, data.log)
     pairs = pl.concat(collapsed(rows.select("user", "item"), len(ids.users)))
     steps = with_repeats(data.timeline.summary["steps"] + removals, len(pairs))
     found = of_dataset(data, sample_of(pairs, ids), steps)
     samples, periods, drifts = [], [], []
-    for fold, split in ((fold, split) for fold in protocol.folds for split in SPLITS):
+    for fold, split in ((fold, split) for fold in experiment.folds for split in SPLITS):
         place = {"fold": fold, "split": split}
-        sample = data.samples(protocol.sample_name(ALL, fold, split))
+        sample = data.load_sample(experiment.protocol.sample_name(ALL, fold, split))
         thirds = found.thirds[fold, split] = segments.thirds(sample, categories, len(ids.users))
         found.segments.append(
             segments.table(thirds, ids).with_columns(fold=fold, split=pl.lit(split))
         )
-        for history in protocol.histories:
-            task = protocol.task(sample, history, fold, split, 0)
+        for history in experiment.histories:
+            task = experiment.protocol.task(sample, history, fold, split, 0)
             training = task.training
             shape = int((~training.is_absent).sum()), int((training.item_degree > 0).sum())
             samples.append(
                 sample_row(history, shape, training.matrix.nnz, task, categories) | place
             )
             if categories is not None and (fold, split) == (1, "test"):
-                measured = drift(task, sample.item_codes, categories, protocol.study.calibration)
+                measured = drift(task, sample.item_codes, categories, experiment.study.calibration)
                 drifts.append(history.columns | measured)
         found.users[fold, split] = len(task.tested)
         periods.append(place | _period_row(sample.period, len(task.tested)))
@@ -53,9 +48,9 @@ def of_periods(data: StudyData) -> Description:
     if drifts:
         found.tables["drift"] = table(drifts)
     usable = data.timeline.rows.filter(prepare.row_condition(data.steps, data.log.zone))
-    found.late_rows = windows.late_rows(usable, protocol.study.windowing.duration, data.log.zone)
+    found.late_rows = windows.late_rows(usable, experiment.study.windowing.duration, data.log.zone)
     found.warnings[:0] = _warnings(
-        protocol, periods[1], data.timeline.summary["span"], found.late_rows
+        experiment, periods[1], data.timeline.summary["span"], found.late_rows
     )
     return found
 
@@ -68,8 +63,10 @@ def _period_row(period: Row, evaluated: int) -> Row:
     }
 
 
-def _warnings(protocol: Protocol, test: Row, span: int, late: windows.LateRows | None) -> list[str]:
-    found, size = [], protocol.study.windowing.duration
+def _warnings(
+    experiment: Experiment, test: Row, span: int, late: windows.LateRows | None
+) -> list[str]:
+    found, size = [], experiment.study.windowing.duration
     if late:
         found.append(f"Some {late.problem}. To leave them out, set windows.end: {late.end}")
     elif test["rows"] < test["usual_rows"] / 2:
@@ -78,8 +75,8 @@ def _warnings(protocol: Protocol, test: Row, span: int, late: windows.LateRows |
             f"{test['usual_rows']:,.0f}. If the log ends inside a window, set windows.end to the "
             "last day of the window before."
         )
-    reach = span - len(protocol.sample_names) * protocol.options.horizon
-    if long := [h for h in protocol.histories if not h.keeps_all and (h.length or 0) > reach]:
+    reach = span - len(experiment.protocol.sample_names) * experiment.forward_options.horizon
+    if long := [h for h in experiment.histories if not h.keeps_all and (h.length or 0) > reach]:
         found.append(
             f"The log reaches only {size.phrase(reach)} back from the earliest validation period. "
             f"There, these are in effect all history: {histories_phrase(long, size)}."

@@ -83,11 +83,7 @@ def best(validation: SplitResults, test: SplitResults, on_validation: bool) -> p
         for segment in test.segments:
             for name in (*test.metrics.per_user, *test.metrics.overall, VALID_NDCG):
                 metric, reported = ("ndcg", validation) if name == VALID_NDCG else (name, test)
-                judge = (
-                    validation
-                    if on_validation and settings[0].history.can_be_deployed
-                    else reported
-                )
+                judge = validation if on_validation and not settings[0].is_outside else reported
                 split = "validation" if judge is validation else "test"
                 winner, equals = _winner(judge, settings, metric, segment)
                 row = settings[0].columns | {"segment": segment, "metric": name, "chosen_on": split}

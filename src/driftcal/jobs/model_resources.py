@@ -1,0 +1,144 @@
+"""The threads, memory, time and GPUs that the jobs which fit models ask for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from driftcal.config.grids import ModelGrid
+from driftcal.evaluation.stacks import stack_size
+from driftcal.files import read_json
+from driftcal.jobs.planned_study import PlannedStudy
+from driftcal.jobs.resources import BASE_MINUTES, MEGABYTE, doubled
+from driftcal.models.base import Model
+from driftcal.models.loading import build
+from driftcal.models.registry import MODELS
+from driftcal.protocols.samples.sample import Shape
+
+#: The libraries, and the Snakemake that starts the job on its node.
+_BASE_MB = 750
+_GPU_MB = 2000
+#: Planning does not import a user's model, so these guesses stand for each of its fits.
+_OWN_MODEL_MB, _OWN_MODEL_SECONDS = 1000, 3600
+_BYTES_PER_LIST_ENTRY = 16
+
+
+@dataclass
+class ModelResources:
+    """Each public method is a resource of a rule. What the config's `resources` states comes first.
+
+    The estimates go by the size of the job's first sample, once that has been cut.
+    """
+
+    planned: PlannedStudy
+    #: The cores that jobs share, or 1 on a cluster, where each job has its own.
+    cores: int = 1
+
+    def stated_threads(self, wildcards: Any) -> int:
+        return self._stated("threads", wildcards) or 1
+
+    def threads(self, wildcards: Any) -> int:
+        """Cores that would otherwise be idle go to grid points."""
+        if stated := self._stated("threads", wildcards):
+            return stated
+        grid = self.planned.experiment.models[wildcards.model]
+        if not _model_class(grid).threaded or grid.needs_gpu:
+            return 1
+        cores_per_job = self.cores // len(self.planned.experiment.histories)
+        return max(1, min(cores_per_job, len(grid.points)))
+
+    def mem_mb(self, wildcards: Any, input: Any, threads: int, attempt: int) -> int:
+        shape = Shape.read(input.samples[0])
+        most_bytes = max(
+            self._fitting_bytes(grid, shape, threads) + self._reranking_bytes(model, shape)
+            for model, grid in self._grids(wildcards, input).items()
+        )
+        estimate = _BASE_MB + most_bytes / MEGABYTE
+        return doubled(self._stated("mem_mb", wildcards, input) or estimate, attempt)
+
+    def runtime(self, wildcards: Any, input: Any, attempt: int) -> int:
+        shape = Shape.read(input.samples[0])
+        grids = self._grids(wildcards, input)
+        most_seconds = max(self._seconds(model, grid, shape) for model, grid in grids.items())
+        estimate = BASE_MINUTES + most_seconds / 60
+        return doubled(self._stated("runtime", wildcards, input) or estimate, attempt)
+
+    def gpu(self, wildcards: Any, input: Any) -> int:
+        stated = self._stated("gpu", wildcards, input)
+        if stated is not None:
+            return stated
+        return int(any(grid.needs_gpu for grid in self._grids(wildcards, input).values()))
+
+    def group(self, wildcards: Any) -> str | None:
+        """On a cluster, fits that take seconds share a submission."""
+        grid = self.planned.experiment.models[wildcards.model]
+        states_resources = any(grid.resources.dump().values())
+        is_quick = _model_class(grid).quick and self.planned.dataset.is_small
+        return "fits" if is_quick and not states_resources else None
+
+    def _grids(self, wildcards: Any, input: Any = None) -> dict[str, ModelGrid]:
+        """Return the models that the job may fit. Until the verdict is in, a refit may fit any."""
+        experiment = self.planned.experiment
+        model = wildcards.get("model")
+        verdict = input.get("verdict") if input else None
+        if verdict and Path(verdict).is_file():
+            if ship := experiment.forward_options.ship:
+                model = ship.model
+            elif recommended := read_json(Path(verdict))["recommended"]:
+                model = recommended["model"]
+        grids = experiment.models
+        return {model: grids[model]} if model in grids else grids
+
+    def _stated(self, resource: str, wildcards: Any, input: Any = None) -> int | None:
+        grids = self._grids(wildcards, input).values()
+        stated = [getattr(grid.resources, resource) for grid in grids]
+        return max((value for value in stated if value is not None), default=None)
+
+    def _fitting_bytes(self, grid: ModelGrid, shape: Shape, threads: int) -> float:
+        gpu_bytes = _GPU_MB * MEGABYTE if grid.needs_gpu else 0
+        models = _built_in_models(grid)
+        if not models:
+            fits = _OWN_MODEL_MB * MEGABYTE * (threads + 0.5)
+            return Model().job_memory(shape, 1) + fits + gpu_bytes
+        largest = max(models, key=lambda model: model.likely_memory(shape))
+        at_once = threads
+        if largest.stack_key() is not None:
+            point_bytes = largest.memory(shape.users, shape.items)
+            limit_gb = self.planned.config.limits.memory_gb
+            at_once = stack_size(largest, point_bytes, len(models), limit_gb, threads)
+        return largest.job_memory(shape, at_once) + gpu_bytes
+
+    def _reranking_bytes(self, model: str, shape: Shape) -> float:
+        study, rerankings = self.planned.study, self.planned.experiment.rerankings(model)
+        # All settings of a re-ranker share its memory, so each label counts once.
+        by_reranker = {
+            link.label: link.reranker.memory(shape.users, shape.items)
+            for reranking in rerankings
+            for link in reranking.chain
+        }
+        list_entries = len(rerankings) * len(study.seeds) * shape.users * study.depth
+        return sum(by_reranker.values()) + _BYTES_PER_LIST_ENTRY * list_entries
+
+    def _seconds(self, model: str, grid: ModelGrid, shape: Shape) -> float:
+        experiment = self.planned.experiment
+        # After the search, each seed is fitted and re-ranked for validation and for the test.
+        evaluations = 2 * len(experiment.study.seeds)
+        fits = [point.seconds(shape) for point in _built_in_models(grid)]
+        fitting = sum(fits) + evaluations * max(fits) if fits else _OWN_MODEL_SECONDS
+        reranking = sum(
+            link.reranker.seconds(shape.users, shape.items)
+            for setting in experiment.rerankings(model)
+            for link in setting.chain
+        )
+        return len(experiment.folds) * (fitting + evaluations * reranking)
+
+
+def _model_class(grid: ModelGrid) -> type[Model]:
+    """Return the model's class or, for a user's model, the class with the defaults."""
+    return MODELS.load(grid.type) if grid.type in MODELS.built_in else Model
+
+
+def _built_in_models(grid: ModelGrid) -> list[Model]:
+    """Return the unfitted model of each grid point, or none for a user's model."""
+    if grid.type not in MODELS.built_in:
+        return []
+    return [build(grid.type, point) for point in grid.points]

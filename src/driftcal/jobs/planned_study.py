@@ -1,0 +1,165 @@
+"""A study before any of its jobs has run: the settings for each of its rules."""
+
+from functools import cached_property
+from typing import Any
+
+from driftcal import __version__, checking
+from driftcal.config.datasets import Table
+from driftcal.config.outside_lists import ListsFile
+from driftcal.config.paper import Paper
+from driftcal.config.root import Config
+from driftcal.evaluation.experiment import Experiment
+from driftcal.files import digest
+from driftcal.install import PACKAGE, ROOT
+from driftcal.jobs import narrowing
+from driftcal.jobs.code_hashes import code_hash
+from driftcal.jobs.file_hashes import table_hashes
+from driftcal.jobs.memo import remembered
+from driftcal.jobs.planned_dataset import PlannedDataset
+from driftcal.jobs.settings import (
+    FitSettings,
+    ReportSettings,
+    SampleSettings,
+    SpanSettings,
+    StudySettings,
+    TimelineSettings,
+)
+from driftcal.models.registry import MODELS
+from driftcal.protocols.base import SPLITS
+from driftcal.reporting.outline import outline_of
+
+#: The kinds of files in `reporting` that are not code, and which the report job reads.
+_TEMPLATE_PATTERNS = ("*.html", "*.js", "*.bib")
+
+
+class PlannedStudy:
+    """Making one checks the user's own models, and that the files of outside lists exist."""
+
+    def __init__(self, name: str, config: Config, dataset: PlannedDataset) -> None:
+        self.name = name
+        self.config = config
+        self.study = config.studies[name]
+        self.dataset = dataset
+        self.experiment = Experiment(self.study, has_categories=bool(dataset.categories))
+        self.protocol = self.experiment.protocol
+        self.outline = outline_of(self.experiment)
+        self._histories = {history.name: history for _, history in self.experiment.systems}
+        self._by_model = {}
+        for label in self.study.models:
+            with checking.at(f"studies.{name}.models.{label}"):
+                self._by_model[label] = self._of_one_model(label)
+
+    def sample_names(self, model: str, history_name: str) -> list[str]:
+        """Return the names of the samples of one model and history, the largest first."""
+        history = self._histories[history_name]
+        names = [
+            self.protocol.sample_name(history, fold, split)
+            for fold in self.protocol.folds
+            for split in reversed(SPLITS)
+        ]
+        return list(dict.fromkeys(names))
+
+    # The settings of each rule, in the order of the rules.
+
+    @property
+    def timeline_settings(self) -> TimelineSettings:
+        return TimelineSettings(
+            prepare=self.dataset.given.prepare,
+            cutting=self.study.windows.cutting if self.study.windows else None,
+            has_cutoff=self.protocol.has_cutoff,
+        )
+
+    @property
+    def span_settings(self) -> SpanSettings:
+        return SpanSettings(needed=self.protocol.windows_needed)
+
+    @property
+    def sample_settings(self) -> SampleSettings:
+        study = narrowing.for_samples(self.experiment)
+        return SampleSettings(study=study, prepare=self.dataset.given.prepare)
+
+    def fit_settings(self, wildcards: Any) -> StudySettings:
+        history = self._histories[wildcards.history]
+        history_class = type(history)
+        tuning_modules = (
+            "driftcal.evaluation.trial",
+            MODELS.locate(self.study.models[wildcards.model].type)[0],
+            type(self.protocol).__module__,
+            history_class.__module__,
+        )
+        of_history = {
+            "history_class": f"{history_class.__module__}:{history_class.__name__}",
+            "history_length": history.length,
+            "tuning_code": code_hash(None, tuning_modules, skipped=("driftcal.rerankers",)),
+        }
+        return self._by_model[wildcards.model].model_copy(update=of_history)
+
+    def outside_settings(self, wildcards: Any) -> StudySettings:
+        return self._by_model[wildcards.model]
+
+    @cached_property
+    def result_settings(self) -> StudySettings:
+        """For the jobs that read the study's results and nothing else of its config."""
+        return self._study_settings(paper=None)
+
+    @property
+    def table_settings(self) -> StudySettings:
+        given = self.dataset.given
+        raw = [given.names] if given.names else []
+        return self._study_settings(paper=None, prepare=given.prepare, names=given.names, raw=raw)
+
+    @property
+    def refit_settings(self) -> StudySettings:
+        settings = self.table_settings
+        raw = [*settings.raw, *self.experiment.forward_options.item_files]
+        return settings.model_copy(update={"raw": raw})
+
+    @property
+    def figure_settings(self) -> StudySettings:
+        paper = None
+        if self.study.paper and self.study.paper.figures:
+            paper = self.study.paper.model_copy(update={"tables": {}, "bibtex": ""})
+        return self._study_settings(paper, style=self.config.figures)
+
+    @property
+    def graph_settings(self) -> ReportSettings:
+        """A paper's layout changes no job in the graph."""
+        without_paper = self.study.model_copy(update={"paper": None})
+        return self.report_settings(files=[]).model_copy(update={"study": without_paper})
+
+    def report_settings(self, files: list[str]) -> ReportSettings:
+        # The code hash covers Python alone. The graph of jobs rests on the rules.
+        shown = sorted(ROOT.glob("workflow/rules/*.smk"))
+        for pattern in _TEMPLATE_PATTERNS:
+            shown += sorted((PACKAGE / "reporting").rglob(pattern))
+        return ReportSettings(
+            study=self.study,
+            has_categories=self.experiment.has_categories,
+            name=self.name,
+            dataset=self.dataset.given,
+            files=files,
+            version=" ".join([__version__, *(digest(path)[:8] for path in shown)]),
+        )
+
+    def _study_settings(self, paper: Paper | None, **more: Any) -> StudySettings:
+        """How results are printed or exported changes none of them, so those keys are replaced."""
+        study = self.study.model_copy(update={"paper": paper, "save_trec": False})
+        return StudySettings(study=study, has_categories=self.experiment.has_categories, **more)
+
+    def _of_one_model(self, label: str) -> StudySettings:
+        """Return the settings that all jobs of one model, or of one set of outside lists, share."""
+        study = narrowing.for_model(self.experiment, label)
+        grid, has_categories = study.models[label], self.experiment.has_categories
+        if grid.is_outside_lists:
+            file: Table = ListsFile(**grid.points[0])
+            table_hashes(file)  # It raises an error if the file cannot be read.
+            return StudySettings(study=study, has_categories=has_categories, raw=[file])
+        if grid.type not in MODELS.built_in:
+            remembered(
+                subject=["keywords", grid.type, sorted(grid.axes)],
+                version=code_hash(None, (MODELS.locate(grid.type)[0],)),
+                compute=lambda: MODELS.check_keywords(grid.type, grid.axes),
+            )
+        settings = FitSettings(study=study, has_categories=has_categories)
+        settings.named_modules()  # This loads the methods once, and every copy then has them.
+        return settings

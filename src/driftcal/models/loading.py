@@ -1,0 +1,57 @@
+"""Building a model from its name, whether it is built in or the user's own."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from driftcal.errors import DivergedError
+from driftcal.models.base import Model
+from driftcal.models.registry import MODELS
+from driftcal.protocols.tasks.training import Training
+
+
+def build(kind: str, settings: dict[str, Any]) -> Model:
+    """Return the unfitted model. `kind` is a built-in name, or an import path."""
+    model = MODELS.build(kind, settings)
+    return model if isinstance(model, Model) else PlainClassAdapter(model)
+
+
+class PlainClassAdapter(Model):
+    """Gives `Model`'s defaults to a class that has `fit` and `score` but does not inherit them.
+
+    Such a class has promised nothing else. So it gets copies of the matrices, which it may change,
+    and its scores are copied before they are masked.
+    """
+
+    def __init__(self, plain: Any) -> None:
+        self.plain = plain
+        self.stochastic = getattr(plain, "stochastic", self.stochastic)
+        self.gives_probabilities = getattr(plain, "gives_probabilities", self.gives_probabilities)
+
+    @property
+    def unwrapped(self) -> Any:
+        return self.plain
+
+    def memory(self, users: int, items: int) -> float:
+        estimate = getattr(self.plain, "memory", None)
+        return float(estimate(users, items)) if callable(estimate) else 0
+
+    def fit(self, training: Training) -> None:
+        copy = replace(training, matrix=training.matrix.copy(), repeated=training.counts.copy())
+        if validate := training.validate:
+            copy.validate = lambda plain: validate(PlainClassAdapter(plain))
+        self.plain.fit(copy)
+        epochs = getattr(self.plain, "epochs", None)
+        self.epochs = int(epochs) if isinstance(epochs, Integral) else None
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        given = self.plain.score(users.copy())
+        scores = np.array(given.toarray() if hasattr(given, "toarray") else given)
+        if (scores == np.inf).any():
+            raise DivergedError(
+                f"{type(self.plain).__name__}.score returned an infinite score. Scores must be "
+                "finite, or minus infinity for an item that must not be offered"
+            )
+        return scores

@@ -1,0 +1,132 @@
+"""Which tables and figures a study has. That depends on its protocol.
+
+Snakemake needs their names to plan a run, so this module imports nothing that makes them.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from driftcal.evaluation.experiment import Experiment
+from driftcal.protocols.forward import Forward
+from driftcal.protocols.in_window import InWindow
+
+_DATA_TABLES = ("dataset.csv", "dataset.tex", "preparation.csv", "samples.csv")
+_RESULT_TABLES = ("metrics.csv", "tuning.csv", "best.csv", "significance.csv")
+_SUMMARY_TABLES = ("summary.csv", "summary.tex")
+
+
+class Figure(NamedTuple):
+    #: Which kind of figure it is, such as history or tradeoff.
+    kind: str
+    #: The model, re-ranker or metric that it is about.
+    subject: str = ""
+
+    @property
+    def name(self) -> str:
+        """The name of its file, without the ending."""
+        return f"{self.kind}_{self.subject}" if self.subject else self.kind
+
+
+@dataclass
+class Outline:
+    """The outline of a study that splits the whole log, as Dong et al. do."""
+
+    experiment: Experiment
+    #: The heading above the study's findings.
+    heading: ClassVar[str] = "Findings"
+
+    @property
+    def criterion(self) -> str:
+        """The metric by which summaries and figures pick a model's best history."""
+        return "ndcg"
+
+    @property
+    def tables(self) -> list[str]:
+        """The names of the files in the study's folder `tables`."""
+        return [*_DATA_TABLES, *_RESULT_TABLES, *_SUMMARY_TABLES]
+
+    @property
+    def figures(self) -> list[Figure]:
+        """The figures that the study has whatever its key `paper` says."""
+        models = filter(self.experiment.compares_ranks, self.experiment.models)
+        ranks = [Figure("ranks", model) for model in models]
+        return [Figure("models"), *self.weight_figures, *ranks]
+
+    @property
+    def weight_figures(self) -> list[Figure]:
+        """A figure for each re-ranker that has a weight."""
+        sweeps = self.experiment.study.rerankers.items()
+        return [Figure("weights", label) for label, sweep in sweeps if "weight" in sweep.axes]
+
+    @property
+    def all_figures(self) -> list[Figure]:
+        """The figures that the key `paper` lays out, and then the usual ones."""
+        paper = self.experiment.study.paper
+        laid_out = [Figure("paper", name) for name in paper.figures] if paper else []
+        return [*laid_out, *self.figures]
+
+
+class InWindowOutline(Outline):
+    """The outline of a study that splits each window length by itself, as Lin et al. do."""
+
+    @property
+    def criterion(self) -> str:
+        return "miscalibration" if self.experiment.has_categories else "ndcg"
+
+    @property
+    def figures(self) -> list[Figure]:
+        kinds = ["change"]
+        if self.experiment.has_categories:
+            kinds = ["calibration", "segments", "change"]
+        by_model = [Figure(kind, model) for kind in kinds for model in self.experiment.models]
+        return [*by_model, Figure("history"), *self.weight_figures, Figure("workflow")]
+
+
+class ForwardOutline(Outline):
+    """The outline of a study that tests on the future, and ends in a verdict."""
+
+    heading = "Verdict"
+
+    @property
+    def tables(self) -> list[str]:
+        tables = [*super().tables, "periods.csv"]
+        if self.experiment.has_categories:
+            tables.append("drift.csv")
+        if self.experiment.models_that_learn_history:
+            tables.append("signals.csv")
+        if self.experiment.forward_options.retraining:
+            tables.append("retraining.csv")
+        tables += ["folds.csv", "decision.csv", "most_shown.csv", "examples.csv", "verdict.json"]
+        return tables
+
+    @property
+    def figures(self) -> list[Figure]:
+        experiment = self.experiment
+        figures = [Figure("history")]
+        for metric in ("miscalibration", "evenness"):
+            if metric in experiment.metrics:
+                figures.append(Figure("tradeoff", metric))
+        figures += [Figure("signals", model) for model in experiment.models_that_learn_history]
+        if experiment.forward_options.retraining:
+            figures.append(Figure("retraining"))
+        if experiment.has_categories:
+            figures.append(Figure("drift"))
+        return [*figures, *self.weight_figures]
+
+
+def outline_of(experiment: Experiment) -> Outline:
+    if isinstance(experiment.protocol, Forward):
+        return ForwardOutline(experiment)
+    if isinstance(experiment.protocol, InWindow):
+        return InWindowOutline(experiment)
+    return Outline(experiment)
+
+
+def comparison_figures(experiments: dict[str, Experiment]) -> list[str]:
+    """Return the names of the figures that show several studies together."""
+    names = []
+    if any(experiment.study.windows for experiment in experiments.values()):
+        names.append("history")
+    if any(outline_of(experiment).weight_figures for experiment in experiments.values()):
+        names.append("weights")
+    return names

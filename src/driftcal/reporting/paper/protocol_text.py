@@ -1,0 +1,145 @@
+"""How a protocol split the log, in the words of a paper's section on methods."""
+
+from dataclasses import dataclass, field
+
+from driftcal.components import CITE
+from driftcal.config.windows import Windows
+from driftcal.protocols.base import SPLITS, Protocol
+from driftcal.protocols.forward import Forward
+from driftcal.protocols.holdout import Holdout
+from driftcal.protocols.in_window import InWindow
+from driftcal.protocols.leave_last_out import LeaveLastOut
+from driftcal.protocols.random import Random
+from driftcal.reporting.tables.export import TableLoader
+from driftcal.reporting.wording import listed
+
+#: What seeds change in the split. These hold for the class itself, and not for a subclass.
+_SEED_SENTENCES: dict[type, str] = {
+    InWindow: "Each seed drew its own split.",
+    Random: "Each seed drew its own split.",
+    LeaveLastOut: "The split was the same for every seed, apart from the order of equal times.",
+}
+
+
+@dataclass
+class ProtocolText:
+    """What is not known of a user's own protocol is left empty."""
+
+    #: Sentences on how the log was split.
+    split: str
+    #: Sentences on the dates of the validation and test periods.
+    periods: list[str] = field(default_factory=list)
+    #: A sentence on what several seeds change in the split.
+    seeds: str = ""
+    #: A sentence on the rows that the tested models were fitted on.
+    fitting: str = ""
+    #: Sentences on the items that a list could hold, and on the users who were evaluated.
+    evaluation: str = ""
+    #: The items whose categories are a user's target of calibration.
+    target: str = ""
+
+
+def protocol_text(protocol: Protocol, tables: TableLoader) -> ProtocolText:
+    kind = type(protocol)
+    text = ProtocolText(split=_split(protocol), seeds=_SEED_SENTENCES.get(kind, ""))
+    if isinstance(protocol, Forward):
+        _add_forward_task(text, protocol, tables)
+    elif kind.task is Holdout.task:  # Nothing is known of a task that a subclass makes itself.
+        _add_holdout_task(text, protocol)
+    return text
+
+
+def _split(protocol: Protocol) -> str:
+    # A subclass splits in another way than its parent, so only the exact class counts.
+    if type(protocol) is Forward:
+        return _forward_split(protocol)
+    if type(protocol) is InWindow:
+        return _in_window_split(protocol.study.windowing)
+    text = protocol.paper_text or "The log was split by the protocol {name}."
+    return text.replace("{name}", type(protocol).__name__)
+
+
+def _windows(windowing: Windows) -> str:
+    windows = f"windows of {windowing.duration.phrase(1)}"
+    counted = {
+        "calendar": f"calendar {windows}, of which the last may be partial",
+        "latest": f"{windows}, counted back from {windowing.end or 'its last event'}",
+        "user": f"{windows}, counted back from each user's own last event",
+    }
+    return f"The log was cut into {counted[windowing.anchor]}."
+
+
+def _forward_split(protocol: Forward) -> str:
+    horizon, folds = protocol.options.horizon, protocol.options.folds
+    period = "window" if horizon == 1 else f"{horizon} windows"
+    sentences = [
+        _windows(protocol.study.windowing),
+        f"The last {period} formed the test period, and the {period} before it the validation "
+        "period.",
+    ]
+    if folds > 1:
+        sentences.append(
+            f"The results are those of this fold, the newest of {folds} that lay one period apart."
+        )
+    return " ".join(sentences)
+
+
+def _in_window_split(windowing: Windows) -> str:
+    if windowing.anchor == "calendar":
+        # A calendar window can be shorter than its size, so those are counted, not measured.
+        size, unit = 1, "window"
+    else:
+        size, unit = windowing.duration.number, windowing.duration.noun
+    amounts = [str(length * size) for length in windowing.lengths]
+    span = unit if amounts == ["1"] else f"{listed(amounts)} {unit}s"
+    last = "Each user's own last" if windowing.anchor == "user" else "The last"
+    formed = "formed the sample, which was"
+    if len(windowing.lengths) > 1:
+        formed = "each formed a sample with its own test rows, which was"
+    return (
+        f"{_windows(windowing)} {last} {span} {formed} split at random by user, 8:1:1 into "
+        f"training, validation and test rows{CITE}. A user with fewer than ten rows gave one "
+        "to the test and then one to validation, as long as one was left for training."
+    )
+
+
+def _add_forward_task(text: ProtocolText, protocol: Forward, tables: TableLoader) -> None:
+    newest_fold = tables("periods").filter(fold=1).select("split", "start", "end")
+    dates = {split: _dates(start, end) for split, start, end in newest_fold.iter_rows()}
+    text.periods = [f"The {split} period held {dates[split]}." for split in SPLITS]
+    text.fitting = (
+        "Models were fitted only on rows from before the period that they predicted, and so were "
+        "fitted anew at the start of the test period."
+    )
+    if protocol.options.repeats == "allow":
+        repeats = "those that the user had had before counted as hits too"
+    else:
+        repeats = "those that the user had had before were left out"
+    text.evaluation = (
+        "No negatives were sampled for the evaluation: a list could hold any item with a row "
+        f"before the period, and {repeats}. Users were evaluated if they had a row before the "
+        "period, and in it consumed an item that their list could hold."
+    )
+    text.target = "the items that the user consumed in the predicted period"
+
+
+def _add_holdout_task(text: ProtocolText, protocol: Protocol) -> None:
+    if protocol.refits:
+        text.fitting = "For the test, models were refitted on the training and validation rows."
+    else:
+        text.fitting = "The tested models were fitted on the training rows alone."
+    averaged = "Accuracy was averaged over the users with a test item"
+    if protocol.tuning_metric == "precision":
+        averaged += ", except that precision was averaged over all users"
+    text.evaluation = (
+        "No negatives were sampled for the evaluation: a list could hold any item of the data "
+        f"that were split, but for the user's training and validation items. {averaged}."
+    )
+    text.target = "all the user's items in the data that were split, test items included"
+
+
+def _dates(start: str | None, end: str | None) -> str:
+    """Return the words for a period's rows, from the days of its first and last one."""
+    if start is None:
+        return "no rows"
+    return f"rows of {start}" if start == end else f"rows from {start} to {end}"
