@@ -18,7 +18,7 @@ import xlsxwriter
 from support.logs import events, loaded, read
 
 from driftcal import DriftcalError
-from driftcal.readers.formats.date_systems import day_zero
+from driftcal.readers.formats.spreadsheet.date_systems import day_zero
 
 TIMES = [datetime(2023, 7, day, 22, 30, tzinfo=UTC) for day in (1, 2, 3)]
 ROWS = pl.DataFrame({"user": ["10", "20", "30"], "item": ["a", "b", "c"], "time": TIMES})

@@ -9,7 +9,7 @@ import polars as pl
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError, suggest
 from driftcal.readers.columns import plain, present
-from driftcal.readers.formats.date_systems import USUAL_DAY_ZERO, day_zero
+from driftcal.readers.formats.spreadsheet.date_systems import USUAL_DAY_ZERO, day_zero
 from driftcal.readers.part import Part
 from driftcal.readers.text import HEAD_LINES, open_bytes
 

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from driftcal.datasets.parquet import collect
-from driftcal.datasets.time_patterns import by_pattern, parsed
+from driftcal.datasets.times.strptime import by_pattern, parsed
 from driftcal.datasets.zones import TIME, localized
 
 _PER_UNIT = {"epoch_s": 1e6, "epoch_ms": 1e3, "epoch_us": 1.0, "epoch_ns": 1e-3}

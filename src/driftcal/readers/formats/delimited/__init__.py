@@ -13,7 +13,7 @@ import polars as pl
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.readers.columns import plain, present
-from driftcal.readers.formats import quoting
+from driftcal.readers.formats.delimited import quoting
 from driftcal.readers.notices import counted, note
 from driftcal.readers.part import Part
 from driftcal.readers.text import CHUNK_CHARACTERS, HEAD_LINES, open_text
