@@ -271,7 +271,7 @@ def test_floats_too_large_for_every_digit_get_a_warning(tmp_path, largest, warns
 
 @pytest.mark.parametrize(("count", "warns"), [(2, False), (3, True)])
 def test_a_file_as_long_as_a_full_sheet_gets_a_warning(tmp_path, monkeypatch, count, warns):
-    monkeypatch.setattr(tables, "_FULL_SHEET", (3, 4))
+    monkeypatch.setattr(tables, "_FULL_SHEET_ROWS", (3, 4))
     text = log(*(f"{n},a,2020-01-01,x" for n in range(count)))
     assert ("as many rows as a spreadsheet" in loaded(tmp_path / "log.csv", text)[1]) == warns
 

@@ -1,10 +1,6 @@
-"""Reading items' categories, and lists of items."""
+"""Reading tables about the log's items: their categories and their names."""
 
-import ast
-import re
-import unicodedata
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,145 +10,130 @@ from driftcal.compute.sparse import from_sorted, normalised
 from driftcal.config.base import as_list
 from driftcal.config.datasets import Categories, Items, Names
 from driftcal.datasets import ids, quality
+from driftcal.datasets.category_cells import categories_in, normalise_name
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_CATEGORIES
 from driftcal.readers import tables
-from driftcal.readers.columns import present
+from driftcal.readers.columns import find_present
 from driftcal.readers.part import Part
 from driftcal.readers.values import as_text
 
+#: What the cells may say, where each category has a column of its own.
 _FLAGS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
 
 
-def known_rows(table: Items, items: pl.Series) -> Iterator[tuple[Part, pl.DataFrame]]:
-    """The file's rows about the log's items, with each item's position as `#item`."""
-    matcher, others = ids.Matcher(items), [items.clear()]
-    is_matched = np.zeros(len(items), bool)
-    for part, batch in tables.batches(table, table.wanted):
-        given = ids.of_column(batch[table.item], part)
-        places = matcher.positions(given)
-        others.append(given.filter(places.is_null()).drop_nulls().unique(maintain_order=True))
-        batch = batch.with_columns(places.alias("#item")).drop_nulls("#item")
-        is_matched[batch["#item"].to_numpy()] = True
-        yield part, batch
-    unmatched = pl.concat(others).unique(maintain_order=True)
-    if is_matched.any() and not is_matched.all():
-        ids.check(unmatched, table.item, table.path)
-        ids.check_zeros(unmatched, items.filter(~is_matched), table.item, table.path)
-    if not is_matched.any() and unmatched.is_empty():
-        raise DriftcalError(f"{table.path} has no row with an ID in its '{table.item}' column")
-    if not is_matched.any():
-        raise DriftcalError(
-            f"no item of {table.path} is in the log. Its '{table.item}' column has IDs like "
-            f"{unmatched.head(3).to_list()}, and the log has {items.head(3).to_list()}"
-        )
-
-
 def read(table: Categories, items: pl.Series) -> csr_array:
-    """Items by categories. An item's weight of 1 is split evenly among its categories."""
-    split = table.split or _usual_split(table)
+    """Return the log's items by categories, with the categories in the order of their names."""
+    split = table.split or _default_split(table)
     frames = [_pairs(batch, table, part, split) for part, batch in known_rows(table, items)]
-    pairs = pl.concat(frames).filter(~pl.col("category").is_in([_key(n) for n in table.ignore]))
-    count = pairs["category"].n_unique()
-    if count == 0:
-        raise DriftcalError(f"{table.path} gives none of the log's items a category")
-    if count > MAX_CATEGORIES:
-        raise DriftcalError(
-            f"{table.path} has {count:,} categories, over the limit of {MAX_CATEGORIES:,}. "
-            "Set categories.category to a coarser column, or check categories.split"
-        )
-    if not (table.split or table.pattern or isinstance(table.category, list)):
-        quality.check_categories(pairs["category"].unique().sort().to_list(), table.path)
-    pairs = (
-        pairs.with_columns(pl.col("category").rank("dense") - 1).unique().sort("item", "category")
-    )
+    ignored = [normalise_name(name) for name in table.ignore]
+    pairs = pl.concat(frames).filter(~pl.col("category").is_in(ignored))
+    _check_names(pairs["category"].unique().sort(), table)
+    pairs = pairs.with_columns(pl.col("category").rank("dense") - 1)
+    pairs = pairs.unique().sort("item", "category")
     return matrix(pairs["item"].to_numpy(), pairs["category"].to_numpy(), len(items))
 
 
+def matrix(items: np.ndarray, categories: np.ndarray, item_count: int) -> csr_array:
+    """Return items by categories, from sorted pairs. An item's categories share a weight of 1."""
+    shape = (item_count, int(categories.max()) + 1)
+    return normalised(from_sorted(items, categories, shape))
+
+
 def item_names(table: Names | None, items: pl.Series) -> pl.DataFrame | None:
-    """The columns item and name. Of several names, an item gets its most frequent."""
+    """Return the columns item and name. Of several names, an item gets its most frequent."""
     if table is None:
         return None
-    rows = pl.concat(
-        pl.DataFrame(
-            {"item": items.gather(batch["#item"]), "name": as_text(batch[table.name], part)}
+    frames = []
+    for part, batch in known_rows(table, items):
+        names = as_text(batch[table.name], part)
+        frames.append(pl.DataFrame({"item": items.gather(batch["#item"]), "name": names}))
+    most_frequent = pl.col("name").mode().sort().first()
+    return pl.concat(frames).drop_nulls().group_by("item").agg(most_frequent)
+
+
+def known_rows(table: Items, items: pl.Series) -> Iterator[tuple[Part, pl.DataFrame]]:
+    """Yield the table's rows about the log's `items`, with each item's position as `#item`."""
+    matcher = ids.Matcher(items)
+    has_row = np.zeros(len(items), bool)
+    unknown_ids = [items.clear()]
+    for part, batch in tables.batches(table, table.wanted):
+        batch_ids = ids.of_column(batch[table.item], part)
+        positions = matcher.positions(batch_ids)
+        unknown = batch_ids.filter(positions.is_null()).drop_nulls()
+        unknown_ids.append(unknown.unique(maintain_order=True))
+        batch = batch.with_columns(positions.alias("#item")).drop_nulls("#item")
+        has_row[batch["#item"].to_numpy()] = True
+        yield part, batch
+    _check_overlap(table, items, has_row, pl.concat(unknown_ids).unique(maintain_order=True))
+
+
+def _check_overlap(table: Items, items: pl.Series, has_row: np.ndarray, unknown: pl.Series) -> None:
+    """Refuse a table that has none of the log's items. If it lacks some, look for damaged IDs."""
+    if not has_row.any():
+        if unknown.is_empty():
+            raise DriftcalError(f"{table.path} has no row with an ID in its '{table.item}' column")
+        raise DriftcalError(
+            f"no item of {table.path} is in the log. Its '{table.item}' column has IDs like "
+            f"{unknown.head(3).to_list()}, and the log has {items.head(3).to_list()}"
         )
-        for part, batch in known_rows(table, items)
-    )
-    return rows.drop_nulls().group_by("item").agg(pl.col("name").mode().sort().first())
+    if not has_row.all():
+        ids.check(unknown, table.item, table.path)
+        ids.check_zeros(unknown, items.filter(~has_row), table.item, table.path)
 
 
-def matrix(items: np.ndarray, categories: np.ndarray, item_count: int) -> csr_array:
-    return normalised(from_sorted(items, categories, (item_count, int(categories.max()) + 1)))
+def _check_names(names: pl.Series, table: Categories) -> None:
+    if names.is_empty():
+        raise DriftcalError(f"{table.path} gives none of the log's items a category")
+    if len(names) > MAX_CATEGORIES:
+        raise DriftcalError(
+            f"{table.path} has {len(names):,} categories, over the limit of {MAX_CATEGORIES:,}. "
+            "Set categories.category to a coarser column, or check categories.split"
+        )
+    if not (table.split or table.pattern or isinstance(table.category, list)):
+        quality.check_categories(names.to_list(), table.path)
 
 
-def _usual_split(table: Categories) -> str:
-    """RecBole's lists have spaces."""
-    found = tables.header(table, table.wanted)
-    places = present(as_list(table.category), found, table.path).values()
-    return " " if any(found[place].strip().endswith(":token_seq") for place in places) else "|"
+def _default_split(table: Categories) -> str:
+    """Return what separates the categories in a cell: a space in RecBole's files, and else |."""
+    header = tables.header(table, table.wanted)
+    stored_names = find_present(as_list(table.category), header, table.path).values()
+    is_recbole = any(name.strip().endswith(":token_seq") for name in stored_names)
+    return " " if is_recbole else "|"
 
 
 def _pairs(batch: pl.DataFrame, table: Categories, part: Part, split: str) -> pl.DataFrame:
-    pairs = []
+    """Return a row for each item, by its position, and each of its categories, by name."""
     if isinstance(table.category, list):
-        for name in table.category:
-            flags = as_text(batch[name], part).str.to_lowercase().fill_null("0")
-            for item, line, flag in zip(batch["#item"], batch["#line"], flags, strict=True):
-                if (on := _FLAGS.get(flag.removesuffix(".0"))) is None:
-                    raise DriftcalError(
-                        f"{part}, line {line}: '{name}' must be 0 or 1, not '{flag}'"
-                    )
-                pairs += [(item, _key(name))] * on
+        pairs = _pairs_from_flags(batch, table.category, part)
     else:
-        # In the log's own file, an item's cell comes again with each of its rows.
-        if batch[table.category].dtype == pl.Binary:
-            batch = batch.with_columns(as_text(batch[table.category], part))
-        distinct = batch.unique(["#item", table.category], maintain_order=True)
-        for item, cell in zip(distinct["#item"], distinct[table.category].to_list(), strict=True):
-            pairs += [
-                (item, key) for name in _within(cell, split, table.pattern) if (key := _key(name))
-            ]
-    return pl.DataFrame(pairs, {"item": pl.UInt32, "category": pl.String}, orient="row")
+        pairs = _pairs_from_cells(batch, table.category, part, split, table.pattern)
+    return pl.DataFrame(list(pairs), {"item": pl.UInt32, "category": pl.String}, orient="row")
 
 
-def _key(name: Any) -> str:
-    """Letter case, spacing and the way an accent is stored make no new category."""
-    text = " ".join(unicodedata.normalize("NFKC", "" if name is None else str(name)).split())
-    return re.sub(r"^(\d+)\.0$", r"\1", text.casefold())
+def _pairs_from_flags(
+    batch: pl.DataFrame, columns: list[str], part: Part
+) -> Iterator[tuple[int, str]]:
+    """Each category is a column of 0 and 1, as in MovieLens 100K."""
+    for column in columns:
+        category = normalise_name(column)
+        flags = as_text(batch[column], part).str.to_lowercase().fill_null("0")
+        for item, line, flag in zip(batch["#item"], batch["#line"], flags, strict=True):
+            is_set = _FLAGS.get(flag.removesuffix(".0"))
+            if is_set is None:
+                raise DriftcalError(f"{part}, line {line}: '{column}' must be 0 or 1, not '{flag}'")
+            if is_set:
+                yield item, category
 
 
-def _within(cell: Any, split: str, pattern: str | None) -> list[Any]:
-    """With a pattern, its first group in each name, or all that it matches if it has none."""
-    names = [_flat(name) for name in _names(cell, split)]
-    if split != "|":
-        names = [
-            piece
-            for name in names
-            for piece in (name.split(split) if isinstance(name, str) else [name])
-        ]
-    if not pattern:
-        return names
-    matches = (re.search(pattern, str(name).strip()) for name in names if name is not None)
-    return [match[min(1, len(match.groups()))] for match in matches if match]
-
-
-def _flat(name: Any) -> Any:
-    """A list within a list is a path down a tree of categories."""
-    return " > ".join(map(str, name)) if isinstance(name, list | tuple) else name
-
-
-def _names(cell: Any, split: str) -> list[Any]:
-    if isinstance(cell, dict):
-        return [name for name, count in cell.items() if count]
-    if not isinstance(cell, str):
-        return cell if isinstance(cell, list) else [cell]
-    if cell[0] + cell[-1] not in ("[]", "{}"):
-        return cell.split(split)
-    if re.fullmatch(r"\[('[^']*'\s+)+'[^']*'\]", cell):  # As NumPy prints an array.
-        return re.findall(r"'([^']*)'", cell)
-    try:
-        value = ast.literal_eval(cell)
-    except (ValueError, SyntaxError, TypeError, RecursionError):
-        return [name.strip(" '\"") for name in cell[1:-1].split(",") if name.strip() != "null"]
-    return _names(value, split) if isinstance(value, dict) else list(value)
+def _pairs_from_cells(
+    batch: pl.DataFrame, column: str, part: Part, split: str, pattern: str | None
+) -> Iterator[tuple[int, str]]:
+    """One column names each item's categories."""
+    if batch[column].dtype == pl.Binary:
+        batch = batch.with_columns(as_text(batch[column], part))
+    # In the log's own file, an item's cell comes again with each of its rows.
+    distinct = batch.unique(["#item", column], maintain_order=True)
+    for item, cell in zip(distinct["#item"], distinct[column].to_list(), strict=True):
+        for category in categories_in(cell, split, pattern):
+            yield item, category

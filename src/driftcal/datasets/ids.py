@@ -1,4 +1,7 @@
-"""IDs as opaque text, which still match when a file has been through a float or a spreadsheet."""
+"""IDs are opaque text, but a float or a spreadsheet may have changed them on the way.
+
+A change that loses nothing, such as 11 to 11.0, is undone. Any other gets a warning.
+"""
 
 from decimal import Decimal
 
@@ -8,78 +11,91 @@ from driftcal.errors import DriftcalError
 from driftcal.readers.notices import counted, note
 from driftcal.readers.values import as_text
 
-_WHOLE = r"^(-?(?:0|[1-9]\d*))\.0+$"
+#: Such as 11.0.
+_WHOLE_FLOAT = r"^(-?(?:0|[1-9]\d*))\.0+$"
+#: Such as 1.5.
 _FRACTION = r"^-?\d+\.\d*[1-9]\d*$"
-#: As R, Python and Java print a float, with every digit that it has.
-_EXACT_POWER = r"^[1-9](\.\d+)?e\+(0[5-9]|1[0-5])$|^[1-9]\.\d+E([7-9]|1[0-5])$"
-_ROUNDED_POWER = (
+#: Such as 1e+05 and 1.2345678E7. R, Python and Java print these with every digit.
+_EXACT_SCIENTIFIC = r"^[1-9](\.\d+)?e\+(0[5-9]|1[0-5])$|^[1-9]\.\d+E([7-9]|1[0-5])$"
+#: Such as a spreadsheet's 5.90123E+12, or 1.2e+17, which is too large for a float to be exact.
+_ROUNDED_SCIENTIFIC = (
     r"^[1-9]([.,]\d+)?E\+\d\d$|^[1-9](\.\d+)?e\+(1[6-9]|[23]\d)$|^[1-9]\.\d+[eE](1[6-9]|[23]\d)$"
 )
-_MONTHS = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_DATE = rf"^(\d\d?-{_MONTHS}|{_MONTHS}-\d\d)$"
+_MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+#: Such as 3-Feb, which a spreadsheet makes of 3-2.
+_DATE = rf"^(\d\d?-{_MONTH}|{_MONTH}-\d\d)$"
 _UUID = r"^(?i)\{?([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})\}?$"
+#: The start of a list or an object that was printed as text.
 _NESTED = r"""^\[\s*([\[{"']|\d+\s*[,\]])|^\{\s*["'][^"']*["']\s*:"""
 
 
 def of_column(column: pl.Series, source: object) -> pl.Series:
-    if (
-        column.dtype.is_float()
-        and (column.abs() > 2 ** (24 if column.dtype == pl.Float32 else 53)).any()
-    ):
-        note(
-            f"The IDs in '{column.name}' are floats too large to hold every digit, so different "
-            "ones may have become one. Export them as text or integers."
-        )
+    """Return a column of IDs as text, with a warning if its type may have merged some."""
+    if column.dtype.is_float():
+        largest_exact = 2**24 if column.dtype == pl.Float32 else 2**53
+        if (column.abs() > largest_exact).any():
+            note(
+                f"The IDs in '{column.name}' are floats too large to hold every digit, so "
+                "different ones may have become one. Export them as text or integers."
+            )
     return as_text(column, source)
 
 
 def restored(ids: pl.Series) -> pl.Series:
-    """11.0 as 11, and 1e+05 as 100000. Beside an ID such as 1.5, a point is part of the text."""
+    """Return 11.0 as 11 and 1e+05 as 100000, unless an ID like 1.5 shows that points are meant."""
     if ids.str.contains(_FRACTION).any():
         return ids
-    return _whole(ids)
+    return _floats_as_integers(ids)
 
 
-def _whole(ids: pl.Series) -> pl.Series:
-    powers = map(Decimal, spelled := ids.filter(ids.str.contains(_EXACT_POWER)).unique())
-    digits = {
-        one: f"{power:.0f}" for one, power in zip(spelled, powers, strict=True) if power % 1 == 0
-    }
-    return ids.replace(digits).str.replace(_WHOLE, "$1")
+def _floats_as_integers(ids: pl.Series) -> pl.Series:
+    integers = {}
+    for text in _matching(ids, _EXACT_SCIENTIFIC).unique():
+        number = Decimal(text)
+        if number % 1 == 0:
+            integers[text] = f"{number:.0f}"
+    return ids.replace(integers).str.replace(_WHOLE_FLOAT, "$1")
 
 
-def _key(ids: pl.Series) -> pl.Series:
-    uuids = ids.str.replace(_UUID, "$1$2$3$4$5").str.to_lowercase()
-    return uuids.zip_with(ids.str.contains(_UUID), _whole(ids).str.normalize("NFC"))
+def _matching(ids: pl.Series, pattern: str) -> pl.Series:
+    return ids.filter(ids.str.contains(pattern))
 
 
 class Matcher:
     """Finds the log's IDs in another file: as they are, or as the same number, UUID or word."""
 
     def __init__(self, known: pl.Series) -> None:
-        self.exact = known.alias("id").to_frame().with_row_index("place")
-        self.alike = self.exact.with_columns(_key(self.exact["id"])).unique("id", keep="none")
+        self._exact = known.alias("id").to_frame().with_row_index("position")
+        canonical = self._exact.with_columns(_canonical(self._exact["id"]))
+        # Known IDs that share a canonical form match only as they are.
+        self._canonical = canonical.unique("id", keep="none")
 
-    def positions(self, given: pl.Series) -> pl.Series:
-        """Each given ID's place among the known ones, or null."""
-
-        def found(ids: pl.Series, among: pl.DataFrame) -> pl.Series:
-            return (
-                ids.alias("id").to_frame().join(among, "id", "left", maintain_order="left")["place"]
-            )
-
-        places = found(given, self.exact)
-        if places.has_nulls():
-            places = places.fill_null(found(_key(given), self.alike))
-        return places.cast(pl.Int64).alias(given.name)
+    def positions(self, ids: pl.Series) -> pl.Series:
+        """Return each ID's position among the known ones, or null."""
+        positions = _look_up(ids, self._exact)
+        if positions.has_nulls():
+            positions = positions.fill_null(_look_up(_canonical(ids), self._canonical))
+        return positions.cast(pl.Int64).alias(ids.name)
 
 
-def positions(given: pl.Series, known: pl.Series) -> pl.Series:
-    return Matcher(known).positions(given)
+def positions(ids: pl.Series, known: pl.Series) -> pl.Series:
+    """Return each ID's position among the `known` ones, or null."""
+    return Matcher(known).positions(ids)
 
 
-def pieces(cells: pl.Series, separators: str) -> pl.Series:
-    """Each cell as the list of its pieces, less the brackets and quotes around them.
+def _look_up(ids: pl.Series, index: pl.DataFrame) -> pl.Series:
+    return ids.alias("id").to_frame().join(index, "id", "left", maintain_order="left")["position"]
+
+
+def _canonical(ids: pl.Series) -> pl.Series:
+    """Return one spelling for each UUID, each whole number and each accented letter."""
+    uuids = ids.str.replace(_UUID, "$1$2$3$4$5").str.to_lowercase()
+    others = _floats_as_integers(ids).str.normalize("NFC")
+    return uuids.zip_with(ids.str.contains(_UUID), others)
+
+
+def split_cells(cells: pl.Series, separators: str) -> pl.Series:
+    """Return each cell as the list of its pieces, less the brackets and quotes around them.
 
     `separators` is the inside of a regular expression's character class.
     """
@@ -88,45 +104,55 @@ def pieces(cells: pl.Series, separators: str) -> pl.Series:
 
 
 def check(ids: pl.Series, column: str, source: object) -> None:
-    """For distinct IDs. Those that a spreadsheet has changed cannot be restored, only reported."""
-
-    def like(pattern: str) -> pl.Series:
-        return ids.filter(ids.str.contains(pattern))
-
-    if len(nested := like(_NESTED)) > len(ids) / 2:
+    """Refuse distinct IDs that are mostly lists, and warn of any that a spreadsheet has damaged."""
+    nested = _matching(ids, _NESTED)
+    if len(nested) > len(ids) / 2:
         raise DriftcalError(
             f"{source}: the column '{column}' holds lists or nested objects, not single values, "
             f"such as {nested[0][:80]}. Export it with a row for each of them"
         )
-    long, dates = like(r"^[1-9]\d{15,}$"), like(_DATE)
-    is_cut = len(long) >= 5 and (long.str.contains(r"^\d{15}0+$").all() or _are_floats(long))
-    signs = {
-        "is in scientific notation, which drops digits": like(_ROUNDED_POWER),
-        "has lost its digits after the 15th or so": long if is_cut else long.clear(),
-        "has become a date": dates if len(dates) < len(ids) / 2 else dates.clear(),
-    }
-    for sign, ruined in signs.items():
-        if len(ruined):
+    for symptom, damaged in _damaged_ids(ids).items():
+        if len(damaged):
             note(
-                f"A spreadsheet or a float seems to have changed {counted(len(ruined), 'ID')} in "
-                f"'{column}' of {source}: '{ruined.sort()[0]}' {sign}. Different IDs may have "
+                f"A spreadsheet or a float seems to have changed {counted(len(damaged), 'ID')} in "
+                f"'{column}' of {source}: '{damaged.sort()[0]}' {symptom}. Different IDs may have "
                 "become one. Export them again, as text."
             )
 
 
-def _are_floats(long: pl.Series) -> bool:
-    """Beyond 10¹⁷, a float holds at most one whole number in 16."""
-    return all(
-        len(one) > 17 and int(float(one)) == int(one) for one in long.head(50) if len(one) < 300
+def _damaged_ids(ids: pl.Series) -> dict[str, pl.Series]:
+    """Return the IDs that look damaged, by their symptom in words."""
+    damaged = {"is in scientific notation, which drops digits": _matching(ids, _ROUNDED_SCIENTIFIC)}
+    long_numbers = _matching(ids, r"^[1-9]\d{15,}$")
+    if len(long_numbers) >= 5 and _are_rounded(long_numbers):  # Fewer might look so by chance.
+        damaged["has lost its digits after the 15th or so"] = long_numbers
+    dates = _matching(ids, _DATE)
+    if len(dates) < len(ids) / 2:  # If most IDs are dates, they are meant to be.
+        damaged["has become a date"] = dates
+    return damaged
+
+
+def _are_rounded(long_numbers: pl.Series) -> bool:
+    """Return whether all end in zeros after a spreadsheet's 15 digits, or all are exact floats."""
+    if long_numbers.str.contains(r"^\d{15}0+$").all():
+        return True
+    # Beyond 10¹⁷, a float holds at most one whole number in 16. Beyond 10³⁰⁸, it overflows.
+    sample = [digits for digits in long_numbers.head(50) if len(digits) < 300]
+    return all(len(digits) > 17 and int(float(digits)) == int(digits) for digits in sample)
+
+
+def check_zeros(
+    only_in_file: pl.Series, only_in_log: pl.Series, column: str, source: object
+) -> None:
+    """Warn of a file's IDs that differ from the log's by nothing but leading zeros."""
+    log_numbers = _matching(only_in_log, r"^\d+$").str.strip_chars_start("0")
+    file_numbers = _matching(only_in_file, r"^\d+$")
+    near_misses = file_numbers.filter(
+        file_numbers.str.strip_chars_start("0").is_in(log_numbers.implode())
     )
-
-
-def check_zeros(unmatched: pl.Series, known: pl.Series, column: str, source: object) -> None:
-    """`unmatched` are a file's IDs that the log lacks, and `known` the log's that it lacks."""
-    bare = known.filter(known.str.contains(r"^\d+$")).str.strip_chars_start("0")
-    digits = unmatched.filter(unmatched.str.contains(r"^\d+$"))
-    if len(near := digits.filter(digits.str.strip_chars_start("0").is_in(bare.implode()))):
+    if len(near_misses):
         note(
-            f"{counted(len(near), 'ID')} in '{column}' of {source}, such as '{near[0]}', would "
-            "match the log's but for leading zeros, which a spreadsheet drops. They stay unmatched."
+            f"{counted(len(near_misses), 'ID')} in '{column}' of {source}, such as "
+            f"'{near_misses[0]}', would match the log's but for leading zeros, which a spreadsheet "
+            "drops. They stay unmatched."
         )

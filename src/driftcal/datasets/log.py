@@ -1,4 +1,4 @@
-"""A dataset's events, with IDs as their places in sorted lists."""
+"""A dataset's events. A user or an item is a position in a sorted list of IDs."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,23 +14,28 @@ from driftcal.files import read_json, write_json
 
 @dataclass
 class Ids:
-    """The users' own IDs. Sorting them makes every position independent of the order of rows."""
+    """The IDs as text. Sorting them makes every position independent of the order of rows."""
 
+    #: A series named "user".
     users: pl.Series
+    #: A series named "item".
     items: pl.Series
 
     def save(self, path: Path) -> None:
-        lists = self.users.implode().alias("user"), self.items.implode().alias("item")
-        parquet.write(path, [pl.DataFrame(lists)])
+        """Write both lists, which differ in length, as the cells of a single row."""
+        row = pl.DataFrame({"user": self.users.implode(), "item": self.items.implode()})
+        parquet.write(path, [row])
 
     @classmethod
     def load(cls, path: Path) -> "Ids":
-        frame = parquet.read(path)
-        return cls(frame["user"][0].alias("user"), frame["item"][0].alias("item"))
+        row = parquet.read(path)
+        return cls(row["user"].item().alias("user"), row["item"].item().alias("item"))
 
 
 @dataclass
 class Log:
+    """A dataset's interactions, after cleaning and before any `prepare` step."""
+
     #: Columns user and item; time and rating if the log has them; part and line for messages.
     events: pl.LazyFrame
     ids: Ids
@@ -61,13 +66,16 @@ class Log:
 
     @classmethod
     def encode(cls, rows: pl.LazyFrame, summary: dict[str, Any]) -> "Log":
-        """From rows whose user and item are text."""
-        known = []
-        for name in ("user", "item"):
-            given = parquet.collect(rows.select(name).unique())[name]
-            names = restored(given)
-            known.append(names.unique().sort())
-            places = given.to_frame().with_columns(place=names.rank("dense") - 1).lazy()
-            rows = rows.join(places, on=name, maintain_order="left")
-            rows = rows.with_columns(pl.col("place").alias(name)).drop("place")
-        return cls(rows, Ids(*known), summary)
+        """Return the log of rows whose user and item are text."""
+        rows, users = _encode_column(rows, "user")
+        rows, items = _encode_column(rows, "item")
+        return cls(rows, Ids(users, items), summary)
+
+
+def _encode_column(rows: pl.LazyFrame, column: str) -> tuple[pl.LazyFrame, pl.Series]:
+    """Return the rows with positions in place of a column's IDs, and the sorted IDs."""
+    spellings = parquet.collect(rows.select(column).unique())[column]
+    ids = restored(spellings)  # Several spellings may give one ID.
+    positions = spellings.to_frame().with_columns(position=ids.rank("dense") - 1)
+    rows = rows.join(positions.lazy(), on=column, maintain_order="left")
+    return rows.with_columns(pl.col("position").alias(column)).drop("position"), ids.unique().sort()

@@ -1,4 +1,4 @@
-"""Where a named source's files are or will be."""
+"""Where the files of a named source, such as ml-1m, are or will be downloaded to."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -6,76 +6,107 @@ from typing import Any, NamedTuple
 from driftcal.config.base import as_list
 from driftcal.config.datasets import Categories, Dataset, Interactions
 from driftcal.config.sources import SOURCES, Published
+from driftcal.readers import folders
 from driftcal.readers.archives import TAR_ENDINGS
 from driftcal.readers.download import Download
-from driftcal.readers.folders import MissingFileError, below, chosen
+from driftcal.readers.folders import MissingFileError
 
 DOWNLOADS = Path("downloads")
 
 
 class Located(NamedTuple):
+    """A dataset's tables, with their paths."""
+
     interactions: Interactions | None
     categories: Categories | None
+    #: By path, the files that come from a download, whether or not they are there yet.
     downloads: dict[str, Download]
 
 
 def locate(dataset: Dataset) -> Located:
-    """A dataset's tables, with a named source's paths and columns filled in."""
+    """Return a dataset's tables, with a named source's paths and columns filled in."""
     if not dataset.source:
         return Located(dataset.interactions, dataset.categories, {})
     source = SOURCES[dataset.source]
-    downloads: dict[str, Download] = {}
-    copy = Path(dataset.path).expanduser() if dataset.path else None
-    if copy and not copy.exists():
-        raise MissingFileError(
-            f"no file or folder at {copy}, given as the copy of {dataset.source}"
-        )
-
-    def place(table: Published) -> dict[str, Any]:
-        if copy and copy.is_file() and table.url == source.interactions.url:
-            return {**table.settings, "path": copy}
-        home = DOWNLOADS / source.folder
-        if copy and (found := _find(table, copy if copy.is_dir() else copy.parent)):
-            return {**table.settings, "path": found}
-        target = _find(table, home) or home / table.file_name
-        if copy and copy.is_dir() and (table is source.interactions or not target.exists()):
-            wanted = [*filter(None, [table.file_name]), *_members(table)]
-            other_way = ", or leave path out to download it" if table.url else ""
-            raise MissingFileError(
-                f"{copy}, given as the copy of {dataset.source}, holds no {' or '.join(wanted)}. "
-                f"Put it there{other_way}"
-            )
-        if table.url and target == home / table.file_name:
-            url = f"{dataset.mirror.rstrip('/')}/{table.file_name}" if dataset.mirror else table.url
-            checksum = dataset.checksums.get(table.file_name, table.checksum)
-            downloads[str(target)] = Download(url, checksum, str(target))
-        elif not table.url and not _find(table, home):
-            raise MissingFileError(
-                f"{dataset.source} cannot be downloaded: put its "
-                f"{' or '.join(_members(table))} files, or their archive, in {home}, "
-                "or set the dataset's path"
-            )
-        return {**table.settings, "path": target}
-
-    log, categories = Interactions(**place(source.interactions)), dataset.categories
+    locator = _Locator(dataset, dataset.source)
+    interactions = Interactions(**locator.settings(source.interactions))
+    categories = dataset.categories
     if source.categories and not categories:
-        categories = Categories(**place(source.categories))
-    return Located(log, categories, downloads)
+        categories = Categories(**locator.settings(source.categories))
+    return Located(interactions, categories, locator.downloads)
+
+
+class _Locator:
+    """Looks for a source's tables: first in the user's copy, and then among the downloads."""
+
+    def __init__(self, dataset: Dataset, name: str) -> None:
+        self.dataset = dataset
+        self.name = name
+        self.source = SOURCES[name]
+        self.download_folder = DOWNLOADS / self.source.folder
+        self.downloads: dict[str, Download] = {}
+        self.copy = Path(dataset.path).expanduser() if dataset.path else None
+        if self.copy and not self.copy.exists():
+            raise MissingFileError(f"no file or folder at {self.copy}, given as the copy of {name}")
+
+    def settings(self, table: Published) -> dict[str, Any]:
+        """Return the table's settings with its path, and record a download if it comes from one."""
+        return {**table.settings, "path": self._in_copy(table) or self._in_downloads(table)}
+
+    def _in_copy(self, table: Published) -> Path | None:
+        if self.copy is None:
+            return None
+        if self.copy.is_dir():
+            return _find(table, self.copy)
+        # A single file is taken for the one that holds the log. Another may lie beside it.
+        if self.copy.is_file() and table.url == self.source.interactions.url:
+            return self.copy
+        return _find(table, self.copy.parent)
+
+    def _in_downloads(self, table: Published) -> Path:
+        existing = _find(table, self.download_folder)
+        target = self.download_folder / table.file_name
+        path = existing or target
+        # A folder that is given as the copy must hold the log, and never leads to a download.
+        is_log = table is self.source.interactions
+        if self.copy and self.copy.is_dir() and (is_log or not path.exists()):
+            raise self._missing_from_copy(table)
+        if not table.url and not existing:
+            raise MissingFileError(
+                f"{self.name} cannot be downloaded: put its {' or '.join(_members(table))} files, "
+                f"or their archive, in {self.download_folder}, or set the dataset's path"
+            )
+        if table.url and path == target:
+            mirror = self.dataset.mirror
+            url = f"{mirror.rstrip('/')}/{table.file_name}" if mirror else table.url
+            checksum = self.dataset.checksums.get(table.file_name, table.checksum)
+            self.downloads[str(target)] = Download(url, checksum, str(target))
+        return path
+
+    def _missing_from_copy(self, table: Published) -> MissingFileError:
+        names = [name for name in (table.file_name, *_members(table)) if name]
+        alternative = ", or leave path out to download it" if table.url else ""
+        return MissingFileError(
+            f"{self.copy}, given as the copy of {self.name}, holds no {' or '.join(names)}. "
+            f"Put it there{alternative}"
+        )
 
 
 def _members(table: Published) -> list[str]:
+    """Return the patterns for the table's files within the published archive."""
     return list(as_list(table.settings.get("member", [])))
 
 
 def _find(table: Published, folder: Path) -> Path | None:
-    """The published file in `folder`, packed or not, or `folder` if it holds its members."""
-    names = below(folder) if folder.is_dir() else []
+    """Return the published file in a folder, or the folder itself if it was unpacked there."""
+    names = folders.names_below(folder) if folder.is_dir() else []
+    is_unpacked = bool(folders.select(names, _members(table))) if _members(table) else False
     if table.url:
-        own = [table.file_name, table.file_name.removesuffix(".gz")]
-    elif chosen(names, _members(table)):
-        own = []
-    else:
-        own = [f"*{ending}" for ending in (".zip", *TAR_ENDINGS)]
-    if own and (found := chosen(names, own)):
-        return folder / found[0]
-    return folder if _members(table) and chosen(names, _members(table)) else None
+        patterns = [table.file_name, table.file_name.removesuffix(".gz")]
+    elif is_unpacked:
+        return folder
+    else:  # With no address, the archive's name is not known either.
+        patterns = [f"*{ending}" for ending in (".zip", *TAR_ENDINGS)]
+    if matches := folders.select(names, patterns):
+        return folder / matches[0]
+    return folder if is_unpacked else None

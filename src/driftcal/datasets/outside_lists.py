@@ -1,12 +1,12 @@
-"""Reading the top-k lists of an outside system."""
+"""Reading the top-k lists that another system made, from a table or from a TREC run."""
 
 from collections.abc import Iterator
-from typing import Any, NoReturn
 
 import polars as pl
 
-from driftcal.datasets import times, trec
-from driftcal.datasets.ids import pieces, positions
+from driftcal.config.outside_lists import ListsFile
+from driftcal.datasets import times, trec_runs
+from driftcal.datasets.ids import positions, split_cells
 from driftcal.datasets.log import Ids
 from driftcal.errors import DriftcalError
 from driftcal.readers import tables
@@ -15,96 +15,127 @@ from driftcal.readers.numbers import NumberReader
 from driftcal.readers.part import Part
 from driftcal.readers.values import as_text, without_missing, without_missing_times
 
-_SHAPE = "Lists need a row for each user and item"
+_SHAPE_ADVICE = "Lists need a row for each user and item"
 
 
-def read(table: Any, ids: Ids, zone: str) -> pl.DataFrame:
-    """Each list's rows in order, with the log's positions of users and items, or null."""
-    found: list[str] = []
+def read(table: ListsFile, ids: Ids, zone: str) -> pl.DataFrame:
+    """Return the columns user, time if the lists have one, and item, with each list in its order.
 
-    def refuse(row: dict[str, Any], problem: str) -> NoReturn:
-        raise DriftcalError(f"{found[row['part']]}, line {row['line']}: {problem}")
-
-    frames: list[pl.DataFrame] = []
-    try:
-        for part, frame in _table(table, zone) if table.user else _trec(table):
-            found.append(str(part))
-            frames.append(frame.with_columns(part=pl.lit(len(frames), pl.UInt32)))
-    except ShapeError as error:
-        raise DriftcalError(f"{error}. {_SHAPE}") from None
-    if not any(map(len, frames)):
-        raise DriftcalError(f"{table.path} holds no lists")
-    rows = pl.concat(frames)
+    Users and items are positions in the log, or null if it lacks them. An item that a list repeats
+    keeps its first place.
+    """
+    rows, parts = _read_rows(table, zone)
+    list_key = ["user"]
     if table.time:
-        rows = rows.with_columns(time=times.interpret(rows.lazy(), zone, table.time_format, refuse))
-    owner = ["user", "time"] if table.time else ["user"]
-    if table.rank and len(again := rows.filter(~pl.struct(*owner, "order").is_first_distinct())):
-        row = again.row(0, named=True)
-        hint = (
-            "" if table.time else ". If it holds lists of several dates, name their column as time"
-        )
-        refuse(row, f"the user '{row['user']}' has the rank {row['order']:.15g} twice{hint}")
+        rows = rows.with_columns(time=times.parse(rows.lazy(), zone, table.time_format, parts))
+        list_key.append("time")
+    if table.rank:
+        _refuse_repeated_ranks(rows, list_key, parts)
     if not table.user:
         # trec_eval ignores the rank, and orders equal scores by ID, the greatest first.
-        rows = trec.unescaped(rows.sort("item", descending=True), ids)
-    _refuse_whole_lists(rows["item"], ids.items, table.path)
-    for known in (ids.users, ids.items):
-        rows = rows.with_columns(_as_in_log(rows[known.name], known, table.path))
-    rows = rows.sort(*owner, "order", maintain_order=True).unique(
-        [*owner, "item"], keep="first", maintain_order=True
+        rows = trec_runs.undo_escapes(rows.sort("item", descending=True), ids)
+    _refuse_lists_in_cells(rows["item"], ids.items, table.path)
+    rows = rows.with_columns(
+        _spelled_as_in_log(rows["user"], ids.users, table.path),
+        _spelled_as_in_log(rows["item"], ids.items, table.path),
     )
-    rows = rows.with_columns(positions(rows[known.name], known) for known in (ids.users, ids.items))
-    return rows.select(*owner, "item")
+    rows = rows.sort(*list_key, "order", maintain_order=True)
+    rows = rows.unique([*list_key, "item"], keep="first", maintain_order=True)
+    rows = rows.with_columns(positions(rows["user"], ids.users), positions(rows["item"], ids.items))
+    return rows.select(*list_key, "item")
 
 
-def _as_in_log(given: pl.Series, known: pl.Series, path: str) -> pl.Series:
-    """The IDs in the log's spelling, where it has them, so that 7 and 7.0 sort and count as one."""
-    places = positions(given, known)
-    if places.null_count() == len(places):
-        raise DriftcalError(
-            f"no {known.name} of {path} is in the log. It has IDs like "
-            f"{given.unique(maintain_order=True).head(3).to_list()}, and the log has "
-            f"{known.head(3).to_list()}"
-        )
-    return known.gather(places).fill_null(given)
+def _read_rows(table: ListsFile, zone: str) -> tuple[pl.DataFrame, list[str]]:
+    """Return the rows, and the names that their `part` indexes. `order` rises down each list."""
+    if table.user and table.item:
+        batches = _table_batches(table, table.user, table.item, zone)
+    else:
+        batches = ((part, trec_runs.read(part, table)) for part in tables.parts(table))
+    frames: list[pl.DataFrame] = []
+    parts: list[str] = []
+    try:
+        for part, batch in batches:
+            frames.append(batch.with_columns(part=pl.lit(len(parts), pl.UInt32)))
+            parts.append(str(part))
+    except ShapeError as error:
+        raise DriftcalError(f"{error}. {_SHAPE_ADVICE}") from None
+    if all(frame.is_empty() for frame in frames):
+        raise DriftcalError(f"{table.path} holds no lists")
+    return pl.concat(frames), parts
 
 
-def _refuse_whole_lists(given: pl.Series, known: pl.Series, path: str) -> None:
-    """Refuse a file in which most cells are no item of the log, but hold several of them."""
-    cells = given.unique(maintain_order=True)
-    unknown = cells.filter(positions(cells, known).is_null())
-    known_pieces = pieces(unknown, r"\s,;|").list.eval(pl.element().is_in(known.implode()))
-    if len(lists := unknown.filter(known_pieces.list.sum() > 1)) > len(cells) / 2:
-        raise DriftcalError(
-            f"{path} has several items in one cell, such as {lists[0][:80]}. {_SHAPE}"
-        )
-
-
-def _table(table: Any, zone: str) -> Iterator[tuple[Part, pl.DataFrame]]:
+def _table_batches(
+    table: ListsFile, user: str, item: str, zone: str
+) -> Iterator[tuple[Part, pl.DataFrame]]:
     """Lists go by rank, or else by score, or else by the order of the rows."""
-    ordering = table.rank or table.score
-    wanted = list(dict.fromkeys(filter(None, (table.user, table.item, ordering, table.time))))
-    reader = NumberReader("rank" if table.rank else "score", table.decimal)
-    for part, batch in tables.batches(table, wanted):
-        batch = batch.drop_nulls([table.user, table.item])
+    order_column = table.rank or table.score
+    required = [column for column in (order_column, table.time) if column]
+    numbers = NumberReader("rank" if table.rank else "score", table.decimal)
+    for part, batch in tables.batches(table, list(dict.fromkeys([user, item, *required]))):
+        batch = batch.drop_nulls([user, item])
         if table.time:
             batch = batch.with_columns(without_missing_times(batch[table.time]))
-        for column in filter(None, (ordering, table.time)):
-            if len(empty := batch.filter(without_missing(batch[column]).is_null())):
-                place = f"{part}, line {empty['#line'][0]}"
-                raise DriftcalError(f"{place}: '{column}' is empty, or marked as missing")
-        order = reader.read(batch, ordering, part) if ordering else pl.zeros(len(batch), eager=True)
+        _refuse_missing_values(batch, required, part)
+        if table.rank:
+            order = numbers.read(batch, table.rank, part)
+        elif table.score:
+            order = -numbers.read(batch, table.score, part)
+        else:
+            order = pl.zeros(len(batch), eager=True)
         columns = [
-            as_text(batch[table.user], part).alias("user"),
-            as_text(batch[table.item], part).alias("item"),
-            (order if table.rank else -order).alias("order"),
+            as_text(batch[user], part).alias("user"),
+            as_text(batch[item], part).alias("item"),
+            order.alias("order"),
             batch["#line"].alias("line"),
         ]
         if table.time:
-            columns += times.stage(batch[table.time], zone, table.time_format).get_columns()
+            columns += times.stage(batch[table.time], zone, table.time_format)
         yield part, pl.DataFrame(columns)
-    reader.finish()
+    numbers.finish()
 
 
-def _trec(table: Any) -> Iterator[tuple[Part, pl.DataFrame]]:
-    return ((part, trec.read_run(part, table)) for part in tables.parts(table))
+def _refuse_missing_values(batch: pl.DataFrame, columns: list[str], part: Part) -> None:
+    for column in columns:
+        lines = batch["#line"].filter(without_missing(batch[column]).is_null())
+        if len(lines):
+            raise DriftcalError(
+                f"{part}, line {lines[0]}: '{column}' is empty, or marked as missing"
+            )
+
+
+def _refuse_repeated_ranks(rows: pl.DataFrame, list_key: list[str], parts: list[str]) -> None:
+    repeats = rows.filter(~pl.struct(*list_key, "order").is_first_distinct())
+    if repeats.is_empty():
+        return
+    row = repeats.row(0, named=True)
+    message = (
+        f"{parts[row['part']]}, line {row['line']}: the user '{row['user']}' has the rank "
+        f"{row['order']:.15g} twice"
+    )
+    if "time" not in list_key:
+        message += ". If it holds lists of several dates, name their column as time"
+    raise DriftcalError(message)
+
+
+def _refuse_lists_in_cells(items: pl.Series, known: pl.Series, path: str) -> None:
+    """Refuse a file in which most cells are no item of the log, but hold several of them."""
+    cells = items.unique(maintain_order=True)
+    unknown = cells.filter(positions(cells, known).is_null())
+    is_item = split_cells(unknown, r"\s,;|").list.eval(pl.element().is_in(known.implode()))
+    lists = unknown.filter(is_item.list.sum() > 1)
+    if len(lists) > len(cells) / 2:
+        raise DriftcalError(
+            f"{path} has several items in one cell, such as {lists[0][:80]}. {_SHAPE_ADVICE}"
+        )
+
+
+def _spelled_as_in_log(ids: pl.Series, known: pl.Series, path: str) -> pl.Series:
+    """Return IDs as the log spells them, if it has them, so that 7 and 7.0 count as one."""
+    log_positions = positions(ids, known)
+    if log_positions.is_null().all():
+        raise DriftcalError(
+            f"no {known.name} of {path} is in the log. It has IDs like "
+            f"{ids.unique(maintain_order=True).head(3).to_list()}, and the log has "
+            f"{known.head(3).to_list()}"
+        )
+    return known.gather(log_positions).fill_null(ids)

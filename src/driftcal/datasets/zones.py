@@ -1,70 +1,101 @@
-"""Between instants and a time zone's clocks, by Python's zoneinfo.
+"""Converting between instants and the wall-clock times of a time zone, by Python's zoneinfo.
 
 polars has a copy of the time-zone database built in, and it is not always of the same year.
 """
 
 import bisect
 import functools
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
-TIME, WALL = pl.Datetime("us", "UTC"), pl.Datetime("us")
-_FIRST, _LAST = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) for year in (1850, 2200))
+#: The type of an instant, and so of every time in a log.
+TIME = pl.Datetime("us", "UTC")
+#: The type of a wall-clock time, which has no zone.
+NAIVE_TIME = pl.Datetime("us")
+# Changes of the clocks are looked for between these two seconds.
+_FIRST_SECOND = int(datetime(1850, 1, 1, tzinfo=UTC).timestamp())
+_LAST_SECOND = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp())
 #: No zone has changed its clocks twice within so many seconds.
-_STEP = 3 * 86_400
+_STEP_SECONDS = 3 * 86_400
+
+
+def wall_clock(instants: pl.Expr, zone: str) -> pl.Expr:
+    """Return what the zone's clocks show at these instants."""
+    if zone == "UTC":
+        return instants.dt.replace_time_zone(None)
+    changes, offsets = _clock_changes(zone)
+    return _shifted(instants, changes, offsets).cast(NAIVE_TIME)
+
+
+def localized(wall_times: pl.Expr, zone: str) -> pl.Expr:
+    """Return wall-clock times as instants. A repeated hour is its first; a skipped one moves on."""
+    if zone == "UTC":
+        return wall_times.dt.replace_time_zone("UTC")
+    changes, offsets = _clock_changes(zone)
+    # On the wall clock, the old offset holds until the repeated or skipped hour is over.
+    wall_changes = changes + np.maximum(offsets[:-1], offsets[1:])
+    return _shifted(wall_times, wall_changes, -offsets).cast(TIME)
+
+
+def instant(text: str, zone: str, end_of_day: bool = False) -> datetime:
+    """Return a config's date or time in UTC. A bare date stands for its first or last instant."""
+    if "T" in text:
+        value = datetime.fromisoformat(text)
+    else:
+        value = datetime.combine(date.fromisoformat(text), time.max if end_of_day else time.min)
+    return value.replace(tzinfo=value.tzinfo or ZoneInfo(zone)).astimezone(UTC)
+
+
+def labelled(instants: pl.Series, zone: str) -> pl.Series:
+    """Return the same instants, to be shown in that zone if polars knows it."""
+    try:
+        return instants.dt.convert_time_zone(zone)
+    except pl.exceptions.ComputeError:
+        return instants
+
+
+class _ClockChanges(NamedTuple):
+    """A zone's history, in microseconds."""
+
+    #: The instants at which the clocks change.
+    instants: np.ndarray
+    #: The offsets from UTC before, between and after those.
+    offsets: np.ndarray
 
 
 @functools.cache
-def _changes(zone: str) -> tuple[np.ndarray, np.ndarray]:
-    """In microseconds: when the clocks change, and the offset before, between and after those."""
+def _clock_changes(zone: str) -> _ClockChanges:
+    """zoneinfo does not list a zone's changes, so they are found by steps and then by bisection."""
     rules = ZoneInfo(zone)
 
-    def offset(second: int) -> int:
-        return int(
-            (datetime.fromtimestamp(second, rules).utcoffset() or timedelta()).total_seconds()
-        )
+    def offset_at(second: int) -> int:
+        offset = datetime.fromtimestamp(second, rules).utcoffset() or timedelta()
+        return int(offset.total_seconds())
 
-    moments, offsets = [], [offset(_FIRST)]
-    for second in range(_FIRST, _LAST, _STEP):
-        if (now := offset(second)) != offsets[-1]:
-            since = range(second - _STEP, second + 1)
-            moments.append(since[bisect.bisect(since, False, key=lambda one: offset(one) == now)])
-            offsets.append(now)
-    return 10**6 * np.array(moments, np.int64), 10**6 * np.array(offsets, np.int64)
+    def first_second_with(offset: int, seconds: range) -> int:
+        return seconds[bisect.bisect_left(seconds, True, key=lambda at: offset_at(at) == offset)]
 
-
-def _moved(time: pl.Expr, limits: np.ndarray, by: np.ndarray) -> pl.Expr:
-    def move(values: pl.Series) -> pl.Series:
-        return values + by[np.searchsorted(limits, values.fill_null(0).to_numpy(), "right")]
-
-    count = time.dt.epoch("us")
-    return (
-        count.map_batches(move, pl.Int64, is_elementwise=True)
-        if len(limits)
-        else count + int(by[0])
-    )
+    changes, offsets = [], [offset_at(_FIRST_SECOND)]
+    for second in range(_FIRST_SECOND, _LAST_SECOND, _STEP_SECONDS):
+        offset = offset_at(second)
+        if offset != offsets[-1]:
+            changes.append(first_second_with(offset, range(second - _STEP_SECONDS, second + 1)))
+            offsets.append(offset)
+    return _ClockChanges(10**6 * np.array(changes, np.int64), 10**6 * np.array(offsets, np.int64))
 
 
-def wall_clock(time: pl.Expr, zone: str) -> pl.Expr:
-    if zone == "UTC":
-        return time.dt.replace_time_zone(None)
-    return _moved(time, *_changes(zone)).cast(WALL)
+def _shifted(times: pl.Expr, boundaries: np.ndarray, shifts: np.ndarray) -> pl.Expr:
+    """Return times as microseconds, each plus the shift of its interval between the boundaries."""
 
+    def shift(values: pl.Series) -> pl.Series:
+        intervals = np.searchsorted(boundaries, values.fill_null(0).to_numpy(), "right")
+        return values + shifts[intervals]
 
-def localized(naive: pl.Expr, zone: str) -> pl.Expr:
-    """Wall-clock times as instants. A repeated hour is its first, and a skipped one moves on."""
-    if zone == "UTC":
-        return naive.dt.replace_time_zone("UTC")
-    moments, offsets = _changes(zone)
-    return _moved(naive, moments + np.maximum(offsets[:-1], offsets[1:]), -offsets).cast(TIME)
-
-
-def labelled(time: pl.Series, zone: str) -> pl.Series:
-    """The same instants, to be shown in that zone if polars knows it."""
-    try:
-        return time.dt.convert_time_zone(zone)
-    except pl.exceptions.ComputeError:
-        return time
+    microseconds = times.dt.epoch("us")
+    if len(boundaries) == 0:
+        return microseconds + int(shifts[0])
+    return microseconds.map_batches(shift, pl.Int64, is_elementwise=True)

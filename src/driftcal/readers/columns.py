@@ -1,4 +1,7 @@
-"""Matching the column names of a config to those of a file."""
+"""Matching the column names of a config to those in a file's header.
+
+`source` is the file, as messages name it.
+"""
 
 import re
 import unicodedata
@@ -6,8 +9,11 @@ import unicodedata
 from driftcal.errors import DriftcalError
 from driftcal.readers.notices import first_few
 
+#: A header may lie below a title. It is looked for in so many lines.
+HEADER_SEARCH_LINES = 100
+#: An error lists at most so many of a file's columns.
 _MOST_LISTED = 60
-_NO_HEADER = ". If it has no header, name its columns in the setting columns"
+_NO_HEADER_ADVICE = ". If it has no header, name its columns in the setting columns"
 
 
 class ShapeError(DriftcalError):
@@ -15,28 +21,46 @@ class ShapeError(DriftcalError):
 
 
 def plain(name: str) -> str:
-    """A name without case, spacing or RecBole's type, so that `User ID` matches `user_id:token`."""
-    name = re.sub(r":(token|float)(_seq)?\b", "", unicodedata.normalize("NFKC", name).casefold())
+    """Return a column's name without case, spacing or RecBole's type.
+
+    `User ID` and `user_id:token` both become `userid`.
+    """
+    name = unicodedata.normalize("NFKC", name).casefold()
+    name = re.sub(r":(token|float)(_seq)?\b", "", name)
     return re.sub(r"[\s_-]+", "", name)
 
 
-def present(
-    wanted: list[str], found: list[str], file: object, required: bool = False
-) -> dict[str, int]:
-    """The place of each wanted column that the file has."""
-    known = set(map(plain, found))
-    return {name: find(name, found, file) for name in wanted if required or plain(name) in known}
+def are_same_names(first: list[str], second: list[str]) -> bool:
+    return [plain(name) for name in first] == [plain(name) for name in second]
 
 
-def find(wanted: str, found: list[str], file: object, advice: str = _NO_HEADER) -> int:
-    """The column's place. `advice` ends the error that says that the file lacks it."""
-    places = [place for place, name in enumerate(found) if name.strip() == wanted.strip()]
-    places = places or [place for place, name in enumerate(found) if plain(name) == plain(wanted)]
-    if len(places) > 1:
-        raise DriftcalError(f"{file} has {len(places)} columns named '{wanted}'; rename one")
-    if not places:
-        listed = first_few([f"'{name.strip()}'" for name in found], _MOST_LISTED)
-        if plain(outer := re.split(r"[.\[]", wanted)[0]) in map(plain, found):
-            advice = f". A field within '{outer}' cannot be named: export it as a column of its own"
-        raise ShapeError(f"{file} has no column '{wanted}'. Its columns are: {listed}{advice}")
-    return places[0]
+def find(wanted: str, header: list[str], source: object, advice: str = _NO_HEADER_ADVICE) -> int:
+    """Return a column's index in the header. An exact match wins over one of `plain` names.
+
+    If there is no such column, the error ends with `advice`.
+    """
+    indices = [index for index, name in enumerate(header) if name.strip() == wanted.strip()]
+    if not indices:
+        indices = [index for index, name in enumerate(header) if plain(name) == plain(wanted)]
+    if len(indices) > 1:
+        raise DriftcalError(f"{source} has {len(indices)} columns named '{wanted}'; rename one")
+    if not indices:
+        raise _missing_column(wanted, header, source, advice)
+    return indices[0]
+
+
+def find_present(wanted: list[str], header: list[str], source: object) -> dict[str, str]:
+    """Return the header's spelling of each wanted column, leaving out those that it lacks."""
+    plain_names = set(map(plain, header))
+    return {
+        name: header[find(name, header, source)] for name in wanted if plain(name) in plain_names
+    }
+
+
+def _missing_column(wanted: str, header: list[str], source: object, advice: str) -> ShapeError:
+    """Return the error for a column that is not in the header."""
+    listed = first_few([f"'{name.strip()}'" for name in header], _MOST_LISTED)
+    outer = re.split(r"[.\[]", wanted)[0]  # Of order.sku or order[0], it is order.
+    if plain(outer) in map(plain, header):
+        advice = f". A field within '{outer}' cannot be named: export it as a column of its own"
+    return ShapeError(f"{source} has no column '{wanted}'. Its columns are: {listed}{advice}")

@@ -1,30 +1,36 @@
-"""What a reader skipped or doubts, for whoever asked for the table."""
+"""Warnings about the data. They are collected, so that a job can save them with its results."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-_taken: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+_warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
 
 @contextmanager
 def collected() -> Iterator[list[str]]:
-    notices: list[str] = []
-    token = _taken.set(notices)
+    """Yield a list that receives the warnings which `note` is given inside the block."""
+    warnings: list[str] = []
+    token = _warnings.set(warnings)
     try:
-        yield notices
+        yield warnings
     finally:
-        _taken.reset(token)
+        _warnings.reset(token)
 
 
-def note(text: str) -> None:
-    """A table is often opened more than once, and each notice is given once."""
-    if (notices := _taken.get()) is not None and text not in notices:
-        notices.append(text)
+def note(warning: str) -> None:
+    """Add a warning to the innermost `collected` list, if there is one.
+
+    A repeat is dropped, since a table is often opened more than once.
+    """
+    warnings = _warnings.get()
+    if warnings is not None and warning not in warnings:
+        warnings.append(warning)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Return a phrase such as '1 row' or '1,200 rows'."""
+    return f"{count} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def first_few(words: list[str], most: int) -> str:

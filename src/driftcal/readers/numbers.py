@@ -1,6 +1,4 @@
-"""Reading a column of numbers, batch by batch, whichever mark they have for decimals."""
-
-from dataclasses import dataclass
+"""Reading a column of numbers, whether their decimal mark is a point or a comma."""
 
 import polars as pl
 
@@ -8,59 +6,78 @@ from driftcal.errors import DriftcalError
 from driftcal.readers.part import Part
 from driftcal.readers.values import as_text, without_missing
 
+#: A number such as 1,234, whose comma may mark decimals or thousands.
+_AMBIGUOUS = r"^-?[1-9]\d{0,2},\d{3}$"
+
+
+class NumberReader:
+    """Reads one column. Call `read` with each batch, and then `finish`.
+
+    `noun` is what messages call a value, such as "rating". `decimal` is the config's decimal mark.
+    Without one, a comma is a decimal mark if some value, such as 4,5, can mean nothing else.
+    """
+
+    def __init__(self, noun: str, decimal: str | None) -> None:
+        self.noun = noun
+        self.decimal = decimal
+        self._has_decimal_comma = False
+        #: Where the first value like 1,234 is, in the words of a message.
+        self._first_ambiguous: str | None = None
+
+    def read(self, batch: pl.DataFrame, column: str, part: Part) -> pl.Series:
+        """Return the column as floats. A missing value is null, and any other text is an error."""
+        cells = without_missing(batch[column])
+        if cells.dtype.is_integer() or cells.dtype in (pl.Float64, pl.Boolean):
+            numbers = cells.cast(pl.Float64)
+        else:
+            numbers = self._by_way_of_text(cells, batch["#line"], part)
+        unreadable = batch.filter(cells.is_not_null() & ~numbers.is_finite().fill_null(False))
+        if len(unreadable):
+            value = str(unreadable[column][0])
+            raise DriftcalError(
+                f"{part}, line {unreadable['#line'][0]}: the {self.noun} '{value}' is not a "
+                f"number{self._hint(value)}"
+            )
+        return numbers
+
+    def finish(self) -> None:
+        """Refuse a column in which no value has shown what its commas mean."""
+        if self._first_ambiguous and not self._has_decimal_comma:
+            raise DriftcalError(
+                f"{self._first_ambiguous} may be a decimal or thousands. Set decimal: ',' or "
+                "decimal: '.'"
+            )
+
+    def _by_way_of_text(self, cells: pl.Series, lines: pl.Series, part: Part) -> pl.Series:
+        """Float32 comes this way too, so that its 0.9 is not just below a threshold of 0.9."""
+        text = as_text(cells, part)
+        # A column of a numeric type has a decimal point, whatever the setting says.
+        if self.decimal and not cells.dtype.is_numeric():
+            text = _without_thousands(text, mark="," if self.decimal == "." else ".")
+        else:
+            self._observe_commas(text, lines, part)
+        return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+    def _observe_commas(self, text: pl.Series, lines: pl.Series, part: Part) -> None:
+        is_ambiguous = text.str.contains(_AMBIGUOUS)
+        if (text.str.contains(",", literal=True) & ~is_ambiguous).any():
+            self._has_decimal_comma = True
+        if self._first_ambiguous is None and is_ambiguous.any():
+            row = is_ambiguous.arg_true()[0]
+            self._first_ambiguous = f"{part}, line {lines[row]}: the {self.noun} '{text[row]}'"
+
+    def _hint(self, value: str) -> str:
+        if self.decimal and ("," in value or "." in value):
+            return f" with decimal: '{self.decimal}'"
+        if "," in value and "." in value:
+            return ". With marks for thousands, set decimal"
+        return ""
+
 
 def _without_thousands(text: pl.Series, mark: str) -> pl.Series:
-    """Null where the mark does not stand between thousands, so that 4.5 never becomes 45."""
+    """Remove the mark for thousands. A misplaced one gives null, so that 4.5 never becomes 45."""
     is_grouped = text.str.contains(
         rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{2,3}})*[{mark}]\d{{3}}(\D|$)"
     )
     is_misplaced = text.str.contains(mark, literal=True) & ~is_grouped
     return text.str.replace_all(mark, "", literal=True).set(is_misplaced.fill_null(False), None)
-
-
-@dataclass
-class NumberReader:
-    #: What a value is called in messages.
-    noun: str
-    decimal: str | None
-    _doubt: str = ""
-    _has_decimal_comma: bool = False
-
-    def read(self, batch: pl.DataFrame, column: str, part: Part) -> pl.Series:
-        given = without_missing(batch[column])
-        if given.dtype.is_integer() or given.dtype in (pl.Float64, pl.Boolean):
-            numbers = given.cast(pl.Float64)
-        else:
-            # By way of text, a float32 0.9 stays at the threshold 0.9 and not just below it.
-            text = as_text(given, part)
-            # A column of a numeric type has a decimal point, whatever the setting says.
-            if self.decimal and not given.dtype.is_numeric():
-                text = _without_thousands(text, "," if self.decimal == "." else ".")
-            else:
-                self._note_commas(batch, text, part)
-            numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        unread = batch.filter(given.is_not_null() & ~numbers.is_finite().fill_null(False))
-        if len(unread):
-            value = str(unread[column][0])
-            hint = ""
-            if self.decimal and {",", "."} & set(value):
-                hint = f" with decimal: '{self.decimal}'"
-            elif {",", "."} <= set(value):
-                hint = ". With marks for thousands, set decimal"
-            place = f"{part}, line {unread['#line'][0]}"
-            raise DriftcalError(f"{place}: the {self.noun} '{value}' is not a number{hint}")
-        return numbers
-
-    def _note_commas(self, batch: pl.DataFrame, text: pl.Series, part: Part) -> None:
-        """1,234 is ambiguous unless some other value, such as 4,5, shows what a comma means."""
-        either = text.str.contains(r"^-?[1-9]\d{0,2},\d{3}$")
-        self._has_decimal_comma |= (text.str.contains(",", literal=True) & ~either).any()
-        if not self._doubt and either.any():
-            at = either.arg_true()[0]
-            self._doubt = f"{part}, line {batch['#line'][at]}: the {self.noun} '{text[at]}'"
-
-    def finish(self) -> None:
-        if self._doubt and not self._has_decimal_comma:
-            raise DriftcalError(
-                f"{self._doubt} may be a decimal or thousands. Set decimal: ',' or decimal: '.'"
-            )

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import numpy as np
@@ -11,20 +10,54 @@ import polars as pl
 
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
-from driftcal.readers.columns import present
-from driftcal.readers.formats.parquet import BATCH_ROWS, plain_column
+from driftcal.readers.arrow_types import to_series
+from driftcal.readers.columns import find_present
+from driftcal.readers.formats.parquet import BATCH_ROWS
 from driftcal.readers.notices import counted, note
 from driftcal.readers.part import Part
 
-# With one worker the rows come in the same order every time.
-_ENGINE = {
+if TYPE_CHECKING:
+    import pyarrow
+    from deltalake import DeltaTable
+
+# A Delta table is a folder, which `lakehouse` recognises by its log.
+SUFFIXES: tuple[str, ...] = ()
+MAGIC: bytes | None = None
+
+_QUERY_SETTINGS = {
+    # With one worker, the rows come in the same order every time.
     "datafusion.execution.target_partitions": "1",
     "datafusion.execution.batch_size": str(BATCH_ROWS),
 }
 
 
+def header(part: Part, table: Table, expected: list[str]) -> list[str]:
+    with _open(part) as delta:
+        return _column_names(delta)
+
+
+def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:
+    """Yield the current rows. `#line` is a row's number in the order that deltalake reads them."""
+    with _open(part) as delta:
+        stored_names = find_present(wanted, _column_names(delta), part)
+        to_read = set(stored_names.values())
+        partitions = _selected_partitions(delta, part, table)
+        if partitions is not None:
+            to_read.update(partitions.columns)
+        first_row = 1
+        # If the table has none of the wanted columns, any other gives the number of rows.
+        for batch in _query(delta, list(to_read) or _column_names(delta)[:1]):
+            rows = _to_frame(batch)
+            rows = rows.with_columns(pl.Series("#line", first_row + np.arange(len(batch))))
+            first_row += len(batch)
+            if partitions is not None:
+                rows = _within(rows, partitions)
+            columns = [rows[stored].alias(name) for name, stored in stored_names.items()]
+            yield rows.select("#line", *columns)
+
+
 @contextmanager
-def _opened(part: Part) -> Iterator[Any]:
+def _open(part: Part) -> Iterator["DeltaTable"]:
     import pyarrow
     from deltalake import DeltaTable
     from deltalake.exceptions import DeltaError
@@ -35,65 +68,56 @@ def _opened(part: Part) -> Iterator[Any]:
         raise DriftcalError(f"cannot read the Delta table {part}: {error}") from None
 
 
-def header(part: Part, table: Table, expected: list[str]) -> list[str]:
-    with _opened(part) as delta:
-        return [field.name for field in delta.schema().fields]
+def _column_names(delta: "DeltaTable") -> list[str]:
+    return [field.name for field in delta.schema().fields]
 
 
-def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:
-    """`#line` is the row's number in the order in which deltalake reads the table."""
+def _query(delta: "DeltaTable", columns: list[str]) -> "pyarrow.RecordBatchReader":
     import pyarrow
     from deltalake import QueryBuilder
 
-    with _opened(part) as delta:
-        stored = [field.name for field in delta.schema().fields]
-        names = {name: stored[place] for name, place in present(wanted, stored, part).items()}
-        partitions = _selected_partitions(delta, part, table)
-        needed = {*names.values(), *([] if partitions is None else partitions.columns)}
-        quoted = ", ".join('"' + name.replace('"', '""') + '"' for name in needed or stored[:1])
-        rows = QueryBuilder(_ENGINE).register("rows", delta).execute(f"select {quoted} from rows")
-        start = 1
-        for batch in pyarrow.RecordBatchReader.from_stream(rows):
-            frame = _plain(batch).with_columns(pl.Series("#line", np.arange(len(batch)) + start))
-            start += len(batch)
-            if partitions is not None:
-                frame = frame.join(
-                    partitions, partitions.columns, "semi", nulls_equal=True, maintain_order="left"
-                )
-            yield frame.select("#line", *(frame[own].alias(name) for name, own in names.items()))
+    quoted = ", ".join('"' + name.replace('"', '""') + '"' for name in columns)
+    builder = QueryBuilder(_QUERY_SETTINGS).register("rows", delta)
+    return pyarrow.RecordBatchReader.from_stream(builder.execute(f"select {quoted} from rows"))
 
 
-def _plain(rows: Any) -> pl.DataFrame:
-    return pl.DataFrame(
-        {field.name: plain_column(rows[field.name], field) for field in rows.schema}
+def _to_frame(rows: "pyarrow.RecordBatch | pyarrow.Table") -> pl.DataFrame:
+    return pl.DataFrame({field.name: to_series(rows[field.name], field) for field in rows.schema})
+
+
+def _within(rows: pl.DataFrame, partitions: pl.DataFrame) -> pl.DataFrame:
+    """Return the rows that lie in these partitions."""
+    return rows.join(
+        partitions, partitions.columns, "semi", nulls_equal=True, maintain_order="left"
     )
 
 
-def _selected_partitions(delta: Any, part: Part, table: Table) -> pl.DataFrame | None:
-    """The values of the partitions that the path selects, or None if it selects all of them."""
+def _selected_partitions(delta: "DeltaTable", part: Part, table: Table) -> pl.DataFrame | None:
+    """Return the values of the partitions that the config's path selects, or None for all."""
     import pyarrow
 
+    # The log has an add action for each current file, with its path and its partition's values.
     actions = pyarrow.table(delta.get_add_actions(flatten=True))
     current = [(part.path / unquote(path)).resolve() for path in actions["path"].to_pylist()]
     selected = {path.resolve() for path in part.delta_files}
-    if unlisted := sum(path.suffix == ".parquet" for path in selected - set(current)):
-        files = counted(unlisted, "file")
+    outdated = [path for path in selected - set(current) if path.suffix == ".parquet"]
+    if outdated:
+        files = counted(len(outdated), "file")
         note(f"Skipped {files} that the Delta log of {part} does not list as current.")
-    # A file that is gone counts as selected, so that deltalake reports it.
-    left_out = [path not in selected and _lies_in(path, part.path) for path in current]
-    if not any(left_out):
+    # A file that is gone does not count as left out, so that deltalake reports it.
+    is_left_out = [
+        path not in selected and path.is_relative_to(part.path) and path.exists()
+        for path in current
+    ]
+    if not any(is_left_out):
         return None
     if columns := delta.metadata().partition_columns:
-        values = _plain(actions.select([f"partition.{name}" for name in columns]))
+        values = _to_frame(actions.select([f"partition.{name}" for name in columns]))
         values.columns = columns
-        chosen = values.filter([path in selected for path in current]).unique()
-        if values.filter(left_out).join(chosen, columns, "semi", nulls_equal=True).is_empty():
-            return chosen
+        partitions = values.filter([path in selected for path in current]).unique()
+        if _within(values.filter(is_left_out), partitions).is_empty():
+            return partitions
     raise DriftcalError(
         f"{table.path} selects only some files of the Delta table {part}. Name the table's folder, "
         "or whole partitions of it"
     )
-
-
-def _lies_in(file: Path, folder: Path) -> bool:
-    return file.is_relative_to(folder) and file.exists()

@@ -8,87 +8,102 @@ import polars as pl
 
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError, suggest
-from driftcal.readers.columns import plain, present
+from driftcal.readers.columns import HEADER_SEARCH_LINES, are_same_names, find, plain
 from driftcal.readers.formats.spreadsheet.date_systems import USUAL_DAY_ZERO, day_zero
 from driftcal.readers.part import Part
-from driftcal.readers.text import HEAD_LINES, open_bytes
+from driftcal.readers.text import open_bytes
+
+SUFFIXES: tuple[str, ...] = (".xlsx", ".xlsm", ".xls", ".ods")
+MAGIC: bytes | None = None
 
 
-class Sheet(NamedTuple):
+class _Sheet(NamedTuple):
     title: str
-    names: list[str]
-    #: Columns named by their place, and `#line`.
+    header: list[str]
+    #: The rows below the header. Their columns are `#line`, and then "0", "1" and so on.
     rows: pl.DataFrame
-    #: How many of the expected names it has.
-    fit: int
+    #: How many of the expected names its header has.
+    matches: int
 
 
-def _sheets(part: Part, table: Table, expected: list[str]) -> list[Sheet]:
-    """Those that `sheet` names or, without it, the one that has the columns."""
-    import fastexcel
+def header(part: Part, table: Table, expected: list[str]) -> list[str]:
+    return _selected_sheets(part, table, expected)[0].header
 
-    try:
-        with open_bytes(part) as stream:
-            book = fastexcel.read_excel(stream.read())
-        titles = [
-            one for one in book.sheet_names if fnmatch(one.lower(), (table.sheet or "*").lower())
-        ]
-        cells = (
-            book.load_sheet(one, header_row=None, skip_rows=0, dtypes="string") for one in titles
-        )
-        sheets = [_sheet(one.name, one.to_polars(), table, expected) for one in cells if one.width]
-    except fastexcel.FastExcelError as error:
-        raise DriftcalError(f"cannot read {part} as a spreadsheet: {error}") from None
-    if not titles:
-        raise DriftcalError(
-            f"{part} has no sheet '{table.sheet}'. {suggest(table.sheet or '', book.sheet_names)}"
-        )
-    if not sheets:
-        raise DriftcalError(f"{part} has nothing on its sheet {titles[0]}")
+
+def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:
+    """Yield one batch for each sheet. `#line` is the row number that a spreadsheet shows."""
+    for sheet in _selected_sheets(part, table, wanted):
+        source = f"{part} ({sheet.title})"
+        indices = {name: find(name, sheet.header, source) for name in wanted}
+        columns = [pl.col(str(index)).alias(name) for name, index in indices.items()]
+        yield _in_usual_date_system(sheet.rows.select("#line", *columns), part, table)
+
+
+def _selected_sheets(part: Part, table: Table, expected: list[str]) -> list[_Sheet]:
+    """Return the sheets that the setting `sheet` names or, without it, the one with the columns."""
+    sheets = [
+        _split_at_header(title, cells, table, expected)
+        for title, cells in _read_cells(part, table.sheet).items()
+    ]
     if table.sheet:
         return sheets
-    best = [one for one in sheets if one.fit == max(sheet.fit for sheet in sheets)]
-    if len(best) > 1 and best[0].fit:
+    most_matches = max(sheet.matches for sheet in sheets)
+    best = [sheet for sheet in sheets if sheet.matches == most_matches]
+    if len(best) > 1 and most_matches > 0:
         raise DriftcalError(
             f"{part} has some or all of the named columns on several sheets: "
-            f"{', '.join(one.title for one in best)}. "
+            f"{', '.join(sheet.title for sheet in best)}. "
             "Set sheet to one of them, or to a pattern such as '*' for all"
         )
     return best[:1]
 
 
-def _sheet(title: str, cells: pl.DataFrame, table: Table, expected: list[str]) -> Sheet:
-    """The header is the first row with the most `expected` names."""
-    cells = cells.rename(dict(zip(cells.columns, map(str, range(cells.width)), strict=True)))
-    rows = cells.with_row_index("#line", 1).filter(
-        pl.any_horizontal(pl.exclude("#line").str.strip_chars() != "")
-    )
-    head = [[cell or "" for cell in row[1:]] for row in rows.head(HEAD_LINES).iter_rows()] or [[]]
-    wanted = set(map(plain, expected))
-    fits = [len(wanted & set(map(plain, row))) for row in head]
-    if table.columns:
-        repeats_names = list(map(plain, head[0])) == list(map(plain, table.columns))
-        return Sheet(title, table.columns[: cells.width], rows[int(repeats_names) :], 1)
-    first = fits.index(max(fits))
-    return Sheet(title, head[first], rows[first + 1 :], fits[first])
+def _read_cells(part: Part, pattern: str | None) -> dict[str, pl.DataFrame]:
+    """Return, by title, the cells of each sheet that matches the pattern and is not empty."""
+    import fastexcel
 
-
-def header(part: Part, table: Table, expected: list[str]) -> list[str]:
-    return _sheets(part, table, expected)[0].names
-
-
-def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:
-    for sheet in _sheets(part, table, wanted):
-        places = present(wanted, sheet.names, f"{part} ({sheet.title})", required=True)
-        rows = sheet.rows.select(
-            "#line", *(pl.col(str(at)).alias(name) for name, at in places.items())
+    cells_by_title = {}
+    try:
+        with open_bytes(part) as stream:
+            workbook = fastexcel.read_excel(stream.read())
+        titles = workbook.sheet_names
+        if pattern:
+            titles = [title for title in titles if fnmatch(title.lower(), pattern.lower())]
+        for title in titles:
+            sheet = workbook.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+            if sheet.width:
+                cells_by_title[title] = sheet.to_polars()
+    except fastexcel.FastExcelError as error:
+        raise DriftcalError(f"cannot read {part} as a spreadsheet: {error}") from None
+    if not titles:
+        raise DriftcalError(
+            f"{part} has no sheet '{pattern}'. {suggest(pattern or '', workbook.sheet_names)}"
         )
-        yield _in_usual_date_system(rows, part, table)
+    if not cells_by_title:
+        raise DriftcalError(f"{part} has nothing on its sheet {titles[0]}")
+    return cells_by_title
+
+
+def _split_at_header(title: str, cells: pl.DataFrame, table: Table, expected: list[str]) -> _Sheet:
+    """The header is the first row with the most `expected` names, unless the config gives one."""
+    cells = cells.rename({name: str(index) for index, name in enumerate(cells.columns)})
+    is_filled = pl.any_horizontal(pl.exclude("#line").str.strip_chars() != "")
+    rows = cells.with_row_index("#line", 1).filter(is_filled)
+    top = rows.head(HEADER_SEARCH_LINES).drop("#line").fill_null("")
+    top_rows = [list(row) for row in top.iter_rows()] or [[]]
+    if table.columns:
+        if are_same_names(top_rows[0], table.columns):
+            rows = rows[1:]
+        return _Sheet(title, table.columns[: cells.width], rows, matches=1)
+    expected_names = set(map(plain, expected))
+    matches = [len(expected_names & set(map(plain, row))) for row in top_rows]
+    index = matches.index(max(matches))
+    return _Sheet(title, top_rows[index], rows[index + 1 :], matches[index])
 
 
 def _in_usual_date_system(rows: pl.DataFrame, part: Part, table: Table) -> pl.DataFrame:
-    """The rows with their day numbers counted from the day that `time_format: excel` assumes."""
-    column = getattr(table, "time", "")
+    """Return the rows with day numbers counted from the day that `time_format: excel` assumes."""
+    column = getattr(table, "time", "")  # Only some kinds of table have a time.
     if getattr(table, "time_format", None) != "excel" or column not in rows.columns:
         return rows
     with open_bytes(part) as stream:
