@@ -1,3 +1,5 @@
+"""The ways in which a file can give the categories of items."""
+
 import numpy as np
 import polars as pl
 import pytest
@@ -35,9 +37,8 @@ def test_every_form_gives_the_same_distribution(tmp_path, content, settings):
 
 
 def test_a_list_column_with_integer_ids(tmp_path):
-    pl.DataFrame({"item": [1, 2, 3], "tags": [["a", "b"], ["b"], None]}).write_parquet(
-        tmp_path / "t.parquet"
-    )
+    rows = pl.DataFrame({"item": [1, 2, 3], "tags": [["a", "b"], ["b"], None]})
+    rows.write_parquet(tmp_path / "t.parquet")
     np.testing.assert_array_equal(shares(tmp_path / "t.parquet"), EXPECTED)
 
 
@@ -56,8 +57,8 @@ def test_an_accent_matches_however_it_is_stored(tmp_path):
     path = tmp_path / "tags.csv"
     path.write_text("item,tags\nCafe\u0301,a\ntea,b\n", encoding="utf-8")
     table = Categories(path=path, item="item", category="tags")
-    found = categories.read(table, pl.Series("item", ["Cafe", "Caf\u00e9", "tea"]))
-    np.testing.assert_array_equal(found.toarray(), [[0, 0], [1, 0], [0, 1]])
+    matrix = categories.read(table, pl.Series("item", ["Cafe", "Caf\u00e9", "tea"]))
+    np.testing.assert_array_equal(matrix.toarray(), [[0, 0], [1, 0], [0, 1]])
 
 
 @pytest.mark.parametrize("content", ["item,tags\n", "item,tags\n,a\n,b\n"])

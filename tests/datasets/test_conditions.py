@@ -1,3 +1,5 @@
+"""The rows that `where` and missing values remove, and how they are counted."""
+
 import pytest
 from support.logs import events, loaded, read
 
@@ -22,6 +24,7 @@ c;v;2024-01-03;0
         ({"Quantity": {"below": 2, "not": [0]}}, "POST y z"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.* is blank")
 def test_rows_are_kept_by_bounds_and_exceptions(tmp_path, where, items):
     kept = events(read(tmp_path / "orders.csv", ORDERS, where=where))
     assert sorted(kept["item"]) == items.split()
@@ -79,10 +82,23 @@ def test_a_filter_that_leaves_nothing_shows_the_columns_values(tmp_path):
         read(tmp_path / "log.csv", FLAGGED, time=None, where={"event": ["bye"]})
 
 
+@pytest.mark.filterwarnings("ignore:.* is blank")
+def test_rows_with_gaps_and_other_events_are_counted(tmp_path):
+    content = (
+        "user,item,time,event\na,x,2020-01-01,Purchase\n,x,2020-01-01,purchase\n"
+        "a,,2020-01-01,purchase\nb,x,,purchase\nc,x,2020-01-01,refund\n"
+    )
+    data = read(tmp_path / "log.csv", content, where={"event": ["purchase"]})
+    assert events(data)["user"].to_list() == ["a"]
+    assert {step["step"]: step["removed"] for step in data.log.summary["steps"]} == {
+        "read": 0, "where event: purchase": 1, "no user": 1, "no item": 1, "no time": 1,
+    }  # fmt: skip
+
+
 def test_blanks_are_counted_among_the_rows_that_other_filters_left(tmp_path):
     rows = [f"{number},x,buy" for number in range(9)] + ["9,x,view"]
     text = "\n".join(["user,item,event", ",x,buy", *rows])
     assert "blank" not in loaded(tmp_path / "log.csv", text, time=None)[1]
-    notices = loaded(tmp_path / "log.csv", time=None, where={"event": ["buy"]})[1]
-    assert "'user' is blank in 1 of the 10 rows that other filters left (10%)" in notices
-    assert "0000-00-00" not in notices
+    warnings = loaded(tmp_path / "log.csv", time=None, where={"event": ["buy"]})[1]
+    assert "'user' is blank in 1 of the 10 rows that other filters left (10%)" in warnings
+    assert "0000-00-00" not in warnings

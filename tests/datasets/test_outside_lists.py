@@ -27,7 +27,7 @@ def read(path, text, users, items, **settings):
 
 def test_equal_scores_are_ordered_as_by_trec_eval(tmp_path):
     scores = {"a": 1.0, "z": 1.0, "B": 1.0, "10": 0.0, "9": -0.0, "m": 2.0}
-    run = "".join(f"u Q0 {item} {n} {score} t\n" for n, (item, score) in enumerate(scores.items()))
+    run = "".join(f"u Q0 {item} {rank} {scores[item]} t\n" for rank, item in enumerate(scores))
     order = [item for _, item in read(tmp_path / "a.run", run, ["u"], scores)]
     assert order == ["m", "z", "a", "B", "9", "10"]
     for rank, item in enumerate(order, 1):
@@ -68,8 +68,8 @@ def test_escapes_are_undone_only_in_a_run_that_has_them(tmp_path, written, items
 
 def test_two_spellings_of_an_id_make_one_list_with_no_repeat(tmp_path):
     text = "user,item,rank\n1e+05,7,2\n2,7,1\n100000,7.0,3\n100000,8,1\n"
-    found = read(tmp_path / "a.csv", text, ["100000", "2"], ["7", "8"], **NAMED, rank="rank")
-    assert found == [("100000", "8"), ("100000", "7"), ("2", "7")]
+    rows = read(tmp_path / "a.csv", text, ["100000", "2"], ["7", "8"], **NAMED, rank="rank")
+    assert rows == [("100000", "8"), ("100000", "7"), ("2", "7")]
 
 
 @pytest.mark.parametrize(
@@ -93,13 +93,12 @@ def test_a_whole_list_in_one_row_is_refused_with_the_shape_that_is_needed(
 
 
 def test_an_item_whose_words_are_items_too_is_no_list(tmp_path):
-    found = read(tmp_path / "a.csv", "user,item\nu,a b\n", "u", ["a", "b", "a b"], **NAMED)
-    assert found == [("u", "a b")]
+    rows = read(tmp_path / "a.csv", "user,item\nu,a b\n", "u", ["a", "b", "a b"], **NAMED)
+    assert rows == [("u", "a b")]
 
 
 @pytest.mark.parametrize("score", ["", "NaN"])
 def test_a_row_with_no_score_is_refused(tmp_path, score):
+    text = f"user,item,score\nu,a,{score}\n"
     with pytest.raises(DriftcalError, match="line 2: 'score' is empty, or marked as missing"):
-        read(
-            tmp_path / "a.csv", f"user,item,score\nu,a,{score}\n", "u", "a", **NAMED, score="score"
-        )
+        read(tmp_path / "a.csv", text, "u", "a", **NAMED, score="score")

@@ -1,3 +1,5 @@
+"""The spellings of times, those that are ambiguous, and time zones."""
+
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
@@ -12,7 +14,9 @@ EXPECTED = [datetime(2020, 7, 5, tzinfo=UTC), datetime(2020, 7, 25, tzinfo=UTC)]
 
 
 def times(tmp_path, values, **settings):
-    content = "user;item;time\n" + "".join(f"{n};x;{value}\n" for n, value in enumerate(values))
+    """The times that are read from a log with these values."""
+    rows = "".join(f"{user};x;{value}\n" for user, value in enumerate(values))
+    content = "user;item;time\n" + rows
     return events(read(tmp_path / "log.csv", content, **settings))["time"].to_list()
 
 
@@ -41,9 +45,8 @@ def test_every_spelling_gives_the_same_times(tmp_path, values):
 def test_dates_that_read_either_way_need_a_format(tmp_path):
     with pytest.raises(DriftcalError, match="time_format"):
         times(tmp_path, ["03/04/2020", "05/04/2020"])
-    assert times(tmp_path, ["03/04/2020"], time_format="%m/%d/%Y") == [
-        datetime(2020, 3, 4, tzinfo=UTC)
-    ]
+    month_first = times(tmp_path, ["03/04/2020"], time_format="%m/%d/%Y")
+    assert month_first == [datetime(2020, 3, 4, tzinfo=UTC)]
 
 
 def test_times_a_second_apart_stay_apart(tmp_path):
@@ -57,8 +60,8 @@ def test_the_time_zone_places_only_times_without_an_offset(tmp_path):
 
 
 def test_an_hour_that_summer_time_skips_is_kept(tmp_path):
-    found = times(tmp_path, ["2020-03-29 02:30"], timezone="Europe/Berlin")
-    assert found == [datetime(2020, 3, 29, 1, 30, tzinfo=UTC)]
+    instants = times(tmp_path, ["2020-03-29 02:30"], timezone="Europe/Berlin")
+    assert instants == [datetime(2020, 3, 29, 1, 30, tzinfo=UTC)]
 
 
 @pytest.mark.parametrize(
@@ -90,17 +93,15 @@ def test_pythons_patterns_read_as_in_python(tmp_path, pattern):
         ("%F %R%z", "2020-07-05 00:00Z"),
     ],
 )
-def test_other_patterns(tmp_path, pattern, text):
+def test_the_patterns_of_polars_and_names_of_zones_are_read(tmp_path, pattern, text):
     assert times(tmp_path, [text], time_format=pattern) == EXPECTED[:1]
 
 
 def test_a_zones_name_settles_the_hour_that_comes_twice(tmp_path):
-    values, pattern = (
-        [f"Sun Oct 25 02:30:00 {name} 2020" for name in ("CEST", "CET")],
-        "%a %b %d %T %Z %Y",
-    )
-    found = times(tmp_path, values, time_format=pattern, timezone="Europe/Berlin")
-    assert [time.hour for time in found] == [0, 1]
+    values = [f"Sun Oct 25 02:30:00 {name} 2020" for name in ("CEST", "CET")]
+    pattern = "%a %b %d %T %Z %Y"
+    instants = times(tmp_path, values, time_format=pattern, timezone="Europe/Berlin")
+    assert [time.hour for time in instants] == [0, 1]
     with pytest.raises(DriftcalError, match=r"marked CES?T.*timezone"):
         times(tmp_path, values, time_format=pattern)
 
@@ -134,11 +135,13 @@ def test_clocks_are_zoneinfos_in_both_directions(name):
         pl.datetime_range(datetime(year, 1, 1), datetime(year + 1, 2, 1), "30m", eager=True)
         for year in (2011, 2026, 2101)
     )
-    frame = walls.alias("t").to_frame()
-    instants = frame.select(zones.localized(pl.col("t"), name)).to_series()
-    assert instants.to_list() == [wall.replace(tzinfo=zone).astimezone(UTC) for wall in walls]
-    back = instants.to_frame().select(zones.wall_clock(pl.col("t"), name)).to_series()
-    assert back.to_list() == [one.astimezone(zone).replace(tzinfo=None) for one in instants]
+    seconds = [int(wall.replace(tzinfo=zone).timestamp()) for wall in walls]
+    instants = pl.select(zones.localized(pl.lit(walls), name)).to_series()
+    assert instants.dtype == zones.TIME
+    assert instants.dt.epoch("us").to_list() == [second * 10**6 for second in seconds]
+    back = pl.select(zones.wall_clock(pl.lit(instants), name)).to_series()
+    expected = [datetime.fromtimestamp(second, zone).replace(tzinfo=None) for second in seconds]
+    assert back.to_list() == expected
 
 
 @pytest.mark.parametrize(
@@ -168,6 +171,6 @@ def test_the_first_day_of_the_year_1_is_missing_in_a_column_of_dates_too(tmp_pat
     days = pl.Series([date(2020, 7, 5), date(1, 1, 1), date(2020, 7, 25)]).cast(kind)
     rows = pl.DataFrame({"user": ["1", "2", "3"], "item": "x", "time": days})
     rows.write_parquet(tmp_path / "log.parquet")
-    kept, notices = loaded(tmp_path / "log.parquet")
+    kept, warnings = loaded(tmp_path / "log.parquet")
     assert kept["time"].to_list() == EXPECTED
-    assert "1 of 3 rows (33%), which are left out. A time like NULL or 0000-00-00" in notices
+    assert "1 of 3 rows (33%), which are left out. A time like NULL or 0000-00-00" in warnings

@@ -1,12 +1,19 @@
+"""Delimited text as users save it: separators, titles, encodings, quotes and faulty rows."""
+
+import csv
 import gzip
+import io
 import json
 import re
 
 import polars as pl
 import pytest
-from support.logs import events, read
+from hypothesis import given
+from hypothesis import strategies as st
+from support.logs import events, loaded, read
 
 from driftcal import DriftcalError
+from driftcal.readers import tables
 from driftcal.readers.formats import delimited
 
 HEADER = ["user", "item", "rating", "time"]
@@ -18,26 +25,26 @@ ROWS = [
 ]
 
 
-def text(separator=",", header=HEADER, rows=ROWS, end="\n"):
+def csv_text(separator=",", header=HEADER, rows=ROWS, end="\n"):
     return "".join(separator.join(row) + end for row in [header, *rows])
 
 
-CLEAN = text()
+CLEAN = csv_text()
 SPELLINGS = {
-    "semicolons.csv": text(";").replace(".5", ",5"),
-    "tabs.tsv": text("\t"),
-    "bom.csv": "\ufeff" + text(end="\r\n"),
-    "blank.csv": "\n" + text(end="\n\n") + ",,,\n",
-    "header.csv": text(header=[" User", "ITEM ", "Rating", "Time"]),
+    "semicolons.csv": csv_text(";").replace(".5", ",5"),
+    "tabs.tsv": csv_text("\t"),
+    "bom.csv": "\ufeff" + csv_text(end="\r\n"),
+    "blank.csv": "\n" + csv_text(end="\n\n") + ",,,\n",
+    "header.csv": csv_text(header=[" User", "ITEM ", "Rating", "Time"]),
     "title.csv": "Export of views, July\n\n" + CLEAN,
-    "spaced.csv": text(", "),
-    "quoted.csv": '"' + text('","', end='"\n"')[:-1],
+    "spaced.csv": csv_text(", "),
+    "quoted.csv": '"' + csv_text('","', end='"\n"')[:-1],
     "no-last-newline.csv": CLEAN.rstrip(),
-    "reversed.csv": text(rows=ROWS[::-1]),
+    "reversed.csv": csv_text(rows=ROWS[::-1]),
     'it\'s a "log" [1].csv': CLEAN,
     "log.csv.gz": gzip.compress(CLEAN.encode()),
     "log.jsonl": "".join(json.dumps(dict(zip(HEADER, row, strict=True))) + "\n" for row in ROWS),
-    "log.inter": text("\t", ["user:token", "item:token", "rating:float", "time:float"]),
+    "log.inter": csv_text("\t", ["user:token", "item:token", "rating:float", "time:float"]),
 }
 
 
@@ -47,9 +54,8 @@ def clean(tmp_path):
 
 
 def test_ids_stay_as_they_are(clean):
-    assert clean.select("user", "item", "rating").rows() == sorted(
-        (u, i, float(r)) for u, i, r, _ in ROWS
-    )
+    expected = sorted((user, item, float(rating)) for user, item, rating, _ in ROWS)
+    assert clean.select("user", "item", "rating").rows() == expected
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
@@ -58,7 +64,7 @@ def test_a_file_as_users_save_it_reads_like_the_clean_one(tmp_path, clean, name)
 
 
 @pytest.mark.parametrize("path", ["parts", "parts/*.parquet"])
-def test_parquet_parts(tmp_path, clean, path):
+def test_parquet_parts_read_like_the_clean_file(tmp_path, clean, path):
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts" / "_SUCCESS").touch()
     for number, part in enumerate(clean.iter_slices(3)):
@@ -68,58 +74,25 @@ def test_parquet_parts(tmp_path, clean, path):
     assert events(read(tmp_path / path, None, rating="rating")).equals(clean)
 
 
-def test_json_numbers_keep_their_digits_and_a_bad_line_is_named(tmp_path):
-    content = '{"user": 1234567890123456789, "item": 18446744073709551615, "time": 1600000000}\n'
-    assert events(read(tmp_path / "log.jsonl", content)).row(0)[:2] == (
-        "1234567890123456789",
-        "18446744073709551615",
-    )
-    with pytest.raises(DriftcalError, match="line 2"):
-        read(tmp_path / "log.jsonl", content + '{"user": 1, "item": , "time": 1600000000}')
-
-
-def test_no_header(tmp_path, clean):
-    content = text("::").partition("\n")[2]
-    assert events(
-        read(tmp_path / "r.dat", content, rating="rating", columns=HEADER, separator="::")
-    ).equals(clean)
+def test_the_config_may_name_the_columns_of_a_file_with_no_header(tmp_path, clean):
+    content = csv_text("::").partition("\n")[2]
+    data = read(tmp_path / "r.dat", content, rating="rating", columns=HEADER, separator="::")
+    assert events(data).equals(clean)
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_another_encoding_needs_its_setting(tmp_path, clean, encoding):
     with pytest.raises(DriftcalError, match=r"old\.csv.*encoding"):
         read(tmp_path / "old.csv", CLEAN.encode(encoding))
-    assert events(read(tmp_path / "old.csv", None, rating="rating", encoding=encoding)).equals(
-        clean
-    )
-
-
-def test_rows_with_gaps_and_other_events_are_counted(tmp_path):
-    content = (
-        "user,item,time,event\na,x,2020-01-01,Purchase\n,x,2020-01-01,purchase\n"
-        "a,,2020-01-01,purchase\nb,x,,purchase\nc,x,2020-01-01,refund\n"
-    )
-    data = read(tmp_path / "log.csv", content, where={"event": ["purchase"]})
-    assert events(data)["user"].to_list() == ["a"]
-    assert {step["step"]: step["removed"] for step in data.log.summary["steps"]} == {
-        "read": 0, "where event: purchase": 1, "no user": 1, "no item": 1, "no time": 1,
-    }  # fmt: skip
-
-
-def test_the_rating_threshold_is_inclusive_in_any_precision(tmp_path):
-    rows = pl.DataFrame(
-        {"user": [1, 2], "item": [1, 1], "r": pl.Series([0.9, 0.89], dtype=pl.Float32)}
-    )
-    rows.write_parquet(tmp_path / "log.parquet")
-    data = read(tmp_path / "log.parquet", None, time=None, rating="r", min_rating=0.9)
-    assert events(data)["user"].to_list() == ["1"]
+    data = read(tmp_path / "old.csv", None, rating="rating", encoding=encoding)
+    assert events(data).equals(clean)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         (
-            text(header=["who", *HEADER[1:]]),
+            csv_text(header=["who", *HEADER[1:]]),
             "no column 'user'. Its columns are: 'who', 'item', 'rating', 'time'",
         ),
         (CLEAN + "\na,b,good,2020-01-01\n", "line 7: the rating 'good' is not a number"),
@@ -129,8 +102,8 @@ def test_the_rating_threshold_is_inclusive_in_any_precision(tmp_path):
         ),
         (CLEAN + "a,b,c,1,2020-01-01\n", "line 6: more cells"),
         (CLEAN + 'a,"b,1,2020-01-01\na,b,1,2020-01-01\n', "line 6: a quote opens"),
-        (text(";", rows=[["a", "b", "1,234", "2020-01-01"]]), "may be a decimal or thousands"),
-        (text(rows=[]), "has no rows"),
+        (csv_text(";", rows=[["a", "b", "1,234", "2020-01-01"]]), "may be a decimal or thousands"),
+        (csv_text(rows=[]), "has no rows"),
         ("", "is empty"),
     ],
 )
@@ -146,17 +119,58 @@ def test_chunks_change_neither_rows_nor_line_numbers(tmp_path, clean, monkeypatc
         read(tmp_path / "log.csv", CLEAN + "a,b,1,soon\n")
 
 
-def test_a_mark_for_thousands_is_dropped_only_between_thousands(tmp_path):
-    content = "user;item;r\n1;a;1.234,5\n2;a;4,5\n"
-    settings = {"time": None, "rating": "r", "decimal": ","}
-    assert events(read(tmp_path / "log.csv", content, **settings))["rating"].to_list() == [
-        1234.5,
-        4.5,
-    ]
-    with pytest.raises(DriftcalError, match=r"line 4: .*'4\.5' is not a number with decimal: ','"):
-        read(tmp_path / "log.csv", content + "3;a;4.5\n", **settings)
-
-
 def test_quotes_are_not_advised_where_they_are_plain_text(tmp_path):
     with pytest.raises(DriftcalError, match="no cell may hold '::'"):
-        read(tmp_path / "log.dat", text("::") + 'a::"b::c"::1::2020-01-01\n', separator="::")
+        read(tmp_path / "log.dat", csv_text("::") + 'a::"b::c"::1::2020-01-01\n', separator="::")
+
+
+def csv_log(*rows, header="user,item,time,title"):
+    return "\n".join([header, *rows]) + "\n"
+
+
+@pytest.mark.parametrize("quotes", ["doubled", "backslash"])
+@given(st.lists(st.text('a"\\, \n', max_size=6), min_size=1, max_size=8))
+def test_no_title_costs_a_row(tmp_path, quotes, titles):
+    dialect = {"doublequote": False, "escapechar": "\\"} if quotes == "backslash" else {}
+    content = io.StringIO()
+    writer = csv.writer(content, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n", **dialect)
+    writer.writerow(["user", "title", "item"])
+    writer.writerows([user, title, 7] for user, title in enumerate(titles))
+    try:
+        rows, _ = loaded(tmp_path / "log.csv", content.getvalue(), time=None)
+    except DriftcalError as error:
+        assert "Set quotes: backslash" in str(error)
+        rows, _ = loaded(tmp_path / "log.csv", time=None, quotes=quotes)
+    assert rows.rows() == [(str(user), "7") for user in range(len(titles))]
+
+
+def test_a_stray_quote_does_not_swallow_rows_in_silence(tmp_path):
+    stray = csv_log(
+        '1,a,2020-01-01,"Weird Al', "2,a,2020-01-01,x", '3,a,2020-01-01,"Heroes', "4,a,2020-01-01,y"
+    )
+    with pytest.raises(DriftcalError, match=r"line 2: a quote opens.*quotes: none"):
+        loaded(tmp_path / "log.csv", stray)
+    assert len(loaded(tmp_path / "log.csv", quotes="none")[0]) == 4
+    _, warnings = loaded(tmp_path / "log.csv", stray.replace('"Heroes', 'Pipe 3"'))
+    assert "line 2: a quoted cell holds lines that look like rows" in warnings
+
+
+def test_joined_files_and_nulls_invent_no_user(tmp_path):
+    part = csv_log(r"1,a", r"\N,b", header="user,item")
+    rows, warnings = loaded(tmp_path / "log.csv", part + part, time=None)
+    assert rows.rows() == [("1", "a")] * 2 and "1 repeat of the header" in warnings
+
+
+@pytest.mark.parametrize(("count", "warns"), [(2, False), (3, True)])
+def test_a_file_as_long_as_a_full_sheet_gets_a_warning(tmp_path, monkeypatch, count, warns):
+    monkeypatch.setattr(tables, "_FULL_SHEET_ROWS", (3, 4))
+    text = csv_log(*(f"{user},a,2020-01-01,x" for user in range(count)))
+    assert ("as many rows as a spreadsheet" in loaded(tmp_path / "log.csv", text)[1]) == warns
+
+
+def test_a_clean_folder_gets_no_warning(tmp_path):
+    (tmp_path / "_SUCCESS").touch()
+    (tmp_path / "0.csv").write_text(csv_log('user,a,2020-01-01,"two\nlines"'))
+    (tmp_path / "1.csv").write_text(csv_log("2,item,2020-01-01,x"))
+    rows, warnings = loaded(tmp_path)
+    assert (len(rows), warnings) == (2, "")

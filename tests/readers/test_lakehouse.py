@@ -21,12 +21,15 @@ SECOND_ROW = "d1d33964 0100000000000000 00000000 3a300000 01000000 00000000 1000
 
 
 def z85(data):
+    """The bytes in the Z85 encoding, in which a Delta log holds a deletion vector."""
     signs = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#"
     words = (int.from_bytes(data[at : at + 4]) for at in range(0, len(data), 4))
     return "".join(signs[word // 85**power % 85] for word in words for power in range(4, -1, -1))
 
 
-def write_log(root, files, deleting=(), mapping=None, mode="name", feature="deletionVectors"):
+def write_delta_table(
+    root, files, deleting=(), mapping=None, mode="name", feature="deletionVectors"
+):
     """Write a Delta table with the columns user and item, as deltalake itself cannot.
 
     The files in `deleting` lose their second row. `mapping` has each column's ID and physical name.
@@ -57,7 +60,8 @@ def write_log(root, files, deleting=(), mapping=None, mode="name", feature="dele
     vector = z85(bytes.fromhex(SECOND_ROW) + b"\0\0")
     for name, columns in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        pq.write_table(rows := pa.table(columns), root / name)
+        rows = pa.table(columns)
+        pq.write_table(rows, root / name)
         added = {
             "path": quote(name),
             "partitionValues": {},
@@ -85,6 +89,7 @@ def pairs(path):
 
 @pytest.fixture
 def overwritten(tmp_path):
+    """A Delta table with ROWS, whose folder also has overwritten and deleted rows."""
     table = tmp_path / "table"
     old = ROWS.with_columns(item=pl.lit("old"))
     deltalake.write_deltalake(table, old.to_arrow(), partition_by=["time"])
@@ -96,8 +101,8 @@ def overwritten(tmp_path):
 
 @pytest.mark.parametrize("files", ["", "*/*.parquet"])
 def test_a_delta_table_has_only_its_current_rows(overwritten, files):
-    rows, notices = loaded(overwritten / files, timezone="Asia/Tokyo")
-    assert rows.equals(ROWS) and "Skipped 4 files that the Delta log" in notices
+    rows, warnings = loaded(overwritten / files, timezone="Asia/Tokyo")
+    assert rows.equals(ROWS) and "Skipped 4 files that the Delta log" in warnings
 
 
 def test_a_path_may_select_whole_partitions(overwritten):
@@ -117,7 +122,7 @@ def test_a_deletion_vector_removes_rows_of_its_own_file(tmp_path, first, second)
         first: {"user": list("123"), "item": list("abc")},
         second: {"user": list("456"), "item": list("def")},
     }
-    table = write_log(tmp_path / "my table", files, deleting=[first])
+    table = write_delta_table(tmp_path / "my table", files, deleting=[first])
     (table / "deletion_vector_0.bin").write_bytes(b"\1")
     assert pairs(table) == ["1a", "3c", "4d", "5e", "6f"]
     assert "Skipped" not in loaded(table, time=None)[1]
@@ -128,15 +133,14 @@ def test_a_column_that_was_dropped_and_added_again_is_empty_in_old_files(tmp_pat
         "old.parquet": {"user": ["1"], "item": ["dropped"]},
         "new.parquet": {"user": ["2"], "col-3": ["b"]},
     }
-    assert pairs(
-        write_log(tmp_path, files, mapping={"user": (1, "user"), "item": (3, "col-3")})
-    ) == ["2b"]
+    mapping = {"user": (1, "user"), "item": (3, "col-3")}
+    assert pairs(write_delta_table(tmp_path, files, mapping=mapping)) == ["2b"]
 
 
 def test_a_column_may_take_the_name_of_a_dropped_one(tmp_path):
     files = {"0.parquet": {"user": ["1"], "item": ["dropped"], "sku": ["a"]}}
     mapping = {"user": (1, "user"), "item": (3, "sku")}
-    assert pairs(write_log(tmp_path, files, mapping=mapping)) == ["1a"]
+    assert pairs(write_delta_table(tmp_path, files, mapping=mapping)) == ["1a"]
 
 
 def test_columns_may_be_mapped_by_id(tmp_path):
@@ -146,29 +150,29 @@ def test_columns_may_be_mapped_by_id(tmp_path):
     )
     files = {"0.parquet": pa.table({"x": ["a"], "y": ["1"]}, schema)}
     mapping = {"user": (1, "col-1"), "item": (2, "col-2")}
-    assert pairs(write_log(tmp_path, files, mapping=mapping, mode="id")) == ["1a"]
+    assert pairs(write_delta_table(tmp_path, files, mapping=mapping, mode="id")) == ["1a"]
 
 
 def test_a_delta_table_that_cannot_be_read_is_refused_with_the_cause(tmp_path):
     files = {name: {"user": ["1"], "item": ["a"]} for name in ("0.parquet", "1.parquet")}
     with pytest.raises(DriftcalError, match=r"cannot read the Delta table.*futureFeature"):
-        pairs(write_log(tmp_path / "new", files, feature="futureFeature"))
-    (write_log(tmp_path / "cut", files) / "1.parquet").unlink()
+        pairs(write_delta_table(tmp_path / "new", files, feature="futureFeature"))
+    (write_delta_table(tmp_path / "cut", files) / "1.parquet").unlink()
     with pytest.raises(DriftcalError, match=r"cannot read the Delta table.*1\.parquet"):
         pairs(tmp_path / "cut")
 
 
-def with_record(folder, record):
-    """A folder with a Parquet file under `data`, and the file `record`."""
-    for path in (folder / "data/0.parquet", folder / record):
+def with_metadata(folder, metadata_file):
+    """A folder with a Parquet file under `data`, and the file `metadata_file`."""
+    for path in (folder / "data/0.parquet", folder / metadata_file):
         path.parent.mkdir(parents=True, exist_ok=True)
     ROWS.write_parquet(folder / "data/0.parquet")
-    (folder / record).write_text("{}")
+    (folder / metadata_file).write_text("{}")
     return folder
 
 
 @pytest.mark.parametrize(
-    ("record", "kind"),
+    ("metadata_file", "kind"),
     [
         ("metadata/v1.metadata.json", "Iceberg"),
         ("metadata/00001-5e1f.gz.metadata.json", "Iceberg"),
@@ -176,8 +180,10 @@ def with_record(folder, record):
         (".hoodie/hoodie.properties", "Hudi"),
     ],
 )
-def test_iceberg_and_hudi_are_refused_however_the_path_selects_their_files(tmp_path, record, kind):
-    table = with_record(tmp_path / "table", record)
+def test_iceberg_and_hudi_are_refused_however_the_path_selects_their_files(
+    tmp_path, metadata_file, kind
+):
+    table = with_metadata(tmp_path / "table", metadata_file)
     (tmp_path / "link").symlink_to(table / "data")
     shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "table")
     for path, member in [
@@ -190,12 +196,12 @@ def test_iceberg_and_hudi_are_refused_however_the_path_selects_their_files(tmp_p
     ]:
         with pytest.raises(DriftcalError, match=f"the {kind} "):
             loaded(tmp_path / path, member=member)
-    rows, notices = loaded(table / "data/0.parquet")
-    assert rows.equals(ROWS) and f"lies in the {kind} table" in notices
+    rows, warnings = loaded(table / "data/0.parquet")
+    assert rows.equals(ROWS) and f"lies in the {kind} table" in warnings
 
 
 def test_other_metadata_makes_no_iceberg_table(tmp_path):
-    folder = with_record(tmp_path, "metadata/export.metadata.json")
+    folder = with_metadata(tmp_path, "metadata/export.metadata.json")
     for path in ("data", "data/0.parquet"):
-        rows, notices = loaded(folder / path)
-        assert rows.equals(ROWS) and "Iceberg" not in notices
+        rows, warnings = loaded(folder / path)
+        assert rows.equals(ROWS) and "Iceberg" not in warnings
