@@ -100,7 +100,7 @@ def _raw_batches(table: Table, wanted: list[str]) -> Iterator[tuple[Part, pl.Dat
                 f"{part_names[0]}, and counts as empty there."
             )
         else:
-            # This raises. Only formats that always have a header get here, so it advises none.
+            # `find` raises the error. Formats that get this far cannot lack a header.
             find(name, header(table, wanted), part_names[0], advice="")
 
 
