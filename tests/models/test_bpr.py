@@ -11,13 +11,13 @@ from driftcal.config.grids import points
 from driftcal.evaluation.fitting import Fitter, ModelSpec
 from driftcal.evaluation.tuning import tune
 from driftcal.models.bpr.common import BPROptions, initial_weights
-from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
+from driftcal.models.bpr.torch_validation import DeviceSampler, DeviceValidation
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
-from driftcal.models.bpr.stacked import StackedEngine
+from driftcal.models.bpr.torch_stack import StackedEngine
 from driftcal.models.bpr.torch_engine import TorchEngine
-from driftcal.models.searching import Race
-from driftcal.models.stopping import Stopping
+from driftcal.models.halving import Race
+from driftcal.models.early_stopping import Stopping
 from driftcal.models.validation import Validation
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.matrices import links, scores_of, seeds, task_of
 
 from driftcal.evaluation.fitting import ModelSpec
-from driftcal.models import itemknn, walk
+from driftcal.models import itemknn, random_walk as walk
 from driftcal.models.scoring import Scorer
 
 

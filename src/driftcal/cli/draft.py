@@ -4,8 +4,8 @@ from typing import Any
 
 import yaml
 
-from driftcal.cli.sizing import Fit
-from driftcal.cli.survey import Columns
+from driftcal.cli.window_choice import Fit
+from driftcal.cli.dataset_settings import Columns
 
 # Beyond this many items, inverting EASE's matrix for every setting is no longer quick.
 _EASE_ITEMS = 5000

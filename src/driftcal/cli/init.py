@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.cli import draft, hints, non_purchases, sizing, survey
+from driftcal.cli import dataset_settings as survey, draft, non_purchases, option_errors as hints, window_choice as sizing
 from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.cli import guess
+from driftcal.cli import column_names as guess
 from driftcal.config.datasets import Interactions
 from driftcal.datasets import quality
 from driftcal.errors import DriftcalError

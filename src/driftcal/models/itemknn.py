@@ -12,7 +12,7 @@ from driftcal.compute.selection import keep_best
 from driftcal.compute.sparse import row_sizes
 from driftcal.compute.top_k import NO_ITEM, top_k
 from driftcal.config.base import Count, Number, Settings
-from driftcal.models.factors import Factored
+from driftcal.models.sparse_product import Factored
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 

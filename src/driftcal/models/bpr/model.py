@@ -10,12 +10,12 @@ from driftcal.components import Usage
 from driftcal.compute.dots import Dots
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
-from driftcal.models.bpr import lockstep
+from driftcal.models.bpr import numba_stack as lockstep
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
-from driftcal.models.searching import Finish, Race
-from driftcal.models.stopping import Stopping, stopping_sentence
+from driftcal.models.halving import Finish, Race
+from driftcal.models.early_stopping import Stopping, stopping_sentence
 from driftcal.models.validation import Validation
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
@@ -81,7 +81,7 @@ class BPR(Model):
         weights = initial_weights(training, self.options.embedding_size)
         if not self.options.uses_torch:
             return NumbaEngine(weights, self.options), Sampler(training)
-        from driftcal.models.bpr.device import DeviceSampler
+        from driftcal.models.bpr.torch_validation import DeviceSampler
         from driftcal.models.bpr.torch_engine import TorchEngine
         from driftcal.models.devices import require
 
@@ -111,6 +111,6 @@ class BPR(Model):
         race = Race(dict(enumerate(stoppings)), grid[0].halve_every)
         if not grid[0].uses_torch:
             return lockstep.search(models, race, validation, threads)
-        from driftcal.models.bpr import stacked
+        from driftcal.models.bpr import torch_stack as stacked
 
         return stacked.search(grid, race, validation)

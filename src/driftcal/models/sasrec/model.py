@@ -12,7 +12,7 @@ from driftcal.config.base import Count, Integer, Keyword, Number, Settings
 from driftcal.errors import DivergedError, TooLittleDataError
 from driftcal.models.base import Model
 from driftcal.models.sasrec.sequences import Sequences
-from driftcal.models.stopping import Stopping, stopping_sentence
+from driftcal.models.early_stopping import Stopping, stopping_sentence
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 

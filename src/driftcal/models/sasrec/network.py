@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from driftcal.models.sasrec.products import Linear, product
+from driftcal.models.sasrec.linear import Linear, product
 
 _INNER, _DEVIATION, _EPSILON = 4, 0.02, 1e-12
 #: How many logits exist at a time.

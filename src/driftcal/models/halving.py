@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from driftcal.models.stopping import Stopping
+from driftcal.models.early_stopping import Stopping
 
 
 class Finish(NamedTuple):

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 
 from driftcal.models.bpr.common import BETA1, BETA2, EPSILON, BPROptions, initial_weights
-from driftcal.models.bpr.device import DeviceSampler, DeviceValidation
+from driftcal.models.bpr.torch_validation import DeviceSampler, DeviceValidation
 from driftcal.models.devices import require
-from driftcal.models.searching import Finish, Race
+from driftcal.models.halving import Finish, Race
 from driftcal.models.validation import Validation
 
 

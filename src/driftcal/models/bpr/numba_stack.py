@@ -10,7 +10,7 @@ from driftcal.errors import DivergedError
 from driftcal.models.bpr.common import initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine, Schedule
 from driftcal.models.bpr.sampling import Sampler
-from driftcal.models.searching import Finish, Race
+from driftcal.models.halving import Finish, Race
 from driftcal.models.validation import Validation
 
 log = logging.getLogger(__name__)

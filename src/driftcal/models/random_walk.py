@@ -8,7 +8,7 @@ from pydantic import Field
 from driftcal.compute.products import Strips, gram, thin_product
 from driftcal.compute.sparse import normalised, row_sizes, with_values
 from driftcal.config.base import Number, Settings, Share
-from driftcal.models.factors import Factored
+from driftcal.models.sparse_product import Factored
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 

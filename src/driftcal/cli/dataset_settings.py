@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.cli import guess
+from driftcal.cli import column_names as guess
 from driftcal.compute.sparse import row_sizes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Categories, Table
