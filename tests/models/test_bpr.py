@@ -1,3 +1,5 @@
+"""BPR's engines beside each other, its sampling, and its stacks beside single fits."""
+
 import numpy as np
 import pytest
 import torch
@@ -11,23 +13,23 @@ from driftcal.config.grids import points
 from driftcal.evaluation.fitting import Fitter, ModelSpec
 from driftcal.evaluation.tuning import tune
 from driftcal.models.bpr.common import BPROptions, initial_weights
-from driftcal.models.bpr.torch_validation import DeviceSampler, DeviceValidation
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
-from driftcal.models.bpr.torch_stack import StackedEngine
 from driftcal.models.bpr.torch_engine import TorchEngine
-from driftcal.models.halving import Race
-from driftcal.models.early_stopping import Stopping
+from driftcal.models.bpr.torch_sampling import TorchSampler
+from driftcal.models.bpr.torch_stack import TorchStackEngine
+from driftcal.models.bpr.torch_validation import TorchValidation
 from driftcal.models.validation import Validation
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
-SAMPLERS = {"numba": Sampler, "torch": lambda training: DeviceSampler(training, "cpu")}
+SAMPLERS = {"numba": Sampler, "torch": lambda training: TorchSampler(training, "cpu")}
 
 
 @pytest.fixture(scope="module")
 def validation():
-    return Validation(driftcal.split(driftcal.cut(driftcal.load(synthetic=SMALL))).validation, 10)
+    split = driftcal.split(driftcal.cut(driftcal.load(synthetic=SMALL)))
+    return Validation(split.validation, 10)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -46,11 +48,9 @@ def test_all_engines_make_the_same_updates_from_the_same_batches(settings, devic
     training = task_of(links(0, 150, 200, 0.02)).training
     options = BPROptions(learning_rate=0.005, device=device, **settings)
     start = initial_weights(training, options.embedding_size)
-    fast, plain, stacked = (
-        NumbaEngine(start, options),
-        TorchEngine(start, options),
-        StackedEngine([start], [options]),
-    )
+    fast = NumbaEngine(start, options)
+    plain = TorchEngine(start, options)
+    stacked = TorchStackEngine([start], [options])
     for epoch in range(3):
         triples = Sampler(training).draw(epoch)
         fast.train(triples)
@@ -80,13 +80,14 @@ def test_start_values_have_xaviers_spread():
 def test_an_epoch_has_each_positive_once_with_a_uniform_unseen_negative(kind):
     matrix = np.array([[1, 0, 0, 1, 0], [1, 1, 1, 1, 1], [0, 1, 1, 1, 1]])
     sampler = SAMPLERS[kind](task_of(matrix).training)
-    epochs = np.array([np.asarray(sampler.draw(epoch), int) - [0, 3, 3] for epoch in range(600)])
+    item_offset = [0, 3, 3]  # In the table of embeddings, the items follow the three users.
+    epochs = np.array([np.asarray(sampler.draw(epoch), int) - item_offset for epoch in range(600)])
+    users, negatives = epochs[..., 0], epochs[..., 2]
     expected = [(0, 0), (0, 3), (2, 1), (2, 2), (2, 3), (2, 4)]
     assert all(sorted(map(tuple, epoch[:, :2])) == expected for epoch in epochs)
-    assert not matrix[epochs[..., 0], epochs[..., 2]].any()
-    negatives = np.bincount(epochs[epochs[..., 0] == 0][:, 2])[[1, 2, 4]]
-    np.testing.assert_allclose(negatives, 400, atol=60)
-    assert np.mean(epochs[:, 0, 0] == 0) == pytest.approx(1 / 3, abs=0.07)
+    assert not matrix[users, negatives].any()
+    np.testing.assert_allclose(np.bincount(negatives[users == 0])[[1, 2, 4]], 400, atol=60)
+    assert np.mean(users[:, 0] == 0) == pytest.approx(1 / 3, abs=0.07)
 
 
 @pytest.mark.parametrize("kind", SAMPLERS)
@@ -97,53 +98,35 @@ def test_under_decay_positives_are_drawn_by_weight(kind):
     assert np.mean(drawn == 1) == pytest.approx(0.8, abs=0.03)
 
 
-def test_a_tie_at_four_decimals_is_a_new_best_and_eleven_worse_epochs_stop():
-    stopping = Stopping(max_epochs=300, patience=10)
-    assert [stopping.improves(score) for score in (0.2, 0.30004, 0.29996, 0.1)] == [
-        True,
-        True,
-        True,
-        False,
-    ]
-    while not stopping.done:
-        stopping.improves(0.1)
-    assert (stopping.best_epoch, stopping.epoch) == (3, 14)
-
-
 def test_a_refit_for_the_tuned_epochs_is_the_best_epochs_model(validation):
     settings, training = {"learning_rate": 0.02, "embedding_size": 8}, validation.task.training
     stopped = ModelSpec("bpr", settings).fit(training, validation)
     assert 1 < stopped.epochs < 300
-    users = np.arange(5)
-    assert (
-        ModelSpec("bpr", settings, stopped.epochs).fit(training).score(users)
-        == stopped.score(users)
-    ).all()
+    refit, users = ModelSpec("bpr", settings, stopped.epochs).fit(training), np.arange(5)
+    np.testing.assert_array_equal(refit.score(users), stopped.score(users))
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_validation_on_the_device_equals_the_shared_one(validation, device):
     model = ModelSpec("bpr", {"embedding_size": 8}, epochs=5).fit(validation.task.training)
-    model.adopt(np.sign(model.weights), validation.task.training)  # Many ties.
+    model.set_weights(np.sign(model.weights), validation.task.training)  # Many ties.
     tables = torch.tensor(model.weights[None], device=device)
-    assert DeviceValidation(validation, device)(tables) == [validation(model)]
+    assert TorchValidation(validation, device)(tables) == [validation(model)]
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_a_stacked_grid_finds_what_single_fits_do(validation, device):
+def test_a_torch_stack_finds_what_single_fits_do(validation, device):
     common = {"engine": "torch", "device": device, "max_epochs": 12, "patience": 2}
     grid = [
-        common | {"learning_rate": r, "embedding_size": d}
-        for r, d in [(0.01, 8), (0.3, 16), (1e30, 8)]
+        common | {"learning_rate": rate, "embedding_size": size}
+        for rate, size in [(0.01, 8), (0.3, 16), (1e30, 8)]
     ]
-    *points, diverged = tune("bpr", grid, validation).points
+    *converged, diverged = tune("bpr", grid, validation).points
     assert diverged.status == "failed"
-    for point in points:
+    for point in converged:
         alone = ModelSpec("bpr", point.settings).fit(validation.task.training, validation)
-        assert (point.score, point.epochs) == (
-            pytest.approx(validation(alone), abs=1e-3),
-            alone.epochs,
-        )
+        assert point.score == pytest.approx(validation(alone), abs=1e-3)
+        assert point.epochs == alone.epochs
 
 
 def test_threads_change_nothing_and_a_diverging_point_is_recorded(validation):
@@ -162,7 +145,7 @@ def test_a_gpu_that_is_not_there_is_a_clear_error(validation, monkeypatch):
         tune("bpr", [{"device": "cuda"}], validation)
 
 
-def test_points_in_lockstep_are_single_fits_in_any_memory(validation):
+def test_a_numba_stack_gives_exactly_the_single_fits_in_any_memory(validation):
     grid = points(
         {"learning_rate": [0.01, 0.1], "embedding_size": [8, 20], "weight_decay": [0, 0.01]}
     )
@@ -172,25 +155,13 @@ def test_points_in_lockstep_are_single_fits_in_any_memory(validation):
     for point in tuning.points:
         alone = ModelSpec("bpr", point.settings).fit(training, validation)
         assert (point.score, point.epochs) == (validation(alone), alone.epochs)
-    assert validation(fitter.kept["tuned"].model) == tuning.best.score
+    kept = fitter.fit(tuning.spec, lambda model: pytest.fail("the best point was fitted again"))
+    assert validation(kept.model) == tuning.best.score
     one_at_a_time = 1.5 * ModelSpec("bpr", grid[-1]).memory(training) / 2**30
     assert tune("bpr", grid, validation, Fitter(training, one_at_a_time)) == tuning
+    halved = [point | {"halve_every": 1} for point in grid]
     with pytest.raises(DriftcalError, match="halve_every trains all 4 grid points at once"):
-        halved = [point | {"halve_every": 1} for point in grid]
         tune("bpr", halved, validation, Fitter(training, one_at_a_time))
-
-
-def test_halving_drops_the_worse_half_by_best_score_so_far():
-    race = Race({place: Stopping(6, 10) for place in range(5)}, halve_every=2)
-    assert list(race.report([0.1, 0.5, 0.3, 0.2, 0.0])) == []
-    ended = race.report([0.1, 0.1, 0.4, 0.45, None])
-    assert [one[:4] for one in ended] == [
-        (4, "failed", None, None),
-        (2, "dropped", 0.4, 2),
-        (0, "dropped", 0.1, 2),
-    ]
-    assert list(race.report([0.1, 0.6])) == []
-    assert [one[:4] for one in race.report([0.1, 0.1])] == [(1, "dropped", 0.5, 1)]
 
 
 @pytest.mark.parametrize("engine", ["numba", "torch"])

@@ -10,20 +10,20 @@ from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.registry import MODELS
 from driftcal.models.scoring import Scorer
 
-FITTED = list(MODELS.built_in)
-SMALL = {
+#: Settings with which these models learn a tiny matrix.
+SETTINGS = {
     "bpr": {"learning_rate": 0.05, "embedding_size": 4, "weight_decay": 0.01},
     "ials": {"factors": 2, "regularization": 1},
     "sasrec": {"learning_rate": 0.02, "embedding_size": 8, "layers": 1, "max_length": 8},
 }
 EPOCHS = {"bpr": 100, "sasrec": 30}
-each_model = pytest.mark.parametrize("kind", FITTED)
+each_model = pytest.mark.parametrize("kind", MODELS.built_in)
 
 
 def scorer(kind, matrix):
     task = task_of(matrix)
-    settings = SMALL.get(kind, {})
-    return Scorer(ModelSpec(kind, settings, epochs=EPOCHS.get(kind)).fit(task.training), task)
+    spec = ModelSpec(kind, SETTINGS.get(kind, {}), epochs=EPOCHS.get(kind))
+    return Scorer(spec.fit(task.training), task)
 
 
 @each_model
@@ -43,9 +43,8 @@ def test_a_user_with_no_history_gets_popular_items_and_unknown_items_score_zero(
     matrix = links(1)
     matrix[2] = matrix[:, 3] = 0
     fitted = scorer(kind, matrix)
-    assert (
-        fitted.lists(5)[2].tolist() == np.argsort(-matrix.sum(axis=0), kind="stable")[:5].tolist()
-    )
+    by_popularity = np.argsort(-matrix.sum(axis=0), kind="stable")
+    assert fitted.lists(5)[2].tolist() == by_popularity[:5].tolist()
     assert not fitted.model.score(np.arange(12))[:, 3].any()
 
 
@@ -57,7 +56,7 @@ def test_the_same_seed_gives_the_same_scores_in_any_block(kind):
     )
 
 
-@pytest.mark.parametrize("kind", sorted(set(FITTED) - {"popularity", "random", "repeat"}))
+@pytest.mark.parametrize("kind", sorted(set(MODELS.built_in) - {"popularity", "random", "repeat"}))
 def test_the_missing_square_of_a_checkerboard_comes_first(kind):
     board = (np.add.outer(np.arange(20), np.arange(20)) % 2 == 0) & ~np.eye(20, dtype=bool)
     assert scorer(kind, board).lists(1)[:, 0].tolist() == list(range(20))

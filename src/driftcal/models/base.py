@@ -1,7 +1,7 @@
-"""What a model says of itself, and what it must do."""
+"""The base class of every model: what it must do, and what it may say of itself."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
 
 from driftcal.components import Component
 from driftcal.config.base import Settings
@@ -10,71 +10,133 @@ from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
-_ROWS_PER_SECOND, _BYTES_PER_ROW = 1e6, 120
+if TYPE_CHECKING:
+    from driftcal.models.validation import Validation
 
-
-class Ablation(NamedTuple):
-    """What a model is made to do without."""
-
-    without: str
-    #: For older rows, the windows that are kept.
-    length: int | None = None
+#: For the default estimates: how fast a slow core fits, and what a job holds for each row of data.
+_ROWS_PER_SECOND = 1e6
+_BYTES_PER_ROW = 120
 
 
 class Model(Component, Scoring):
-    """The base class of the built-in models, which a user's model may have too.
+    """A recommender. It needs only `fit` and `score`, since all else has a safe default.
 
-    A model needs only `fit` and `score`. The other members have defaults that are safe for any
-    model.
+        class Cooccurrence(driftcal.Model):
+            class Options(driftcal.Model.Options):
+                power: float = 1
+
+            def fit(self, training):
+                self.matrix = training.matrix
+                self.weights = (self.matrix.T @ self.matrix).toarray() ** self.options.power
+
+            def score(self, users):
+                return self.matrix[users] @ self.weights
+
+    Each setting in the config is checked against `Options`, and is then found in `self.options`.
+    A class may have an `__init__` of its own instead, which gets the settings as keywords.
+
+    Nothing is copied for a subclass of `Model`. So `fit` must not change the arrays of `training`,
+    and `score` must return an array that the caller may overwrite.
+
+    `score`, and the members that describe the scores, are in `Scoring`. Those that describe the
+    model in the report and in a paper are in `Component`.
     """
 
     Options = Settings
     zero_is_neutral: ClassVar[bool] = False
-    #: Whether its result depends on the seed.
+
+    # Fitting and evaluating. `evaluation.trial` and `evaluation.tuning` use these.
+
+    #: Whether the result depends on the seed. If not, `forward` evaluates it with one seed only.
     stochastic: bool = True
-    #: Whether its grid points gain from threads, at little cost in memory.
-    threaded: ClassVar[bool] = False
-    #: Whether it takes seconds on a small log, so that a cluster may bundle its jobs.
-    quick: ClassVar[bool] = False
-    #: The one history that it is listed under, if it takes no history from the study.
-    history: ClassVar[History | None] = None
-    #: What to do, besides allowing more, if it needs too much memory.
-    remedy: ClassVar[str] = "shrink the catalogue with min_item_interactions under prepare"
-    #: Whether the other grid points of its stack decide how long it trains.
-    competes: bool = False
-    #: How long an iterative model trained at its best.
+    #: A model that stops early sets this to its best epoch. A refit gets it as `training.epochs`.
     epochs: int | None = None
+    #: Set by a model that learns how much history counts. It is then fitted on this history alone,
+    #: and not on each of the study's.
+    history: ClassVar[History | None] = None
+
+    def fit(self, training: Training) -> None:
+        """Learn from the training rows."""
+        raise NotImplementedError(f"{type(self).__name__} must define fit")
+
+    def ablations(
+        self, lengths: list[int], is_thorough: bool
+    ) -> Iterator[tuple["Ablation", "Model"]]:
+        """Yield the model fitted again without time and, if thorough, without each other input.
+
+        Only a model with a `history` is asked. `lengths` are the study's window lengths.
+        """
+        return iter(())
+
+    # The memory limit. `evaluation.fitting` refuses a fit that would be over it.
+
+    #: How that error ends: what the user can do besides raising the limit.
+    remedy: ClassVar[str] = "shrink the catalogue with min_item_interactions under prepare"
+
+    def memory(self, users: int, items: int) -> float:
+        """Return the most bytes that a fit can need, beyond the data itself."""
+        return 0
+
+    # Faster tuning. `evaluation.tuning` and `evaluation.stacks` use these. A stack is a group of
+    # grid points that train side by side, epoch by epoch, and share the work on each batch.
+
+    #: Whether grid points should be fitted in threads, which needs a fit that releases the GIL.
+    threaded: ClassVar[bool] = False
+    #: Whether successive halving may drop this grid point in favour of others in its stack.
+    competes: bool = False
 
     @property
     def uses_gpu(self) -> bool:
         return getattr(self.options, "device", None) == "cuda"
 
-    def fit(self, training: Training) -> None:
-        raise NotImplementedError
+    def stack_key(self) -> Hashable:
+        """Return a key that the grid points of one stack share, or None to be fitted alone."""
+        return None
 
-    def memory(self, users: int, items: int) -> float:
-        """Bytes that fitting needs, beyond the data itself."""
-        return 0
+    @classmethod
+    def search(
+        cls, models: Sequence[Self], validation: "Validation", threads: int
+    ) -> Iterator["FinishedPoint"]:
+        """Train the unfitted models of one stack, and yield each grid point as it finishes."""
+        raise NotImplementedError(f"{cls.__name__} has a stack_key, so it must define search")
 
-    def job_memory(self, shape: Shape, at_once: int) -> float:
-        """Bytes that a job is likely to hold: the data, so many fits, and the best so far."""
-        return _BYTES_PER_ROW * shape.rows + (at_once + 0.5) * self.likely_memory(shape)
+    # What a job asks a cluster for. `jobs.model_resources` uses these, for built-in models only:
+    # planning does not import a user's model, whose config states its `resources` instead.
+
+    #: Whether it takes seconds on a small log, so that several of its jobs may share a submission.
+    quick: ClassVar[bool] = False
 
     def likely_memory(self, shape: Shape) -> float:
-        """Less than `memory`, where the shape tells that a lighter way will be taken."""
+        """Return the bytes that a fit is likely to need, which may be less than `memory`."""
         return self.memory(shape.users, shape.items)
 
+    def job_memory(self, shape: Shape, at_once: int) -> float:
+        """Return the bytes that a job holds: the data, `at_once` fits and the best model so far."""
+        return _BYTES_PER_ROW * shape.rows + (at_once + 0.5) * self.likely_memory(shape)
+
     def seconds(self, shape: Shape) -> float:
-        """For one fit and everyone's lists, on a slow core."""
-        scores = 0 if self.is_sparse else shape.items
-        return shape.rows / _ROWS_PER_SECOND + scoring_seconds(shape.users, scores)
+        """Return how long a slow core takes for one fit and every user's list."""
+        scores_per_user = 0 if self.is_sparse else shape.items
+        return shape.rows / _ROWS_PER_SECOND + scoring_seconds(shape.users, scores_per_user)
 
-    def ablations(
-        self, lengths: list[int], is_thorough: bool
-    ) -> Iterator[tuple[Ablation, "Model"]]:
-        """Itself, fitted again without time and, if thorough, without each other thing it uses."""
-        return iter(())
 
-    def stack_key(self) -> Any:
-        """Grid points with the same key, other than None, are trained together by `search`."""
-        return None
+class Ablation(NamedTuple):
+    """An input that a model is fitted without, to measure what that input is worth."""
+
+    without: str
+    #: Without older rows, the number of windows that are kept.
+    length: int | None = None
+
+
+class FinishedPoint(NamedTuple):
+    """A grid point of a stack whose training has ended."""
+
+    #: Its position in the stack.
+    position: int
+    #: As in tuning.csv. A point fails if its numbers overflow, and halving drops it.
+    status: Literal["ok", "failed", "dropped"]
+    #: Its best validation score, and the epoch that had it.
+    score: float | None = None
+    epochs: int | None = None
+    #: The model at that epoch, but only if fitting the point alone would give the very same one.
+    model: Model | None = None

@@ -1,4 +1,8 @@
-"""EASE (Steck 2019): a closed-form item-to-item regression."""
+"""EASE (Steck 2019): a ridge regression of each item on all the others, in closed form.
+
+With X as users by items and P = (XᵀX + regularization · I)⁻¹, the weights are B = −P / diag(P) with
+a zero diagonal, and the scores are XB.
+"""
 
 from typing import Annotated
 
@@ -15,9 +19,10 @@ from driftcal.models.blocks import SparseScores
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
-_BLOCK = 256
-# Times the smallest decay weight, anything less would be a denormal float32, which is slow.
-_NEGLIGIBLE = 1e-25
+#: The inverse is mirrored so many rows at a time, so that no copy of the whole matrix is made.
+_MIRRORED_ROWS = 256
+#: Times the smallest decay weight, a smaller weight would be a denormal float32, which is slow.
+_NEGLIGIBLE_WEIGHT = 1e-25
 
 
 class Ease(Model):
@@ -27,8 +32,10 @@ class Ease(Model):
 
     class Options(Settings):
         regularization: Annotated[Number, Field(gt=0)] = 250
-        #: Only so many of the most popular items are read and scored.
+        #: Only so many of the most popular items are read and scored. The others score 0.
         max_items: Count | None = None
+
+    options: Options
 
     listed_if_set = ("max_items",)
     remedy = "set its max_items, such as to 10000"
@@ -36,64 +43,89 @@ class Ease(Model):
     stochastic = False
     quick = True
 
+    def fit(self, training: Training) -> None:
+        self.item_count = training.matrix.shape[1]
+        items_with_rows = np.flatnonzero(training.item_degree)
+        size = self._shortlist_size(len(items_with_rows))
+        self.shortlist = items_with_rows[training.tie_rank[items_with_rows] < size]
+
+        matrix = training.matrix[:, self.shortlist]
+        # Every regularization in the grid starts from the same Gram matrix.
+        gram_matrix = training.cached(("ease", size), lambda: gram(matrix, matrix))
+        weights = regression(gram_matrix.copy(), self.options.regularization)
+
+        self.matrix = matrix.astype(np.float32)
+        self.listed_per_user = size
+        self.is_sparse = 4 * size < self.item_count
+        if self.is_sparse:  # The product has a column for each item of the shortlist.
+            self.weights = Strips(weights, np.arange(size), size, np.float32)
+        else:
+            self.weights = Strips(weights, self.shortlist, self.item_count, np.float32)
+
+    def _shortlist_size(self, items: int) -> int:
+        return min(items, self.options.max_items or items)
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        if self.is_sparse:
+            return self.sparse(users).dense()
+        return self.weights.product(self.matrix, users)
+
+    def sparse(self, users: np.ndarray) -> SparseScores:
+        """List the whole shortlist for each user who has had an item of it."""
+        has_rows = self.matrix.indptr[users + 1] > self.matrix.indptr[users]
+        scores = self.weights.product(self.matrix, users[has_rows])
+        indices = np.tile(self.shortlist.astype(np.int32), len(scores))
+        indptr = np.append(0, has_rows.cumsum() * len(self.shortlist)).astype(np.int32)
+        listed = csr_array((scores.ravel(), indices, indptr), (len(users), self.item_count))
+        return SparseScores(listed, rest=np.zeros(self.item_count, np.float32))
+
+    def memory(self, users: int, items: int) -> float:
+        # The Gram matrix and its inverse are float64, and the weights are float32.
+        return (8 + 8 + 4) * self._shortlist_size(items) ** 2
+
+    def seconds(self, shape: Shape) -> float:
+        size = self._shortlist_size(shape.items)
+        inverting, multiplying = size**3 / 1e10, shape.rows * size / 1e9
+        return inverting + multiplying + super().seconds(shape._replace(items=size))
+
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
-        if not (sizes := usage.sizes("max_items")):
+        sizes = usage.sizes("max_items")
+        if not sizes:
             return []
         where = " where max items was set" if None in usage.axes["max_items"] else ""
         return [f"{usage.name} scored only a shortlist of up to {sizes} popular items{where}."]
 
-    def _head(self, items: int) -> int:
-        return min(items, self.options.max_items or items)
 
-    def memory(self, users: int, items: int) -> float:
-        return (8 + 8 + 4) * self._head(items) ** 2  # The Gram matrix, its inverse and the weights.
-
-    def seconds(self, shape: Shape) -> float:
-        head = self._head(shape.items)
-        return (
-            head**3 / 1e10 + shape.rows * head / 1e9 + super().seconds(shape._replace(items=head))
-        )
-
-    def fit(self, training: Training) -> None:
-        active, self.items = np.flatnonzero(training.item_degree), training.matrix.shape[1]
-        self.head = head = active[training.tie_rank[active] < self._head(len(active))]
-        matrix = training.matrix[:, head]
-        overlap = training.cached(("ease", len(head)), lambda: gram(matrix, matrix))
-        weights = regression(overlap.copy(), self.options.regularization)
-        self.matrix, self.listed_per_user = matrix.astype(np.float32), len(head)
-        self.is_sparse = 4 * len(head) < self.items
-        columns, width = (np.arange(len(head)), len(head)) if self.is_sparse else (head, self.items)
-        self.weights = Strips(weights, columns, width, np.float32)
-
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return super().score(users) if self.is_sparse else self.weights.product(self.matrix, users)
-
-    def sparse(self, users: np.ndarray) -> SparseScores:
-        has_rows = self.matrix.indptr[users + 1] > self.matrix.indptr[users]
-        scores = self.weights.product(self.matrix, users[has_rows])
-        columns = np.tile(self.head.astype(np.int32), len(scores))
-        starts = np.append(0, has_rows.cumsum() * len(self.head)).astype(np.int32)
-        listed = csr_array((scores.ravel(), columns, starts), (len(users), self.items))
-        return SparseScores(listed, np.zeros(self.items, np.float32))
+def regression(gram_matrix: np.ndarray, regularization: float) -> np.ndarray:
+    """Return EASE's weights. They overwrite the Gram matrix, and have its precision."""
+    gram_matrix[np.diag_indices_from(gram_matrix)] += regularization
+    weights = _invert_in_place(gram_matrix)
+    weights /= -weights.diagonal().copy()
+    np.fill_diagonal(weights, 0)
+    for row in weights:
+        row[np.abs(row) < _NEGLIGIBLE_WEIGHT] = 0
+    return weights
 
 
-def regression(inverse: np.ndarray, regularization: float) -> np.ndarray:
-    """EASE's weights, written over the Gram matrix that is given, and in its precision."""
+def _invert_in_place(matrix: np.ndarray) -> np.ndarray:
+    """Return the inverse of a positive definite matrix, by its Cholesky factor."""
     from scipy.linalg import get_lapack_funcs
 
-    factorise, invert = get_lapack_funcs(("potrf", "potri"), (inverse,))
-    inverse[np.diag_indices_from(inverse)] += regularization
+    cholesky, invert = get_lapack_funcs(("potrf", "potri"), (matrix,))
     # LAPACK works in place on the transpose, and fills what is the lower triangle here.
-    _, failed = factorise(inverse.T, overwrite_a=True, clean=False)
-    if failed or invert(inverse.T, overwrite_c=True)[1]:
+    _, error_code = cholesky(matrix.T, overwrite_a=True, clean=False)
+    if not error_code:
+        _, error_code = invert(matrix.T, overwrite_c=True)
+    if error_code:
         raise DivergedError("the Gram matrix is singular: raise regularization")
-    for start in range(0, len(inverse), _BLOCK):
-        rows, rest = slice(start, start + _BLOCK), slice(start + _BLOCK, None)
-        inverse[rows, rest] = inverse[rest, rows].T
-        inverse[rows, rows] = np.tril(inverse[rows, rows]) + np.tril(inverse[rows, rows], -1).T
-    inverse /= -inverse.diagonal().copy()
-    np.fill_diagonal(inverse, 0)
-    for row in inverse:
-        row[np.abs(row) < _NEGLIGIBLE] = 0
-    return inverse
+    _mirror_lower_triangle(matrix)
+    return matrix
+
+
+def _mirror_lower_triangle(matrix: np.ndarray) -> None:
+    for start in range(0, len(matrix), _MIRRORED_ROWS):
+        rows, later = slice(start, start + _MIRRORED_ROWS), slice(start + _MIRRORED_ROWS, None)
+        matrix[rows, later] = matrix[later, rows].T
+        square = matrix[rows, rows]
+        matrix[rows, rows] = np.tril(square) + np.tril(square, -1).T

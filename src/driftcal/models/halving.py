@@ -1,49 +1,59 @@
-"""Grid points that train side by side, epoch by epoch, and the dropping of hopeless ones."""
+"""Which grid points of a stack go on training after each epoch."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-from driftcal.models.early_stopping import Stopping
+from driftcal.models.base import FinishedPoint
+from driftcal.models.early_stopping import EarlyStopping
 
 
-class Finish(NamedTuple):
-    place: int
-    #: ok, failed or dropped, as in tuning.csv.
-    status: str
-    score: float | None = None
-    epochs: int | None = None
-    #: The model at its best epoch, where that is what a fit of its own would give.
-    model: Any = None
+class SuccessiveHalving:
+    """Drops the worse half of the points every `halve_every` epochs (Jamieson and Talwalkar 2016).
 
+    Each point also stops early by its own rule. Without `halve_every`, that is all that happens.
+    A point is known by its position in the stack.
+    """
 
-@dataclass
-class Race:
-    """With `halve_every`, it is successive halving (Jamieson and Talwalkar 2016)."""
+    def __init__(self, stoppings: list[EarlyStopping], halve_every: int | None) -> None:
+        self.stoppings = stoppings
+        self.halve_every = halve_every
+        #: The points that are still training, and the number of epochs that they have had.
+        self.running = list(range(len(stoppings)))
+        self.epoch = 0
+        #: The best score of each point that has neither failed nor been dropped. A point that has
+        #: stopped early stays in here, since it may still be the best of the grid.
+        self._best_scores: dict[int, float] = {}
 
-    #: By place in the grid.
-    running: dict[int, Stopping]
-    halve_every: int | None
-    #: The best score of each point that has neither failed nor been dropped.
-    _best: dict[int, float] = field(default_factory=dict)
-    _epoch: int = 0
+    def record(self, scores: list[float | None]) -> list[FinishedPoint]:
+        """Take an epoch's validation scores, and return the points that end with that epoch.
 
-    def report(self, scores: list[float | None]) -> Iterator[Finish]:
-        """Take an epoch's score, or None for an overflow, for each running point in turn."""
-        self._epoch += 1
-        for (place, stopping), score in zip(list(self.running.items()), scores, strict=True):
+        There is one score for each of `running`, which is None if the point has overflowed.
+        """
+        self.epoch += 1
+        finished = []
+        for point, score in zip(self.running.copy(), scores, strict=True):
             if score is None:
-                self._best.pop(place, None)
-                del self.running[place]
-                yield Finish(place, "failed")
+                self._best_scores.pop(point, None)
+                self.running.remove(point)
+                finished.append(FinishedPoint(point, "failed"))
                 continue
-            if stopping.improves(score):
-                self._best[place] = score
-            if stopping.done:
-                yield Finish(place, "ok", self._best[place], self.running.pop(place).best_epoch)
-        if self.halve_every and self._epoch % self.halve_every == 0:
-            ranked = sorted(self._best, key=lambda place: (-self._best[place], place))
-            for place in ranked[(len(ranked) + 1) // 2 :]:
-                score = self._best.pop(place)
-                if place in self.running:
-                    yield Finish(place, "dropped", score, self.running.pop(place).best_epoch)
+            stopping = self.stoppings[point]
+            stopping.record(score)
+            if stopping.is_at_best:
+                self._best_scores[point] = score
+            if stopping.should_stop:
+                self.running.remove(point)
+                best_score = self._best_scores[point]
+                finished.append(FinishedPoint(point, "ok", best_score, stopping.best_epoch))
+        if self.halve_every and self.epoch % self.halve_every == 0:
+            finished += self._drop_worse_half()
+        return finished
+
+    def _drop_worse_half(self) -> list[FinishedPoint]:
+        ranked = sorted(self._best_scores, key=lambda point: (-self._best_scores[point], point))
+        kept = (len(ranked) + 1) // 2
+        dropped = []
+        for point in ranked[kept:]:
+            best_score = self._best_scores.pop(point)
+            if point in self.running:
+                self.running.remove(point)
+                best_epoch = self.stoppings[point].best_epoch
+                dropped.append(FinishedPoint(point, "dropped", best_score, best_epoch))
+        return dropped

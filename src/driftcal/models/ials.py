@@ -14,6 +14,9 @@ from driftcal.models.base import Model
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
+#: On a slow core, for the estimate of time.
+_OPERATIONS_PER_SECOND = 2e9
+
 
 class IALS(Model):
     meaning = "a model that fits a short list of numbers to each user and item, by least squares"
@@ -23,11 +26,14 @@ class IALS(Model):
     class Options(Settings):
         factors: Count = 64
         regularization: Annotated[Number, Field(gt=0)] = 30
+        #: The confidence in a training row is 1 + alpha times its weight.
         alpha: Annotated[Number, Field(ge=0)] = 3
         iterations: Count = 15
 
+    options: Options
+
     libraries = ("implicit",)
-    small_blocks = True
+    prefers_small_blocks = True
     threaded = True
     zero_is_neutral = True
 
@@ -35,19 +41,21 @@ class IALS(Model):
         return 4 * 4 * (users + items) * self.options.factors
 
     def seconds(self, shape: Shape) -> float:
-        size = self.options.factors
-        sweep = (16 * shape.rows * size + 8 * (shape.users + shape.items) * size**2) / 2e9
-        return float(self.options.iterations * sweep + super().seconds(shape))
+        factors = self.options.factors
+        operations = 16 * shape.rows * factors + 8 * (shape.users + shape.items) * factors**2
+        iteration_seconds = operations / _OPERATIONS_PER_SECOND
+        return self.options.iterations * iteration_seconds + super().seconds(shape)
 
     def fit(self, training: Training) -> None:
         from implicit.cpu.als import AlternatingLeastSquares
         from implicit.recommender_base import ModelFitError
 
-        options, confidence = self.options, csr_matrix(training.matrix, dtype=np.float32, copy=True)
+        options = self.options
+        confidence = csr_matrix(training.matrix, dtype=np.float32, copy=True)
         confidence.data = 1 + np.float32(options.alpha) * confidence.data
         solver = AlternatingLeastSquares(
-            options.factors,
-            options.regularization,
+            factors=options.factors,
+            regularization=options.regularization,
             iterations=options.iterations,
             num_threads=LIBRARY_THREADS,
             random_state=np.random.default_rng(training.seed),
@@ -56,7 +64,8 @@ class IALS(Model):
             solver.fit(confidence, show_progress=False)
         except ModelFitError:
             raise DivergedError("the factors overflowed: lower alpha") from None
-        self.user_factors, self.dots = solver.user_factors, Dots(solver.item_factors)
+        self.user_factors = solver.user_factors
+        self.dot_with_items = Dots(solver.item_factors)
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.dots(self.user_factors[users])
+        return self.dot_with_items(self.user_factors[users])

@@ -1,5 +1,11 @@
-"""Item-based nearest neighbours by shrunk cosine."""
+"""Item-based nearest neighbours (Deshpande and Karypis 2004).
 
+Two items' similarity is their shrunk cosine: overlap / (norm · norm + shrink), where the overlap is
+the dot product of their columns. A user's score for an item is the sum of its similarities to those
+of its nearest neighbours that the user has had.
+"""
+
+import math
 from typing import Annotated
 
 import numpy as np
@@ -12,16 +18,21 @@ from driftcal.compute.selection import keep_best
 from driftcal.compute.sparse import row_sizes
 from driftcal.compute.top_k import NO_ITEM, top_k
 from driftcal.config.base import Count, Number, Settings
-from driftcal.models.sparse_product import Factored
+from driftcal.models.sparse_product import SparseProductModel, item_to_item_paths
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
-# Up to here a well-filled Gram matrix (1 GB) is kept for the whole grid.
+#: Up to so many items (1 GB), all overlaps are kept as a dense Gram matrix for the whole grid, if
+#: it is well filled: with under `_CELLS_PER_PATH` cells for each path from an item to an item.
 DENSE_ITEMS = 16_000
-_BLOCK = 128
+_CELLS_PER_PATH = 4
+#: So many rows of the Gram matrix are turned into cosines at a time.
+_BLOCK_ITEMS = 128
+#: On a slow core, for the estimate of time.
+_OPERATIONS_PER_SECOND = 1e8
 
 
-class ItemKNN(Factored):
+class ItemKNN(SparseProductModel):
     meaning = "items that are often had together with the user's own"
     title = "ItemKNN"
     cites = ("deshpande2004",)
@@ -30,117 +41,148 @@ class ItemKNN(Factored):
         neighbors: Count = 100
         shrink: Annotated[Number, Field(ge=0)] = 0
 
-    def memory(self, users: int, items: int) -> float:
-        neighbors = min(self.options.neighbors, items)
-        return 4 * items**2 * (items <= DENSE_ITEMS) + 32 * items * neighbors
-
-    def likely_memory(self, shape: Shape) -> float:
-        links = min(shape.items * min(self.options.neighbors, shape.items), shape.paths)
-        return 4 * shape.items**2 * _is_dense(shape.items, shape.paths) + 32 * links
-
-    def seconds(self, shape: Shape) -> float:
-        return (shape.paths + shape.rows * self.options.neighbors) / 1e8 + super().seconds(shape)
+    options: Options
 
     def fit(self, training: Training) -> None:
         matrix = training.matrix.astype(np.float32)
-        items, sizes = matrix.shape[1], row_sizes(matrix)
+        items = matrix.shape[1]
         norms = np.sqrt(np.bincount(matrix.indices, training.matrix.data**2, items))
-        shrink, tie_rank = float(self.options.shrink), training.tie_rank
-        count = min(self.options.neighbors, items)
-        if _is_dense(items, np.square(sizes, dtype=np.float64).sum()):
-            overlap = training.cached("gram", lambda: gram(matrix, matrix))
-            by_candidate = _from_gram(overlap, norms, shrink, tie_rank, count)
+        shrink, count = float(self.options.shrink), min(self.options.neighbors, items)
+        if _suits_gram_matrix(items, item_to_item_paths(matrix)):
+            overlaps = training.cached("gram", lambda: gram(matrix, matrix))
+            neighbors = _dense_neighbors(overlaps, norms, shrink, training.tie_rank, count)
         else:
-            by_candidate = _from_users(matrix, norms, shrink, tie_rank, count)
-        self.weights = by_candidate.T.tocsr()
-        self.set_factors(matrix, self.weights)
+            neighbors = _sparse_neighbors(matrix, norms, shrink, training.tie_rank, count)
+        self.set_matrices(matrix, neighbors.T.tocsr())
+
+    def memory(self, users: int, items: int) -> float:
+        gram_bytes = 4 * items**2 if items <= DENSE_ITEMS else 0
+        return gram_bytes + 32 * items * min(self.options.neighbors, items)
+
+    def likely_memory(self, shape: Shape) -> float:
+        gram_bytes = 4 * shape.items**2 if _suits_gram_matrix(shape.items, shape.paths) else 0
+        links = min(shape.items * min(self.options.neighbors, shape.items), shape.paths)
+        return gram_bytes + 32 * links
+
+    def seconds(self, shape: Shape) -> float:
+        operations = shape.paths + shape.rows * self.options.neighbors
+        return operations / _OPERATIONS_PER_SECOND + super().seconds(shape)
 
 
-def _is_dense(items: int, paths: float) -> bool:
-    return bool(items <= DENSE_ITEMS and items**2 < 4 * paths)
+def _suits_gram_matrix(items: int, paths: float) -> bool:
+    return items <= DENSE_ITEMS and items**2 < _CELLS_PER_PATH * paths
 
 
-def _from_gram(
-    overlap: np.ndarray, norms: np.ndarray, shrink: float, tie_rank: np.ndarray, count: int
+def _dense_neighbors(
+    overlaps: np.ndarray, norms: np.ndarray, shrink: float, tie_rank: np.ndarray, count: int
 ) -> csr_array:
+    """Return items by items, where a row has the similarities of its `count` nearest neighbours."""
     items = len(norms)
-    neighbors, similarity = np.empty((items, count), np.int32), np.empty((items, count), np.float32)
-    for rows in np.array_split(np.arange(items), -(-items // _BLOCK)):
-        cosine = _cosine(overlap[rows[0] : rows[-1] + 1], rows, norms, shrink)
-        neighbors[rows] = top_k(cosine, count, tie_rank)
-        similarity[rows] = np.take_along_axis(cosine, neighbors[rows], axis=1)
-    found = neighbors != NO_ITEM
-    starts = np.append(0, np.cumsum(found.sum(axis=1))).astype(np.int32)
-    return csr_array((similarity[found], neighbors[found], starts), (items, items))
-
-
-def _from_users(
-    matrix: csr_array, norms: np.ndarray, shrink: float, tie_rank: np.ndarray, count: int
-) -> csr_array:
-    items, sizes = len(norms), row_sizes(matrix)
-    most = int(np.bincount(matrix.indices, np.repeat(sizes, sizes), items).clip(max=count).sum())
-    found = np.empty(most, np.float32), np.empty(most, np.int32), np.zeros(items + 1, np.int32)
-    by_item, by_user = ((m.indptr, m.indices, m.data) for m in (matrix.T.tocsr(), matrix))
-    by_tie_rank = np.argsort(tie_rank).astype(np.int32)
-    _nearest(*by_item, *by_user, norms, shrink, tie_rank, by_tie_rank, count, *found)
-    return csr_array(found, (items, items))
+    neighbors = np.empty((items, count), np.int32)
+    similarities = np.empty((items, count), np.float32)
+    for rows in np.array_split(np.arange(items), math.ceil(items / _BLOCK_ITEMS)):
+        cosines = _cosines(overlaps[rows[0] : rows[-1] + 1], rows, norms, shrink)
+        neighbors[rows] = top_k(cosines, count, tie_rank)
+        similarities[rows] = np.take_along_axis(cosines, neighbors[rows], axis=1)
+    is_neighbor = neighbors != NO_ITEM
+    indptr = np.append(0, np.cumsum(is_neighbor.sum(axis=1))).astype(np.int32)
+    return csr_array((similarities[is_neighbor], neighbors[is_neighbor], indptr), (items, items))
 
 
 @kernel
-def _nearest(
-    item_starts: np.ndarray,
+def _cosines(
+    overlaps: np.ndarray, rows: np.ndarray, norms: np.ndarray, shrink: float
+) -> np.ndarray:
+    """Return the shrunk cosines for some `rows` of the Gram matrix.
+
+    Minus infinity marks what is no neighbour: the item itself, and items with no common user.
+    """
+    cosines = np.empty(overlaps.shape, np.float32)
+    for row in range(len(rows)):
+        item = rows[row]
+        norm = norms[item]
+        for other in range(len(norms)):
+            overlap = overlaps[row, other]
+            cosine = overlap / (norm * norms[other] + shrink)
+            cosines[row, other] = cosine if overlap > 0 else -np.inf
+        cosines[row, item] = -np.inf
+    return cosines
+
+
+def _sparse_neighbors(
+    matrix: csr_array, norms: np.ndarray, shrink: float, tie_rank: np.ndarray, count: int
+) -> csr_array:
+    """Return what `_dense_neighbors` does, with work only where two items share a user."""
+    items, user_sizes = len(norms), row_sizes(matrix)
+    paths_per_item = np.bincount(matrix.indices, np.repeat(user_sizes, user_sizes), items)
+    most_links = int(paths_per_item.clip(max=count).sum())
+    similarities = np.empty(most_links, np.float32)
+    neighbors = np.empty(most_links, np.int32)
+    indptr = np.zeros(items + 1, np.int32)
+    by_item = matrix.T.tocsr()
+    item_of_rank = np.argsort(tie_rank).astype(np.int32)
+    _find_neighbors(
+        *(by_item.indptr, by_item.indices, by_item.data),
+        *(matrix.indptr, matrix.indices, matrix.data),
+        *(norms, shrink, tie_rank, item_of_rank, count),
+        *(indptr, neighbors, similarities),
+    )
+    return csr_array((similarities, neighbors, indptr), (items, items))
+
+
+@kernel
+def _find_neighbors(
+    item_indptr: np.ndarray,
     item_users: np.ndarray,
     item_values: np.ndarray,
-    user_starts: np.ndarray,
+    user_indptr: np.ndarray,
     user_items: np.ndarray,
     user_values: np.ndarray,
     norms: np.ndarray,
     shrink: float,
     tie_rank: np.ndarray,
-    by_tie_rank: np.ndarray,
+    item_of_rank: np.ndarray,
     count: int,
-    similarity: np.ndarray,
+    indptr: np.ndarray,
     neighbors: np.ndarray,
-    starts: np.ndarray,
+    similarities: np.ndarray,
 ) -> None:
-    """The same neighbours as from the Gram matrix, with work only where items share a user."""
+    """Fill the last three arrays, which are the result in CSR form, one item at a time.
+
+    The inner loops have no branches: they always write to the next free slot of `candidates`, and
+    move on to another slot only if what they wrote should stay.
+    """
     items = len(norms)
-    overlap, reached_from = np.zeros(items, np.float32), np.full(items, -1, np.int32)
-    found, cosines = np.empty(items + 1, np.int32), np.empty(items, np.float32)
+    overlaps = np.zeros(items, np.float32)
+    last_reached_from = np.full(items, -1, np.int32)
+    candidates = np.empty(items + 1, np.int32)
+    cosines = np.empty(items, np.float32)
     for item in range(items):
-        reached, size = 0, 0
-        for entry in range(item_starts[item], item_starts[item + 1]):
+        # Sum the overlaps through each of the item's users, and note each other item once.
+        reached = 0
+        for entry in range(item_indptr[item], item_indptr[item + 1]):
             user, value = item_users[entry], item_values[entry]
-            for link in range(np.uint64(user_starts[user]), np.uint64(user_starts[user + 1])):
+            for link in range(np.uint64(user_indptr[user]), np.uint64(user_indptr[user + 1])):
                 other = np.uint32(user_items[link])
-                found[reached] = other
-                reached += reached_from[other] != item
-                reached_from[other] = item
-                overlap[other] += value * user_values[link]
-        for place in range(reached):
-            other = np.uint32(found[place])
-            shared, overlap[other] = overlap[other], 0
-            found[size], cosines[size] = (
-                tie_rank[other],
-                shared / (norms[item] * norms[other] + shrink),
-            )
-            size += (shared > 0) & (other != item)
-        size, first = keep_best(found, cosines, size, count), starts[item]
-        for place in range(size):
-            neighbors[first + place] = by_tie_rank[found[place]]
-            similarity[first + place] = cosines[place]
-        starts[item + 1] = first + size
+                candidates[reached] = other
+                reached += last_reached_from[other] != item
+                last_reached_from[other] = item
+                overlaps[other] += value * user_values[link]
 
+        # Turn the overlaps into cosines. From here on a candidate is known by its tie rank, since
+        # `keep_best` gives a tie to the lower number.
+        size = 0
+        for slot in range(reached):
+            other = np.uint32(candidates[slot])
+            overlap = overlaps[other]
+            overlaps[other] = 0
+            candidates[size] = tie_rank[other]
+            cosines[size] = overlap / (norms[item] * norms[other] + shrink)
+            size += (overlap > 0) & (other != item)
 
-@kernel
-def _cosine(overlap: np.ndarray, rows: np.ndarray, norms: np.ndarray, shrink: float) -> np.ndarray:
-    """Minus infinity marks what is no neighbour: the item itself, and items with no common user."""
-    cosine = np.empty(overlap.shape, np.float32)
-    for place in range(len(rows)):
-        norm = norms[rows[place]]
-        for other in range(len(norms)):
-            shared = overlap[place, other]
-            value = shared / (norm * norms[other] + shrink)
-            cosine[place, other] = value if shared > 0 else -np.inf
-        cosine[place, rows[place]] = -np.inf
-    return cosine
+        kept = keep_best(candidates, cosines, size, count)
+        start = indptr[item]
+        for slot in range(kept):
+            neighbors[start + slot] = item_of_rank[candidates[slot]]
+            similarities[start + slot] = cosines[slot]
+        indptr[item + 1] = start + kept

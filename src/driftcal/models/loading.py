@@ -9,6 +9,7 @@ import numpy as np
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
 from driftcal.models.registry import MODELS
+from driftcal.models.scoring import as_array
 from driftcal.protocols.tasks.training import Training
 
 
@@ -40,15 +41,15 @@ class PlainClassAdapter(Model):
 
     def fit(self, training: Training) -> None:
         copy = replace(training, matrix=training.matrix.copy(), repeated=training.counts.copy())
-        if validate := training.validate:
+        validate = training.validate
+        if validate is not None:
             copy.validate = lambda plain: validate(PlainClassAdapter(plain))
         self.plain.fit(copy)
         epochs = getattr(self.plain, "epochs", None)
         self.epochs = int(epochs) if isinstance(epochs, Integral) else None
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        given = self.plain.score(users.copy())
-        scores = np.array(given.toarray() if hasattr(given, "toarray") else given)
+        scores = as_array(self.plain.score(users.copy())).copy()
         if (scores == np.inf).any():
             raise DivergedError(
                 f"{type(self.plain).__name__}.score returned an infinite score. Scores must be "

@@ -1,4 +1,4 @@
-"""The same list for everyone: items by training degree."""
+"""The same scores for everyone: each item's number of users, or their decay weights summed."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,5 +20,5 @@ class Popularity(Model):
         self.item_degree = training.item_degree.astype(np.float32)
 
     def sparse(self, users: np.ndarray) -> SparseScores:
-        nothing = csr_array((len(users), len(self.item_degree)), dtype=np.float32)
-        return SparseScores(nothing, self.item_degree)
+        no_personal_scores = csr_array((len(users), len(self.item_degree)), dtype=np.float32)
+        return SparseScores(no_personal_scores, self.item_degree)

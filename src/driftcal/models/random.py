@@ -1,4 +1,4 @@
-"""Seeded noise: the floor that any model should beat."""
+"""Seeded random scores: the floor that any model should beat."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from driftcal.models.base import Model
 from driftcal.protocols.tasks.training import Training
 
 
-class Noise(Model):
+class Random(Model):
     meaning = "items at random"
     title = "Random"
     zero_is_neutral = True
@@ -14,11 +14,12 @@ class Noise(Model):
 
     def fit(self, training: Training) -> None:
         self.seed = training.seed
-        self.known = training.item_degree > 0
+        self.has_rows = training.item_degree > 0
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        scores = np.empty((len(users), len(self.known)), np.float32)
+        scores = np.empty((len(users), len(self.has_rows)), np.float32)
         for row, user in zip(scores, users, strict=True):
-            # A stream per user keeps a row the same in any block.
-            np.random.default_rng([self.seed, user]).random(dtype=np.float32, out=row)
-        return scores * self.known
+            # With a stream for each user, their scores are the same in any block.
+            generator = np.random.default_rng([self.seed, user])
+            generator.random(dtype=np.float32, out=row)
+        return scores * self.has_rows

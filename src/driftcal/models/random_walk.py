@@ -1,34 +1,47 @@
-"""P3, P3α, RP3β and HHP, as settings of one three-step walk from user to item to user to item."""
+"""P3, P3α, RP3β and HHP, as settings of one random walk from user to item to user to item.
+
+A user's score for an item is the probability that the walk ends there. Each step is a sparse
+matrix, so the scores are the product of three. The last two do not depend on the user.
+"""
 
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
 from driftcal.compute.products import Strips, gram, thin_product
-from driftcal.compute.sparse import normalised, row_sizes, with_values
+from driftcal.compute.sparse import normalised, with_values
 from driftcal.config.base import Number, Settings, Share
-from driftcal.models.sparse_product import Factored
+from driftcal.models.sparse_product import SparseProductModel, item_to_item_paths
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
-# The last two steps are multiplied out once: as a dense matrix if it is small and well filled, and
-# as a sparse one up to so many paths. Beyond, each block of users walks alone.
-DENSE_ITEMS, MOST_PATHS = 12_000, 1 << 26
+#: Up to so many items, the last two steps are multiplied out as a dense matrix, if it is well
+#: filled: with no more than `_CELLS_PER_PATH` cells for each path from an item to an item.
+DENSE_ITEMS = 12_000
 _CELLS_PER_PATH = 8
-
-
-def _is_dense(items: int, paths: float) -> bool:
-    return bool(items <= DENSE_ITEMS and items**2 <= _CELLS_PER_PATH * paths)
+#: Up to so many paths, they are multiplied out as a sparse matrix. Beyond, each block of users
+#: takes all three steps.
+MOST_PATHS = 1 << 26
+#: A path that is less probable than this is too near the end of float32's range.
+_LEAST_IN_FLOAT32 = 1e-36
+#: On a slow core, for the estimate of time.
+_OPERATIONS_PER_SECOND = 1e9
 
 
 class Exponents(NamedTuple):
-    step: float = 1  # On every link weight and user degree.
-    source: float = 1  # On the degree of the item that the walk passes through.
-    target: float = 0  # On the degree of the item where it ends.
+    """The powers that tell the four models apart. The defaults are P3's."""
+
+    #: On every link's weight and every user's degree.
+    step: float = 1
+    #: On the degree of the item that the walk passes through.
+    middle_item: float = 1
+    #: On the degree of the item where it ends.
+    last_item: float = 0
 
 
-class P3(Factored):
+class P3(SparseProductModel):
     meaning = "the items of users who share items with the user"
     title = "P3"
     cites = ("zhou2007",)
@@ -36,47 +49,61 @@ class P3(Factored):
     def exponents(self) -> Exponents:
         return Exponents()
 
-    def memory(self, users: int, items: int) -> float:
-        return 16 * items**2 * (items <= DENSE_ITEMS)
-
-    def likely_memory(self, shape: Shape) -> float:
-        if _is_dense(shape.items, shape.paths):
-            return self.memory(shape.users, shape.items)
-        return 40 * shape.rows + 12 * shape.paths * (shape.paths <= MOST_PATHS)
-
-    def seconds(self, shape: Shape) -> float:
-        if _is_dense(shape.items, shape.paths):
-            steps = shape.paths + shape.rows * shape.items
-        else:  # In three steps a user may reach every row, and no more.
-            steps = shape.users * shape.rows
-        return steps / 1e9 + super().seconds(shape)
-
     def fit(self, training: Training) -> None:
-        step, source, target = self.exponents()
-        active = np.flatnonzero(training.item_degree)
-        paths = np.square(row_sizes(training.matrix), dtype=np.float64).sum()
-        self.dense = _is_dense(len(active), paths)
-        matrix = training.matrix[:, active] if self.dense else training.matrix
-        degree = training.item_degree[active] if self.dense else training.item_degree
-        # The first step keeps its 1/k_u: it changes no user's list, but it does change TWRA's.
-        leave = normalised(matrix).data ** step
-        back = matrix.data**step / degree[matrix.indices] ** source
-        arrive = leave / degree[matrix.indices] ** target
-        # Decay weights or a large exponent can take a path's probability below float32's range.
-        dtype = np.float32 if leave.min() * back.min() * arrive.min() > 1e-36 else np.float64
-        first, second, third = (
-            with_values(matrix, values.astype(dtype)) for values in (leave, back, arrive)
-        )
-        if self.dense:
-            self.first = first
-            self.weights = Strips(gram(second, third), active, training.matrix.shape[1], dtype)
-        elif paths <= MOST_PATHS:
-            self.set_factors(first, thin_product(second.T.tocsr(), third))
+        matrix, item_degree = training.matrix, training.item_degree
+        items_with_rows = np.flatnonzero(item_degree)
+        paths = item_to_item_paths(matrix)
+        self.has_dense_weights = _suits_dense_weights(len(items_with_rows), paths)
+        if self.has_dense_weights:
+            self.first_step, second, third = self._steps(
+                matrix[:, items_with_rows], item_degree[items_with_rows]
+            )
+            weights = gram(second, third)
+            self.weights = Strips(weights, items_with_rows, matrix.shape[1], third.dtype.type)
+            return
+        first, second, third = self._steps(matrix, item_degree)
+        if paths <= MOST_PATHS:
+            self.set_matrices(first, thin_product(second.T.tocsr(), third))
         else:
-            self.set_factors(first, second.T.tocsr(), third)
+            self.set_matrices(first, second.T.tocsr(), third)
+
+    def _steps(self, matrix: csr_array, item_degree: np.ndarray) -> list[csr_array]:
+        """Return the three steps' probabilities. Each is users by items, even the one to users."""
+        exponents = self.exponents()
+        degree = item_degree[matrix.indices]
+        # Dividing the first step by the user's degree changes no plain list, but it changes TWRA's.
+        first = normalised(matrix).data ** exponents.step
+        second = matrix.data**exponents.step / degree**exponents.middle_item
+        third = first / degree**exponents.last_item
+        # Decay weights or a large exponent can make a path very improbable.
+        least_probability = first.min() * second.min() * third.min()
+        precision = np.float32 if least_probability > _LEAST_IN_FLOAT32 else np.float64
+        return [with_values(matrix, step.astype(precision)) for step in (first, second, third)]
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return self.weights.product(self.first, users) if self.dense else super().score(users)
+        if self.has_dense_weights:
+            return self.weights.product(self.first_step, users)
+        return super().score(users)
+
+    def memory(self, users: int, items: int) -> float:
+        return 16 * items**2 if items <= DENSE_ITEMS else 0
+
+    def likely_memory(self, shape: Shape) -> float:
+        if _suits_dense_weights(shape.items, shape.paths):
+            return self.memory(shape.users, shape.items)
+        product_bytes = 12 * shape.paths if shape.paths <= MOST_PATHS else 0
+        return 40 * shape.rows + product_bytes
+
+    def seconds(self, shape: Shape) -> float:
+        if _suits_dense_weights(shape.items, shape.paths):
+            operations = shape.paths + shape.rows * shape.items
+        else:  # In three steps a user may reach every row, and no more.
+            operations = shape.users * shape.rows
+        return operations / _OPERATIONS_PER_SECOND + super().seconds(shape)
+
+
+def _suits_dense_weights(items: int, paths: float) -> bool:
+    return items <= DENSE_ITEMS and items**2 <= _CELLS_PER_PATH * paths
 
 
 class P3Alpha(P3):
@@ -87,8 +114,10 @@ class P3Alpha(P3):
     class Options(Settings):
         alpha: Annotated[Number, Field(ge=0, le=5)] = 1.5
 
+    options: Options
+
     def exponents(self) -> Exponents:
-        return Exponents(step=self.options.alpha, source=self.options.alpha)
+        return Exponents(step=self.options.alpha, middle_item=self.options.alpha)
 
 
 class RP3Beta(P3):
@@ -99,8 +128,10 @@ class RP3Beta(P3):
     class Options(Settings):
         beta: Annotated[Number, Field(ge=0, le=2)] = 0.5
 
+    options: Options
+
     def exponents(self) -> Exponents:
-        return Exponents(target=self.options.beta)
+        return Exponents(last_item=self.options.beta)
 
 
 class HHP(P3):
@@ -109,7 +140,10 @@ class HHP(P3):
     cites = ("zhou2010",)
 
     class Options(Settings):
-        blend: Share = Field(0.5, alias="lambda")
+        #: At 1 this is P3, and at 0 it is heat conduction, which favours niche items.
+        lambda_: Share = Field(0.5, alias="lambda")
+
+    options: Options
 
     def exponents(self) -> Exponents:
-        return Exponents(source=self.options.blend, target=1 - self.options.blend)
+        return Exponents(middle_item=self.options.lambda_, last_item=1 - self.options.lambda_)

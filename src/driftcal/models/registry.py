@@ -1,3 +1,5 @@
+"""The built-in models, by the names that a config gives them."""
+
 from driftcal.components import Registry
 
 MODELS = Registry(
@@ -12,7 +14,7 @@ MODELS = Registry(
         "p3": "driftcal.models.random_walk:P3",
         "p3alpha": "driftcal.models.random_walk:P3Alpha",
         "popularity": "driftcal.models.popularity:Popularity",
-        "random": "driftcal.models.random:Noise",
+        "random": "driftcal.models.random:Random",
         "repeat": "driftcal.models.repeat:Repeat",
         "rp3beta": "driftcal.models.random_walk:RP3Beta",
         "sasrec": "driftcal.models.sasrec.model:SASRec",

@@ -21,7 +21,7 @@ class Repeat(Model):
 
     def fit(self, training: Training) -> None:
         self.counts = with_values(training.counts, training.counts.data.astype(np.float64))
-        # Even the most popular item stays below the faintest of the user's own.
+        # Scaled so that even the most popular item scores below every item that the user has had.
         degree = training.item_degree
         self.popularity = degree / degree.max() * self.counts.data.min() / 2
 

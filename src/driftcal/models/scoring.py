@@ -1,4 +1,9 @@
-"""Scores in blocks of users, masked, and the plain top-k lists. All models share this path."""
+"""From a fitted model's scores to lists, by a path that all models share.
+
+All users' scores for all items seldom fit in memory. So `Scorer` asks the model for a block of
+users at a time, and masks the items that they must not be offered. The plain lists are the top k of
+each block, and re-rankers start from the same blocks.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,108 +16,157 @@ from driftcal.errors import DriftcalError
 from driftcal.models.blocks import Block, DenseBlock, SparseBlock, SparseScores
 from driftcal.protocols.tasks.task import BlindTask
 
-# A block of this many scores stays in a core's cache between scoring and top-k.
-_CACHED_CELLS = 1 << 17
-# Item-to-item models stream their whole weight matrix for each block, so their blocks are large.
+#: The scores in a usual block. Item-to-item models read their whole weight matrix for each block,
+#: so blocks should be few.
 LARGE_CELLS = 1 << 23
-_SPARSE_USERS, _LISTED_CELLS = 4096, 1 << 22
+#: The scores in a small block, which stays in a core's cache between scoring and top-k.
+_SMALL_CELLS = 1 << 17
+_FEWEST_SMALL_BLOCK_USERS = 128
+#: The listed scores in a sparse block, and the bounds on its users.
+_SPARSE_CELLS = 1 << 22
+_FEWEST_SPARSE_USERS, _MOST_SPARSE_USERS = 16, 4096
+#: For estimates of time: what a slow core takes for a user's list, and how fast it scores.
+_SECONDS_PER_LIST = 4e-5
+_SCORES_PER_SECOND = 1e8
 
 
 def scoring_seconds(users: int, scores_each: float) -> float:
-    """On a slow core, to make, measure and save lists from so many scores for each user."""
-    return users * (4e-5 + scores_each / 1e8)
+    """Return how long a slow core takes to make, measure and save the users' lists."""
+    return users * (_SECONDS_PER_LIST + scores_each / _SCORES_PER_SECOND)
 
 
 class Scoring:
-    """A fitted model, as far as lists are concerned. It has `score` or `sparse`."""
+    """The part of a fitted model that `Scorer` needs. A subclass defines `score` or `sparse`."""
 
-    #: Whether it scores fastest in blocks that fit the CPU's cache.
-    small_blocks: ClassVar[bool] = False
-    #: Whether a score of zero or less is known to mean "no sign of interest".
-    zero_is_neutral: ClassVar[bool] = True
-    #: Whether a user's scores are their chances of being consumed next, and sum to 1.
-    gives_probabilities: bool = False
-    #: Whether to ask it for `sparse` scores.
+    # The scores.
+
+    #: Whether `Scorer` should call `sparse` and not `score`. A model may decide that in `fit`.
     is_sparse: bool = False
-    #: About how many of those a user has.
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        """Return a new array of users by items, with higher scores for better items.
+
+        `users` are rows of the training matrix. Nothing needs masking here. Scores must be finite,
+        except that minus infinity keeps an item out of the user's list.
+        """
+        return self.sparse(users).dense()
+
+    def sparse(self, users: np.ndarray) -> SparseScores:
+        """Return the same scores in less space, if few of them depend on the user."""
+        raise NotImplementedError(f"{type(self).__name__} must define score")
+
+    # What the scores mean. Re-rankers read these from each block.
+
+    #: Whether a score of zero or less means "no sign of interest", so `trending` may multiply it.
+    zero_is_neutral: ClassVar[bool] = True
+    #: Whether a user's scores are the probabilities of their next item, which sum to 1. If not,
+    #: `balanced` turns them into probabilities.
+    gives_probabilities: bool = False
+
+    # How large a block should be. Only `Scorer` reads these, and they change no list.
+
+    #: Whether the model scores fastest in blocks that fit the CPU's cache, as embeddings do.
+    prefers_small_blocks: ClassVar[bool] = False
+    #: About how many scores `sparse` lists for each user.
     listed_per_user: float = 1
 
     @property
     def unwrapped(self) -> Any:
-        """The object of the class that the config names."""
+        """The object of the class that the config names. Only an adapter is not that object."""
         return self
-
-    def score(self, users: np.ndarray) -> np.ndarray:
-        """A fresh array with a row of item scores for each of `users`, higher for better."""
-        return self.sparse(users).dense()
-
-    def sparse(self, users: np.ndarray) -> SparseScores:
-        """The same, for a model that gives most items one score whoever the user is."""
-        raise NotImplementedError
 
 
 @dataclass
 class Scorer:
-    """Users with nothing to train on score the items' popularity."""
+    """A model's scores on a task, in masked blocks.
+
+    Items that a user has seen, or that are unavailable, score minus infinity. A user with no
+    training rows gets each item's popularity as its score, whatever the model says.
+    """
 
     model: Scoring
     task: BlindTask
-    #: The users whose lists will be read, if not all.
+    #: If only some users' lists will be read, those users. Re-rankers may then skip the others.
     wanted: np.ndarray | None = field(default=None, kw_only=True)
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of users and items."""
         return self.task.training.matrix.shape
+
+    def lists(self, k: int, users: np.ndarray | None = None) -> np.ndarray:
+        """Return the `k` best items of each of `users`, or of all users, with no re-ranking."""
+        return np.concatenate([block.lists(k) for block in self.blocks(users)])
 
     def blocks(
         self, users: np.ndarray | None = None, cells: int | None = None, reads_all: bool = False
     ) -> Iterator[Block]:
-        """Say with `reads_all` that each block's `scores` will be read, so that they stay small."""
-        users = np.arange(self.shape[0]) if users is None else users
-        size = max(1, (cells or LARGE_CELLS) // self.shape[1])
+        """Yield the scores of `users`, or of all users, a block at a time.
+
+        `cells` is the number of scores that a dense block should hold. A caller that will read each
+        block's `scores` must set `reads_all`, or a sparse block may be too large to expand.
+        """
+        if users is None:
+            users = np.arange(self.shape[0])
+        size = self._users_per_block(cells, reads_all)
+        make_block = self._sparse_block if self.model.is_sparse else self._dense_block
+        for start in range(0, len(users), size):
+            yield make_block(users[start : start + size])
+
+    def _users_per_block(self, cells: int | None, reads_all: bool) -> int:
         if self.model.is_sparse and not reads_all:
-            size = int(
-                np.clip(_LISTED_CELLS // max(self.model.listed_per_user, 1), 16, _SPARSE_USERS)
-            )
-        elif cells is None and self.model.small_blocks:
-            size = min(size, max(128, _CACHED_CELLS // self.shape[1]))
-        make = self._sparse if self.model.is_sparse else self._dense
-        return (make(users[start : start + size]) for start in range(0, len(users), size))
+            users = _SPARSE_CELLS // max(self.model.listed_per_user, 1)
+            return int(np.clip(users, _FEWEST_SPARSE_USERS, _MOST_SPARSE_USERS))
+        items = self.shape[1]
+        users = max(1, (cells or LARGE_CELLS) // items)
+        if cells is None and self.model.prefers_small_blocks:
+            return min(users, max(_FEWEST_SMALL_BLOCK_USERS, _SMALL_CELLS // items))
+        return users
+
+    def _dense_block(self, users: np.ndarray) -> Block:
+        training = self.task.training
+        scores = self._checked_scores(users)
+        is_absent = training.is_absent[users]
+        if is_absent.any():
+            scores[is_absent] = training.item_degree
+        if training.unavailable is not None:
+            scores[:, training.unavailable] = -np.inf
+        mask(scores, users, self.task.seen)
+        return DenseBlock(*self._described(users), values=scores)
+
+    def _sparse_block(self, users: np.ndarray) -> Block:
+        training = self.task.training
+        listed, rest = self.model.sparse(users)
+        rests = np.array([rest, training.item_degree], rest.dtype)
+        if training.unavailable is not None:
+            rests[:, training.unavailable] = -np.inf
+            is_unavailable = rests[0] == -np.inf
+            listed.data[is_unavailable[listed.indices]] = -np.inf
+        return SparseBlock(
+            *self._described(users),
+            listed=listed,
+            rests=rests,
+            is_absent=training.is_absent[users],
+            hidden=self.task.seen[users],
+        )
 
     def _described(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool, bool]:
+        """Return the fields that every kind of `Block` starts with."""
         model = self.model
         return users, self.task.training.tie_rank, model.zero_is_neutral, model.gives_probabilities
 
     def _checked_scores(self, users: np.ndarray) -> np.ndarray:
         """Return the model's scores in the layout and the precision that the kernels take."""
-        scores, items = np.asarray(self.model.score(users)), self.shape[1]
+        scores, items = as_array(self.model.score(users)), self.shape[1]
         if scores.shape != (len(users), items):
             raise DriftcalError(
                 f"{type(self.model.unwrapped).__name__}.score returned the shape {scores.shape} "
                 f"for {len(users)} users and {items} items; it must be users by items"
             )
         precision = np.float32 if scores.dtype == np.float32 else np.float64
-        return np.ascontiguousarray(scores, precision)
+        return np.require(scores, precision, ["C_CONTIGUOUS", "WRITEABLE"])
 
-    def _dense(self, users: np.ndarray) -> Block:
-        training, scores = self.task.training, self._checked_scores(users)
-        if (absent := training.is_absent[users]).any():
-            scores[absent] = training.item_degree
-        if training.unavailable is not None:
-            scores[:, training.unavailable] = -np.inf
-        mask(scores, users, self.task.seen)
-        return DenseBlock(*self._described(users), scores)
 
-    def _sparse(self, users: np.ndarray) -> Block:
-        training, (listed, rest) = self.task.training, self.model.sparse(users)
-        rests = np.array([rest, training.item_degree], rest.dtype)
-        if training.unavailable is not None:
-            rests[:, training.unavailable] = -np.inf
-            listed.data[rests[0, listed.indices] == -np.inf] = -np.inf
-        hidden = self.task.seen[users]
-        return SparseBlock(
-            *self._described(users), listed, rests, training.is_absent[users], hidden
-        )
-
-    def lists(self, k: int, users: np.ndarray | None = None) -> np.ndarray:
-        return np.concatenate([block.lists(k) for block in self.blocks(users)])
+def as_array(scores: Any) -> np.ndarray:
+    """Return what a model's `score` gave, which may be a sparse matrix, as a NumPy array."""
+    return np.asarray(scores.toarray() if hasattr(scores, "toarray") else scores)

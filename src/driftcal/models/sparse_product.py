@@ -1,4 +1,4 @@
-"""Models whose scores are a product of sparse matrices, so that work follows the non-zeros."""
+"""The base class of ItemKNN and the random walks, whose scores are a product of sparse matrices."""
 
 from functools import reduce
 
@@ -11,28 +11,44 @@ from driftcal.models.base import Model
 from driftcal.models.blocks import SparseScores
 
 
-class Factored(Model):
-    def set_factors(self, *factors: csr_array) -> None:
-        """The first has a row for each user, and the last a column for each item."""
-        self.factors, steps = factors, row_sizes(factors[-1]).astype(np.float64)
-        for factor in factors[-2::-1]:
-            steps = with_values(factor, np.ones(factor.nnz, np.float32)) @ steps
-        items = factors[-1].shape[1]
-        self.listed_per_user = float(steps.clip(max=items).mean())
-        # Where a user reaches much of the catalogue anyway, a dense row is quicker.
-        self.is_sparse = bool(4 * steps.mean() < items)
+class SparseProductModel(Model):
+    """Its `fit` calls `set_matrices`. The product is taken for one block of users at a time."""
 
     zero_is_neutral = True
     stochastic = False
     quick = True
 
-    def _all_but_the_last(self, users: np.ndarray) -> csr_array:
-        return reduce(thin_product, self.factors[1:-1], self.factors[0][users])
+    def set_matrices(self, *matrices: csr_array) -> None:
+        """Score by the product of these matrices, which must be users by items."""
+        self.matrices = matrices
+        items = matrices[-1].shape[1]
+        paths = _paths_per_row(matrices)
+        self.listed_per_user = float(paths.clip(max=items).mean())
+        # Where a user reaches much of the catalogue anyway, a dense row is quicker.
+        self.is_sparse = bool(4 * paths.mean() < items)
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        left = self._all_but_the_last(users)
-        return sparse_product(left, np.arange(len(users)), self.factors[-1])
+        left = self._product_before_last(users)
+        return sparse_product(left, np.arange(len(users)), self.matrices[-1])
 
     def sparse(self, users: np.ndarray) -> SparseScores:
-        listed = thin_product(self._all_but_the_last(users), self.factors[-1])
-        return SparseScores(listed, np.zeros(listed.shape[1], listed.dtype))
+        listed = thin_product(self._product_before_last(users), self.matrices[-1])
+        return SparseScores(listed, rest=np.zeros(listed.shape[1], listed.dtype))
+
+    def _product_before_last(self, users: np.ndarray) -> csr_array:
+        first, *middle, _ = self.matrices
+        return reduce(thin_product, middle, first[users])
+
+
+def _paths_per_row(matrices: tuple[csr_array, ...]) -> np.ndarray:
+    """Return the number of terms in each row of the product, which bounds the row's entries."""
+    *earlier, last = matrices
+    paths = row_sizes(last).astype(np.float64)
+    for matrix in reversed(earlier):
+        paths = with_values(matrix, np.ones(matrix.nnz, np.float32)) @ paths
+    return paths
+
+
+def item_to_item_paths(matrix: csr_array) -> float:
+    """Return the number of ways from an item through a user to an item, as in `Shape.paths`."""
+    return float(np.square(row_sizes(matrix), dtype=np.float64).sum())

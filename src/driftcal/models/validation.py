@@ -9,18 +9,26 @@ from driftcal.protocols.tasks.task import Task
 
 
 class Validation:
-    """Mean NDCG of a model's plain lists or, where precision is over all users, that."""
+    """A function from a fitted model to the accuracy of its plain lists on a task.
+
+    The score is the mean NDCG. Where the task counts precision over all users, as in Dong et al.,
+    it is that precision.
+    """
 
     def __init__(self, task: Task, k: int) -> None:
-        self.task, self.k, self.users = task, k, task.tested
+        self.task = task
+        self.k = k
         self.metric = "precision" if task.precision_over_all else "ndcg"
-        self.wanted = row_sizes(task.relevant)[self.users]
+        #: The users who have something to find. No other user can have a hit.
+        self.users = task.tested
+        self._relevant_counts = row_sizes(task.relevant)[self.users]
 
     def __call__(self, model: Scoring) -> float:
         return self.of_lists(Scorer(model, self.task).lists(self.k, self.users))
 
     def of_lists(self, lists: np.ndarray) -> float:
-        hit = accuracy.hits(lists, self.users, self.task.relevant)
+        """Return the score of lists that have a row for each of `users`."""
+        hits = accuracy.hits(lists, self.users, self.task.relevant)
         if self.metric == "precision":
-            return float(hit.sum() / self.k / len(self.task.audience))
-        return float(accuracy.NDCG.of_hits(hit, self.wanted, self.k).mean())
+            return float(hits.sum() / self.k / len(self.task.audience))
+        return float(accuracy.NDCG.of_hits(hits, self._relevant_counts, self.k).mean())

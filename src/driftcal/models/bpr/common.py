@@ -1,6 +1,6 @@
-"""What every BPR engine shares: settings, start values, Adam's constants and the stopping rule."""
+"""What all BPR engines share: the settings, Adam's constants, start values and the positives."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,6 +10,7 @@ from driftcal.config.base import Count, Integer, Keyword, Number, Settings
 from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
 
+#: Adam's usual constants, which are also torch's defaults.
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
@@ -21,6 +22,7 @@ class BPROptions(Settings):
     patience: Annotated[Integer, Field(ge=0)] = 10
     weight_decay: Annotated[Number, Field(ge=0)] = 0
     device: Annotated[Literal["cpu", "cuda"], Keyword] = "cpu"
+    #: By default it is Numba on the CPU, and torch on a GPU.
     engine: Annotated[Literal["numba", "torch"] | None, Keyword] = None
     #: In tuning, drop the worse half of the grid points after every so many epochs.
     halve_every: Count | None = None
@@ -37,23 +39,29 @@ class BPROptions(Settings):
 
 
 def initial_weights(training: Training, size: int) -> np.ndarray:
-    """One table for both kinds of embedding: the users' rows, then the items'."""
+    """Return the table of embeddings, with Xavier's normal start for the users and the items."""
     random = np.random.default_rng(derive(training.seed, "weights"))
-    tables = [
-        random.standard_normal((rows, size), np.float32) * np.float32(np.sqrt(2 / (rows + size)))
-        for rows in training.matrix.shape
-    ]
+    tables = []
+    for rows in training.matrix.shape:
+        deviation = np.float32(np.sqrt(2 / (rows + size)))
+        tables.append(random.standard_normal((rows, size), np.float32) * deviation)
     return np.concatenate(tables)
 
 
-def positives(training: Training) -> tuple[np.ndarray, np.ndarray | None]:
-    """Which stored values can be drawn, and with what probability if their weights differ.
+class Positives(NamedTuple):
+    """How the stored entries of the training matrix are drawn as positives."""
 
-    A user who has every item has no negative, and is skipped.
-    """
+    #: A user who has every item has no negative, so that user's entries cannot be drawn.
+    is_usable: np.ndarray
+    #: Under decay, each usable entry's probability. With None, an epoch has each of them once.
+    probabilities: np.ndarray | None
+
+
+def positives(training: Training) -> Positives:
     matrix = training.matrix
-    usable = (row_sizes(matrix) < matrix.shape[1])[entry_rows(matrix)]
-    if not usable.any() or (matrix.data == 1).all():
-        return usable, None
-    weights = matrix.data * usable
-    return usable, weights / weights.sum()
+    has_negatives = row_sizes(matrix) < matrix.shape[1]
+    is_usable = has_negatives[entry_rows(matrix)]
+    if not is_usable.any() or (matrix.data == 1).all():
+        return Positives(is_usable, None)
+    weights = np.where(is_usable, matrix.data, 0)
+    return Positives(is_usable, weights[is_usable] / weights.sum())

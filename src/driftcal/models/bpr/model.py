@@ -1,116 +1,109 @@
-"""The BPR model: the loop over epochs, around either engine."""
+"""The BPR model, which picks an engine for a single fit or for a stack of grid points."""
 
-import logging
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 
 from driftcal.components import Usage
 from driftcal.compute.dots import Dots
 from driftcal.errors import DivergedError
-from driftcal.models.base import Model
-from driftcal.models.bpr import numba_stack as lockstep
+from driftcal.models.base import FinishedPoint
+from driftcal.models.bpr import numba_stack
 from driftcal.models.bpr.common import BPROptions, initial_weights
 from driftcal.models.bpr.numba_engine import NumbaEngine
 from driftcal.models.bpr.sampling import Sampler
-from driftcal.models.halving import Finish, Race
-from driftcal.models.early_stopping import Stopping, stopping_sentence
+from driftcal.models.early_stopping import EarlyStopping, IterativeModel, early_stopping_sentence
+from driftcal.models.halving import SuccessiveHalving
 from driftcal.models.validation import Validation
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
-log = logging.getLogger(__name__)
+#: On a slow core, for the estimate of time.
+_TRIPLES_PER_SECOND = 1e6
 
-_ROWS_PER_SECOND = 1e6
 
-
-class BPR(Model):
+class BPR(IterativeModel[np.ndarray]):
     meaning = "a model that learns a short list of numbers for each user and item"
     title = "BPR"
     cites = ("rendle2009",)
+
     Options = BPROptions
-    small_blocks = True
-    threaded = True
+    options: BPROptions
+
     listed_if_set = ("halve_every",)
     technical_settings = ("device", "engine")
-    weights: np.ndarray
+    prefers_small_blocks = True
+    threaded = True
     zero_is_neutral = True
 
     def __init__(self, /, **settings: Any) -> None:
         super().__init__(**settings)
         self.libraries = ("torch",) if self.options.uses_torch else ()
-        self.competes = bool(self.options.halve_every)
+        self.competes = self.options.halve_every is not None
+
+    def fit(self, training: Training) -> None:
+        engine, sampler = self._engine_and_sampler(training)
+        self.run_epochs(training, lambda epoch: engine.train(sampler.draw(epoch)), engine.weights)
+
+    def _engine_and_sampler(self, training: Training) -> tuple[Any, Any]:
+        weights = initial_weights(training, self.options.embedding_size)
+        if not self.options.uses_torch:
+            return NumbaEngine(weights, self.options), Sampler(training)
+
+        from driftcal.models.bpr.torch_engine import TorchEngine
+        from driftcal.models.bpr.torch_sampling import TorchSampler
+        from driftcal.models.devices import require_device
+
+        require_device(self.options.device)
+        return TorchEngine(weights, self.options), TorchSampler(training, self.options.device)
+
+    def set_weights(self, weights: np.ndarray, training: Training) -> None:
+        # While the sum of squares is finite, so is every dot product.
+        if not np.isfinite(np.vdot(weights, weights)):
+            raise DivergedError("the embeddings overflowed: lower learning_rate")
+        item_embeddings = weights[training.matrix.shape[0] :]
+        item_embeddings[training.item_degree == 0] = 0  # Items with no training rows score 0.
+        self.weights = weights
+        self.dot_with_items = Dots(item_embeddings)
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        return self.dot_with_items(self.weights[users])
+
+    def stack_key(self) -> Hashable:
+        options = self.options
+        shared = options.device, options.batch_size, options.halve_every
+        if options.uses_torch:
+            return *shared, "torch"
+        # A Numba stack shares each epoch's plan, which is another one under weight decay.
+        return *shared, "numba", options.weight_decay > 0
 
     @classmethod
-    def paper_sentences(cls, usage: Usage) -> list[str]:
-        return [stopping_sentence(usage)]
+    def search(
+        cls, models: Sequence[Self], validation: Validation, threads: int
+    ) -> Iterator[FinishedPoint]:
+        grid = [model.options for model in models]
+        stoppings = [EarlyStopping(options.max_epochs, options.patience) for options in grid]
+        halving = SuccessiveHalving(stoppings, grid[0].halve_every)
+        if not grid[0].uses_torch:
+            return numba_stack.search(models, halving, validation, threads)
+
+        from driftcal.models.bpr import torch_stack
+
+        return torch_stack.search(grid, halving, validation)
 
     def memory(self, users: int, items: int) -> float:
         options = self.options
         if options.uses_torch:
-            cells = 9 * (users + items) + 16 * options.batch_size
-            return float(4 * cells * options.embedding_size)
-        return float(4 * 7 * (users + items) * options.embedding_size)
+            embeddings = 9 * (users + items) + 16 * options.batch_size
+        else:
+            embeddings = 7 * (users + items)
+        return 4.0 * embeddings * options.embedding_size
 
     def seconds(self, shape: Shape) -> float:
-        validation = super().seconds(shape) / 10
-        return float(self.options.max_epochs * (shape.rows / _ROWS_PER_SECOND + validation))
+        validation_seconds = super().seconds(shape) / 10
+        return self.options.max_epochs * (shape.rows / _TRIPLES_PER_SECOND + validation_seconds)
 
-    def fit(self, training: Training) -> None:
-        engine, sampler = self._start(training)
-        if training.validate is None:
-            self.epochs = training.epochs or self.options.max_epochs
-            for epoch in range(self.epochs):
-                engine.train(sampler.draw(epoch))
-                log.debug("epoch %d of %d", epoch + 1, self.epochs)
-            self.adopt(engine.weights(), training)
-            return
-        stopping = Stopping(self.options.max_epochs, self.options.patience)
-        while not stopping.done:
-            engine.train(sampler.draw(stopping.epoch))
-            self.adopt(engine.weights(), training)
-            score = training.validate(self)
-            if stopping.improves(score):
-                best = self.weights
-            log.debug("epoch %d: %.4f", stopping.epoch, score)
-        self.adopt(best, training)
-        self.epochs = stopping.best_epoch
-
-    def _start(self, training: Training) -> tuple[Any, Any]:
-        weights = initial_weights(training, self.options.embedding_size)
-        if not self.options.uses_torch:
-            return NumbaEngine(weights, self.options), Sampler(training)
-        from driftcal.models.bpr.torch_validation import DeviceSampler
-        from driftcal.models.bpr.torch_engine import TorchEngine
-        from driftcal.models.devices import require
-
-        require(self.options.device)
-        return TorchEngine(weights, self.options), DeviceSampler(training, self.options.device)
-
-    def adopt(self, weights: np.ndarray, training: Training) -> None:
-        # While the sum of squares is finite, so is every dot product.
-        if not np.isfinite(np.vdot(weights, weights)):
-            raise DivergedError("the embeddings overflowed: lower learning_rate")
-        items = weights[training.matrix.shape[0] :]
-        items[training.item_degree == 0] = 0
-        self.weights, self.dots = weights, Dots(items)
-
-    def score(self, users: np.ndarray) -> np.ndarray:
-        return self.dots(self.weights[users])
-
-    def stack_key(self) -> tuple[Any, ...]:
-        options = self.options
-        shared = options.device, options.batch_size, options.halve_every
-        return *shared, options.uses_torch or ("numba", options.weight_decay > 0)
-
-    @staticmethod
-    def search(models: list[Any], validation: Validation, threads: int) -> Iterator[Finish]:
-        grid = [model.options for model in models]
-        stoppings = (Stopping(options.max_epochs, options.patience) for options in grid)
-        race = Race(dict(enumerate(stoppings)), grid[0].halve_every)
-        if not grid[0].uses_torch:
-            return lockstep.search(models, race, validation, threads)
-        from driftcal.models.bpr import torch_stack as stacked
-
-        return stacked.search(grid, race, validation)
+    @classmethod
+    def paper_sentences(cls, usage: Usage) -> list[str]:
+        return [early_stopping_sentence(usage)]

@@ -11,16 +11,24 @@ class TorchEngine:
         self.batch_size = options.batch_size
         self.table = torch.tensor(weights, device=options.device, requires_grad=True)
         self.optimizer = torch.optim.Adam(
-            [self.table], options.learning_rate, (BETA1, BETA2), EPSILON, options.weight_decay
+            [self.table],
+            lr=options.learning_rate,
+            betas=(BETA1, BETA2),
+            eps=EPSILON,
+            weight_decay=options.weight_decay,
         )
 
     def weights(self) -> np.ndarray:
+        """Return a copy of the table of embeddings."""
         return self.table.detach().cpu().numpy().copy()
 
     def train(self, triples: torch.Tensor) -> None:
+        """Train for one epoch on these triples."""
         for start in range(0, len(triples), self.batch_size):
-            user, liked, other = self.table[triples[start : start + self.batch_size]].unbind(1)
-            margin = (user * (liked - other)).sum(dim=1)
+            batch = triples[start : start + self.batch_size]
+            user, positive, negative = self.table[batch].unbind(1)
+            margin = (user * (positive - negative)).sum(dim=1)
+            loss = -torch.nn.functional.logsigmoid(margin).mean()
             self.optimizer.zero_grad()
-            (-torch.nn.functional.logsigmoid(margin).mean()).backward()
+            loss.backward()
             self.optimizer.step()

@@ -1,102 +1,89 @@
-"""Sampling and validation in torch, so that a GPU never waits for the host."""
+"""The validation scores of a stack of tables, with their lists made in torch on their device."""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from driftcal.compute.sparse import entry_rows, row_sizes
-from driftcal.models.bpr.common import positives
+from driftcal.compute.sparse import entry_rows
+from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.validation import Validation
-from driftcal.protocols.tasks.training import Training
-from driftcal.seeds import derive
 
+#: So many scores of each table, of so many tables, exist at a time.
 _BLOCK_CELLS = 1 << 20
 _TABLES_AT_ONCE = {"cpu": 1, "cuda": 16}
 
 
-class DeviceSampler:
-    """The same distribution as `sampling.Sampler`, from torch's generator."""
-
-    def __init__(self, training: Training, device: str) -> None:
-        matrix = training.matrix
-        self.seed, self.device = training.seed, device
-        self.users, self.items = matrix.shape
-        usable, probability = positives(training)
-        rows = entry_rows(matrix).astype(np.int64)
-        self.user, self.item = self._put(rows[usable]), self._put(matrix.indices[usable])
-        self.starts, self.free = self._put(matrix.indptr), self._put(self.items - row_sizes(matrix))
-        # How many unseen items precede each seen one. A search here finds a user's n-th unseen
-        # item, so no draw is ever rejected.
-        gaps = matrix.indices - (np.arange(matrix.nnz) - matrix.indptr[rows])
-        self.gaps = self._put(rows * self.items + gaps)
-        self.cumulative = None
-        if probability is not None:
-            self.cumulative = torch.tensor(np.cumsum(probability[usable]), device=device)
-
-    def _put(self, values: np.ndarray) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.int64, device=self.device)
-
-    def draw(self, epoch: int) -> torch.Tensor:
-        random = torch.Generator(self.device).manual_seed(derive(self.seed, "epoch", epoch))
-        count = len(self.user)
-        uniform = torch.rand(2, count, generator=random, dtype=torch.float64, device=self.device)
-        if self.cumulative is None:
-            order = torch.randperm(count, generator=random, device=self.device)
-        else:
-            order = torch.searchsorted(self.cumulative, uniform[0], right=True).clamp(max=count - 1)
-        user = self.user[order]
-        nth = (uniform[1] * self.free[user]).long()
-        skipped = torch.searchsorted(self.gaps, user * self.items + nth, right=True)
-        negative = nth + skipped - self.starts[user]
-        return torch.stack([user, self.users + self.item[order], self.users + negative], dim=1)
+class _UserBlock(NamedTuple):
+    users: torch.Tensor
+    #: Which of them have no training rows, and so get the popular items.
+    is_absent: torch.Tensor
+    #: Where the scores of the items that they have seen are.
+    seen_rows: torch.Tensor
+    seen_columns: torch.Tensor
 
 
-class DeviceValidation:
-    """`Validation` for a stack of embedding tables at once."""
+class TorchValidation:
+    """It gives each table the score that `Validation` gives a model with that table.
+
+    The columns of its scores are the items by tie rank, so that of equal scores the leftmost wins.
+    """
 
     def __init__(self, validation: Validation, device: str) -> None:
-        task, self.validation = validation.task, validation
-        training = task.training
-        self.users, items = training.matrix.shape
-        self.k = min(validation.k, items)
-        # Items are held in tie order, so that of equal scores the leftmost wins.
-        order = np.argsort(training.tie_rank)
-        self.order = torch.tensor(order, device=device)
-        self.degree = torch.tensor(training.item_degree[order], dtype=torch.float32, device=device)
+        self.validation = validation
+        task, training = validation.task, validation.task.training
+        self.user_count, item_count = training.matrix.shape
+        self.k = min(validation.k, item_count)
+        column_items = np.argsort(training.tie_rank)
+        self.column_items = torch.tensor(column_items, device=device)
+        self.item_degree = torch.tensor(
+            training.item_degree[column_items], dtype=torch.float32, device=device
+        )
         self.blocks = []
-        size = max(1, _BLOCK_CELLS // items)
-        for start in range(0, len(validation.users), size):
-            users = validation.users[start : start + size]
+        block_size = max(1, _BLOCK_CELLS // item_count)
+        for start in range(0, len(validation.users), block_size):
+            users = validation.users[start : start + block_size]
             seen = task.seen[users]
-            parts = (
-                users,
-                training.is_absent[users],
-                entry_rows(seen),
-                training.tie_rank[seen.indices],
+            block = _UserBlock(
+                users=torch.tensor(users, device=device),
+                is_absent=torch.tensor(training.is_absent[users], device=device),
+                seen_rows=torch.tensor(entry_rows(seen), device=device),
+                seen_columns=torch.tensor(training.tie_rank[seen.indices], device=device),
             )
-            self.blocks.append([torch.tensor(part, device=device) for part in parts])
+            self.blocks.append(block)
 
     def __call__(self, tables: torch.Tensor) -> list[float]:
-        groups = tables.split(_TABLES_AT_ONCE[tables.device.type])
-        return [score for group in groups for score in self._scores(group)]
+        """Return the validation score of each table. `tables` is points by rows by width."""
+        scores = []
+        for group in tables.split(_TABLES_AT_ONCE[tables.device.type]):
+            scores += [self.validation.of_lists(lists) for lists in self._lists(group)]
+        return scores
 
-    def _scores(self, tables: torch.Tensor) -> list[float]:
-        items = tables[:, self.users + self.order] * (self.degree > 0)[:, None]
-        lists = torch.cat([self._top(tables, items, *block) for block in self.blocks], dim=1)
-        return [self.validation.of_lists(one) for one in lists.int().cpu().numpy()]
+    def _lists(self, tables: torch.Tensor) -> np.ndarray:
+        """Return tables by users by k items."""
+        has_rows = self.item_degree > 0
+        item_embeddings = tables[:, self.user_count + self.column_items] * has_rows[:, None]
+        lists = [self._block_lists(tables, item_embeddings, block) for block in self.blocks]
+        return torch.cat(lists, dim=1).int().cpu().numpy()
 
-    def _top(
-        self,
-        tables: torch.Tensor,
-        items: torch.Tensor,
-        users: torch.Tensor,
-        absent: torch.Tensor,
-        seen_rows: torch.Tensor,
-        seen_items: torch.Tensor,
+    def _block_lists(
+        self, tables: torch.Tensor, item_embeddings: torch.Tensor, block: _UserBlock
     ) -> torch.Tensor:
-        scores = torch.where(absent[:, None], self.degree, tables[:, users] @ items.mT) + 0.0
-        scores[:, seen_rows, seen_items] = -torch.inf
-        # torch.topk orders ties arbitrarily, so it gets integers: the score's bits, then the place.
-        bits = scores.view(torch.int32).long()
-        keys = torch.where(bits < 0, bits ^ 0x7FFFFFFF, bits) * (1 << 31)
-        best = (keys - torch.arange(len(self.order), device=keys.device)).topk(self.k).indices
-        return torch.where(scores.gather(2, best) == -torch.inf, -1, self.order[best])
+        scores = tables[:, block.users] @ item_embeddings.mT
+        scores = torch.where(block.is_absent[:, None], self.item_degree, scores)
+        scores = scores + 0.0  # This turns −0 into 0, so that equal scores have equal bits.
+        scores[:, block.seen_rows, block.seen_columns] = -torch.inf
+        best = _stable_top_k(scores, self.k)
+        return torch.where(scores.gather(2, best) == -torch.inf, NO_ITEM, self.column_items[best])
+
+
+def _stable_top_k(scores: torch.Tensor, k: int) -> torch.Tensor:
+    """Return the columns of the `k` highest scores, and of equal scores the leftmost first.
+
+    torch.topk orders ties arbitrarily. So it gets integers that have no ties: the score's bits,
+    flipped if it is negative so that they sort as the score does, and then the column.
+    """
+    bits = scores.view(torch.int32).long()
+    keys = torch.where(bits < 0, bits ^ 0x7FFFFFFF, bits) * (1 << 31)
+    columns = torch.arange(scores.shape[-1], device=scores.device)
+    return (keys - columns).topk(k).indices

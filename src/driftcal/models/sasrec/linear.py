@@ -1,4 +1,7 @@
-"""The matrix products of the network, which are most of its work."""
+"""A linear layer with driftcal's own matrix product, which is most of the network's work.
+
+On an AMD CPU the BLAS in torch's wheels has a quarter of its speed. A GPU uses torch's product.
+"""
 
 from typing import Any
 
@@ -8,26 +11,31 @@ from torch import Tensor, nn
 from driftcal.compute.dots import Dots
 
 
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right.T`. On an AMD CPU the BLAS in torch's wheels has a quarter of this speed."""
+def times_transposed(left: Tensor, right: Tensor) -> Tensor:
+    """Return `left @ right.T`. On a CPU, autograd does not see it."""
     if left.is_cuda:
         return left @ right.T
-    return torch.from_numpy(Dots(right.detach().numpy())(left.detach().numpy()))
-
-
-class _Affine(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        context.save_for_backward(values, weight)
-        return product(values, weight).add_(bias)
-
-    @staticmethod
-    def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        (values, weight), slope = context.saved_tensors, slopes[0].contiguous()
-        return product(slope, weight.T), product(slope.T, values.T), slope.sum(0)
+    dot_with_right = Dots(right.detach().numpy())
+    return torch.from_numpy(dot_with_right(left.detach().numpy()))
 
 
 class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         rows = input.flatten(0, -2).contiguous()
-        return _Affine.apply(rows, self.weight, self.bias).unflatten(0, input.shape[:-1])
+        return _LinearFunction.apply(rows, self.weight, self.bias).unflatten(0, input.shape[:-1])
+
+
+class _LinearFunction(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        context.save_for_backward(rows, weight)
+        return times_transposed(rows, weight).add_(bias)
+
+    @staticmethod
+    def backward(context: Any, *output_gradients: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the gradients by the rows, the weight and the bias."""
+        rows, weight = context.saved_tensors
+        by_output = output_gradients[0].contiguous()
+        by_rows = times_transposed(by_output, weight.T)
+        by_weight = times_transposed(by_output.T, rows.T)
+        return by_rows, by_weight, by_output.sum(0)

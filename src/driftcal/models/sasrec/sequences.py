@@ -1,5 +1,6 @@
-"""Users' items in time order, as rows for a network."""
+"""Each user's items in time order, laid out as rows for the network."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,49 +12,75 @@ from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
 
 
-class Rows(NamedTuple):
-    """Each is rows by length. A row holds runs of several users' items, end to end."""
+class PackedRows(NamedTuple):
+    """Steps from one item to the next. Each array is rows by length.
+
+    A row holds several users' steps, end to end. Two users with the items a b c and x y give:
+
+        item      a b x
+        position  0 1 0
+        target    b c y
+    """
 
     item: np.ndarray
-    #: The item's place in its run.
+    #: How many of the same user's items come before it in its row.
     position: np.ndarray
-    #: The item that follows, and how much that step counts. Padding counts for nothing.
+    #: The item that follows.
     target: np.ndarray
+    #: How much the step counts in the loss: the target's decay weight, or 0 for padding.
     weight: np.ndarray
 
 
 class Sequences:
-    """Items are numbered among those that have a row, and equal times go by a seeded order."""
+    """All users' sequences, end to end. Items with equal times go by a seeded order."""
 
     def __init__(self, training: Training) -> None:
         if training.times is None:
             raise DriftcalError("sasrec needs times: give interactions a time column")
-        matrix, random = training.matrix, np.random.default_rng(derive(training.seed, "ties"))
-        order = np.lexsort((random.random(matrix.nnz), training.times, entry_rows(matrix)))
-        self.known, self.item = np.unique(matrix.indices[order], return_inverse=True)
-        self.weight = matrix.data[order].astype(np.float32)
-        self.starts, self.sizes = matrix.indptr[:-1], row_sizes(matrix)
+        matrix = training.matrix
+        tie_breaks = np.random.default_rng(derive(training.seed, "ties")).random(matrix.nnz)
+        by_user_and_time = np.lexsort((tie_breaks, training.times, entry_rows(matrix)))
+        #: The vocabulary holds the items with a row. The network knows each by its index there.
+        self.vocabulary, self.items = np.unique(
+            matrix.indices[by_user_and_time], return_inverse=True
+        )
+        self.weights = matrix.data[by_user_and_time].astype(np.float32)
+        #: Where each user's sequence starts in `items` and `weights`, and its length.
+        self.starts, self.lengths = matrix.indptr[:-1], row_sizes(matrix)
 
-    def packed(self, length: int, random: np.random.Generator) -> Rows:
-        """Every step from one item to the next, once, with the users in a new order.
+    def packed(self, row_length: int, random: np.random.Generator) -> PackedRows:
+        """Return every step once, with the users in a new order and the rows shuffled.
 
-        Only the last row is padded. A row's end cuts a user's run at another place each time.
+        Only one row is padded. The end of a row cuts a user's sequence at another place each time.
         """
-        users = random.permutation(np.flatnonzero(self.sizes > 1))
-        steps = self.sizes[users] - 1
-        place = np.arange(steps.sum())
-        within = place - np.repeat(steps.cumsum() - steps, steps)
-        source = np.repeat(self.starts[users], steps) + within
-        position = np.minimum(within, place % length)
-        columns = self.item[source], position, self.item[source + 1], self.weight[source + 1]
-        padding, order = -len(place) % length, random.permutation(-(-len(place) // length))
-        return Rows(*(np.pad(one, (0, padding)).reshape(-1, length)[order] for one in columns))
+        users = random.permutation(np.flatnonzero(self.lengths > 1))
+        user_steps = self.lengths[users] - 1
+        step = np.arange(user_steps.sum())
+        step_in_user = step - np.repeat(user_steps.cumsum() - user_steps, user_steps)
+        entry = np.repeat(self.starts[users], user_steps) + step_in_user
 
-    def newest(self, length: int, most: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Users whose last items are equally many, and those items: about `most` at a time."""
-        kept = self.sizes.clip(max=length)
-        for size in np.unique(kept[kept > 0]):
-            alike = np.flatnonzero(kept == size)
-            for users in np.array_split(alike, -(-len(alike) * size // max(most, size))):
-                first = self.starts[users] + self.sizes[users] - size
-                yield users, self.item[first[:, None] + np.arange(size)]
+        row_order = random.permutation(math.ceil(len(step) / row_length))
+        padding = len(row_order) * row_length - len(step)
+
+        def in_rows(values: np.ndarray) -> np.ndarray:
+            return np.pad(values, (0, padding)).reshape(-1, row_length)[row_order]
+
+        return PackedRows(
+            item=in_rows(self.items[entry]),
+            position=in_rows(np.minimum(step_in_user, step % row_length)),
+            target=in_rows(self.items[entry + 1]),
+            weight=in_rows(self.weights[entry + 1]),
+        )
+
+    def last_items(self, max_length: int, at_once: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield groups of users, each with a row of up to `max_length` last items for each user.
+
+        A group's rows are equally long, so none is padded. It holds about `at_once` items.
+        """
+        kept_lengths = self.lengths.clip(max=max_length)
+        for length in np.unique(kept_lengths[kept_lengths > 0]):
+            users_of_length = np.flatnonzero(kept_lengths == length)
+            groups = math.ceil(len(users_of_length) * int(length) / max(at_once, length))
+            for users in np.array_split(users_of_length, groups):
+                first = self.starts[users] + self.lengths[users] - length
+                yield users, self.items[first[:, None] + np.arange(length)]
