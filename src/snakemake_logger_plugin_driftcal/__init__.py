@@ -7,51 +7,75 @@ picks which copy of driftcal runs, so nothing of driftcal may be imported at the
 import logging
 import sys
 import time
-from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-#: By rule, the stage in words and about how long one of its jobs takes beside the others.
+
+class _Stage(NamedTuple):
+    description: str
+    #: About how long one of its jobs takes beside the others. The bar advances by so much.
+    weight: float
+
+
+#: By the first word of a rule's name.
 _STAGES = {
-    "download": ("downloading", 4),
-    "ingest": ("reading the log", 1),
-    "categories": ("reading categories", 1),
-    "timeline": ("cutting windows", 1),
-    "span": ("cutting windows", 0.3),
-    "sample": ("cutting windows", 1),
-    "fit": ("fitting and evaluating", 3),
-    "tables": ("making tables", 2),
-    "trec": ("writing TREC files", 1),
-    "compare": ("making tables", 1),
-    "graph": ("drawing figures", 2),
-    "figures": ("drawing figures", 6),
-    "panels": ("drawing figures", 3),
-    "report": ("writing reports", 1),
-    "refit": ("making the lists to deploy", 3),
+    "download": _Stage("downloading", 4),
+    "ingest": _Stage("reading the log", 1),
+    "categories": _Stage("reading categories", 1),
+    "timeline": _Stage("cutting windows", 1),
+    "span": _Stage("cutting windows", 0.3),
+    "sample": _Stage("cutting windows", 1),
+    "fit": _Stage("fitting and evaluating", 3),
+    "tables": _Stage("making tables", 2),
+    "trec": _Stage("writing TREC files", 1),
+    "compare": _Stage("making tables", 1),
+    "graph": _Stage("drawing figures", 2),
+    "figures": _Stage("drawing figures", 6),
+    "panels": _Stage("drawing figures", 3),
+    "report": _Stage("writing reports", 1),
+    "refit": _Stage("making the lists to deploy", 3),
 }
-_BAR = "{desc:<27} {percentage:3.0f}% |{bar}| {unit}, {remaining} left"
+#: Rules that only name what to make. They do not count as jobs.
+_TARGETS = ("all", "windows", "tables", "figures", "recommend", "clean")
+#: tqdm's `unit` holds the count of jobs, since the bar's own count is of weights.
+_BAR_FORMAT = "{desc:<27} {percentage:3.0f}% |{bar}| {unit}, {remaining} left"
+#: In a pipe, a stage gets a line no more often than this.
 _SECONDS_BETWEEN_LINES = 30
 #: Snakemake's words for a failure that the job's own message has told better.
-_REPEATS = ("Exiting because", "At least one job did not", "Shutting down", "Removing output")
+_REDUNDANT_PHRASES = (
+    "returned non-zero exit status",
+    "Exiting because",
+    "At least one job did not",
+    "Shutting down",
+    "Removing output",
+)
 
 
-def _stage(rule: str) -> tuple[str, float]:
-    is_target = rule in ("all", "windows", "tables", "figures", "recommend", "clean")
-    return ("", 0) if is_target else _STAGES.get(rule.partition("_")[0], (rule, 1))
+def _stage(rule: str) -> _Stage:
+    first_word, _, _ = rule.partition("_")
+    return _STAGES.get(first_word, _Stage(rule, 1))
 
 
 class LogHandler(LogHandlerBase):
-    writes_to_stream, writes_to_file, needs_rulegraph = True, False, False
-    has_filter, has_formatter = True, False
+    """It shows progress, warnings and errors, and drops the rest of what Snakemake logs."""
+
+    writes_to_stream = True
+    writes_to_file = False
+    needs_rulegraph = False
+    has_filter = True
+    has_formatter = False
 
     def __post_init__(self) -> None:
         self.bar: Any = None
+        self.total_jobs = 0
+        self.finished_jobs = 0
+        #: The rule of each running job by its ID, in the order in which they started.
         self.running: dict[int, str] = {}
-        self.jobs: Counter[str] = Counter()
-        self.told: dict[str, float] = {}
+        #: In a pipe, the time from which each stage may get another line.
+        self.next_line_times: dict[str, float] = {}
 
     def emit(self, record: logging.LogRecord) -> None:
         event, fields = getattr(record, "event", None), vars(record)
@@ -59,66 +83,79 @@ class LogHandler(LogHandlerBase):
             self._start(fields["stats"])
         elif event == LogEvent.JOB_INFO:
             self.running[fields["jobid"]] = fields["rule_name"]
-            self._show(0)
+            self._show_progress(advance=0)
         elif event == LogEvent.JOB_FINISHED and fields["job_id"] in self.running:
-            weight = _stage(self.running.pop(fields["job_id"]))[1]
-            self.jobs["done"] += weight > 0
-            self._show(weight)
-        elif record.levelno >= logging.WARNING and not self._is_told(record):
+            self._finish_job(self.running.pop(fields["job_id"]))
+        elif record.levelno >= logging.WARNING and not self._is_redundant(record):
             self._write(self.format(record))
         elif record.getMessage().startswith(("Nothing to be done", "Unlocked")):
             self._write(record.getMessage())
 
-    def _start(self, counts: dict[str, int]) -> None:
+    def _start(self, stats: dict[str, int]) -> None:
         from tqdm import tqdm
 
-        weights = {rule: _stage(rule)[1] for rule in counts if rule != "total"}
-        self.jobs["all"] = sum(counts[rule] for rule in weights if weights[rule])
-        if self.jobs["all"] and not self.bar:
-            total = sum(counts[rule] * weight for rule, weight in weights.items())
+        jobs_by_rule = {
+            rule: jobs for rule, jobs in stats.items() if rule != "total" and rule not in _TARGETS
+        }
+        self.total_jobs = sum(jobs_by_rule.values())
+        if self.total_jobs and not self.bar:
             self.bar = tqdm(
-                total=total,
-                bar_format=_BAR,
+                total=sum(jobs * _stage(rule).weight for rule, jobs in jobs_by_rule.items()),
+                bar_format=_BAR_FORMAT,
                 smoothing=0,
                 leave=False,
-                disable=None,
+                disable=None,  # This disables it unless there is a terminal.
                 dynamic_ncols=True,
             )
 
-    def _show(self, weight: float) -> None:
-        stages = [stage for rule in self.running.values() if (stage := _stage(rule)[0])]
+    def _finish_job(self, rule: str) -> None:
+        if rule in _TARGETS:
+            self._show_progress(advance=0)
+        else:
+            self.finished_jobs += 1
+            self._show_progress(advance=_stage(rule).weight)
+
+    def _show_progress(self, advance: float) -> None:
         if self.bar is None:
             return
-        count = f"{self.jobs['done']} of {self.jobs['all']} jobs"
-        if self.jobs["done"] == self.jobs["all"]:
+        if self.finished_jobs == self.total_jobs:
             self.bar.close()
-        elif not self.bar.disable:
-            self.bar.unit, self.bar.desc = count, stages[-1] if stages else self.bar.desc
-            self.bar.update(weight)
+            return
+        count, description = f"{self.finished_jobs} of {self.total_jobs} jobs", self._description()
+        if not self.bar.disable:
+            self.bar.unit = count
+            self.bar.desc = description or self.bar.desc
+            self.bar.update(advance)
             self.bar.refresh()
-        elif stages and time.monotonic() > self.told.get(stages[-1], 0):
-            self.told[stages[-1]] = time.monotonic() + _SECONDS_BETWEEN_LINES
-            self._write(f"{stages[-1][0].upper()}{stages[-1][1:]} ({count} done)")
+        elif description and time.monotonic() > self.next_line_times.get(description, 0):
+            self.next_line_times[description] = time.monotonic() + _SECONDS_BETWEEN_LINES
+            self._write(f"{description[0].upper()}{description[1:]} ({count} done)")
 
-    def _is_told(self, record: logging.LogRecord) -> bool:
-        """Whether driftcal has its own message for this warning or error, as it has for Ctrl-C.
+    def _description(self) -> str | None:
+        """Return the stage of the running job that started last."""
+        rules = [rule for rule in self.running.values() if rule not in _TARGETS]
+        return _stage(rules[-1]).description if rules else None
 
-        A job that was killed has left none, so Snakemake's is shown.
+    def _is_redundant(self, record: logging.LogRecord) -> bool:
+        """Return whether driftcal has its own message for this warning or error.
+
+        It has for Ctrl-C and for a job that failed, and either of those also closes the bar. A job
+        that was killed has left no message, so Snakemake's is shown.
         """
         # The module is missing until the Snakefile has chosen a copy of driftcal and imported it.
         interruption = sys.modules.get("driftcal.jobs.interruption")
         if interruption and interruption.pressed.is_set():
-            self._close()
+            self._close_bar()
             return True
         if getattr(record, "event", None) == LogEvent.JOB_ERROR:
             from driftcal.jobs.runner import logged_error
 
-            self._close()
+            self._close_bar()
             return any(logged_error(Path(path)) for path in vars(record)["log"])
         message = record.getMessage()
-        return "returned non-zero exit status" in message or any(w in message for w in _REPEATS)
+        return any(phrase in message for phrase in _REDUNDANT_PHRASES)
 
-    def _close(self) -> None:
+    def _close_bar(self) -> None:
         if self.bar is not None:
             self.bar.close()
 

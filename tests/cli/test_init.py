@@ -1,3 +1,5 @@
+"""The configs that `driftcal init` writes, and what they give when they are run."""
+
 from datetime import UTC, datetime
 
 import polars as pl
@@ -10,9 +12,17 @@ from driftcal.config.root import read
 
 
 def init(project, rows, *options):
+    """Run init on these rows, and return the config that it wrote."""
     rows.write_csv(project.folder / "my log.csv", separator=";")
     main(["init", "my log.csv", *options])
     return read(project.folder / "config.yaml")
+
+
+def with_popularity_only(config):
+    """Return the config with its data, windows and folds, but none of its costly methods."""
+    study = config["studies"]["decide"] | {"models": ["popularity"], "rerankers": {}}
+    del study["retraining"]
+    return config | {"studies": {"decide": study}}
 
 
 def test_an_export_gets_a_config_that_reaches_a_verdict(project, capsys):
@@ -23,13 +33,12 @@ def test_an_export_gets_a_config_that_reaches_a_verdict(project, capsys):
     export = rows.select(
         **{"Customer ID": "user", "SKU": "item", "created_at": "time", "event": pl.lit("on")}
     )
-    given = init(project, export, "--categories", "items.csv")
+    config = init(project, export, "--categories", "items.csv")
     shown = capsys.readouterr().out
-    assert all(
-        text in shown for text in ("Customer ID (user)", "2024-01-01 to 2024-01-08", "on (6,000)")
-    )
-    assert given["datasets"]["log"]["categories"]["ignore"] == ["(no genres listed)"]
-    verdict = project.compute(given).verdict("decide")
+    for text in ("Customer ID (user)", "2024-01-01 to 2024-01-08", "on (6,000)"):
+        assert text in shown
+    assert config["datasets"]["log"]["categories"]["ignore"] == ["(no genres listed)"]
+    verdict = project.compute(config).verdict("decide")
     assert verdict["status"] == "ok"
     assert f"with {verdict['users']} users to evaluate ({verdict['validation_users']} in" in shown
 
@@ -39,16 +48,16 @@ def test_an_export_gets_a_config_that_reaches_a_verdict(project, capsys):
 )
 def test_a_partial_last_window_or_a_stray_date_is_cut_off(project, last):
     rows = synthetic()
-    given = init(project, pl.concat([rows, rows.head(1).with_columns(time=last)]))
-    assert given["studies"]["decide"]["windows"]["end"].startswith("2024-01-08")
-    assert project.compute(given).verdict("decide")["warnings"] == []
+    config = init(project, pl.concat([rows, rows.head(1).with_columns(time=last)]))
+    assert config["studies"]["decide"]["windows"]["end"].startswith("2024-01-08")
+    assert project.compute(with_popularity_only(config)).verdict("decide")["warnings"] == []
 
 
 def test_too_few_returning_users_add_an_in_window_study(project, capsys):
-    given = init(project, synthetic(users=20, interactions=700))
+    config = init(project, synthetic(users=20, interactions=700))
     assert "Too few users return" in capsys.readouterr().out
-    assert given["studies"]["lengths"]["windows"]["anchor"] == "user"
-    assert project.compute(given).verdict("decide")["status"] == "insufficient_data"
+    assert config["studies"]["lengths"]["windows"]["anchor"] == "user"
+    assert project.compute(config).verdict("decide")["status"] == "insufficient_data"
     assert project.table("summary", "lengths")["ndcg"].min() > 0
 
 
@@ -56,47 +65,44 @@ def test_a_shop_gets_repeat_and_both_aims_on_pooled_folds(project):
     rows = synthetic()
     again = rows.gather_every(2).with_columns(pl.col("time").shuffle(0))
     study = init(project, pl.concat([rows, again]))["studies"]["decide"]
-    assert (study["folds"], study["repeats"], study["verdict"]["evidence"]) == (
-        3,
-        "allow",
-        "pooled",
-    )
+    assert study["folds"] == 3
+    assert study["repeats"] == "allow"
+    assert study["verdict"]["evidence"] == "pooled"
     assert study["verdict"]["prefer"] == ["miscalibration", "evenness"]
     assert {"blend", "repeat"} < set(study["models"])
 
 
 def test_a_log_without_times_gets_a_random_study(project):
-    given = init(project, synthetic().drop("time"))
-    assert project.compute(given).table("summary", "bias").height == 8
+    config = init(project, synthetic().drop("time"))
+    assert project.compute(config).table("summary", "bias").height == 8
 
 
 def test_a_doubtful_column_asks_for_its_option(project):
     rows = synthetic().with_columns(date=pl.col("time").dt.date())
     with pytest.raises(SystemExit, match=r"'time', 'date'\. Choose with --time"):
         init(project, rows)
-    assert (
-        init(project, rows, "--time", "date")["datasets"]["log"]["interactions"]["time"] == "date"
-    )
+    config = init(project, rows, "--time", "date")
+    assert config["datasets"]["log"]["interactions"]["time"] == "date"
 
 
 def test_a_shipped_study_is_copied_and_nothing_is_overwritten(project):
     main(["init", "--from", "lin2024"])
     with pytest.raises(SystemExit, match=r"config\.yaml exists"):
         main(["init", "--from", "dong2019"])
-    assert (project.folder / "config.yaml").read_text() == (
-        ROOT / "studies/lin2024.yaml"
-    ).read_text()
+    shipped = (ROOT / "studies/lin2024.yaml").read_text()
+    assert (project.folder / "config.yaml").read_text() == shipped
 
 
 def test_returns_and_a_guest_id_are_pointed_out_and_filtered(project, capsys):
     rows = synthetic().with_columns(Quantity=1)
     returns = rows.head(40).with_columns(Quantity=-2)
     guests = rows.sample(500, seed=0).with_columns(user=pl.lit("0"))
-    given = init(project, pl.concat([rows, returns, guests]))
-    where = given["datasets"]["log"]["interactions"]["where"]
+    config = init(project, pl.concat([rows, returns, guests]))
+    where = config["datasets"]["log"]["interactions"]["where"]
     assert where == {"Quantity": {"above": 0}, "user": {"not": ["0"]}}
     assert "40 rows have a negative Quantity" in capsys.readouterr().out
-    assert project.compute(given).table("dataset", "decide")["users"].item() == 120
+    project.compute(with_popularity_only(config))
+    assert project.table("dataset", "decide")["users"].item() == 120
 
 
 def test_a_category_file_with_its_own_separator_and_no_header(project, capsys):
@@ -115,12 +121,12 @@ def test_a_category_can_be_a_pattern_in_the_logs_own_item_column(project, capsys
 def test_a_month_that_the_calendar_shows_to_be_partial_is_cut_off(project):
     rows = synthetic(days=130, interactions=4000)
     busy = rows.filter(pl.col("time").dt.month() == 5)
-    rows = pl.concat([rows, *(busy.with_columns(pl.col("item").shuffle(n)) for n in (0, 1))])
+    rows = pl.concat([rows, *(busy.with_columns(pl.col("item").shuffle(seed)) for seed in (0, 1))])
     windows = init(project, rows, "--period", "1mo")["studies"]["decide"]["windows"]
     assert (windows["size"], windows["end"]) == ("1mo", "2024-04-30")
 
 
-def test_a_wide_and_busy_log_gets_a_head_for_ease_and_one_fold(project, monkeypatch):
+def test_a_wide_and_busy_log_gets_max_items_for_ease_and_one_fold(project, monkeypatch):
     monkeypatch.setattr("driftcal.cli.draft._EASE_ITEMS", 15)
     monkeypatch.setattr("driftcal.cli.window_choice._USERS_FOR_ONE_FOLD", 50)
     study = init(project, synthetic())["studies"]["decide"]

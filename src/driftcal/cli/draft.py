@@ -1,83 +1,93 @@
-"""The commented config that `driftcal init` writes."""
+"""The text of the config that `driftcal init` writes.
+
+It is put together from strings, since a YAML writer would drop the comments.
+"""
 
 from typing import Any
 
 import yaml
 
-from driftcal.cli.window_choice import Fit
-from driftcal.cli.dataset_settings import Columns
+from driftcal.cli.log_settings import LogColumns
+from driftcal.cli.window_choice import ForwardWindows
 
-# Beyond this many items, inverting EASE's matrix for every setting is no longer quick.
+#: Beyond this many items, inverting EASE's matrix for every setting is no longer quick.
 _EASE_ITEMS = 5000
-# On a large log, blend's job outlasts all the others together.
+#: On a large log, blend's job outlasts all the others together, so it gets threads.
 _BLEND_THREADS = 4
-# From this share of repeated rows on, users come back to items, and lists may offer them again.
+#: From this share of repeated rows on, users come back to items, and lists may offer them again.
 MANY_REPEATS = 0.08
 
 
-def _flow(value: Any) -> str:
-    text = yaml.safe_dump(
-        [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6
-    )
-    return text.strip()[1:-1]
+def config(dataset: str, studies: list[str], command: str) -> str:
+    """Return the whole file, from the text of its dataset and of each study."""
+    header = f"# Written by `driftcal init`. Run it with `{command}`."
+    return "\n\n".join([header, dataset, "studies:\n" + "\n\n".join(studies)]) + "\n"
 
 
 def dataset(
-    columns: Columns,
+    columns: LogColumns,
     categories: dict[str, Any] | None,
-    names: dict[str, Any] | None,
+    item_names: dict[str, Any] | None,
     timezone: str | None,
 ) -> str:
-    lines = ["datasets:", "  log:", "    interactions:"]
-    lines += [f"      {key}: {_flow(value)}" for key, value in columns.settings.items()]
-    if columns.rating and "rating" not in columns.settings:
-        lines += [
-            "      # A row counts as positive whatever its rating. To keep those of 4 and more:",
-            f"      # rating: {_flow(columns.rating)}",
-            "      # min_rating: 4",
-        ]
-    if types := {
-        name: sorted(counts)
-        for name, counts in columns.events.items()
-        if columns.is_unfiltered(name)
-    }:
-        where = columns.settings.get("where", {})
-        place = ", in place of the where above" if where else ""
-        lines += [
-            f"      # A row counts as positive whatever its {' or '.join(map(_flow, types))}.",
-            f"      # To pick some types of event, list only those{place}:",
-            f"      # where: {_flow(where | types)}",
-        ]
+    """Return the section `datasets`, with comments that offer what the user may want to add."""
+    lines = ["datasets:", "  log:", "    interactions:", _indented(columns.settings)]
+    lines += _offer_of_min_rating(columns)
+    lines += _offer_of_event_filter(columns)
     if categories:
-        lines.append(f"    categories: {_flow(categories)}")
+        lines.append(f"    categories: {_inline(categories)}")
     else:
         lines.append("    # categories: {path: items.csv, item: item_id, category: genres}")
-    if names:
-        lines.append(f"    names: {_flow(names)}")
-    lines.append(f"    timezone: {_flow(timezone or 'UTC')}  # Where days begin and end.")
+    if item_names:
+        lines.append(f"    names: {_inline(item_names)}")
+    lines.append(f"    timezone: {_inline(timezone or 'UTC')}  # Where days begin and end.")
     return "\n".join(lines)
 
 
-def _personal_model(items: int) -> dict[str, Any]:
-    head = {"max_items": _EASE_ITEMS} if items > _EASE_ITEMS else {}
-    return {"ease": {"regularization": [100, 500], **head}}
+def _offer_of_min_rating(columns: LogColumns) -> list[str]:
+    if not columns.likely_rating or "rating" in columns.settings:
+        return []
+    return [
+        "      # A row counts as positive whatever its rating. To keep those of 4 and more:",
+        f"      # rating: {_inline(columns.likely_rating)}",
+        "      # min_rating: 4",
+    ]
 
 
-def methods(items: int, has_categories: bool, repeats: float) -> dict[str, Any]:
-    """The keys of a forward study that depend on nothing but these, whatever its windows."""
-    is_shop = repeats >= MANY_REPEATS
-    weight = {"weight": [0, 0.1, 0.3]} if has_categories else {}
+def _offer_of_event_filter(columns: LogColumns) -> list[str]:
+    event_types = {
+        column: sorted(counts)
+        for column, counts in columns.event_counts.items()
+        if columns.is_unfiltered(column)
+    }
+    if not event_types:
+        return []
+    where = columns.settings.get("where", {})
+    instead = ", in place of the where above" if where else ""
+    return [
+        f"      # A row counts as positive whatever its {' or '.join(map(_inline, event_types))}.",
+        f"      # To pick some types of event, list only those{instead}:",
+        f"      # where: {_inline(where | event_types)}",
+    ]
+
+
+def methods(items: int, has_categories: bool, repeat_share: float) -> dict[str, Any]:
+    """Return the keys of a forward study that do not depend on its windows."""
+    allows_repeats = repeat_share >= MANY_REPEATS
+    models: dict[str, Any] = {"blend": {}}
+    if allows_repeats:
+        models["repeat"] = {}
+    models |= {"popularity": {}} | _ease(items)
+
+    balanced: dict[str, Any] = {}
+    if has_categories:
+        balanced["weight"] = [0, 0.1, 0.3]
+    balanced |= {"spread": [0, 0.5, 1, 1.5, 2, 3, 4, 6], "models": ["blend"]}
+
     return {
-        "repeats": "allow" if is_shop else "mask",
-        "models": {
-            "blend": {},
-            **({"repeat": {}} if is_shop else {}),
-            "popularity": {},
-            **_personal_model(items),
-        },
-        "rerankers": {
-            "balanced": {**weight, "spread": [0, 0.5, 1, 1.5, 2, 3, 4, 6], "models": ["blend"]},
-        },
+        "repeats": "allow" if allows_repeats else "mask",
+        "models": models,
+        "rerankers": {"balanced": balanced},
         "verdict": {
             "evidence": "pooled",
             "prefer": ["miscalibration", "evenness"],
@@ -86,79 +96,99 @@ def methods(items: int, has_categories: bool, repeats: float) -> dict[str, Any]:
     }
 
 
-def _lines(entries: dict[str, Any]) -> str:
-    return "\n".join(f"      {key}: {_flow(value)}" for key, value in entries.items())
+def _ease(items: int) -> dict[str, Any]:
+    """Return the entry for EASE under `models`."""
+    grid: dict[str, Any] = {"regularization": [100, 500]}
+    if items > _EASE_ITEMS:
+        grid["max_items"] = _EASE_ITEMS
+    return {"ease": grid}
 
 
-def forward(fit: Fit, items: int, has_categories: bool, repeats: float) -> str:
-    chosen = methods(items, has_categories, repeats)
-    if fit.is_large:
-        chosen["models"]["blend"] = {"resources": {"threads": _BLEND_THREADS}}
-    if chosen["repeats"] == "allow":
-        other = "mask, if you take out the model repeat"
+def forward_study(
+    windows: ForwardWindows, items: int, has_categories: bool, repeat_share: float
+) -> str:
+    """Return the study that leads to a verdict."""
+    study = methods(items, has_categories, repeat_share)
+    verdict = study["verdict"]
+    if windows.has_many_users:
+        study["models"]["blend"] = {"resources": {"threads": _BLEND_THREADS}}
+    if study["repeats"] == "allow":
+        other_repeats = "mask, if you take out the model repeat"
     else:
-        other = "allow, to offer items again"
+        other_repeats = "allow, to offer items again"
+    repeats_comment = f"Or {other_repeats}. {repeat_share:.1%} of the rows repeat a user's item."
     if has_categories:
-        aims, unused = "weight is for calibration, and spread for evenness", ""
+        aims = "weight is for calibration, and spread for evenness"
+        prefer_comment = ""
     else:
-        aims, unused = "spread is for evenness", "  # Miscalibration counts only with categories."
-    rule = chosen["verdict"]
-    end = (
-        f"      end: {_flow(fit.end)}  # Later rows look like a partial window, or strays.\n"
-        if fit.end
-        else ""
-    )
+        aims = "spread is for evenness"
+        prefer_comment = "  # Miscalibration counts only with categories."
+    end_line = ""
+    if windows.end:
+        end = _inline(windows.end)
+        end_line = f"      end: {end}  # Later rows look like a partial window, or strays.\n"
     return f"""\
   # Every history setting is tested on the same future.
   decide:
     dataset: log
     protocol: forward
     windows:
-      size: {fit.size}
-{end}      lengths: {fit.lengths}  # In windows. All history is always tried too.
-      half_lives: {fit.lengths[:3:2]}
-    horizon: {fit.horizon}  # Windows in the test period.
-    folds: {fit.folds}  # Cut-offs. The verdict is for the newest, and pools earlier validation.
-    repeats: {chosen["repeats"]}  # Or {other}. {repeats:.1%} of the rows repeat a user's item.
+      size: {windows.size}
+{end_line}      lengths: {windows.lengths}  # In windows. All history is always tried too.
+      half_lives: {windows.half_lives}
+    horizon: {windows.horizon}  # Windows in the test period.
+    folds: {windows.folds}  # Cut-offs. The verdict is for the newest, and pools earlier validation.
+    repeats: {study["repeats"]}  # {repeats_comment}
     models:  # blend learns its history. For the others, a list is a grid to tune.
-{_lines(chosen["models"])}
+{_indented(study["models"])}
     rerankers:  # {aims}. Every setting is reported.
-{_lines(chosen["rerankers"])}
+{_indented(study["rerankers"])}
     verdict:  # On validation, it gives up at most a tenth of NDCG for the aims under prefer.
-      evidence: {rule["evidence"]}
-      prefer: {_flow(rule["prefer"])}{unused}
-      require: {_flow(rule["require"])}  # At least the baseline's, on validation.
+      evidence: {verdict["evidence"]}
+      prefer: {_inline(verdict["prefer"])}{prefer_comment}
+      require: {_inline(verdict["require"])}  # At least the baseline's, on validation.
       # against: live  # To compare with the lists you had when the test period began. Under models:
       #   live: {{type: lists, path: live.csv, user: user, item: item, rank: rank}}
-    retraining: {{ages: {fit.ages}}}  # In windows: what it costs if lists are that old."""
+    retraining: {{ages: {windows.ages}}}  # In windows: what it costs if lists are that old."""
 
 
-def in_window(windows: dict[str, object], reason: str) -> str:
+def in_window_study(windows: dict[str, object], reason: str) -> str:
+    """Return the study for a log that a forward study cannot decide on, and say the `reason`."""
     return f"""\
   # {reason}, so this holds out random rows instead.
   # It describes each length, but cannot compare lengths on equal terms.
   lengths:
     dataset: log
     protocol: in_window
-    windows: {_flow(windows)}
+    windows: {_inline(windows)}
     models:
       popularity: {{}}
       itemknn: {{neighbors: [50, 200]}}
     seeds: 2"""
 
 
-def random(items: int) -> str:
+def random_study(items: int) -> str:
+    """Return the study for a log with no times."""
     return f"""\
   # With no time column there are no windows, so this weighs accuracy against popularity bias.
   bias:
     dataset: log
     protocol: random
     models:  # A list is a grid to tune.
-{_lines({"popularity": {}} | _personal_model(items))}
+{_indented({"popularity": {}} | _ease(items))}
     rerankers:
       twra: {{weight: [0.1, 0.3, 0.5]}}"""
 
 
-def config(dataset: str, studies: list[str], command: str) -> str:
-    head = f"# Written by `driftcal init`. Run it with `{command}`."
-    return "\n\n".join([head, dataset, "studies:\n" + "\n\n".join(studies)]) + "\n"
+def _indented(entries: dict[str, Any]) -> str:
+    """Return a line for each entry, at the depth of a study's models."""
+    return "\n".join(f"      {key}: {_inline(value)}" for key, value in entries.items())
+
+
+def _inline(value: Any) -> str:
+    """Return a value as YAML on one line."""
+    # In a list, even a single word is written without YAML's mark for the end of a document.
+    in_brackets = yaml.safe_dump(
+        [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6
+    )
+    return in_brackets.strip()[1:-1]

@@ -8,7 +8,9 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.cli import dataset_settings as survey, draft, non_purchases, option_errors as hints, window_choice as sizing
+from driftcal.cli import draft, item_settings, non_purchases, option_errors, window_choice
+from driftcal.cli.log_settings import LogColumns, inspect_log
+from driftcal.cli.window_choice import FEWEST_WINDOWS, ForwardWindows
 from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions
@@ -24,22 +26,29 @@ from driftcal.readers import notices
 
 
 def init(options: argparse.Namespace) -> None:
+    """Write a config: a copy of a shipped study, or one that fits the user's log."""
     output: Path = options.output
     if output.exists():
         raise DriftcalError(f"{output} exists. Move it away, or name another file with --output")
-    named = [] if output == Path("config.yaml") else [str(output)]
-    command = shlex.join(["driftcal", "run", *named])
+    run_command = "driftcal run"
+    if output != Path("config.yaml"):
+        run_command += f" {shlex.quote(str(output))}"
     if options.study:
         text = (ROOT / "studies" / f"{options.study}.yaml").read_text(encoding="utf-8")
+        _copy_module_of_study(options.study)
     else:
-        text = _drafted(options, command)
-    own_methods = Path("studies", f"{options.study}.py")
-    if options.study and (ROOT / own_methods).exists() and not own_methods.exists():
-        own_methods.parent.mkdir(exist_ok=True)
-        _create(own_methods, (ROOT / own_methods).read_text(encoding="utf-8"))
-        print(f"Wrote {own_methods}, which the config imports.")
+        text = _config_for_log(options, run_command)
     _create(output, text)
-    print(f"\nWrote {output}. Next: {command}")
+    print(f"\nWrote {output}. Next: {run_command}")
+
+
+def _copy_module_of_study(study: str) -> None:
+    """Copy the Python file of a study that has methods of its own, unless it is here already."""
+    module = Path("studies", f"{study}.py")
+    if (ROOT / module).exists() and not module.exists():
+        module.parent.mkdir(exist_ok=True)
+        _create(module, (ROOT / module).read_text(encoding="utf-8"))
+        print(f"Wrote {module}, which the config imports.")
 
 
 def _create(path: Path, text: str) -> None:
@@ -50,127 +59,149 @@ def _create(path: Path, text: str) -> None:
         raise DriftcalError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _show(name: str, value: str) -> None:
-    print(f"{name + ':':<14}{value}")
+def _config_for_log(options: argparse.Namespace, run_command: str) -> str:
+    """Read the log, print what it holds, and return the text of its config."""
+    period = parse(Cutting, {"size": options.period}).duration if options.period else None
+    with option_errors.for_log():
+        columns = inspect_log(options)
+        filters = non_purchases.filters(parse(Interactions, columns.settings), columns.names)
+        for row_filter in filters:
+            columns.settings.setdefault("where", {})[row_filter.column] = row_filter.condition
+        log = _read_log(columns, options.timezone)
 
+    rows = log.summary["steps"][-1]["rows"]
+    repeats = rows - prepare.count(log.events.select("user", "item").unique())
+    _show_log(log, columns, rows, repeats)
+    for row_filter in filters:
+        _show("Left out", f"{row_filter.reason}. To keep them, edit where in the config")
 
-def _read_log(options: argparse.Namespace) -> tuple[Log, survey.Columns, list[str]]:
-    """The log, its settings, and the reason for each filter that was added to them."""
-    columns = survey.log_columns(options)
-    suspected = non_purchases.filters(parse(Interactions, columns.settings), columns.names)
-    for column, condition, _ in suspected:
-        columns.settings.setdefault("where", {})[column] = condition
-    settings = parse(Dataset, {"interactions": columns.settings, "timezone": options.timezone})
-    assert settings.interactions is not None
-    with tempfile.TemporaryDirectory() as scratch:
-        log = interactions.read(settings.interactions, settings.zone, Path(scratch))
-        log.events = collect(log.events.drop("part", "line")).lazy()
-    return log, columns, [reason for _, _, reason in suspected]
-
-
-def _read_categories(options: argparse.Namespace, log_item: str, log: Log) -> dict[str, Any]:
-    """Show what the categories cover, and return their settings."""
-    with hints.for_categories(options):
-        categories, coverage = survey.category_columns(options, log_item, log)
-    encoding = hints.shared_encoding(options)
-    _show("Categories", f"{coverage}. {encoding}" if encoding else coverage)
-    return categories
-
-
-def _drafted(options: argparse.Namespace, command: str) -> str:
-    period = options.period and parse(Cutting, {"size": options.period}).duration
-    with hints.for_log():
-        log, columns, reasons = _read_log(options)
-    repeats = _describe(log, columns)
-    for reason in reasons:
-        _show("Left out", f"{reason}. To keep them, edit where in the config")
     categories = None
-    with notices.collected() as more:
+    with notices.collected() as category_warnings:
         if options.categories:
             categories = _read_categories(options, columns.settings["item"], log)
-    for warning in (
-        *log.summary["warnings"],
-        *more,
-        *likely_mistakes.of_size(options.period, "--period"),
-    ):
+    period_warnings = likely_mistakes.of_size(options.period, "--period")
+    for warning in (*log.summary["warnings"], *category_warnings, *period_warnings):
         _show("Warning", warning)
+
     if "time" in columns.settings:
-        studies = _timed_studies(log, bool(categories), repeats, period)
+        studies = _studies_of_history(log, categories is not None, repeats / rows, period)
     else:
         print("\nWith no time column, the study is of popularity bias, and not of history.")
-        studies = [draft.random(len(log.ids.items))]
-    names = survey.name_columns(categories, columns.settings)
-    dataset = draft.dataset(columns, categories, names, options.timezone)
-    return draft.config(dataset, studies, command)
+        studies = [draft.random_study(len(log.ids.items))]
+    item_names = item_settings.names(categories, columns.settings)
+    dataset = draft.dataset(columns, categories, item_names, options.timezone)
+    return draft.config(dataset, studies, run_command)
 
 
-def _describe(log: Log, columns: survey.Columns) -> float:
-    """Show the log's summary, and return its share of repeats."""
-    roles = {columns.settings.get(role): role for role in ("user", "item", "time", "rating")}
-    names = (name.strip() for name in columns.names)
-    _show(
-        "Columns", ", ".join(f"{name} ({roles[name]})" if name in roles else name for name in names)
-    )
-    rows = log.summary["steps"][-1]["rows"]
-    dropped = [
-        f"{step['step']}: {step['removed']:,}" for step in log.summary["steps"] if step["removed"]
-    ]
-    _show("Rows", f"{rows:,}" + (f" (left out, by {'; '.join(dropped)})" if dropped else ""))
-    if "time" in columns.settings:
-        start, end = windows.body(log.events, Size(1, "d"))
-        strays = prepare.count(log.events.filter(~pl.col("time").is_between(start, end)))
-        beyond = f" (rows with stray dates beyond: {strays:,})" if strays else ""
-        _show("Span", f"{windows.day(start, log.zone)} to {windows.day(end, log.zone)}{beyond}")
-    _show("Users", f"{len(log.ids.users):,}")
-    _show("Items", f"{len(log.ids.items):,}")
-    repeats = rows - prepare.count(log.events.select("user", "item").unique())
-    repeated = f"{notices.counted(repeats, 'row')} ({repeats / rows:.1%})"
-    _show("Repeats", f"{repeated} with the same user and item as an earlier row")
-    for name, counts in columns.events.items():
-        listed = ", ".join(f"{value} ({count:,})" for value, count in sorted(counts.items()))
-        before = ", before any row is left out" if dropped else ""
-        advice = (
-            f". A row of any type counts as positive: --where {shlex.quote(name)}=A,B picks some"
-            if columns.is_unfiltered(name)
-            else ""
-        )
-        _show("Event types", f"{name}: {listed}{before}{advice}")
-    return repeats / rows
+def _read_log(columns: LogColumns, timezone: str | None) -> Log:
+    """Return the log as a run would read it, but with its rows in memory."""
+    dataset = parse(Dataset, {"interactions": columns.settings, "timezone": timezone})
+    assert dataset.interactions is not None
+    with tempfile.TemporaryDirectory() as scratch:
+        log = interactions.read(dataset.interactions, dataset.zone, Path(scratch))
+        log.events = collect(log.events.drop("part", "line")).lazy()
+    return log
 
 
-def _timed_studies(
-    log: Log, has_categories: bool, repeats: float, period: Size | None
+def _read_categories(options: argparse.Namespace, log_item_column: str, log: Log) -> dict[str, Any]:
+    """Print how many items have a category, and return the settings of `categories`."""
+    with option_errors.for_categories(options):
+        settings = item_settings.categories(options, log_item_column, log.ids.items)
+        coverage = item_settings.category_coverage(settings, log.ids.items)
+    encoding_note = option_errors.assumed_encoding_note(options)
+    _show("Categories", f"{coverage}. {encoding_note}" if encoding_note else coverage)
+    return settings
+
+
+def _studies_of_history(
+    log: Log, has_categories: bool, repeat_share: float, period: Size | None
 ) -> list[str]:
-    floor = Forward.Options().min_users
-    fit = sizing.forward_fit(
-        log, sizing.first_times(log, repeats >= draft.MANY_REPEATS), floor, period
-    )
-    if fit is None and period:
+    """Return a forward study, and an in_window one where the log is too small for a verdict."""
+    min_users = Forward.Options().min_users
+    allows_repeats = repeat_share >= draft.MANY_REPEATS
+    chosen = window_choice.forward_windows(log, allows_repeats, min_users, period)
+    if chosen is None and period:
         raise DriftcalError(
-            f"--period {period} needs a log of at least {sizing.FEWEST_WINDOWS} such periods, not "
+            f"--period {period} needs a log of at least {FEWEST_WINDOWS} such periods, not "
             "counting stray dates or a last period that is thin or partial"
         )
-    if fit is None:
-        finest = Size.of(sizing.SIZES[0]).phrase(1)
-        reason = f"The log has fewer than {sizing.FEWEST_WINDOWS} usable windows of {finest}"
+    if chosen is None:
+        finest = Size.of(window_choice.SIZES[0]).phrase(1)
+        reason = f"The log has fewer than {FEWEST_WINDOWS} usable windows of {finest}"
         print(f"\n{reason}, so the study is in_window. For a forward one, give a finer --period.")
-        return [draft.in_window(sizing.user_windows(log), reason)]
-    first, last = sizing.tested_days(log, fit)
-    days = first if first == last else f"{first} to {last}"
-    later = ". Later rows look like a partial window, or have stray dates" if fit.end else ""
-    _show(
-        "Test period",
-        f"{days} ({notices.counted(fit.horizon, 'window')} of {fit.size.phrase(1)}), with "
-        f"{notices.counted(fit.users[0], 'user')} to evaluate ({fit.users[1]:,} in the validation "
-        f"period before it){later}",
-    )
-    studies = [draft.forward(fit, len(log.ids.items), has_categories, repeats)]
-    if min(fit.users) < floor:
+        return [draft.in_window_study(window_choice.user_anchored_windows(log), reason)]
+
+    _show_test_period(log, chosen)
+    studies = [draft.forward_study(chosen, len(log.ids.items), has_categories, repeat_share)]
+    if chosen.fewest_users < min_users:
         print(
             "\nToo few users return and take an item that could have been recommended: a verdict "
-            f"needs {floor} in each of these two periods.\nThe forward study will say so, and an "
-            "in_window study with anchor: user is added."
+            f"needs {min_users} in each of these two periods.\nThe forward study will say so, and "
+            "an in_window study with anchor: user is added."
         )
         reason = "The study above has too few users for a verdict"
-        studies.append(draft.in_window(sizing.user_windows(log), reason))
+        studies.append(draft.in_window_study(window_choice.user_anchored_windows(log), reason))
     return studies
+
+
+# What is printed.
+
+
+def _show(label: str, text: str) -> None:
+    print(f"{label + ':':<14}{text}")
+
+
+def _show_log(log: Log, columns: LogColumns, rows: int, repeats: int) -> None:
+    _show_columns(columns)
+    removals = [
+        f"{step['step']}: {step['removed']:,}" for step in log.summary["steps"] if step["removed"]
+    ]
+    left_out = f" (left out, by {'; '.join(removals)})" if removals else ""
+    _show("Rows", f"{rows:,}{left_out}")
+    if "time" in columns.settings:
+        _show_span(log)
+    _show("Users", f"{len(log.ids.users):,}")
+    _show("Items", f"{len(log.ids.items):,}")
+    repeated = f"{notices.counted(repeats, 'row')} ({repeats / rows:.1%})"
+    _show("Repeats", f"{repeated} with the same user and item as an earlier row")
+    _show_event_types(columns, has_removals=bool(removals))
+
+
+def _show_columns(columns: LogColumns) -> None:
+    roles = {columns.settings.get(role): role for role in ("user", "item", "time", "rating")}
+    names = [name.strip() for name in columns.names]
+    with_roles = [f"{name} ({roles[name]})" if name in roles else name for name in names]
+    _show("Columns", ", ".join(with_roles))
+
+
+def _show_span(log: Log) -> None:
+    start, end = windows.body(log.events, Size(1, "d"))
+    text = f"{windows.day(start, log.zone)} to {windows.day(end, log.zone)}"
+    strays = prepare.count(log.events.filter(~pl.col("time").is_between(start, end)))
+    if strays:
+        text += f" (rows with stray dates beyond: {strays:,})"
+    _show("Span", text)
+
+
+def _show_event_types(columns: LogColumns, has_removals: bool) -> None:
+    for column, counts in columns.event_counts.items():
+        text = ", ".join(f"{event} ({count:,})" for event, count in sorted(counts.items()))
+        if has_removals:
+            text += ", before any row is left out"
+        if columns.is_unfiltered(column):
+            option = f"--where {shlex.quote(column)}=A,B"
+            text += f". A row of any type counts as positive: {option} picks some"
+        _show("Event types", f"{column}: {text}")
+
+
+def _show_test_period(log: Log, chosen: ForwardWindows) -> None:
+    first_day, last_day = window_choice.days_of_test_period(log, chosen)
+    days = first_day if first_day == last_day else f"{first_day} to {last_day}"
+    text = (
+        f"{days} ({notices.counted(chosen.horizon, 'window')} of {chosen.size.phrase(1)}), with "
+        f"{notices.counted(chosen.test_users, 'user')} to evaluate ({chosen.validation_users:,} in "
+        "the validation period before it)"
+    )
+    if chosen.end:
+        text += ". Later rows look like a partial window, or have stray dates"
+    _show("Test period", text)

@@ -1,11 +1,12 @@
 """Rows that are seldom what a shop means by a purchase: returns, and those of a guest's ID."""
 
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from driftcal.cli import column_names as guess
+from driftcal.cli import column_names
+from driftcal.cli.log_settings import value_counts
 from driftcal.config.datasets import Interactions
 from driftcal.datasets import quality
 from driftcal.errors import DriftcalError
@@ -15,39 +16,62 @@ from driftcal.readers.values import as_text
 from driftcal.reporting.wording import listed
 
 
-def filters(table: Interactions, columns: list[str]) -> list[tuple[str, Any, str]]:
-    """Each as a column, its entry under `where`, and the reason in words."""
-    quantities = [name for name in guess.candidates("quantity", columns) if name not in table.where]
-    users: Counter[str] = Counter()
-    negative = dict.fromkeys(quantities, 0)
-    for part, batch in tables.batches(table, [table.user, *quantities]):
-        users.update(dict(as_text(batch[table.user], part).drop_nulls().value_counts().rows()))
-        for name in list(negative):
-            try:
-                negative[name] += int((NumberReader(name, None).read(batch, name, part) < 0).sum())
-            except DriftcalError:  # It holds no numbers after all.
-                del negative[name]
-    found: list[tuple[str, Any, str]] = [
-        (name, {"above": 0}, _of_returns(name, count)) for name, count in negative.items() if count
+class RowFilter(NamedTuple):
+    """An entry for `where`, and the words that say which rows it leaves out and why."""
+
+    column: str
+    condition: dict[str, Any]
+    reason: str
+
+
+def filters(table: Interactions, columns: list[str]) -> list[RowFilter]:
+    """Return the filters that the log needs, on columns that the user has not filtered already."""
+    quantities = column_names.candidates("quantity", columns)
+    unfiltered = [column for column in quantities if column not in table.where]
+    rows_by_user, negatives_by_column = _count_rows(table, unfiltered)
+    row_filters = [
+        _filter_of_returns(column, negatives)
+        for column, negatives in negatives_by_column.items()
+        if negatives
     ]
-    counts = pl.DataFrame({"user": list(users), "rows": list(users.values())})
-    if table.user not in table.where and (guests := dict(quality.guests(counts))):
-        found.append((table.user, {"not": list(guests)}, _of_guests(guests)))
-    return found
+    if table.user not in table.where:
+        counts = pl.DataFrame({"user": list(rows_by_user), "rows": list(rows_by_user.values())})
+        share_by_guest = dict(quality.guests(counts))
+        if share_by_guest:
+            row_filters.append(_filter_of_guests(table.user, share_by_guest))
+    return row_filters
 
 
-def _of_returns(column: str, negative: int) -> str:
-    rows = "1 row has" if negative == 1 else f"{negative:,} rows have"
-    return (
+def _count_rows(table: Interactions, quantities: list[str]) -> tuple[Counter[str], dict[str, int]]:
+    """Return each user's rows and each quantity column's negative rows, from one reading."""
+    rows_by_user: Counter[str] = Counter()
+    negatives_by_column = dict.fromkeys(quantities, 0)
+    for part, batch in tables.batches(table, [table.user, *quantities]):
+        rows_by_user.update(value_counts(as_text(batch[table.user], part)))
+        for column in list(negatives_by_column):
+            try:
+                numbers = NumberReader(column, None).read(batch, column, part)
+            except DriftcalError:  # It holds no numbers after all.
+                del negatives_by_column[column]
+            else:
+                negatives_by_column[column] += int((numbers < 0).sum())
+    return rows_by_user, negatives_by_column
+
+
+def _filter_of_returns(column: str, negatives: int) -> RowFilter:
+    rows = "1 row has" if negatives == 1 else f"{negatives:,} rows have"
+    reason = (
         f"every row whose {column} is not above 0, since {rows} a negative {column}, as returns do"
     )
+    return RowFilter(column, {"above": 0}, reason)
 
 
-def _of_guests(shares: dict[str, float]) -> str:
-    named = listed([repr(user) for user in shares])
-    who = (
-        f"the user {named}, who has"
-        if len(shares) == 1
-        else f"the users {named}, who together have"
-    )
-    return f"{who} {sum(shares.values()):.0%} of the log's rows that name a user, as guests' IDs do"
+def _filter_of_guests(user_column: str, share_by_guest: dict[str, float]) -> RowFilter:
+    guests = listed([repr(guest) for guest in share_by_guest])
+    if len(share_by_guest) == 1:
+        subject = f"the user {guests}, who has"
+    else:
+        subject = f"the users {guests}, who together have"
+    share = sum(share_by_guest.values())
+    reason = f"{subject} {share:.0%} of the log's rows that name a user, as guests' IDs do"
+    return RowFilter(user_column, {"not": list(share_by_guest)}, reason)

@@ -1,4 +1,4 @@
-"""Window settings that fit a log."""
+"""The choice of windows for a log: as fine as they can be while enough users can be evaluated."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,149 +12,215 @@ from driftcal.datasets.parquet import collect
 from driftcal.datasets.zones import wall_clock
 from driftcal.protocols.samples import windows
 
+#: The window sizes that are tried, finest first, and the windows in a test period.
 SIZES = ("1h", "6h", "1d", "1w", "1mo", "3mo", "6mo", "1y")
-FEWEST_WINDOWS, _MOST_WINDOWS = 4, 200
-# A test period should hold this many users, or this share of all, before finer windows are chosen.
-# Parts of a day need more, since they differ by the hour and few users retrain that often.
-_AMPLE_USERS, _AMPLE_WITHIN_A_DAY, _AMPLE_SHARE = 250, 1000, 0.5
-_MOST_LENGTHS, _MOST_FOLDS = 6, 3
-# With this many users in each period, one fold has small enough intervals, and takes long enough.
+_HORIZONS = (1, 2)
+#: A log must span so many test periods. A size that gives over `_MOST_WINDOWS` is a last resort.
+FEWEST_WINDOWS = 4
+_MOST_WINDOWS = 200
+#: So many users to evaluate in each period are ample. Parts of a day need more, since they differ
+#: by the hour and few users retrain that often.
+_AMPLE_USERS, _AMPLE_USERS_WITHIN_A_DAY = 250, 1000
+#: In a small log fewer are ample: this share of all its users, or of those that the best size has.
+_AMPLE_SHARE_OF_ALL, _AMPLE_SHARE_OF_BEST = 0.5, 0.7
+#: With this many users in each period, one fold has small enough intervals, and takes long enough.
 _USERS_FOR_ONE_FOLD = 100_000
+_MOST_LENGTHS, _MOST_FOLDS = 6, 3
+#: To tell whether the newest window is complete, it is compared with so many before it.
+_COMPARED_WINDOWS = 8
 
 
 @dataclass
-class Fit:
+class ForwardWindows:
+    """One way to cut the log for a forward study."""
+
     size: Size
+    #: The number of windows in the test period, and in the whole log.
     horizon: int
     span: int
     #: The time of the test period's last row.
-    last: datetime
-    #: Set where the log ends in a window that is thin or partial, or in stray dates.
+    last_time: datetime
+    #: The config's `end`, if the log goes on with a thin or partial window, or with stray dates.
     end: str | None
-    #: The users who could be evaluated in the test and in the validation period.
-    users: tuple[int, int]
+    #: The number of users who could be evaluated in each period.
+    test_users: int
+    validation_users: int
 
     @property
-    def is_large(self) -> bool:
-        return min(self.users) >= _USERS_FOR_ONE_FOLD
+    def fewest_users(self) -> int:
+        return min(self.test_users, self.validation_users)
+
+    @property
+    def has_many_users(self) -> bool:
+        return self.fewest_users >= _USERS_FOR_ONE_FOLD
 
     @property
     def folds(self) -> int:
         """As many as leave each validation period two periods before it, to train and learn on."""
-        if self.is_large:
+        if self.has_many_users:
             return 1
         return max(1, min(_MOST_FOLDS, self.span // self.horizon - 3))
 
     @property
     def ages(self) -> list[int]:
-        """Each leaves two periods to train and learn on."""
-        ages = [self.horizon * n for n in (1, 2, 4)]
+        """The ages of lists for `retraining`. Each leaves two periods to train and learn on."""
+        ages = [periods * self.horizon for periods in (1, 2, 4)]
         return [age for age in ages if age + 3 * self.horizon <= self.span] or [1]
 
     @property
     def lengths(self) -> list[int]:
-        return ladder(max(1, self.span - 2 * self.horizon - 1))
+        """The lengths of history to try, all shorter than the log before the validation period."""
+        return _geometric_lengths(max(1, self.span - 2 * self.horizon - 1))
+
+    @property
+    def half_lives(self) -> list[int]:
+        """The first and the third of the lengths."""
+        return self.lengths[:3:2]
 
 
-def ladder(longest: int) -> list[int]:
-    """A few lengths from 1 up, each about twice the last, or more if the log is long."""
+def forward_windows(
+    log: Log, allows_repeats: bool, min_users: int, period: Size | None
+) -> ForwardWindows | None:
+    """Return the finest windows that leave ample users, or else those that leave most.
+
+    With a `period`, the test period is one window of that size. None means the log is too short.
+    """
+    possible_hits = _possible_hits(log, allows_repeats)
+    if period:
+        choices = _choices_of_size(log, possible_hits, period)
+        return choices[0] if choices else None
+
+    choices = []
+    for size in SIZES:
+        choices += _choices_of_size(log, possible_hits, Size.of(size))
+    choices = [choice for choice in choices if choice.span <= _MOST_WINDOWS] or choices
+    if not choices:
+        return None
+    best = max(choices, key=lambda choice: choice.fewest_users)
+    ample_for_this_log = min(
+        _AMPLE_SHARE_OF_ALL * len(log.ids.users), _AMPLE_SHARE_OF_BEST * best.fewest_users
+    )
+    for choice in choices:
+        ample = _AMPLE_USERS_WITHIN_A_DAY if choice.size.unit == "h" else _AMPLE_USERS
+        if choice.fewest_users >= max(min_users, min(ample, ample_for_this_log)):
+            return choice
+    return best
+
+
+def _possible_hits(log: Log, allows_repeats: bool) -> pl.DataFrame:
+    """Return the user and time of each row that could be a hit.
+
+    `known_since` is the time from which both its user and its item are in the log.
+    """
+    rows = log.events.select("user", "item", "time")
+    if not allows_repeats:
+        rows = rows.group_by("user", "item").agg(pl.col("time").min())
+    first_time = pl.col("time").min()
+    known_since = pl.max_horizontal(first_time.over("user"), first_time.over("item"))
+    return collect(rows).select("user", "time", known_since=known_since)
+
+
+def _choices_of_size(log: Log, possible_hits: pl.DataFrame, size: Size) -> list[ForwardWindows]:
+    """Return a choice for each horizon that the log is long enough for."""
+    last_time, span = _usable_extent(log, size)
+    end = windows.spelled(last_time, size, log.zone) if last_time < _newest_time(log) else None
+
+    # Two numberings give the window of each hit, and the window from which it could be offered.
+    hits = _with_windows(possible_hits.lazy(), size, last_time, log.zone)
+    hits = hits.select("user", hit_window="window", time="known_since")
+    hits = _with_windows(hits, size, last_time, log.zone).rename({"window": "known_window"})
+    recent_hits = collect(hits.filter(pl.col("hit_window") <= 2 * max(_HORIZONS)))
+
+    def users_to_evaluate(newest_window: int, oldest_window: int) -> int:
+        is_in_period = pl.col("hit_window").is_between(newest_window, oldest_window)
+        was_known_before = pl.col("known_window") > oldest_window
+        return recent_hits.filter(is_in_period, was_known_before)["user"].n_unique()
+
+    return [
+        ForwardWindows(
+            size=size,
+            horizon=horizon,
+            span=span,
+            last_time=last_time,
+            end=end,
+            test_users=users_to_evaluate(1, horizon),
+            validation_users=users_to_evaluate(horizon + 1, 2 * horizon),
+        )
+        for horizon in _HORIZONS
+        if span >= FEWEST_WINDOWS * horizon
+    ]
+
+
+def _usable_extent(log: Log, size: Size) -> tuple[datetime, int]:
+    """Return the log's last time and number of windows, without strays or an incomplete window."""
+    times = log.events.select("time")
+    first_time, last_time = windows.body(times, size)
+    rows = _with_windows(times.filter(pl.col("time") >= first_time), size, last_time, log.zone)
+    by_window = rows.group_by("window").agg(rows=pl.len(), last_time=pl.col("time").max())
+    newest_first = collect(by_window).sort("window")
+    if _newest_is_incomplete(newest_first, size, log.zone):
+        newest_first = newest_first[1:]
+        last_time = newest_first["last_time"][0]
+    return last_time, newest_first["window"][-1] - newest_first["window"][0] + 1
+
+
+def _newest_is_incomplete(newest_first: pl.DataFrame, size: Size, zone: str) -> bool:
+    """Return whether the newest window is thin, or by the calendar stops sooner than the others.
+
+    A shop's weeks may all end on Friday, so the time after its last row is compared with theirs.
+    """
+    if len(newest_first) < 2:
+        return False
+    compared = newest_first.head(1 + _COMPARED_WINDOWS)
+    newest_rows, *older_rows = compared["rows"]
+    is_thin = newest_rows < np.median(older_rows) / 2
+
+    last_times = compared.select(wall_clock(pl.col("last_time"), zone)).to_series()
+    step = str(size) if windows.is_aligned(size) else f"1{size.unit}"
+    calendar_ends = last_times.dt.truncate(step).dt.offset_by(step)
+    newest_gap, *older_gaps = (calendar_ends - last_times).dt.total_seconds()
+    is_partial = newest_gap > 1.2 * np.quantile(older_gaps, 0.75) + 0.05 * size.seconds
+    return bool(is_thin or is_partial)
+
+
+def days_of_test_period(log: Log, chosen: ForwardWindows) -> tuple[str, str]:
+    """Return the days of the first and the last row of the test period."""
+    rows = _with_windows(log.events.select("time"), chosen.size, chosen.last_time, log.zone)
+    test_rows = rows.filter(pl.col("window") <= chosen.horizon)
+    first_time = collect(test_rows.select(pl.col("time").min())).item()
+    return windows.day(first_time, log.zone), windows.day(chosen.last_time, log.zone)
+
+
+def user_anchored_windows(log: Log) -> dict[str, object]:
+    """Return windows that count back from each user's last row, and cover most users' histories."""
+    first_time, last_time = windows.body(log.events, Size(1, "d"))
+    rows = log.events.filter(pl.col("time").is_between(first_time, last_time))
+    duration = (pl.col("time").max() - pl.col("time").min()).dt.total_seconds()
+    by_user = rows.group_by("user").agg(seconds=duration)
+    long_history_seconds = collect(by_user.select(pl.col("seconds").quantile(0.9))).item()
+
+    size = Size(1, "d")
+    if long_history_seconds < 4 * size.seconds:
+        size = Size(1, "h")
+    lengths = _geometric_lengths(max(1, int(long_history_seconds // size.seconds)))
+    settings: dict[str, object] = {"size": str(size), "anchor": "user", "lengths": lengths}
+    if last_time < _newest_time(log):
+        settings["end"] = windows.day(last_time, log.zone)
+    return settings
+
+
+def _geometric_lengths(longest: int) -> list[int]:
+    """Return a few lengths from 1 up, each about twice the last, or more if the log is long."""
     count = min(_MOST_LENGTHS, longest.bit_length())
     top = 2 ** (count - 1) if longest < 2**_MOST_LENGTHS else longest // 2
     return sorted({round(length) for length in np.geomspace(1, top, count)})
 
 
-def first_times(log: Log, allows_repeats: bool) -> pl.DataFrame:
-    """When each row that could be a hit occurs, and from when on its user and item are known."""
-    rows = log.events.select("user", "item", "time")
-    hits = collect(
-        rows if allows_repeats else rows.group_by("user", "item").agg(pl.col("time").min())
-    )
-    known = pl.max_horizontal(pl.col("time").min().over(who) for who in ("user", "item"))
-    return hits.select("user", "time", known=known)
+def _with_windows(rows: pl.LazyFrame, size: Size, last_time: datetime, zone: str) -> pl.LazyFrame:
+    """Return the rows up to `last_time` with the column `window`, in which 1 is the newest."""
+    rows = rows.filter(pl.col("time") <= last_time)
+    return windows.number(rows, Cutting(size=str(size)), last_time, zone)
 
 
-def forward_fit(
-    log: Log, firsts: pl.DataFrame, floor: int, period: Size | None = None
-) -> Fit | None:
-    """The finest period that leaves ample users, or else the one that leaves most."""
-    if period:
-        return next(iter(_fits(log, firsts, period)), None)
-    fits = [fit for size in SIZES for fit in _fits(log, firsts, Size.of(size))]
-    fits = [fit for fit in fits if fit.span <= _MOST_WINDOWS] or fits
-    most = min(
-        _AMPLE_SHARE * len(log.ids.users), 0.7 * max((min(fit.users) for fit in fits), default=0)
-    )
-    for fit in fits:
-        ample = _AMPLE_WITHIN_A_DAY if fit.size.unit == "h" else _AMPLE_USERS
-        if min(fit.users) >= max(floor, min(ample, most)):
-            return fit
-    return max(fits, key=lambda fit: min(fit.users), default=None)
-
-
-def _ends_early(counts: pl.DataFrame, size: Size, zone: str) -> bool:
-    """Whether the newest window is thin, or by the calendar stops sooner than the others do.
-
-    A shop's weeks may all end on Friday, so the time after its last row is compared with theirs.
-    """
-    if len(counts) < 2:
-        return False
-    last = counts[:9].select(wall_clock(pl.col("last"), zone)).to_series()
-    step = str(size) if windows.is_aligned(size) else f"1{size.unit}"
-    left = (last.dt.truncate(step).dt.offset_by(step) - last).dt.total_seconds().to_numpy()
-    is_thin = counts["rows"][0] < np.median(counts["rows"][1:9]) / 2
-    return bool(is_thin or left[0] > 1.2 * np.quantile(left[1:], 0.75) + 0.05 * size.seconds)
-
-
-def _fits(log: Log, firsts: pl.DataFrame, size: Size) -> list[Fit]:
-    cutting, times = Cutting(size=str(size)), log.events.select("time")
-    start, end = windows.body(times, size)
-
-    def numbered(rows: pl.LazyFrame) -> pl.LazyFrame:
-        return windows.number(rows.filter(pl.col("time") <= end), cutting, end, log.zone)
-
-    ends = numbered(times.filter(pl.col("time") >= start)).group_by("window")
-    counts = collect(ends.agg(rows=pl.len(), last=pl.col("time").max())).sort("window")
-    if _ends_early(counts, size, log.zone):
-        end, counts = counts["last"][1], counts[1:]
-    span = counts["window"][-1] - counts["window"][0] + 1
-    is_cut = end < collect(times.max()).item()
-    pairs = numbered(firsts.lazy()).select("user", new="window", time="known")
-    rows = collect(numbered(pairs).filter(pl.col("new") <= 4))
-
-    def users(last: int, horizon: int) -> int:
-        in_period = pl.col("new").is_between(last - horizon + 1, last)
-        return rows.filter(in_period, pl.col("window") > last)["user"].n_unique()
-
-    return [
-        Fit(
-            size,
-            horizon,
-            span,
-            end,
-            windows.spelled(end, size, log.zone) if is_cut else None,
-            (users(horizon, horizon), users(2 * horizon, horizon)),
-        )
-        for horizon in (1, 2)
-        if span >= FEWEST_WINDOWS * horizon
-    ]
-
-
-def tested_days(log: Log, fit: Fit) -> tuple[str, str]:
-    """The days of the first and the last row of the test period."""
-    times = log.events.select("time").filter(pl.col("time") <= fit.last)
-    rows = windows.number(times, Cutting(size=str(fit.size)), fit.last, log.zone)
-    first = collect(rows.filter(pl.col("window") <= fit.horizon).select(pl.col("time").min()))
-    return windows.day(first.item(), log.zone), windows.day(fit.last, log.zone)
-
-
-def user_windows(log: Log) -> dict[str, object]:
-    """Windows counted back from each user's last event, reaching over most users' histories."""
-    start, end = windows.body(log.events, Size(1, "d"))
-    rows = log.events.filter(pl.col("time").is_between(start, end))
-    lasted = (pl.col("time").max() - pl.col("time").min()).dt.total_seconds()
-    seconds = collect(rows.group_by("user").agg(lasted).select(pl.col("time").quantile(0.9))).item()
-    size = Size(1, "d" if seconds >= 4 * 86_400 else "h")
-    is_cut = end < collect(log.events.select(pl.col("time").max())).item()
-    pinned = {"end": windows.day(end, log.zone)} if is_cut else {}
-    lengths = ladder(max(1, int(seconds // size.seconds)))
-    return {"size": str(size), "anchor": "user", "lengths": lengths, **pinned}
+def _newest_time(log: Log) -> datetime:
+    return collect(log.events.select(pl.col("time").max())).item()
