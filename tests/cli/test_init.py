@@ -26,7 +26,7 @@ def with_popularity_only(config):
 
 
 def test_an_export_gets_a_config_that_reaches_a_verdict(project, capsys):
-    rows = synthetic(users=200, interactions=6000)
+    rows = synthetic(users=100, interactions=1500, days=5)
     (project.folder / "items.csv").write_text(
         "SKU,Name,Genres\ni01,x,a|b\ni02,y,(no genres listed)\n"
     )
@@ -35,9 +35,10 @@ def test_an_export_gets_a_config_that_reaches_a_verdict(project, capsys):
     )
     config = init(project, export, "--categories", "items.csv")
     shown = capsys.readouterr().out
-    for text in ("Customer ID (user)", "2024-01-01 to 2024-01-08", "on (6,000)"):
+    for text in ("Customer ID (user)", "2024-01-01 to 2024-01-05", "on (1,500)"):
         assert text in shown
     assert config["datasets"]["log"]["categories"]["ignore"] == ["(no genres listed)"]
+    assert config["studies"]["decide"]["folds"] > 1
     verdict = project.compute(config).verdict("decide")
     assert verdict["status"] == "ok"
     assert f"with {verdict['users']} users to evaluate ({verdict['validation_users']} in" in shown
