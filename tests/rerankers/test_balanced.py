@@ -11,7 +11,7 @@ from support.matrices import Fixed, context_of, links, plain_order, seeds, task_
 
 from driftcal.config.grids import RerankerSweep
 from driftcal.models.scoring import Scorer
-from driftcal.rerankers import market
+from driftcal.rerankers.balanced import greedy as market
 from driftcal.rerankers.lists import swept
 from driftcal.rerankers.variants import rerankings
 

@@ -3,7 +3,7 @@ from driftcal.components import Registry
 RERANKERS = Registry(
     "re-ranker",
     {
-        "balanced": "driftcal.rerankers.balanced:Balanced",
+        "balanced": "driftcal.rerankers.balanced.reranker:Balanced",
         "calibrated": "driftcal.rerankers.calibrated:Calibrated",
         "trending": "driftcal.rerankers.trending:Trending",
         "twra": "driftcal.rerankers.twra:TWRA",

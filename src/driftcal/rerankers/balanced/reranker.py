@@ -15,7 +15,7 @@ from driftcal.metrics.calibration import profiles
 from driftcal.models.blocks import Block
 from driftcal.models.scoring import Scorer
 from driftcal.protocols.tasks.context import BlindContext
-from driftcal.rerankers import market
+from driftcal.rerankers.balanced import greedy as market
 from driftcal.rerankers.base import Reranker, Sweep, shortlist_sentence
 
 #: Prices are set by at least and at most so many users.

@@ -1,0 +1,1 @@
+"""`balanced`: accuracy, calibration and spread in one greedy pass."""
