@@ -10,17 +10,37 @@ from typing import Any
 import numpy as np
 
 from driftcal.compute.jit import inline, kernel
-from driftcal.compute.simd import HAS_WIDE_VECTORS, LANES, aligned_zeros, filled, load, store
+from driftcal.compute.simd import (
+    HAS_WIDE_VECTORS,
+    LANES,
+    aligned_zeros,
+    filled,
+    load,
+    padded,
+    store,
+)
 
+#: The items in a strip on a CPU with AVX-512. On others, a strip is one vector.
 _WIDE_STRIP = 4 * LANES
+
+#: A value for each item of a wide strip.
+_FourVectors = tuple[Any, Any, Any, Any]
 
 
 class Dots:
+    """`Dots(items)(users)` is `users @ items.T`, for embeddings in float32."""
+
     def __init__(self, items: np.ndarray) -> None:
-        self.items, self.strips = items, None
-        width, self.multiply = (_WIDE_STRIP, _wide) if HAS_WIDE_VECTORS else (LANES, _narrow)
-        if len(items) >= width:
-            self.strips = aligned_zeros((-(-len(items) // width), items.shape[1], width))
+        self.items = items
+        if HAS_WIDE_VECTORS:
+            strip_width, self.multiply = _WIDE_STRIP, _multiply_wide
+        else:
+            strip_width, self.multiply = LANES, _multiply_narrow
+        #: Strips by factors by items, or None if the items do not fill one strip.
+        self.strips = None
+        if len(items) >= strip_width:
+            strip_count = padded(len(items), strip_width) // strip_width
+            self.strips = aligned_zeros((strip_count, items.shape[1], strip_width))
             _pack(items, self.strips)
 
     def __call__(self, users: np.ndarray) -> np.ndarray:
@@ -33,7 +53,7 @@ class Dots:
 
 @kernel
 def _pack(items: np.ndarray, strips: np.ndarray) -> None:
-    """The last strip overlaps the one before it, so that all are full."""
+    """Copy the items into the strips. The last overlaps the one before, so that all are full."""
     width = strips.shape[2]
     for strip in range(len(strips)):
         part = items[min(strip * width, len(items) - width) :]
@@ -43,7 +63,7 @@ def _pack(items: np.ndarray, strips: np.ndarray) -> None:
 
 
 @inline
-def _plus(sums: Any, items: Any, value: float) -> Any:
+def _multiply_add(sums: _FourVectors, items: _FourVectors, value: float) -> _FourVectors:
     return (
         sums[0] + items[0] * value,
         sums[1] + items[1] * value,
@@ -53,45 +73,47 @@ def _plus(sums: Any, items: Any, value: float) -> Any:
 
 
 @inline
-def _put(out: np.ndarray, at: int, sums: Any) -> None:
-    store(out, at, sums[0])
-    store(out, at + LANES, sums[1])
-    store(out, at + 2 * LANES, sums[2])
-    store(out, at + 3 * LANES, sums[3])
+def _store_four(out: np.ndarray, position: int, sums: _FourVectors) -> None:
+    store(out, position, sums[0])
+    store(out, position + LANES, sums[1])
+    store(out, position + 2 * LANES, sums[2])
+    store(out, position + 3 * LANES, sums[3])
 
 
 @kernel
-def _wide(users: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
-    """Four users by one strip at a time: sixteen sums that stay in registers."""
-    size, width, last = users.shape[1], out.shape[1], len(users) - 1
+def _multiply_wide(users: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
+    """Take four users by one strip at a time, which makes sixteen sums that stay in registers."""
+    factor_count, item_count = users.shape[1], out.shape[1]
+    last = len(users) - 1  # It fills up the last group of users.
     zero = filled(strips, 0)
     for strip in range(len(strips)):
-        column = min(strip * _WIDE_STRIP, width - _WIDE_STRIP)
+        column = min(strip * _WIDE_STRIP, item_count - _WIDE_STRIP)
         for row in range(0, len(users), 4):
             rows = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
-            a = b = c = d = (zero, zero, zero, zero)
-            for factor in range(size):
-                at = (strip * size + factor) * _WIDE_STRIP
+            sums0 = sums1 = sums2 = sums3 = (zero, zero, zero, zero)
+            for factor in range(factor_count):
+                position = (strip * factor_count + factor) * _WIDE_STRIP
                 items = (
-                    load(strips, at),
-                    load(strips, at + LANES),
-                    load(strips, at + 2 * LANES),
-                    load(strips, at + 3 * LANES),
+                    load(strips, position),
+                    load(strips, position + LANES),
+                    load(strips, position + 2 * LANES),
+                    load(strips, position + 3 * LANES),
                 )
-                a = _plus(a, items, users[rows[0], factor])
-                b = _plus(b, items, users[rows[1], factor])
-                c = _plus(c, items, users[rows[2], factor])
-                d = _plus(d, items, users[rows[3], factor])
-            _put(out, rows[0] * width + column, a)
-            _put(out, rows[1] * width + column, b)
-            _put(out, rows[2] * width + column, c)
-            _put(out, rows[3] * width + column, d)
+                sums0 = _multiply_add(sums0, items, users[rows[0], factor])
+                sums1 = _multiply_add(sums1, items, users[rows[1], factor])
+                sums2 = _multiply_add(sums2, items, users[rows[2], factor])
+                sums3 = _multiply_add(sums3, items, users[rows[3], factor])
+            _store_four(out, rows[0] * item_count + column, sums0)
+            _store_four(out, rows[1] * item_count + column, sums1)
+            _store_four(out, rows[2] * item_count + column, sums2)
+            _store_four(out, rows[3] * item_count + column, sums3)
 
 
 @kernel
-def _narrow(users: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
-    """Six users by one strip at a time: twelve of AVX2's sixteen registers."""
-    size, width, last = users.shape[1], out.shape[1], len(users) - 1
+def _multiply_narrow(users: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
+    """Take six users by one strip at a time, which fills twelve of AVX2's sixteen registers."""
+    factor_count, item_count = users.shape[1], out.shape[1]
+    last = len(users) - 1  # It fills up the last group of users.
     for row in range(0, len(users), 6):
         rows = (
             row,
@@ -102,19 +124,19 @@ def _narrow(users: np.ndarray, strips: np.ndarray, out: np.ndarray) -> None:
             min(row + 5, last),
         )
         for strip in range(len(strips)):
-            a = b = c = d = e = f = filled(strips, 0)
-            for factor in range(size):
-                items = load(strips, (strip * size + factor) * LANES)
-                a = a + items * users[rows[0], factor]
-                b = b + items * users[rows[1], factor]
-                c = c + items * users[rows[2], factor]
-                d = d + items * users[rows[3], factor]
-                e = e + items * users[rows[4], factor]
-                f = f + items * users[rows[5], factor]
-            column = min(strip * LANES, width - LANES)
-            store(out, rows[0] * width + column, a)
-            store(out, rows[1] * width + column, b)
-            store(out, rows[2] * width + column, c)
-            store(out, rows[3] * width + column, d)
-            store(out, rows[4] * width + column, e)
-            store(out, rows[5] * width + column, f)
+            sums0 = sums1 = sums2 = sums3 = sums4 = sums5 = filled(strips, 0)
+            for factor in range(factor_count):
+                items = load(strips, (strip * factor_count + factor) * LANES)
+                sums0 = sums0 + items * users[rows[0], factor]
+                sums1 = sums1 + items * users[rows[1], factor]
+                sums2 = sums2 + items * users[rows[2], factor]
+                sums3 = sums3 + items * users[rows[3], factor]
+                sums4 = sums4 + items * users[rows[4], factor]
+                sums5 = sums5 + items * users[rows[5], factor]
+            column = min(strip * LANES, item_count - LANES)
+            store(out, rows[0] * item_count + column, sums0)
+            store(out, rows[1] * item_count + column, sums1)
+            store(out, rows[2] * item_count + column, sums2)
+            store(out, rows[3] * item_count + column, sums3)
+            store(out, rows[4] * item_count + column, sums4)
+            store(out, rows[5] * item_count + column, sums5)

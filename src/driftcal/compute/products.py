@@ -1,162 +1,152 @@
-"""Products of sparse matrices."""
+"""Products of sparse matrices.
+
+In a kernel, `inner` is a column of the left matrix and so a row of the right one. Positions are
+cast to unsigned integers, which spares Numba's check for negative ones.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel
 from driftcal.compute.simd import LANES, aligned_zeros, filled, load, padded, store
-from driftcal.compute.sparse import row_sizes, with_values
+from driftcal.compute.sparse import CsrArrays, csr_arrays, row_sizes, with_values
 
-_STRIP = 4 * LANES
-# About how many dense multiply-adds BLAS does in the time of one scattered one.
+#: The columns in a strip: four vectors, whose sums stay in registers.
+_STRIP_WIDTH = 4 * LANES
+#: About how many dense multiply-adds BLAS does in the time of one scattered one.
 _BLAS_ADVANTAGE = 25
+#: For BLAS, so many rows are made dense at a time.
+_DENSE_ROWS = 2048
 
 
 def sparse_product(left: csr_array, rows: np.ndarray, right: csr_array) -> np.ndarray:
-    """`left[rows] @ right`, dense, in `right`'s precision."""
+    """Return `left[rows] @ right` as a dense array, in `right`'s precision."""
     out = np.zeros((len(rows), right.shape[1]), right.dtype)
-    values = left.data.astype(right.dtype, copy=False)
-    _scatter(rows, left.indptr, left.indices, values, right.indptr, right.indices, right.data, out)
+    _multiply_to_dense(rows, _as_they_are(left, right.dtype), _as_they_are(right, right.dtype), out)
     return out
 
 
 def thin_product(left: csr_array, right: csr_array) -> csr_array:
-    """`left @ right` in one pass, where SciPy takes two. A row's columns come in no order."""
-    steps = with_values(left, np.ones(left.nnz)) @ row_sizes(right)
-    most = int(steps.clip(max=right.shape[1]).sum())
-    starts = np.zeros(left.shape[0] + 1, np.int32 if most < 2**31 else np.int64)
-    columns, values = np.empty(most + 1, np.int32), np.empty(most, right.dtype)
-    factors = (
-        (
-            one.indptr.astype(np.int64, copy=False),
-            one.indices.astype(np.int32, copy=False),
-            one.data.astype(right.dtype, copy=False),
-        )
-        for one in (left, right)
+    """Return the sparse `left @ right` in one pass, where SciPy takes two. Columns are unsorted."""
+    row_count, column_count = left.shape[0], right.shape[1]
+    terms_per_row = with_values(left, np.ones(left.nnz)) @ row_sizes(right)
+    max_entries = int(terms_per_row.clip(max=column_count).sum())
+    out = CsrArrays(
+        indptr=np.zeros(row_count + 1, np.int32 if max_entries < 2**31 else np.int64),
+        indices=np.empty(max_entries + 1, np.int32),  # The kernel writes one ahead.
+        data=np.empty(max_entries, right.dtype),
     )
-    _multiply(*(part for one in factors for part in one), right.shape[1], starts, columns, values)
-    kept = slice(starts[-1])
-    return csr_array((values[kept], columns[kept], starts), (left.shape[0], right.shape[1]))
+    _multiply_to_sparse(
+        csr_arrays(left, right.dtype), csr_arrays(right, right.dtype), column_count, out
+    )
+    entries = out.indptr[-1]
+    return csr_array(
+        (out.data[:entries], out.indices[:entries], out.indptr), (row_count, column_count)
+    )
 
 
 def gram(left: csr_array, right: csr_array) -> np.ndarray:
-    """`left.T @ right`, dense, by BLAS where the matrices are full enough for it to win."""
+    """Return `left.T @ right` as a dense array, by BLAS if they are full enough for it to win."""
     users, items = right.shape
-    scattered = np.square(row_sizes(right), dtype=np.float64).sum()
-    if users * items**2 > _BLAS_ADVANTAGE * scattered:
+    dense_operations = users * items**2
+    sparse_operations = np.square(row_sizes(right), dtype=np.float64).sum()
+    if dense_operations > _BLAS_ADVANTAGE * sparse_operations:
         return sparse_product(left.T.tocsr(), np.arange(items), right)
     out = np.zeros((items, items), right.dtype)
-    for start in range(0, users, 2048):
-        block = right[start : start + 2048].toarray()
-        out += (block if left is right else left[start : start + 2048].toarray()).T @ block
+    for start in range(0, users, _DENSE_ROWS):
+        rows = slice(start, start + _DENSE_ROWS)
+        right_rows = right[rows].toarray()
+        left_rows = right_rows if left is right else left[rows].toarray()
+        out += left_rows.T @ right_rows
     return out
 
 
 class Strips:
     """A dense matrix stored as narrow column strips, so that one strip stays in the CPU's cache.
 
-    Its column j stands for column `columns[j]` of `width`; the others are zero.
+    It stands for a matrix of `width` columns, of which `matrix` gives `columns`. The rest are zero.
     """
 
     def __init__(self, matrix: np.ndarray, columns: np.ndarray, width: int, dtype: type) -> None:
         self.columns, self.width = columns, width
-        count = padded(len(columns), _STRIP) // _STRIP
-        self.strips = aligned_zeros((count, len(matrix), _STRIP), dtype)
-        for strip in range(count):
-            part = matrix[:, strip * _STRIP : (strip + 1) * _STRIP]
+        strip_count = padded(len(columns), _STRIP_WIDTH) // _STRIP_WIDTH
+        self.strips = aligned_zeros((strip_count, len(matrix), _STRIP_WIDTH), dtype)
+        for strip in range(strip_count):
+            part = matrix[:, strip * _STRIP_WIDTH : (strip + 1) * _STRIP_WIDTH]
             self.strips[strip, :, : part.shape[1]] = part
 
     def product(self, left: csr_array, rows: np.ndarray) -> np.ndarray:
-        """`left[rows] @ self`. A row's result does not depend on the other rows of the block."""
+        """Return `left[rows] @ self`. A row's result does not depend on the other rows."""
         out = np.zeros((len(rows), self.width), self.strips.dtype)
-        values = left.data.astype(out.dtype, copy=False)
-        _gather(rows, left.indptr, left.indices, values, self.strips, self.columns, out)
+        _multiply_by_strips(rows, _as_they_are(left, out.dtype), self.strips, self.columns, out)
         return out
 
 
-@kernel
-def _scatter(
-    rows: np.ndarray,
-    starts: np.ndarray,
-    middles: np.ndarray,
-    values: np.ndarray,
-    right_starts: np.ndarray,
-    right_columns: np.ndarray,
-    right_values: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    for place in range(len(rows)):
-        target = out[place]
-        for entry in range(starts[rows[place]], starts[rows[place] + 1]):
-            middle, value = middles[entry], values[entry]
-            # Unsigned positions spare Numba's handling of negative ones.
-            for other in range(
-                np.uint64(right_starts[middle]), np.uint64(right_starts[middle + 1])
-            ):
-                target[np.uint32(right_columns[other])] += value * right_values[other]
+def _as_they_are(matrix: csr_array, dtype: np.dtype) -> CsrArrays:
+    """Unlike `csr_arrays`, copy no positions, since each block of rows would copy them again."""
+    return CsrArrays(matrix.indptr, matrix.indices, matrix.data.astype(dtype, copy=False))
 
 
 @kernel
-def _multiply(
-    starts: np.ndarray,
-    middles: np.ndarray,
-    values: np.ndarray,
-    right_starts: np.ndarray,
-    right_columns: np.ndarray,
-    right_values: np.ndarray,
-    width: int,
-    out_starts: np.ndarray,
-    out_columns: np.ndarray,
-    out_values: np.ndarray,
+def _multiply_to_dense(
+    rows: np.ndarray, left: CsrArrays, right: CsrArrays, out: np.ndarray
 ) -> None:
-    sums, is_reached, size = (
-        np.zeros(width, out_values.dtype),
-        np.zeros(width, np.uint8),
-        np.uint64(0),
-    )
-    for row in range(len(starts) - 1):
-        first = size
-        for entry in range(starts[row], starts[row + 1]):
-            middle, value = middles[entry], values[entry]
-            for other in range(
-                np.uint64(right_starts[middle]), np.uint64(right_starts[middle + 1])
-            ):
-                column = np.uint32(right_columns[other])
-                out_columns[size] = column
-                size += np.uint64(is_reached[column] == 0)
-                is_reached[column] = 1
-                sums[column] += value * right_values[other]
-        for place in range(first, size):
-            column = np.uint32(out_columns[place])
-            out_values[place], sums[column], is_reached[column] = sums[column], 0, 0
-        out_starts[row + 1] = size
+    for out_row in range(len(rows)):
+        row, sums = rows[out_row], out[out_row]
+        for entry in range(left.indptr[row], left.indptr[row + 1]):
+            inner, value = left.indices[entry], left.data[entry]
+            first, end = np.uint64(right.indptr[inner]), np.uint64(right.indptr[inner + 1])
+            for right_entry in range(first, end):
+                sums[np.uint32(right.indices[right_entry])] += value * right.data[right_entry]
 
 
 @kernel
-def _gather(
-    rows: np.ndarray,
-    starts: np.ndarray,
-    middles: np.ndarray,
-    values: np.ndarray,
-    strips: np.ndarray,
-    columns: np.ndarray,
-    out: np.ndarray,
+def _multiply_to_sparse(
+    left: CsrArrays, right: CsrArrays, column_count: int, out: CsrArrays
 ) -> None:
-    sums = np.empty(_STRIP, out.dtype)
+    """Sum each row in a dense array, and then move out the columns that it has reached."""
+    sums = np.zeros(column_count, out.data.dtype)
+    is_reached = np.zeros(column_count, np.bool_)
+    size = np.uint64(0)
+    for row in range(len(left.indptr) - 1):
+        row_start = size
+        for entry in range(left.indptr[row], left.indptr[row + 1]):
+            inner, value = left.indices[entry], left.data[entry]
+            for right_entry in range(right.indptr[inner], right.indptr[inner + 1]):
+                column = right.indices[right_entry]
+                # Writing first, and counting only a new column, spares an unpredictable branch.
+                out.indices[size] = column
+                size += np.uint64(not is_reached[column])
+                is_reached[column] = True
+                sums[column] += value * right.data[right_entry]
+        for out_entry in range(row_start, size):
+            column = np.uint32(out.indices[out_entry])
+            out.data[out_entry] = sums[column]
+            sums[column], is_reached[column] = 0, False
+        out.indptr[row + 1] = size
+
+
+@kernel
+def _multiply_by_strips(
+    rows: np.ndarray, left: CsrArrays, strips: np.ndarray, columns: np.ndarray, out: np.ndarray
+) -> None:
+    sums = np.empty(_STRIP_WIDTH, out.dtype)
     for strip in range(len(strips)):
-        origin = strip * strips.shape[1] * _STRIP
-        targets = columns[strip * _STRIP : (strip + 1) * _STRIP]
-        for place in range(len(rows)):
-            a = b = c = d = filled(strips, 0)
-            for entry in range(np.uint64(starts[rows[place]]), np.uint64(starts[rows[place] + 1])):
-                at, value = origin + middles[entry] * _STRIP, values[entry]
-                a = a + load(strips, at) * value
-                b = b + load(strips, at + LANES) * value
-                c = c + load(strips, at + 2 * LANES) * value
-                d = d + load(strips, at + 3 * LANES) * value
-            store(sums, 0, a)
-            store(sums, LANES, b)
-            store(sums, 2 * LANES, c)
-            store(sums, 3 * LANES, d)
-            for lane in range(len(targets)):
-                out[place, np.uint64(targets[lane])] = sums[lane]
+        strip_start = strip * strips.shape[1] * _STRIP_WIDTH
+        strip_columns = columns[strip * _STRIP_WIDTH : (strip + 1) * _STRIP_WIDTH]
+        for out_row in range(len(rows)):
+            row = rows[out_row]
+            sum0 = sum1 = sum2 = sum3 = filled(strips, 0)
+            for entry in range(np.uint64(left.indptr[row]), np.uint64(left.indptr[row + 1])):
+                inner, value = left.indices[entry], left.data[entry]
+                position = strip_start + inner * _STRIP_WIDTH
+                sum0 = sum0 + load(strips, position) * value
+                sum1 = sum1 + load(strips, position + LANES) * value
+                sum2 = sum2 + load(strips, position + 2 * LANES) * value
+                sum3 = sum3 + load(strips, position + 3 * LANES) * value
+            store(sums, 0, sum0)
+            store(sums, LANES, sum1)
+            store(sums, 2 * LANES, sum2)
+            store(sums, 3 * LANES, sum3)
+            for index in range(len(strip_columns)):
+                out[out_row, np.uint64(strip_columns[index])] = sums[index]

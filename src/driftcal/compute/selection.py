@@ -1,25 +1,29 @@
-"""Picking the best of a short list of candidates inside a kernel."""
+"""Picking the best of a short list of candidates inside a kernel.
+
+Each function takes items and their values as two arrays, of which the first `size` entries count.
+Of equal values the lower item is the better, so no result depends on the order of the entries.
+"""
 
 import numpy as np
 
 from driftcal.compute.jit import inline
 
+#: Shellsort's gaps, the largest first.
+_GAPS = (301, 57, 23, 10, 4, 1)
+
 
 @inline
 def keep_best(items: np.ndarray, values: np.ndarray, size: int, count: int) -> int:
-    """Move the `count` best of the first `size` to the front, in no order, and say how many.
-
-    Of equal values the lower item wins, so the result does not depend on their order.
-    """
+    """Move the `count` best to the front by quickselect, in no order. Return how many there are."""
     low, high = 0, size - 1
     while count < size and low < high:
         middle = (low + high) // 2
         pivot, pivot_item = values[middle], items[middle]
         values[middle], items[middle] = values[high], items[high]
-        split = low
+        split = low  # All before it are better than the pivot.
         for place in range(np.uint64(low), np.uint64(high)):
             value, item = values[place], items[place]
-            # Swapping either way spares a branch that the CPU could not predict.
+            # Swapping either way, and adding the comparison, spare a branch that is unpredictable.
             values[place], items[place] = values[np.uint64(split)], items[np.uint64(split)]
             values[np.uint64(split)], items[np.uint64(split)] = value, item
             split += (value > pivot) | ((value == pivot) & (item < pivot_item))
@@ -34,10 +38,11 @@ def keep_best(items: np.ndarray, values: np.ndarray, size: int, count: int) -> i
 
 @inline
 def sort_best_first(items: np.ndarray, values: np.ndarray, size: int) -> None:
-    """Shell's sort of the first `size`, in the order of `keep_best`."""
-    for gap in (301, 57, 23, 10, 4, 1):
+    """Sort the entries in place, by Shellsort."""
+    for gap in _GAPS:
         for start in range(gap, size):
-            value, item, place = values[start], items[start], start
+            value, item = values[start], items[start]
+            place = start
             while place >= gap and (
                 value > values[place - gap]
                 or (value == values[place - gap] and item < items[place - gap])

@@ -1,37 +1,64 @@
 """Building and reading CSR matrices."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.sparse import csr_array, load_npz, save_npz
 
 from driftcal.files import atomic
 
 
+class CsrArrays(NamedTuple):
+    """A CSR matrix in a form that Numba kernels take, under SciPy's names.
+
+    A row's entries are `range(indptr[row], indptr[row + 1])`. `indices` has each entry's column.
+    """
+
+    indptr: np.ndarray
+    indices: np.ndarray
+    data: np.ndarray
+
+
+def csr_arrays(matrix: csr_array, dtype: DTypeLike = np.float64) -> CsrArrays:
+    """Return the matrix's arrays in fixed types, so that a kernel is compiled only once.
+
+    Positions are unsigned, which spares Numba's check for negative ones.
+    """
+    return CsrArrays(
+        indptr=matrix.indptr.astype(np.uint64),
+        indices=matrix.indices.astype(np.int32, copy=False).view(np.uint32),
+        data=matrix.data.astype(dtype, copy=False),
+    )
+
+
 def from_sorted(
     rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], values: np.ndarray | None = None
 ) -> csr_array:
-    """A matrix from distinct pairs that are sorted by row, then column."""
-    starts = np.searchsorted(rows, np.arange(shape[0] + 1, dtype=rows.dtype)).astype(np.int32)
+    """Return a matrix from distinct pairs, sorted by row and then column. Values default to 1."""
+    indptr = np.searchsorted(rows, np.arange(shape[0] + 1, dtype=rows.dtype)).astype(np.int32)
     data = np.ones(len(rows)) if values is None else values
-    return csr_array((data, columns.astype(np.int32, copy=False), starts), shape=shape)
+    return csr_array((data, columns.astype(np.int32, copy=False), indptr), shape=shape)
 
 
 def row_sizes(matrix: csr_array) -> np.ndarray:
+    """Return the number of stored values in each row."""
     return np.diff(matrix.indptr)
 
 
 def entry_rows(matrix: csr_array) -> np.ndarray:
-    """The row of each stored value."""
+    """Return the row of each stored value."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), row_sizes(matrix))
 
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
+    """Return a matrix with other values in the same places. It shares the index arrays."""
     return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def normalised(matrix: csr_array) -> csr_array:
-    """Each row divided by its sum. Empty rows stay empty."""
+    """Return the matrix with each row divided by its sum. Empty rows stay empty."""
     return with_values(matrix, matrix.data / matrix.sum(axis=1)[entry_rows(matrix)])
 
 
@@ -41,4 +68,5 @@ def save(path: Path, matrix: csr_array) -> None:
 
 
 def load(path: Path | None) -> csr_array | None:
+    """Return the saved matrix, or None if there is no path."""
     return load_npz(path) if path else None

@@ -1,117 +1,170 @@
-"""The best columns of rows that list a few scores each, and share the scores of all the rest."""
+"""The best columns of rows that list a few scores each, and take default scores for the rest.
+
+A row's best listed scores are selected and sorted. They are then merged with the default scores,
+which are sorted once for all rows.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from driftcal.compute.jit import inline, kernel
+from driftcal.compute.jit import kernel, subroutine
 from driftcal.compute.selection import keep_best, sort_best_first
-from driftcal.compute.sparse import row_sizes
+from driftcal.compute.sparse import CsrArrays, csr_arrays, row_sizes
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import DivergedError
 
 
+class _Defaults(NamedTuple):
+    #: Sets of default scores by columns, and the leading columns of each set, best first.
+    scores: np.ndarray
+    order: np.ndarray
+    set_of_row: np.ndarray
+
+
+class _Buffer(NamedTuple):
+    """A row's best listed entries so far. A tie rank stands for its column, and so breaks ties."""
+
+    tie_ranks: np.ndarray
+    scores: np.ndarray
+
+
 def sparse_top_k(
     listed: csr_array,
-    rests: np.ndarray,
-    rest_of_row: np.ndarray,
+    defaults: np.ndarray,
+    default_of_row: np.ndarray,
     hidden: csr_array,
     k: int,
     tie_rank: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """What `top_k` gives for the dense rows, and those scores, padded with minus infinity.
+    """Return what `top_k` gives for the dense rows, and those scores, padded with minus infinity.
 
-    A row's other scores are those of `rests[rest_of_row[row]]`. The work follows the listed and
-    hidden entries, whatever the number of columns.
+    Where a row lists no score, it has that of `defaults[default_of_row[row]]`. The work follows the
+    listed and hidden entries, whatever the number of columns.
     """
-    if np.isnan(listed.data).any() or np.isnan(rests).any():
+    if np.isnan(listed.data).any() or np.isnan(defaults).any():
         raise DivergedError("the model's scores are not numbers")
     by_tie_rank = np.empty_like(tie_rank)
     by_tie_rank[tie_rank] = np.arange(len(tie_rank))
-    # A row passes over no more of the rest than it lists or hides.
-    reach = min(len(tie_rank), k + int((row_sizes(listed) + row_sizes(hidden)).max(initial=0)))
-    orders = np.array([by_tie_rank[_leading(rest[by_tie_rank], reach)] for rest in rests])
-    chosen = np.full((listed.shape[0], k), NO_ITEM, np.int32)
-    scores = np.full(chosen.shape, -np.inf)
-    _merge(
-        *(one.astype(np.int64) for one in (listed.indptr, hidden.indptr)),
-        *(one.astype(np.int32, copy=False) for one in (listed.indices, hidden.indices)),
-        listed.data,
-        rests.astype(np.float64, copy=False),
-        orders,
-        rest_of_row.astype(np.int64),
+    # A row skips no more default scores than it lists or hides.
+    max_skipped = int((row_sizes(listed) + row_sizes(hidden)).max(initial=0))
+    depth = min(len(tie_rank), k + max_skipped)
+    order = [by_tie_rank[_best_positions(scores[by_tie_rank], depth)] for scores in defaults]
+
+    lists = np.full((listed.shape[0], k), NO_ITEM, np.int32)
+    list_scores = np.full(lists.shape, -np.inf)
+    _sparse_top_k(
+        csr_arrays(listed, listed.dtype),
+        csr_arrays(hidden),
+        _Defaults(
+            scores=defaults.astype(np.float64, copy=False),
+            order=np.array(order),
+            set_of_row=default_of_row.astype(np.int64),
+        ),
         tie_rank,
         by_tie_rank,
-        chosen,
-        scores,
+        lists,
+        list_scores,
     )
-    return chosen, scores
+    return lists, list_scores
 
 
-def _leading(scores: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` highest, best first, and in their own order where they tie."""
-    least = np.sort(scores)[-count]
-    above = np.flatnonzero(scores > least)
+def _best_positions(scores: np.ndarray, count: int) -> np.ndarray:
+    """Return the positions of the `count` highest, best first, and ascending where they tie."""
+    lowest = np.sort(scores)[-count]
+    above = np.flatnonzero(scores > lowest)
     above = above[np.argsort(-scores[above], kind="stable")]
-    return np.append(above, np.flatnonzero(scores == least)[: count - len(above)])
-
-
-@inline
-def _worst(ranks: np.ndarray, values: np.ndarray, size: int) -> tuple[float, int]:
-    value, rank = np.inf, -1
-    for place in range(size):
-        if values[place] < value or (values[place] == value and ranks[place] > rank):
-            value, rank = values[place], ranks[place]
-    return value, rank
+    return np.append(above, np.flatnonzero(scores == lowest)[: count - len(above)])
 
 
 @kernel
-def _merge(
-    starts: np.ndarray,
-    hidden_starts: np.ndarray,
-    columns: np.ndarray,
-    hidden_columns: np.ndarray,
-    values: np.ndarray,
-    rests: np.ndarray,
-    orders: np.ndarray,
-    rest_of_row: np.ndarray,
+def _sparse_top_k(
+    listed: CsrArrays,
+    hidden: CsrArrays,
+    defaults: _Defaults,
     tie_rank: np.ndarray,
     by_tie_rank: np.ndarray,
-    chosen: np.ndarray,
-    scores: np.ndarray,
+    lists: np.ndarray,
+    list_scores: np.ndarray,
 ) -> None:
-    width, k = len(tie_rank), chosen.shape[1]
-    used_by = np.full(width, -1, np.int64)
-    ranks, best = np.empty(3 * k, np.int32), np.empty(3 * k)
-    for row in range(len(chosen)):
-        for entry in range(hidden_starts[row], hidden_starts[row + 1]):
-            used_by[hidden_columns[entry]] = row
-        size, floor, floor_rank = 0, -np.inf, -1
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            value = values[entry]
-            if value < floor:
-                continue
-            column = np.uint32(columns[entry])
-            if (value > floor or tie_rank[column] < floor_rank) and used_by[column] != row:
-                ranks[size], best[size] = tie_rank[column], value
-                size += 1
-                if size == len(best):  # From here on, few scores beat the k-th best so far.
-                    size = keep_best(ranks, best, size, k)
-                    floor, floor_rank = _worst(ranks, best, size)
-        size = keep_best(ranks, best, size, k)
-        sort_best_first(ranks, best, size)
-        rest, order, own, other = rests[rest_of_row[row]], orders[rest_of_row[row]], 0, 0
-        if size < k or best[k - 1] <= rest[order[0]]:
-            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                used_by[np.uint32(columns[entry])] = row
+    k = lists.shape[1]
+    # By column, the last row that must skip it. Marking by row spares clearing the marks.
+    skipped_by = np.full(len(tie_rank), -1, np.int64)
+    buffer = _Buffer(np.empty(3 * k, np.int32), np.empty(3 * k))
+    for row in range(len(lists)):
+        _mark_skipped(hidden, row, skipped_by)
+        size = _select_listed(listed, row, k, tie_rank, skipped_by, buffer)
+
+        scores = defaults.scores[defaults.set_of_row[row]]
+        order = defaults.order[defaults.set_of_row[row]]
+        if size < k or buffer.scores[k - 1] <= scores[order[0]]:  # A default may enter the list.
+            _mark_skipped(listed, row, skipped_by)
+
+        next_listed = next_default = 0
         for place in range(k):
-            while other < len(order) and used_by[order[other]] == row:
-                other += 1
-            score = rest[order[other]] if other < len(order) else -np.inf
-            if own < size and (
-                best[own] > score or (best[own] == score and ranks[own] < tie_rank[order[other]])
-            ):
-                chosen[row, place], scores[row, place] = by_tie_rank[ranks[own]], best[own]
-                own += 1
+            while next_default < len(order) and skipped_by[order[next_default]] == row:
+                next_default += 1
+            column, score = NO_ITEM, -np.inf
+            if next_default < len(order):
+                column, score = order[next_default], scores[order[next_default]]
+            if next_listed < size and _beats(buffer, next_listed, score, tie_rank[column]):
+                lists[row, place] = by_tie_rank[buffer.tie_ranks[next_listed]]
+                list_scores[row, place] = buffer.scores[next_listed]
+                next_listed += 1
             elif score > -np.inf:
-                chosen[row, place], scores[row, place] = order[other], score
-                other += 1
+                lists[row, place], list_scores[row, place] = column, score
+                next_default += 1
+
+
+@subroutine
+def _mark_skipped(matrix: CsrArrays, row: int, skipped_by: np.ndarray) -> None:
+    for entry in range(matrix.indptr[row], matrix.indptr[row + 1]):
+        skipped_by[matrix.indices[entry]] = row
+
+
+@subroutine
+def _select_listed(
+    listed: CsrArrays,
+    row: int,
+    k: int,
+    tie_rank: np.ndarray,
+    skipped_by: np.ndarray,
+    buffer: _Buffer,
+) -> int:
+    """Put the row's k best listed entries in the buffer, best first, and return their number."""
+    size = 0
+    score_to_beat, tie_rank_to_beat = -np.inf, -1
+    for entry in range(listed.indptr[row], listed.indptr[row + 1]):
+        score = listed.data[entry]
+        if score < score_to_beat:
+            continue
+        column = listed.indices[entry]
+        is_better = score > score_to_beat or tie_rank[column] < tie_rank_to_beat
+        if is_better and skipped_by[column] != row:
+            buffer.tie_ranks[size], buffer.scores[size] = tie_rank[column], score
+            size += 1
+            if size == len(buffer.scores):  # From here on, few scores beat the k-th best so far.
+                size = keep_best(buffer.tie_ranks, buffer.scores, size, k)
+                score_to_beat, tie_rank_to_beat = _worst(buffer, size)
+    size = keep_best(buffer.tie_ranks, buffer.scores, size, k)
+    sort_best_first(buffer.tie_ranks, buffer.scores, size)
+    return size
+
+
+@subroutine
+def _worst(buffer: _Buffer, size: int) -> tuple[float, int]:
+    """Return the score and the tie rank of the worst of the first `size` entries."""
+    score, tie_rank = np.inf, -1
+    for index in range(size):
+        if not _beats(buffer, index, score, tie_rank):
+            score, tie_rank = buffer.scores[index], buffer.tie_ranks[index]
+    return score, tie_rank
+
+
+@subroutine
+def _beats(buffer: _Buffer, index: int, score: float, tie_rank: int) -> bool:
+    """Return whether an entry of the buffer ranks above a column with that score and tie rank."""
+    if buffer.scores[index] == score:
+        return buffer.tie_ranks[index] < tie_rank
+    return buffer.scores[index] > score
