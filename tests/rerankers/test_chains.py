@@ -11,32 +11,36 @@ import driftcal
 from driftcal.checking import validate
 
 
-def case(seed):
-    matrix, tags = links(seed, 12, 30), links(seed + 1, 30, 4, 0.5)
-    tags = csr_array(tags / tags.sum(axis=1, keepdims=True).clip(1))
-    task = task_of(matrix, recent=np.arange(30) % 4)
-    return np.random.default_rng(seed).random(matrix.shape), task, tags
+def scores_task_and_categories(seed):
+    history, categories = links(seed, 12, 30), links(seed + 1, 30, 4, 0.5)
+    categories = csr_array(categories / categories.sum(axis=1, keepdims=True).clip(1))
+    task = task_of(history, recent=np.arange(30) % 4)
+    return np.random.default_rng(seed).random(history.shape), task, categories
 
 
 @pytest.mark.parametrize("second", ["calibrated", "twra", "trending", "balanced"])
 @settings(max_examples=8)
 @given(seeds)
 def test_the_second_sees_the_models_scores_in_the_firsts_order(second, seed):
-    scores, task, tags = case(seed)
+    scores, task, categories = scores_task_and_categories(seed)
     plain, first = reranked(scores, task, 30, "twra", weight=0.6)
-    moved = np.zeros_like(scores)
-    for user, (before, after) in enumerate(zip(plain, first, strict=True)):
-        moved[user, after] = scores[user, before]
-    chained = reranked(scores, task, 5, second, tags, after={"type": "twra", "weight": 0.6})
-    assert chained[1] == reranked(moved, task, 5, second, tags)[1]
+    reordered = np.zeros_like(scores)
+    for user in range(len(scores)):
+        reordered[user, first[user]] = scores[user, plain[user]]
+    _, expected = reranked(reordered, task, 5, second, categories)
+    _, chained = reranked(
+        scores, task, 5, second, categories, after={"type": "twra", "weight": 0.6}
+    )
+    assert chained == expected
 
 
 def test_equal_scores_keep_the_firsts_order():
-    scores, task, tags = case(0)
+    scores, task, categories = scores_task_and_categories(0)
     first = {"type": "calibrated", "weight": 0.9}
-    alone = reranked(np.zeros_like(scores), task, 5, "calibrated", tags, weight=0.9)
-    assert alone[0] != alone[1]
-    assert reranked(np.zeros_like(scores), task, 5, "twra", tags, weight=0, after=first) == alone
+    equal = np.zeros_like(scores)
+    plain, alone = reranked(equal, task, 5, "calibrated", categories, weight=0.9)
+    assert alone != plain
+    assert reranked(equal, task, 5, "twra", categories, weight=0, after=first) == [plain, alone]
 
 
 def test_a_chain_is_named_reported_and_shipped(project):
@@ -46,15 +50,15 @@ def test_a_chain_is_named_reported_and_shipped(project):
     }
     first = {"type": "twra", "weight": 0.5}
     ship = {"model": "ease", "history": "all", "reranker": "both", "after": first}
-    given = config(models=["ease", "popularity"], rerankers=rerankers, ship=ship, cutoffs=[15])
-    project.compute(given, "tables", "recommend")
+    study = config(models=["ease", "popularity"], rerankers=rerankers, ship=ship, cutoffs=[15])
+    project.compute(study, "tables", "recommend")
     split = driftcal.forward(driftcal.load(synthetic=SMALL), "1d")
     lists = driftcal.recommend(driftcal.fit(split, "ease"), "calibrated", after=first)
     assert driftcal.measure(split, lists)["ndcg"] == pytest.approx(
         project.value("ndcg", history="all", reranker="both.after-twra-0.5")
     )
-    account = (project.results / "s/deploy/summary.txt").read_text()
-    assert "re-ranked with twra at weight 0.5, then both at weight 0.5" in account
+    summary = (project.results / "s/deploy/summary.txt").read_text()
+    assert "re-ranked with twra at weight 0.5, then both at weight 0.5" in summary
     assert project.parquet("recommendations.parquet")["rank"].max() == 10
 
 

@@ -1,7 +1,7 @@
-"""What a re-ranker says of itself, and what it must do."""
+"""The interface of a re-ranker, and the sweep that runs it on one block of users after another."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,9 +12,12 @@ from driftcal.models.blocks import Block
 from driftcal.models.scoring import Scorer, scoring_seconds
 from driftcal.protocols.tasks.context import BlindContext
 
+#: For estimates of time, re-ranking a user's shortlist costs as much as so many scores.
+_SCORES_PER_SHORTLIST = 2000
+
 
 class Reranker(Component):
-    """One setting of a re-ranker."""
+    """A re-ranker with one value for each of its options. It has `rerank`, or its own `sweep`."""
 
     #: The panels of its figure. Hamming distance stands in for a metric that the data lack.
     shown_metrics: ClassVar[tuple[str, ...]] = ("ndcg", "miscalibration", "evenness")
@@ -30,51 +33,59 @@ class Reranker(Component):
     fills_in_order: ClassVar[bool] = False
 
     def rerank(self, block: Block, context: BlindContext) -> np.ndarray:
-        """`context.k` item positions for each of the block's users, padded with -1."""
+        """Return `context.k` item positions for each of the block's users, padded with -1."""
         raise NotImplementedError
 
     def memory(self, users: int, items: int) -> float:
-        """Bytes that all its settings need together."""
+        """Return the bytes that all its settings need together."""
         return 0
 
     def seconds(self, users: int, items: int) -> float:
-        """For everyone's lists at this setting, on a slow core."""
-        return scoring_seconds(users, 2 * items if self.reads_all else 2000)
+        """Return about how long everyone's lists take at this setting, on a slow core."""
+        return scoring_seconds(users, 2 * items if self.reads_all else _SCORES_PER_SHORTLIST)
 
     @classmethod
-    def sweep(cls, variants: Sequence[Any], context: BlindContext) -> "Sweep":
-        """Override it where settings share work, or where a list depends on other users."""
-        return Sweep(variants, context)
+    def sweep(cls, rerankers: Sequence["Reranker"], context: BlindContext) -> "Sweep":
+        """Return what makes the lists of these instances of the class.
+
+        Override it where settings share work, or where a list depends on other users.
+        """
+        return Sweep(rerankers, context)
 
 
 class Sweep:
-    """All settings of one re-ranker, served from one pass over the scores."""
+    """Makes the lists of all settings of one re-ranker, from one pass over the scores.
 
-    def __init__(self, variants: Sequence[Any], context: BlindContext) -> None:
-        self.variants, self.context = variants, context
-        self.lists = np.full((len(variants), context.shape[0], context.k), NO_ITEM, np.int32)
+    Its caller calls `prepare`, then `add_block` for each block of users, and then `finish`.
+    """
+
+    def __init__(self, rerankers: Sequence[Reranker], context: BlindContext) -> None:
+        #: One for each setting.
+        self.rerankers = rerankers
+        self.context = context
+        self.lists = np.full((len(rerankers), context.shape[0], context.k), NO_ITEM, np.int32)
+        #: For each setting, the items' exposure penalties. Only `balanced` has any.
+        self.prices: list[np.ndarray | None] = [None] * len(rerankers)
 
     def prepare(self, scorer: Scorer) -> None:
-        """Before the pass, with the chance to score some users ahead of it."""
+        """Do what must come before the pass, for which some users may be scored ahead of it."""
 
-    @property
-    def prices(self) -> list[np.ndarray | None]:
-        """For each setting, what it charges for each item, if it does."""
-        return [None] * len(self.variants)
-
-    def take(self, block: Block) -> None:
-        for lists, variant in zip(self.lists, self.variants, strict=True):
-            chosen = np.asarray(variant.rerank(block, self.context))
-            if type(variant).__module__.partition(".")[0] != "driftcal":
-                _check(type(variant).__name__, chosen, block, self.context.k)
-            lists[block.users] = chosen
+    def add_block(self, block: Block) -> None:
+        for setting, reranker in enumerate(self.rerankers):
+            lists = np.asarray(reranker.rerank(block, self.context))
+            is_built_in = type(reranker).__module__.partition(".")[0] == "driftcal"
+            if not is_built_in:
+                _check_lists(type(reranker).__name__, lists, block, self.context.k)
+            self.lists[setting, block.users] = lists
 
     def finish(self) -> np.ndarray:
-        """Settings by users by k."""
+        """Return the lists, as settings by users by k."""
         return self.lists
 
 
 class Plain(Reranker):
+    """No re-ranking: the model's own top k."""
+
     reads_all = False
     fills_in_order = True
 
@@ -83,26 +94,34 @@ class Plain(Reranker):
 
 
 def shortlist_sentence(usage: Usage) -> str:
-    """For a paper, the shortlist of a re-ranker that has the setting `candidates`."""
+    """Return a paper's sentence on the shortlist of a re-ranker with the setting `candidates`."""
     sizes = usage.sizes("candidates")
     return f"{usage.name} chose from a shortlist of at most {sizes} top items for each user."
 
 
-def _check(name: str, lists: np.ndarray, block: Block, k: int) -> None:
-    """A seen or repeated item would count as a hit, and flatter the re-ranker."""
+def _check_lists(name: str, lists: np.ndarray, block: Block, k: int) -> None:
+    """Refuse malformed lists. A seen or repeated item would count as a hit, and flatter them."""
     if lists.shape != (len(block.users), k) or lists.dtype.kind not in "iu":
         raise DriftcalError(
             f"{name}.rerank must return {k} item positions for each of {len(block.users)} users; "
             f"it returned {lists.dtype} in the shape {lists.shape}"
         )
-    ordered = np.sort(lists, axis=1)
-    if (
-        lists.min() < NO_ITEM
-        or lists.max() >= block.scores.shape[1]
-        or ((lists[:, :-1] < 0) & (lists[:, 1:] >= 0)).any()
-        or ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any()
-        or (np.take_along_axis(block.scores, lists, axis=1)[lists >= 0] == -np.inf).any()
-    ):
+    has_unknown_item = lists.min() < NO_ITEM or lists.max() >= block.scores.shape[1]
+    if has_unknown_item or _has_gap(lists) or _has_repeat(lists) or _has_hidden_item(lists, block):
         raise DriftcalError(
             f"{name}.rerank returned an unknown, hidden or repeated item, or a gap in a list"
         )
+
+
+def _has_gap(lists: np.ndarray) -> bool:
+    return bool(((lists[:, :-1] < 0) & (lists[:, 1:] >= 0)).any())
+
+
+def _has_repeat(lists: np.ndarray) -> bool:
+    ordered = np.sort(lists, axis=1)
+    return bool(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any())
+
+
+def _has_hidden_item(lists: np.ndarray, block: Block) -> bool:
+    scores = np.take_along_axis(block.scores, lists, axis=1)
+    return bool((scores[lists >= 0] == -np.inf).any())

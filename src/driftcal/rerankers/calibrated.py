@@ -1,12 +1,19 @@
-"""Greedy calibration (Steck 2018): trade score against the list's miscalibration."""
+"""Greedy calibration (Steck 2018), which trades scores against the list's miscalibration.
 
-from typing import Annotated, Any, Literal
+Each place gets the item that most raises (1 − weight) · Σ relevance − weight · KL(p ‖ q). Here p is
+the user's distribution over categories, and q is the list's, smoothed towards p. Only the
+log-likelihood Σ p · log q depends on the list, so the kernel works with that.
+"""
+
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array
 
 from driftcal.components import Need, Unmet, Usage
-from driftcal.compute.jit import kernel
+from driftcal.compute.jit import inline, kernel, subroutine
+from driftcal.compute.sparse import CsrArrays, csr_arrays
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.errors import DriftcalError
@@ -15,6 +22,9 @@ from driftcal.metrics.calibration import profiles
 from driftcal.models.blocks import Block
 from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Reranker, shortlist_sentence
+
+#: Values that differ by less are equal but for rounding, and keep the model's order.
+_TIE_TOLERANCE = 1e-12
 
 
 class Calibrated(Reranker):
@@ -35,10 +45,9 @@ class Calibrated(Reranker):
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
         words = {"training": "the user's training items", "all": "all the user's earlier items"}
-        profiles = " or of ".join(words[profile] for profile in usage.axes["profile"])
+        sources = " or of ".join(words[profile] for profile in usage.axes["profile"])
         return [
-            f"{usage.name} aimed at the categories of {profiles}, with "
-            f"{usage.divergence_settings}.",
+            f"{usage.name} aimed at the categories of {sources}, with {usage.divergence_settings}.",
             shortlist_sentence(usage),
         ]
 
@@ -48,121 +57,227 @@ class Calibrated(Reranker):
         super().require(unmet, name)
 
     def rerank(self, block: Block, context: BlindContext) -> np.ndarray:
-        task, categories = context.task, context.item_categories
+        items, scores = block.top(self.options.candidates)
+        halves = scores / 2  # So that the difference of two huge scores cannot overflow.
+        weight = self.options.weight
+        weights = _Weights(1.0 - weight, weight * (1 / np.log(context.calibration.base)))
+        lists = np.full((len(block.users), context.k), NO_ITEM, np.int32)
+        _calibrate(items, halves, self._likelihood(block, context), weights, lists)
+        return lists
+
+    def _likelihood(self, block: Block, context: BlindContext) -> "_Likelihood":
+        task, categories, profile = context.task, context.item_categories, self.options.profile
         assert categories is not None
-        shortlist, scores = block.top(self.options.candidates)
-        source = task.history if self.options.profile == "all" else task.training.matrix
-        targets = block.cached(
-            self.options.profile, lambda: profiles(source[block.users], categories)
+        history = task.history if profile == "all" else task.training.matrix
+        targets = block.cached(profile, lambda: profiles(history[block.users], categories))
+        gain_keys = context.cached("gain keys", lambda: _gain_keys(categories))
+        return _Likelihood(
+            targets=csr_arrays(targets),
+            item_categories=csr_arrays(categories),
+            smoothing=context.calibration.smoothing,
+            p=np.zeros(categories.shape[1]),
+            counts=np.zeros(categories.shape[1]),
+            log_q=np.zeros(categories.shape[1]),
+            gain_keys=gain_keys,
+            cached_gains=np.zeros(len(gain_keys)),
+            cached_at_step=np.zeros(len(gain_keys), np.int64),
         )
-        chosen = np.full((len(shortlist), context.k), NO_ITEM, np.int32)
-        _calibrate(
-            shortlist,
-            scores / 2,  # The gap between two halves cannot overflow.
-            *_arrays(targets),
-            *_arrays(categories),
-            context.cached("memberships", lambda: _memberships(categories)),
-            categories.shape[1],
-            self.options.weight,
-            context.calibration.smoothing,
-            1 / np.log(context.calibration.base),
-            chosen,
-        )
-        return chosen
 
 
-def _memberships(categories: Any) -> np.ndarray:
-    """A number for each stored value, which is the same for the same share of the same category."""
-    return np.unique(categories.indices + 1j * categories.data, return_inverse=True)[1]
+class _Weights(NamedTuple):
+    relevance: float
+    log_likelihood: float
 
 
-def _arrays(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
+class _Likelihood(NamedTuple):
+    """What Σ p · log q is computed from, with working arrays for the current user."""
+
+    #: Each user's p.
+    targets: CsrArrays
+    item_categories: CsrArrays
+    smoothing: float
+    #: By category: the user's p, and the sum of the listed items' shares.
+    p: np.ndarray
+    counts: np.ndarray
+    #: By category, log q if the next item has categories, but not this one.
+    log_q: np.ndarray
+    #: For each entry of `item_categories`, its position in the cache.
+    gain_keys: np.ndarray
+    #: A gain is computed once a step, however many items have that share in that category.
+    cached_gains: np.ndarray
+    cached_at_step: np.ndarray
+
+
+class _Step(NamedTuple):
+    """What is the same for all candidates while one place of one list is filled."""
+
+    #: It counts on from one user to the next, so that the cache never has to be cleared.
+    number: int
+    #: Turns `counts` into the list's part of q, once one more item with categories has joined it.
+    scale: float
+    #: The log-likelihood with such an item, before the gains in that item's own categories.
+    diluted: float
+    #: The log-likelihood with one more item that has no category, which leaves q as it is.
+    unchanged: float
+
+
+def _gain_keys(item_categories: csr_array) -> np.ndarray:
+    """Return a number for each entry, which is equal for an equal share in the same category."""
+    pairs = item_categories.indices + 1j * item_categories.data  # np.unique is slow on rows.
+    _, keys = np.unique(pairs, return_inverse=True)
+    return keys.astype(np.uint64)
 
 
 @kernel
 def _calibrate(
-    shortlist: np.ndarray,
-    relevance: np.ndarray,
-    target_starts: np.ndarray,
-    target_categories: np.ndarray,
-    target_shares: np.ndarray,
-    item_starts: np.ndarray,
-    item_categories: np.ndarray,
-    item_shares: np.ndarray,
-    memberships: np.ndarray,
-    category_count: int,
-    weight: float,
-    smoothing: float,
-    per_nat: float,
-    chosen: np.ndarray,
+    shortlists: np.ndarray,
+    scores: np.ndarray,
+    likelihood: _Likelihood,
+    weights: _Weights,
+    lists: np.ndarray,
 ) -> None:
-    """Only −Σ p·log q̃ of the KL depends on the list. An item changes it in its own categories."""
-    wanted = np.zeros(category_count)
-    held, logs = wanted.copy(), wanted.copy()
-    # What a membership adds to the fit is worked out once a step, however many items have it.
-    gains, gain_step, step = np.zeros(len(memberships)), np.zeros(len(memberships), np.int64), 0
-    scaled = np.empty(shortlist.shape[1])
-    for row in range(len(shortlist)):
-        size = np.count_nonzero(shortlist[row] >= 0)
-        length = min(size, chosen.shape[1])
-        liked = target_categories[target_starts[row] : target_starts[row + 1]]
-        if len(liked) == 0 or size == 0:
-            chosen[row, :length] = shortlist[row, :length]
+    """Write each user's list to `lists`."""
+    relevance = np.empty(shortlists.shape[1])
+    is_picked = np.empty(shortlists.shape[1], np.bool_)
+    k = lists.shape[1]
+    for row in range(len(shortlists)):
+        items = shortlists[row, : np.count_nonzero(shortlists[row] >= 0)]
+        categories = _start_user(likelihood, row)
+        if len(categories) == 0:
+            for place in range(min(k, len(items))):
+                lists[row, place] = items[place]
             continue
-        for place, category in enumerate(liked):
-            wanted[category] = target_shares[target_starts[row] + place]
-            held[category] = 0
-        lowest, has_uncategorised = relevance[row, size - 1], False
-        spread = relevance[row, 0] - lowest
-        for candidate in range(size):
-            item = shortlist[row, candidate]
-            has_uncategorised |= item_starts[item] == item_starts[item + 1]
-            scaled[candidate] = (relevance[row, candidate] - lowest) / spread if spread > 0 else 0.0
-        for category in liked:
-            logs[category] = np.log(smoothing * wanted[category])
-        taken = np.zeros(size, np.bool_)
-        categorised = 0
-        for place in range(length):
-            step += 1
-            now, grown = (1 - smoothing) / max(categorised, 1), (1 - smoothing) / (categorised + 1)
-            fit_now = fit_grown = 0.0
-            for category in liked:
-                share, log_now = wanted[category], logs[category]
-                if held[category] > 0:
-                    logs[category] = np.log(grown * held[category] + smoothing * share)
-                    if has_uncategorised:
-                        log_now = np.log(now * held[category] + smoothing * share)
-                fit_now += share * log_now
-                fit_grown += share * logs[category]
-            best, best_value = -1, -np.inf
-            for candidate in range(size):
-                if taken[candidate]:
-                    continue
-                item = np.uint32(shortlist[row, candidate])
-                first, end = np.uint64(item_starts[item]), np.uint64(item_starts[item + 1])
-                fit = fit_grown if first < end else fit_now
-                for entry in range(first, end):
-                    membership = np.uint64(memberships[entry])
-                    if gain_step[membership] != step:
-                        category = item_categories[entry]
-                        share, gain = wanted[category], 0.0
-                        if share > 0:
-                            mixed = (
-                                grown * (held[category] + item_shares[entry]) + smoothing * share
-                            )
-                            gain = share * (np.log(mixed) - logs[category])
-                        gains[membership], gain_step[membership] = gain, step
-                    fit += gains[membership]
-                value = (1 - weight) * scaled[candidate] + weight * per_nat * fit
-                # Values equal but for rounding keep the model's order.
-                if best < 0 or value > best_value + 1e-12:
-                    best, best_value = candidate, value
-            taken[best] = True
-            picked = shortlist[row, best]
-            chosen[row, place] = picked
-            categorised += item_starts[picked] < item_starts[picked + 1]
-            for entry in range(item_starts[picked], item_starts[picked + 1]):
-                held[item_categories[entry]] += item_shares[entry]
-        for category in liked:
-            wanted[category] = 0
+
+        _scale_from_0_to_1(scores[row, : len(items)], relevance)
+        has_uncategorised = _any_uncategorised(likelihood, items)
+        is_picked[:] = False
+        categorised = 0  # The listed items that have a category.
+        for place in range(min(k, len(items))):
+            number = 1 + row * k + place
+            step = _start_step(likelihood, categories, number, categorised, has_uncategorised)
+            best = _best_candidate(items, relevance, is_picked, likelihood, weights, step)
+            is_picked[best] = True
+            lists[row, place] = items[best]
+            if _has_category(likelihood, items[best]):
+                _add_to_counts(likelihood, items[best])
+                categorised += 1
+        for category in categories:
+            likelihood.p[category] = 0
+
+
+@inline
+def _start_user(likelihood: _Likelihood, row: int) -> np.ndarray:
+    """Set p to the user's and empty the list. Return the categories in which p is positive."""
+    targets = likelihood.targets
+    first, end = targets.indptr[row], targets.indptr[row + 1]
+    for entry in range(first, end):
+        category = targets.indices[entry]
+        likelihood.p[category] = targets.data[entry]
+        likelihood.counts[category] = 0
+        likelihood.log_q[category] = np.log(likelihood.smoothing * targets.data[entry])
+    return targets.indices[first:end]
+
+
+@subroutine
+def _scale_from_0_to_1(scores: np.ndarray, relevance: np.ndarray) -> None:
+    """Write the scores, which are in descending order, to `relevance`."""
+    for candidate in range(len(scores)):
+        span = scores[0] - scores[-1]
+        relevance[candidate] = (scores[candidate] - scores[-1]) / span if span > 0 else 0.0
+
+
+@subroutine
+def _has_category(likelihood: _Likelihood, item: int) -> bool:
+    return likelihood.item_categories.indptr[item] < likelihood.item_categories.indptr[item + 1]
+
+
+@subroutine
+def _any_uncategorised(likelihood: _Likelihood, items: np.ndarray) -> bool:
+    for item in items:  # noqa: SIM110, since Numba does not compile generators.
+        if not _has_category(likelihood, item):
+            return True
+    return False
+
+
+@subroutine
+def _start_step(
+    likelihood: _Likelihood,
+    categories: np.ndarray,
+    number: int,
+    categorised: int,
+    has_uncategorised: bool,
+) -> _Step:
+    """Update `log_q` for a list that grows by one item, and return what the candidates share."""
+    scale = (1 - likelihood.smoothing) / (categorised + 1)
+    unchanged_scale = (1 - likelihood.smoothing) / max(categorised, 1)
+    diluted = unchanged = 0.0
+    for category in categories:
+        count = likelihood.counts[category]
+        unchanged_log_q = likelihood.log_q[category]
+        if count > 0:
+            likelihood.log_q[category] = _log_q(likelihood, category, scale * count)
+            if has_uncategorised:  # Otherwise no candidate reads `unchanged`.
+                unchanged_log_q = _log_q(likelihood, category, unchanged_scale * count)
+        diluted += likelihood.p[category] * likelihood.log_q[category]
+        unchanged += likelihood.p[category] * unchanged_log_q
+    return _Step(number, scale, diluted, unchanged)
+
+
+@subroutine
+def _log_q(likelihood: _Likelihood, category: int, from_list: float) -> float:
+    return np.log(from_list + likelihood.smoothing * likelihood.p[category])
+
+
+@subroutine
+def _best_candidate(
+    items: np.ndarray,
+    relevance: np.ndarray,
+    is_picked: np.ndarray,
+    likelihood: _Likelihood,
+    weights: _Weights,
+    step: _Step,
+) -> int:
+    """Return the position in `items` of the one that most raises the objective."""
+    best, best_value = -1, -np.inf
+    for candidate in range(len(items)):
+        if is_picked[candidate]:
+            continue
+        log_likelihood = _log_likelihood_with(likelihood, np.uint32(items[candidate]), step)
+        value = weights.relevance * relevance[candidate] + weights.log_likelihood * log_likelihood
+        if best < 0 or value > best_value + _TIE_TOLERANCE:
+            best, best_value = candidate, value
+    return best
+
+
+@subroutine
+def _log_likelihood_with(likelihood: _Likelihood, item: np.uint32, step: _Step) -> float:
+    """Return Σ p · log q of the list with the item added."""
+    if not _has_category(likelihood, item):
+        return step.unchanged
+    log_likelihood = step.diluted
+    indptr = likelihood.item_categories.indptr
+    for entry in range(indptr[item], indptr[item + 1]):
+        key = likelihood.gain_keys[entry]
+        if likelihood.cached_at_step[key] != step.number:
+            likelihood.cached_gains[key] = _gain(likelihood, entry, step.scale)
+            likelihood.cached_at_step[key] = step.number
+        log_likelihood += likelihood.cached_gains[key]
+    return log_likelihood
+
+
+@subroutine
+def _gain(likelihood: _Likelihood, entry: int, scale: float) -> float:
+    """Return the rise in p · log q in the category of one entry of `item_categories`."""
+    category = likelihood.item_categories.indices[entry]
+    if likelihood.p[category] == 0:
+        return 0.0
+    count = likelihood.counts[category] + likelihood.item_categories.data[entry]
+    rise = _log_q(likelihood, category, scale * count) - likelihood.log_q[category]
+    return likelihood.p[category] * rise
+
+
+@subroutine
+def _add_to_counts(likelihood: _Likelihood, item: int) -> None:
+    item_categories = likelihood.item_categories
+    for entry in range(item_categories.indptr[item], item_categories.indptr[item + 1]):
+        likelihood.counts[item_categories.indices[entry]] += item_categories.data[entry]

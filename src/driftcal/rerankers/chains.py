@@ -15,37 +15,13 @@ SHORTLIST = 100
 
 
 @dataclass
-class ReorderedBlock(Block):
-    """The n-th item of a shortlist gets the model's n-th best score. Other items are masked.
+class ShortlistScorer(Scorer):
+    """Gives the n-th item of a user's shortlist the model's n-th best score, and masks the rest.
 
     Scores keep their scale, so the second re-ranker's weight means what it does alone.
     """
 
-    items: np.ndarray
-    values: np.ndarray
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        values = self.values.copy()
-        for place in range(1, values.shape[1]):  # Equal scores would lose the shortlist's order.
-            below = values[:, place - 1] - 1e-12 * np.abs(values[:, place - 1]) - 1e-200
-            values[:, place] = np.minimum(values[:, place], below)
-        scores = np.full((len(self.users), len(self.tie_rank)), -np.inf)
-        listed = np.nonzero(self.items >= 0)
-        scores[listed[0], self.items[listed]] = values[listed]
-        return scores
-
-    def _top(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        padding = (0, 0), (0, max(0, count - self.items.shape[1]))
-        return (
-            np.pad(self.items[:, :count], padding, constant_values=NO_ITEM),
-            np.pad(self.values[:, :count], padding, constant_values=-np.inf),
-        )
-
-
-@dataclass
-class Reordered(Scorer):
-    #: Users by places.
+    #: The first re-ranker's lists, as users by places.
     shortlists: np.ndarray
 
     def blocks(
@@ -53,5 +29,44 @@ class Reordered(Scorer):
     ) -> Iterator[Block]:
         for block in Scorer(self.model, self.task).blocks(users, cells, reads_all=True):
             items = self.shortlists[block.users]
-            values = np.where(items >= 0, block.top(items.shape[1])[1], -np.inf)
-            yield ReorderedBlock(*self._described(block.users), items, values)
+            _, best_scores = block.top(items.shape[1])
+            yield ShortlistBlock(
+                users=block.users,
+                tie_rank=block.tie_rank,
+                zero_is_neutral=block.zero_is_neutral,
+                are_probabilities=block.are_probabilities,
+                items=items,
+                item_scores=np.where(items >= 0, best_scores, -np.inf),
+            )
+
+
+@dataclass
+class ShortlistBlock(Block):
+    #: Users by places, best first.
+    items: np.ndarray
+    item_scores: np.ndarray
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        scores = np.full((len(self.users), len(self.tie_rank)), -np.inf)
+        rows, places = np.nonzero(self.items >= 0)
+        scores[rows, self.items[rows, places]] = _strictly_falling(self.item_scores)[rows, places]
+        return scores
+
+    def _top(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        missing = max(0, count - self.items.shape[1])
+        padding = ((0, 0), (0, missing))
+        return (
+            np.pad(self.items[:, :count], padding, constant_values=NO_ITEM),
+            np.pad(self.item_scores[:, :count], padding, constant_values=-np.inf),
+        )
+
+
+def _strictly_falling(scores: np.ndarray) -> np.ndarray:
+    """Return the rows with their ties lowered by a hair, or they would lose the first's order."""
+    scores = scores.copy()
+    for place in range(1, scores.shape[1]):
+        previous = scores[:, place - 1]
+        just_below = previous - 1e-12 * np.abs(previous) - 1e-200  # The last term is for zeros.
+        scores[:, place] = np.minimum(scores[:, place], just_below)
+    return scores

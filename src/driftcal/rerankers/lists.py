@@ -1,10 +1,9 @@
 """The lists of all of a model's re-ranker settings, from few passes over its scores."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
@@ -12,86 +11,99 @@ from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.scoring import LARGE_CELLS, Scorer
 from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Sweep
-from driftcal.rerankers.chains import SHORTLIST, Reordered
+from driftcal.rerankers.chains import SHORTLIST, ShortlistScorer
 from driftcal.rerankers.registry import RERANKERS
-from driftcal.rerankers.variants import Reranking
+from driftcal.rerankers.variants import Reranking, Variant
 
 log = logging.getLogger(__name__)
 
-_BUILT_IN = {"none", *RERANKERS.built_in}
+_BUILT_IN_TYPES = {"none", *RERANKERS.built_in}
+
+
+def all_lists(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> np.ndarray:
+    """Return settings by users by `context.depth`. The first k items are the same at any depth."""
+    if context.depth == context.k:
+        return _lists(scorer, settings, context)
+    lists = _lists(scorer, settings, replace(context, k=context.depth))
+    # Some settings would start a list of k with other items, so they make that list too.
+    redone = [index for index, setting in enumerate(settings) if setting.depends_on_length]
+    if redone:
+        heads = _lists(scorer, [settings[index] for index in redone], replace(context, deepest=0))
+        for index, head in zip(redone, heads, strict=True):
+            lists[index] = _extend(head, lists[index])
+    return lists
+
+
+def listed_scores(scorer: Scorer, lists: np.ndarray) -> np.ndarray:
+    """Return the model's score for each item of `lists`, which is settings by users by places."""
+    scores = np.empty(lists.shape)
+    for block in scorer.blocks():
+        for setting in range(len(lists)):
+            scores[setting, block.users] = block.at(lists[setting, block.users])
+    return scores
 
 
 def swept(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> Iterator[Sweep]:
-    """Sweeps that have seen every user's scores. Their settings are those given, in order."""
+    """Yield a sweep for each re-ranker of the settings, in order, that is ready to `finish`."""
     # Every re-ranker is reached from here, so this is where the answers are taken away.
-    scorer, context = replace(scorer, task=scorer.task.blind()), context.blind()
-    for group in _runs(settings, lambda one: one.after and (one.label, one.after.variant)):
-        yield from _one_pass(_source(scorer, group, context), group, context)
+    scorer = replace(scorer, task=scorer.task.blind())
+    context = context.blind()
+    for _, same_input in groupby(settings, _input_key):
+        group = list(same_input)
+        yield from _one_pass(_input_scorer(scorer, group, context), group, context)
 
 
-def _runs(settings: list[Reranking], key: Callable[[Reranking], Any]) -> list[list[Reranking]]:
-    return [list(group) for _, group in groupby(settings, key)]
+def _lists(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> np.ndarray:
+    """Return settings by users by `context.k`."""
+    return np.concatenate([sweep.finish() for sweep in swept(scorer, settings, context)])
 
 
-def _source(scorer: Scorer, group: list[Reranking], context: BlindContext) -> Scorer:
-    """The model's scores or, in a chain, what the re-ranker before has made of them."""
-    if not (first := group[0].after):
+def _input_key(setting: Reranking) -> tuple[str, Variant] | None:
+    """Return a key that is equal for settings that re-rank the same scores."""
+    if setting.after is None:
+        return None
+    return setting.label, setting.after.variant
+
+
+def _input_scorer(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> Scorer:
+    """Return the model's scorer or, in a chain, one for the lists of the re-ranker before."""
+    first = settings[0].after
+    if first is None:
         return scorer
-    asked = (one.settings.get("candidates") for one in group)
-    length = max(SHORTLIST, context.depth, *(one for one in asked if isinstance(one, int)))
-    [shortlists] = all_lists(
-        replace(scorer, wanted=None), [first], replace(context, deepest=length)
-    )
-    return Reordered(scorer.model, scorer.task, shortlists)
+    counts = [setting.settings.get("candidates") for setting in settings]
+    length = max(SHORTLIST, context.depth, *(count for count in counts if isinstance(count, int)))
+    everyone = replace(scorer, wanted=None)
+    [shortlists] = all_lists(everyone, [first], replace(context, deepest=length))
+    return ShortlistScorer(scorer.model, scorer.task, shortlists)
 
 
 def _one_pass(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> list[Sweep]:
-    groups = [[one.reranker for one in group] for group in _runs(settings, lambda one: one.label)]
-    sweeps = [group[0].sweep(group, context) for group in groups]
+    """Score the users once, and return a sweep for each re-ranker that has had every block."""
+    sweeps = []
+    for _, same_label in groupby(settings, lambda setting: setting.label):
+        rerankers = [setting.reranker for setting in same_label]
+        sweeps.append(rerankers[0].sweep(rerankers, context))
     for sweep in sweeps:
         sweep.prepare(replace(scorer, wanted=None))
-    reads_all = any(one.reranker.reads_all for one in settings)
+
+    reads_all = any(setting.reranker.reads_all for setting in settings)
     # A re-ranker that reads all scores may also compare users, and one of the user's must not
     # learn who is evaluated.
-    needs_everyone = reads_all or any(setting.type not in _BUILT_IN for setting in settings)
-    for block in scorer.blocks(None if needs_everyone else scorer.wanted, LARGE_CELLS, reads_all):
+    needs_everyone = reads_all or any(setting.type not in _BUILT_IN_TYPES for setting in settings)
+    users = None if needs_everyone else scorer.wanted
+    for block in scorer.blocks(users, LARGE_CELLS, reads_all):
         for sweep in sweeps:
-            sweep.take(block)
+            sweep.add_block(block)
         log.debug("scored %d of %d users", block.users[-1] + 1, scorer.shape[0])
     return sweeps
 
 
-def all_lists(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> np.ndarray:
-    """Settings by users by `context.depth`. The first k items are the same at any depth."""
-
-    def made(chosen: list[Reranking], k: int) -> np.ndarray:
-        sweeps = swept(scorer, chosen, replace(context, k=k) if k != context.k else context)
-        return np.concatenate([sweep.finish() for sweep in sweeps])
-
-    lists = made(settings, context.depth)
-    sized = [place for place, one in enumerate(settings) if one.depends_on_length]
-    if sized and context.depth > context.k:
-        heads = replace(context, deepest=0)
-        for place, head in zip(
-            sized, all_lists(scorer, [settings[place] for place in sized], heads), strict=True
-        ):
-            lists[place] = _continued(head, lists[place])
-    return lists
-
-
-def _continued(heads: np.ndarray, longer: np.ndarray) -> np.ndarray:
-    """Each head, and then the other items of the longer list. A head that is short stays so."""
-    rest = np.where((heads < 0).any(axis=1, keepdims=True), NO_ITEM, longer)
-    for taken in heads.T:
-        rest[rest == taken[:, None]] = NO_ITEM
-    rest = np.take_along_axis(rest, np.argsort(rest < 0, axis=1, kind="stable"), axis=1)
+def _extend(heads: np.ndarray, longer: np.ndarray) -> np.ndarray:
+    """Return each head, and then the other items of the longer list. A short head stays short."""
+    is_short = (heads < 0).any(axis=1, keepdims=True)
+    rest = np.where(is_short, NO_ITEM, longer)
+    for items_at_place in heads.T:
+        rest[rest == items_at_place[:, None]] = NO_ITEM
+    gaps_last = np.argsort(rest < 0, axis=1, kind="stable")
+    rest = np.take_along_axis(rest, gaps_last, axis=1)
     return np.hstack([heads, rest])[:, : longer.shape[1]]
-
-
-def listed_scores(scorer: Scorer, lists: np.ndarray) -> np.ndarray:
-    """The model's score for each place of settings by users by places."""
-    scores = np.empty(lists.shape)
-    for block in scorer.blocks():
-        for setting, chosen in enumerate(lists):
-            scores[setting, block.users] = block.at(chosen[block.users])
-    return scores

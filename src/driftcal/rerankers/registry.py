@@ -1,3 +1,5 @@
+"""The built-in re-rankers, by their names in a config."""
+
 from driftcal.components import Registry
 
 RERANKERS = Registry(

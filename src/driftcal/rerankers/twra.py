@@ -1,5 +1,8 @@
 """Two-way rank aggregation (Dong et al. 2019), exact, in three passes over blocks.
 
+A list is ordered by (1 − weight) · forward rank + weight · backward rank. The forward rank is the
+item's place among the user's items, and the backward rank the user's place among the item's users.
+
 1. As each block of users is scored, store its forward order, and its scores item by item.
 2. For each strip of items, gather all users' scores and overwrite them with backward ranks.
 3. For each block of users, pick the lists of all weights from the two.
@@ -17,8 +20,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from driftcal.compute.jit import kernel
+from driftcal.compute.jit import kernel, subroutine
+from driftcal.compute.top_k import NO_ITEM
 from driftcal.config.base import Count, Settings, Share
 from driftcal.errors import DriftcalError
 from driftcal.models.blocks import Block
@@ -28,14 +33,13 @@ from driftcal.rerankers.ranks import doubled_ranks, forward_order
 
 log = logging.getLogger(__name__)
 
+BYTES_PER_MB = 2**20
+#: A strip of items has about so many scores, which bounds the memory of the second pass.
 STRIP_CELLS = 1 << 22
-
-
-class _Stored(NamedTuple):
-    users: np.ndarray
-    #: Where its scores and its forward order start in the store.
-    scores_at: int
-    order_at: int
+#: The usual bytes in the store for a user and an item: a float32 score and a uint16 position.
+_BYTES_PER_CELL = 6
+#: A block is transposed so many rows at a time, which then stay in the CPU's cache.
+_TILE_ROWS = 32
 
 
 class TWRA(Reranker):
@@ -53,38 +57,95 @@ class TWRA(Reranker):
     fills_in_order = True
 
     def memory(self, users: int, items: int) -> float:
-        return float(min(self.options.memory_mb * 2**20, 6 * users * items))
+        return float(min(self.options.memory_mb * BYTES_PER_MB, _BYTES_PER_CELL * users * items))
 
     @classmethod
-    def sweep(cls, variants: Sequence[Any], context: BlindContext) -> Sweep:
-        return _Aggregation(variants, context)
+    def sweep(cls, rerankers: Sequence[Reranker], context: BlindContext) -> Sweep:
+        return TWRASweep(rerankers, context)
 
 
-class _Aggregation(Sweep):
-    def __init__(self, variants: Sequence[TWRA], context: BlindContext) -> None:
-        super().__init__(variants, context)
-        self.blocks: list[_Stored] = []
-        self.users, self.items = context.shape
+class _StoredBlock(NamedTuple):
+    users: np.ndarray
+    #: Where its items by users start in the store. They are scores, and later backward ranks.
+    by_item_offset: int
+    #: Where its forward order starts, which is users by places.
+    order_offset: int
 
-    def take(self, block: Block) -> None:
-        training, users, scores = self.context.task.training, block.users, block.scores
-        if (absent := training.is_absent[users]).any():
-            # Their popularity scores are on another scale, and would head every item's ranking.
-            scores = scores.copy()
-            scores[absent] = np.where(scores[absent] == -np.inf, -np.inf, 0)
+
+class TWRASweep(Sweep):
+    """`add_block` is the first pass, and `finish` makes the other two."""
+
+    def __init__(self, rerankers: Sequence[Reranker], context: BlindContext) -> None:
+        super().__init__(rerankers, context)
+        self.blocks: list[_StoredBlock] = []
+        self.user_count, self.item_count = context.shape
+
+    def add_block(self, block: Block) -> None:
+        scores = self._comparable_scores(block)
+        order = forward_order(scores, self.context.task.training.tie_rank)
         if not self.blocks:
-            self.dtype = scores.dtype
-        order = forward_order(scores, training.tie_rank)
-        if not self.blocks:
-            self.order_dtype = order.dtype
-            self.store = self._open(self.users * self.items * (scores.itemsize + order.itemsize))
-        at = self.store.tell()
-        self.store.write(_transposed(scores.astype(self.dtype, copy=False)))
-        self.blocks.append(_Stored(users, at, self.store.tell()))
+            self.score_dtype, self.order_dtype = scores.dtype, order.dtype
+            self.rank_dtype = np.dtype(f"u{scores.itemsize}")  # A rank takes its score's place.
+            cells = self.user_count * self.item_count
+            self.store = self._open_store(cells * (scores.itemsize + order.itemsize))
+        by_item_offset = self.store.tell()
+        self.store.write(_transposed(scores.astype(self.score_dtype, copy=False)))
+        order_offset = self.store.tell()
         self.store.write(order)
+        self.blocks.append(_StoredBlock(block.users, by_item_offset, order_offset))
 
-    def _open(self, size: int) -> Any:
-        if size <= min(one.options.memory_mb for one in self.variants) * 2**20:
+    def finish(self) -> np.ndarray:
+        with self.store:
+            log.info("twra: backward ranks")
+            strip_size = max(1, STRIP_CELLS // self.user_count)
+            for first_item in range(0, self.item_count, strip_size):
+                self._rank_strip(first_item, min(strip_size, self.item_count - first_item))
+            log.info("twra: aggregating")
+            weights = np.array(
+                [_whole_weights(reranker.options.weight) for reranker in self.rerankers]
+            )
+            for block in self.blocks:
+                self.lists[:, block.users] = self._aggregate_block(block, weights)
+        return self.lists
+
+    def _comparable_scores(self, block: Block) -> np.ndarray:
+        """Return the block's scores, with zeros for the users who had nothing to train on.
+
+        Those have the items' popularity, which is on another scale and would head every ranking.
+        """
+        scores = block.scores
+        is_absent = self.context.task.training.is_absent[block.users]
+        if is_absent.any():
+            scores = scores.copy()
+            scores[is_absent] = np.where(scores[is_absent] == -np.inf, -np.inf, 0)
+        return scores
+
+    def _rank_strip(self, first_item: int, item_count: int) -> None:
+        """Overwrite all users' scores for these items with their doubled backward ranks."""
+        offsets, scores = [], []
+        for block in self.blocks:
+            bytes_per_item = len(block.users) * self.score_dtype.itemsize
+            offset = block.by_item_offset + first_item * bytes_per_item
+            offsets.append(offset)
+            scores.append(self._read(offset, (item_count, len(block.users)), self.score_dtype))
+        ranks = doubled_ranks(np.concatenate(scores, axis=1))
+        block_ends = np.cumsum([len(block.users) for block in self.blocks])
+        for offset, of_block in zip(offsets, np.split(ranks, block_ends[:-1], axis=1), strict=True):
+            self.store.seek(offset)
+            self.store.write(np.ascontiguousarray(of_block, self.rank_dtype))
+
+    def _aggregate_block(self, block: _StoredBlock, weights: np.ndarray) -> np.ndarray:
+        """Return the block's lists, as settings by users by k."""
+        user_count, item_count = len(block.users), self.item_count
+        backward = self._read(block.by_item_offset, (item_count, user_count), self.rank_dtype)
+        order = self._read(block.order_offset, (user_count, item_count), self.order_dtype)
+        lists = np.full((len(weights), user_count, self.context.k), NO_ITEM, np.int32)
+        _aggregate(order, _transposed(backward), weights, lists)
+        return lists
+
+    def _open_store(self, size: int) -> Any:
+        """Return a binary file for `size` bytes, which is in memory if they fit the budget."""
+        if size <= min(reranker.options.memory_mb for reranker in self.rerankers) * BYTES_PER_MB:
             store = io.BytesIO()
             store.seek(size - 1)
             store.write(b"\0")  # Growing it bit by bit would copy it again and again.
@@ -93,93 +154,96 @@ class _Aggregation(Sweep):
         folder = tempfile.gettempdir()
         if size > shutil.disk_usage(folder).free:
             raise DriftcalError(
-                f"twra needs {size / 2**30:.1f} GB for {self.users:,} users by {self.items:,} "
-                f"items, more than is free in {folder}. Point TMPDIR at a larger disk, raise the "
-                "re-ranker's memory_mb, or add min_item_interactions to prepare"
+                f"twra needs {size / 2**30:.1f} GB for {self.user_count:,} users by "
+                f"{self.item_count:,} items, more than is free in {folder}. Point TMPDIR at a "
+                "larger disk, raise the re-ranker's memory_mb, or add min_item_interactions to "
+                "prepare"
             )
         return tempfile.TemporaryFile()
 
-    def _read(self, at: int, shape: tuple[int, int], dtype: Any) -> np.ndarray:
-        out = np.empty(shape, dtype)
-        self.store.seek(at)
-        self.store.readinto(out)
-        return out
-
-    def finish(self) -> np.ndarray:
-        with self.store:
-            log.info("twra: backward ranks")
-            step = max(1, STRIP_CELLS // self.users)
-            for first in range(0, self.items, step):
-                self._rank_strip(first, min(step, self.items - first))
-            log.info("twra: aggregating")
-            # Whole-number weights make equal aggregates exactly equal.
-            ratios = [Fraction(v.options.weight).limit_denominator(10**9) for v in self.variants]
-            weights = np.array([(r.denominator - r.numerator, r.numerator) for r in ratios])
-            for users, scores_at, order_at in self.blocks:
-                ranks = self._read(scores_at, (self.items, len(users)), self._rank_dtype)
-                order = self._read(order_at, (len(users), self.items), self.order_dtype)
-                chosen = np.ascontiguousarray(self.lists[:, users])
-                _aggregate(order, _transposed(ranks), weights, chosen)
-                self.lists[:, users] = chosen
-        return self.lists
-
-    @property
-    def _rank_dtype(self) -> np.dtype:
-        return np.dtype(f"u{self.dtype.itemsize}")
-
-    def _rank_strip(self, first: int, count: int) -> None:
-        starts = [b.scores_at + first * len(b.users) * self.dtype.itemsize for b in self.blocks]
-        sizes = [len(block.users) for block in self.blocks]
-        pieces = [
-            self._read(at, (count, n), self.dtype) for at, n in zip(starts, sizes, strict=True)
-        ]
-        ranks = doubled_ranks(np.concatenate(pieces, axis=1))
-        for at, piece in zip(starts, np.split(ranks, np.cumsum(sizes)[:-1], axis=1), strict=True):
-            self.store.seek(at)
-            self.store.write(np.ascontiguousarray(piece, self._rank_dtype))
+    def _read(self, offset: int, shape: tuple[int, int], dtype: DTypeLike) -> np.ndarray:
+        array = np.empty(shape, dtype)
+        self.store.seek(offset)
+        self.store.readinto(array)
+        return array
 
 
-def _transposed(block: np.ndarray) -> np.ndarray:
-    return _transpose(block.view(f"u{block.itemsize}")).view(block.dtype)
+def _whole_weights(weight: float) -> tuple[int, int]:
+    """Return whole numbers in the ratio of 1 − weight to weight, so that ties are exact."""
+    fraction = Fraction(weight).limit_denominator(10**9)
+    return fraction.denominator - fraction.numerator, fraction.numerator
+
+
+def _transposed(matrix: np.ndarray) -> np.ndarray:
+    """Return a contiguous transpose. Scores and ranks of one width share a compiled kernel."""
+    return _transpose(matrix.view(f"u{matrix.itemsize}")).view(matrix.dtype)
 
 
 @kernel
-def _transpose(block: np.ndarray) -> np.ndarray:
-    rows, columns = block.shape
-    out = np.empty((columns, rows), block.dtype)
-    for first in range(0, rows, 32):
+def _transpose(matrix: np.ndarray) -> np.ndarray:
+    rows, columns = matrix.shape
+    out = np.empty((columns, rows), matrix.dtype)
+    for first in range(0, rows, _TILE_ROWS):
         for column in range(columns):
-            for row in range(np.uint64(first), np.uint64(min(first + 32, rows))):
-                out[column, row] = block[row, column]
+            for row in range(np.uint64(first), np.uint64(min(first + _TILE_ROWS, rows))):
+                out[column, row] = matrix[row, column]
     return out
 
 
 @kernel
 def _aggregate(
-    order: np.ndarray, ranks: np.ndarray, weights: np.ndarray, chosen: np.ndarray
+    order: np.ndarray, backward_ranks: np.ndarray, weights: np.ndarray, lists: np.ndarray
 ) -> None:
-    """Walk each user's items in forward order, until no later one can enter the list."""
-    k = chosen.shape[2]
-    best = np.empty(k, np.int64)
+    """Write each user's list for each pair of weights. Ranks are doubled throughout."""
+    aggregates = np.empty(lists.shape[2], np.int64)
     for row in range(len(order)):
-        for sweep in range(len(weights)):
-            forward, backward = weights[sweep, 0], weights[sweep, 1]
-            size, worst = 0, np.iinfo(np.int64).max
-            for position in range(order.shape[1]):
-                item = order[row, position]
-                rank = np.int64(ranks[row, item])
-                ahead = forward * 2 * (position + 1)
-                if rank == 0 or ahead + 2 * backward >= worst:
-                    break
-                value = ahead + backward * rank
-                if value < worst:
-                    size = min(size + 1, k)
-                    place = size - 1
-                    while place > 0 and best[place - 1] > value:
-                        best[place] = best[place - 1]
-                        chosen[sweep, row, place] = chosen[sweep, row, place - 1]
-                        place -= 1
-                    best[place] = value
-                    chosen[sweep, row, place] = item
-                    if size == k:
-                        worst = best[k - 1]
+        for setting in range(len(weights)):
+            forward_weight, backward_weight = weights[setting, 0], weights[setting, 1]
+            _choose_list(
+                order[row],
+                backward_ranks[row],
+                forward_weight,
+                backward_weight,
+                lists[setting, row],
+                aggregates,
+            )
+
+
+@subroutine
+def _choose_list(
+    order: np.ndarray,
+    backward_ranks: np.ndarray,
+    forward_weight: int,
+    backward_weight: int,
+    chosen: np.ndarray,
+    aggregates: np.ndarray,
+) -> None:
+    """Walk one user's items in forward order, until no later one can enter the list."""
+    k, size = len(chosen), 0
+    to_beat = np.iinfo(np.int64).max
+    for position in range(len(order)):
+        item = order[position]
+        backward_rank = np.int64(backward_ranks[item])
+        forward_part = forward_weight * 2 * (position + 1)
+        is_hidden = backward_rank == 0  # So are all the items after it.
+        lowest_possible = forward_part + backward_weight * 2
+        if is_hidden or lowest_possible >= to_beat:
+            break
+        aggregate = forward_part + backward_weight * backward_rank
+        if aggregate < to_beat:
+            size = min(size + 1, k)
+            _insert(chosen, aggregates, size - 1, item, aggregate)
+            if size == k:
+                to_beat = aggregates[k - 1]
+
+
+@subroutine
+def _insert(
+    chosen: np.ndarray, aggregates: np.ndarray, last: int, item: int, aggregate: int
+) -> None:
+    """Insert the item after those with no higher aggregate. What is at `last` drops out."""
+    place = last
+    while place > 0 and aggregates[place - 1] > aggregate:
+        chosen[place], aggregates[place] = chosen[place - 1], aggregates[place - 1]
+        place -= 1
+    chosen[place], aggregates[place] = item, aggregate

@@ -1,1 +1,13 @@
-"""`balanced`: accuracy, calibration and spread in one greedy pass."""
+"""`balanced`: a greedy re-ranker that trades accuracy against calibration and popularity bias.
+
+It fills each place of a user's list with the candidate that most raises the objective
+
+    discounted mean probability − mean price − weight · KL(forecast ‖ list)
+
+A price is an exposure penalty: the more lists hold an item, the more it costs to add it to another.
+The forecast is the distribution over categories that the user is expected to consume next.
+
+Start with `reference.py`, which is the whole algorithm in plain NumPy. The other modules compute
+the same lists quickly: `candidates.py` the probabilities and the forecast, `greedy.py` the lists at
+given prices, and `prices.py` the prices. `reranker.py` joins them to the pipeline.
+"""

@@ -1,164 +1,304 @@
-"""`balanced`'s greedy choice of a list at given prices, and the prices at which choices settle."""
+"""The greedy choice of lists at given prices, compiled. `reference.py` has the plain version.
 
-from collections.abc import Sequence
+Three things make it fast, and none changes a list:
+
+- An item changes the KL divergence only in its own categories, so only those are looked at.
+- It is lazy greedy. A category gains less from each further item, so a candidate's last computed
+  gain bounds its present one, and most candidates are ruled out by that bound.
+- Items with equally many categories gain the same from one that they share, so that is cached.
+
+`row` is a user's row in the arrays, and `candidate` a position among that user's candidates.
+Positions are cast to unsigned integers, which spares Numba's check for negative ones.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
-from driftcal.compute.jit import kernel
+from driftcal.compute.jit import kernel, subroutine
+from driftcal.compute.sparse import CsrArrays, csr_arrays
 from driftcal.compute.top_k import NO_ITEM
+from driftcal.rerankers.balanced.candidates import Candidates
 
-ROUNDS = 4
-#: A price is half of `spread`, times this power of the share of lists that hold the item.
-POWER = 1 / 3
 #: Each user sees each price moved by up to this share, so that users who are alike can differ.
 JITTER = 0.1
-_KNOWN = 7
+#: The gains of items with up to so many categories are cached.
+_MAX_CACHED_CATEGORIES = 6
+#: In the cache of gains, which are never negative.
+_NOT_CACHED = -1.0
+#: The bound of a candidate that is in the list, so that it cannot win again.
+_PICKED = -np.inf
 
 
-class Offers(NamedTuple):
-    users: np.ndarray
-    #: Users by candidates, best first and padded with NO_ITEM, and their probabilities.
-    items: np.ndarray
-    chances: np.ndarray
-    #: Users by categories.
-    forecast: csr_array
+class Objective(NamedTuple):
+    """What the value of a list depends on, besides the user's candidates and the prices."""
 
-    @classmethod
-    def joined(cls, parts: Sequence["Offers"]) -> "Offers":
-        users, items, chances, forecasts = zip(*parts, strict=True)
-        return cls(
-            np.concatenate(users),
-            np.vstack(items),
-            np.vstack(chances),
-            vstack(forecasts, format="csr"),
-        )
-
-
-class Rules(NamedTuple):
-    categories: csr_array
     k: int
-    #: Probabilities are divided by it.
-    unit: float
-    #: Of a nat of miscalibration.
-    weight: float
-    spread: float
+    #: Probabilities are divided by this, so that a weight or a spread means the same on any log.
+    probability_unit: float
+    weight_per_nat: float
     smoothing: float
+    item_categories: csr_array
 
 
-def choose(offers: Offers, rules: Rules, prices: np.ndarray) -> np.ndarray:
-    lists = np.full((len(offers.users), rules.k), NO_ITEM, np.int32)
-    _pass(offers, rules, prices, lists, np.empty(0), np.empty(0))
+def choose_lists(candidates: Candidates, objective: Objective, prices: np.ndarray) -> np.ndarray:
+    """Return each user's list at fixed prices."""
+    lists = np.full((len(candidates.users), objective.k), NO_ITEM, np.int32)
+    _choose_lists(_shortlists(candidates, objective), _kl(candidates, objective), prices, lists)
     return lists
 
 
-def equilibrium(offers: Offers, rules: Rules) -> np.ndarray:
-    """Users choose anew in turn, and each choice moves the prices before the next user's.
+def choose_in_turn(
+    candidates: Candidates,
+    objective: Objective,
+    price_by_exposure: np.ndarray,
+    lists: np.ndarray,
+    exposure: np.ndarray,
+) -> None:
+    """Replace each user's list by the best at the prices that the other users' lists set.
 
-    Calibration is part of every choice, so it cannot undo the prices afterwards.
+    `exposure` is the number of `lists` that hold each item. Both are updated in place.
     """
-    items, users = rules.categories.shape[0], len(offers.users)
-    prices, holders, shares = np.zeros((3, items))
-    if rules.spread == 0:
-        return prices
-    lists = np.full((users, rules.k), NO_ITEM, np.int32)
-    price_by_holders = rules.spread / 2 * (np.arange(users + 1) / users) ** POWER
-    for number in range(ROUNDS):
-        _pass(offers, rules, prices, lists, holders, price_by_holders)
-        if number >= ROUNDS // 2:
-            shares += holders / users / (ROUNDS - ROUNDS // 2)
-    return rules.spread / 2 * shares**POWER
+    shortlists, kl = _shortlists(candidates, objective), _kl(candidates, objective)
+    prices = price_by_exposure[exposure]
+    _choose_in_turn(shortlists, kl, price_by_exposure, prices, lists, exposure)
 
 
-def _pass(offers: Offers, rules: Rules, *state: np.ndarray) -> None:
-    forecast, categories = (
-        (
-            one.indptr.astype(np.int64),
-            one.indices.astype(np.int64),
-            one.data.astype(np.float64, copy=False),
-        )
-        for one in (offers.forecast, rules.categories)
+class _Shortlists(NamedTuple):
+    """The candidates as the kernels take them, with working arrays for the current user."""
+
+    users: np.ndarray
+    items: np.ndarray
+    probabilities: np.ndarray
+    #: By place in a list, what a probability counts for there.
+    discounts: np.ndarray
+    #: By candidate, what it would add to the list's mean price.
+    costs: np.ndarray
+    #: By candidate, an upper bound on its calibration gain less its cost.
+    bounds: np.ndarray
+
+
+class _KL(NamedTuple):
+    """The term weight · KL(p ‖ q), with working arrays for the current user.
+
+    p is the user's forecast. q is the list's distribution over categories, smoothed towards p.
+    """
+
+    forecast: CsrArrays
+    item_categories: CsrArrays
+    weight: float
+    smoothing: float
+    #: What one item adds to q, over all its categories.
+    item_mass: float
+    #: By category. Both are meaningful only where p is positive, and `weighted_p` is 0 elsewhere.
+    weighted_p: np.ndarray
+    q: np.ndarray
+    #: By category and by an item's number of categories, what the item would gain there.
+    cached_gains: np.ndarray
+
+
+def _shortlists(candidates: Candidates, objective: Objective) -> _Shortlists:
+    candidate_count = candidates.items.shape[1]
+    return _Shortlists(
+        users=candidates.users.astype(np.uint32),
+        items=candidates.items,
+        probabilities=candidates.probabilities,
+        discounts=_discounts(objective.k, objective.probability_unit),
+        costs=np.empty(candidate_count),
+        bounds=np.empty(candidate_count),
     )
-    numbers = tuple(map(float, (rules.unit, rules.weight, rules.smoothing, JITTER)))
-    users, count = offers.users.astype(np.uint32), rules.categories.shape[1]
-    _choose(users, offers.items, offers.chances, forecast, categories, count, numbers, *state)
+
+
+def _kl(candidates: Candidates, objective: Objective) -> _KL:
+    category_count = objective.item_categories.shape[1]
+    return _KL(
+        forecast=csr_arrays(candidates.forecast),
+        item_categories=csr_arrays(objective.item_categories),
+        weight=float(objective.weight_per_nat),
+        smoothing=float(objective.smoothing),
+        item_mass=(1 - objective.smoothing) / objective.k,
+        weighted_p=np.zeros(category_count),
+        q=np.zeros(category_count),
+        cached_gains=np.empty((category_count, _MAX_CACHED_CATEGORIES + 1)),
+    )
 
 
 @kernel
-def _choose(
-    users: np.ndarray,
-    items: np.ndarray,
-    chances: np.ndarray,
-    forecast: tuple[np.ndarray, ...],
-    categories: tuple[np.ndarray, ...],
-    category_count: int,
-    numbers: tuple[float, ...],
+def _discounts(k: int, probability_unit: float) -> np.ndarray:
+    """Return NDCG's discounts, scaled so that they take the mean of probabilities in their unit."""
+    discounts = 1 / np.log2(np.arange(k) + 2.0)
+    return discounts / (discounts.sum() * probability_unit)
+
+
+@kernel
+def _choose_lists(shortlists: _Shortlists, kl: _KL, prices: np.ndarray, lists: np.ndarray) -> None:
+    for row in range(len(lists)):
+        _choose_list(shortlists, kl, row, prices, lists[row])
+
+
+@kernel
+def _choose_in_turn(
+    shortlists: _Shortlists,
+    kl: _KL,
+    price_by_exposure: np.ndarray,
     prices: np.ndarray,
     lists: np.ndarray,
-    holders: np.ndarray,
-    price_by_holders: np.ndarray,
+    exposure: np.ndarray,
 ) -> None:
-    """A category gains less from each further item, so an old value bounds the present one."""
-    forecast_starts, forecast_categories, forecast_shares = forecast
-    starts, category_of, share_of = categories
-    unit, weight, smoothing, jitter = numbers
-    k, moves_prices = lists.shape[1], len(holders) > 0
-    wanted, held = np.zeros(category_count), np.zeros(category_count)
-    # By category and by an item's number of categories, what the item gains there, or -1.
-    gains = np.empty((category_count, _KNOWN + 1))
-    discounts = 1 / np.log2(np.arange(k) + 2.0)
-    discounts /= discounts.sum() * unit
-    cost, bound = np.empty(items.shape[1]), np.empty(items.shape[1])
-    picks, slot = np.empty(k, np.int64), (1 - smoothing) / k
-    for row in range(len(users)):
-        for item in lists[row, : k * moves_prices]:
-            if item >= 0:
-                holders[item] -= 1
-                prices[item] = price_by_holders[int(holders[item])]
-        liked = range(forecast_starts[row], forecast_starts[row + 1] if weight > 0 else 0)
-        for entry in liked:
-            category = forecast_categories[entry]
-            wanted[category] = weight * forecast_shares[entry]
-            held[category], gains[category] = smoothing * forecast_shares[entry], -1
-        # No item gains more than if it brought the whole forecast into an empty list.
-        most = weight * np.log1p(slot / smoothing) if len(liked) else 0.0
-        size, salt = 0, np.uint32(users[row] * np.uint32(0x9E3779B1))
-        while size < items.shape[1] and items[row, size] >= 0:
-            item = np.uint32(items[row, size])
-            mixed = np.uint32(
-                np.uint32(salt ^ np.uint32(item * np.uint32(0x85EBCA6B))) * np.uint32(0xC2B2AE35)
-            )
-            cost[size] = prices[item] * (1 + jitter * (mixed / 2**31 - 1)) / k
-            bound[size] = most - cost[size]
-            size += 1
-        for place in range(min(k, size)):
-            best, best_value = 0, -np.inf
-            for candidate in range(np.uint64(size)):
-                accuracy = discounts[place] * chances[row, candidate]
-                if accuracy + bound[candidate] > best_value:
-                    value, item = -cost[candidate], np.uint32(items[row, candidate])
-                    first, end = np.uint64(starts[item]), np.uint64(starts[item + 1])
-                    count = min(end - first, np.uint64(_KNOWN))
-                    for entry in range(first, end if weight > 0 else first):
-                        category = np.uint64(category_of[entry])
-                        if wanted[category] > 0:
-                            if gains[category, count] < 0 or count == _KNOWN:
-                                growth = slot * share_of[entry] / held[category]
-                                gains[category, count] = wanted[category] * np.log(1 + growth)
-                            value += gains[category, count]
-                    bound[candidate] = value
-                    if accuracy + value > best_value:
-                        best, best_value = int(np.int64(candidate)), accuracy + value
-            picks[place], bound[best], item = best, -np.inf, np.uint32(items[row, best])
-            for entry in range(starts[item], starts[item + 1]):
-                held[category_of[entry]] += slot * share_of[entry]
-                gains[category_of[entry]] = -1
-            if moves_prices:
-                holders[item] += 1
-                prices[item] = price_by_holders[int(holders[item])]
-        picks[: min(k, size)].sort()
-        for place in range(min(k, size)):
-            lists[row, place] = items[row, picks[place]]
-        for entry in liked:
-            wanted[forecast_categories[entry]] = 0
+    for row in range(len(lists)):
+        _change_exposure(lists[row], -1, exposure, price_by_exposure, prices)
+        _choose_list(shortlists, kl, row, prices, lists[row])
+        _change_exposure(lists[row], +1, exposure, price_by_exposure, prices)
+
+
+@subroutine
+def _change_exposure(
+    items: np.ndarray,
+    change: int,
+    exposure: np.ndarray,
+    price_by_exposure: np.ndarray,
+    prices: np.ndarray,
+) -> None:
+    for item in items:
+        if item != NO_ITEM:
+            exposure[item] += change
+            prices[item] = price_by_exposure[exposure[item]]
+
+
+@subroutine
+def _choose_list(
+    shortlists: _Shortlists, kl: _KL, row: int, prices: np.ndarray, chosen: np.ndarray
+) -> None:
+    """Write one user's list to `chosen`."""
+    max_gain = _start_calibration(kl, row)
+    candidate_count = _price_candidates(shortlists, row, prices, max_gain)
+    length = min(len(chosen), candidate_count)
+    for place in range(length):
+        best = _best_candidate(shortlists, kl, row, candidate_count, place)
+        shortlists.bounds[best] = _PICKED
+        _add_to_distribution(kl, shortlists.items[row, best])
+    _write_in_model_order(shortlists, row, chosen[:length])
+    _end_calibration(kl, row)
+
+
+@subroutine
+def _start_calibration(kl: _KL, row: int) -> float:
+    """Set p to the user's forecast, and q to that of an empty list. Return a bound on any gain."""
+    first, end = kl.forecast.indptr[row], kl.forecast.indptr[row + 1]
+    if kl.weight == 0 or first == end:
+        return 0.0
+    for entry in range(first, end):
+        category, p = kl.forecast.indices[entry], kl.forecast.data[entry]
+        kl.weighted_p[category] = kl.weight * p
+        kl.q[category] = kl.smoothing * p
+        _clear_cached_gains(kl, category)
+    # No item gains more than one whose categories are exactly the forecast.
+    return kl.weight * np.log1p(kl.item_mass / kl.smoothing)
+
+
+@subroutine
+def _price_candidates(
+    shortlists: _Shortlists, row: int, prices: np.ndarray, max_gain: float
+) -> int:
+    """Set each candidate's cost and first bound, and return how many candidates the user has."""
+    user, items, k = shortlists.users[row], shortlists.items[row], len(shortlists.discounts)
+    for candidate in range(len(items)):
+        if items[candidate] == NO_ITEM:
+            return candidate
+        item = np.uint32(items[candidate])
+        cost = prices[item] * _jitter(user, item) / k
+        shortlists.costs[candidate] = cost
+        shortlists.bounds[candidate] = max_gain - cost
+    return len(items)
+
+
+@subroutine
+def _jitter(user: np.uint32, item: np.uint32) -> float:
+    """Return a factor within JITTER of 1, from a multiplicative hash of the user and the item."""
+    user_hash = np.uint32(user * np.uint32(0x9E3779B1))
+    item_hash = np.uint32(item * np.uint32(0x85EBCA6B))
+    pair_hash = np.uint32(np.uint32(user_hash ^ item_hash) * np.uint32(0xC2B2AE35))
+    return 1 + JITTER * (pair_hash / 2**31 - 1)
+
+
+@subroutine
+def _best_candidate(
+    shortlists: _Shortlists, kl: _KL, row: int, candidate_count: int, place: int
+) -> int:
+    """Return the candidate that most raises the objective at this place. The first wins a tie."""
+    items, probabilities = shortlists.items[row], shortlists.probabilities[row]
+    discount = shortlists.discounts[place]
+    best, best_value = 0, -np.inf
+    for candidate in range(candidate_count):
+        accuracy = discount * probabilities[candidate]
+        if accuracy + shortlists.bounds[candidate] > best_value:
+            net_gain = _net_gain(kl, np.uint32(items[candidate]), shortlists.costs[candidate])
+            shortlists.bounds[candidate] = net_gain
+            if accuracy + net_gain > best_value:
+                best, best_value = candidate, accuracy + net_gain
+    return best
+
+
+@subroutine
+def _net_gain(kl: _KL, item: np.uint32, cost: float) -> float:
+    """Return by how much the item would lower the weighted divergence, less its cost."""
+    net_gain = -cost
+    if kl.weight == 0:
+        return net_gain
+    first, end = kl.item_categories.indptr[item], kl.item_categories.indptr[item + 1]
+    for entry in range(first, end):
+        category, share = kl.item_categories.indices[entry], kl.item_categories.data[entry]
+        if kl.weighted_p[category] > 0:
+            net_gain += _cached_category_gain(kl, category, share, end - first)
+    return net_gain
+
+
+@subroutine
+def _cached_category_gain(kl: _KL, category: int, share: float, category_count: int) -> float:
+    """An item is split evenly among its categories, so their count stands for its `share`."""
+    if category_count > _MAX_CACHED_CATEGORIES:
+        return _category_gain(kl, category, share)
+    if kl.cached_gains[category, category_count] == _NOT_CACHED:
+        kl.cached_gains[category, category_count] = _category_gain(kl, category, share)
+    return kl.cached_gains[category, category_count]
+
+
+@subroutine
+def _category_gain(kl: _KL, category: int, share: float) -> float:
+    """Return the rise in weight · p · log q from an item with this share in the category."""
+    return kl.weighted_p[category] * np.log(1 + kl.item_mass * share / kl.q[category])
+
+
+@subroutine
+def _add_to_distribution(kl: _KL, item: int) -> None:
+    """Add the categories of a picked item to q."""
+    for entry in range(kl.item_categories.indptr[item], kl.item_categories.indptr[item + 1]):
+        category = kl.item_categories.indices[entry]
+        kl.q[category] += kl.item_mass * kl.item_categories.data[entry]
+        _clear_cached_gains(kl, category)
+
+
+@subroutine
+def _clear_cached_gains(kl: _KL, category: int) -> None:
+    for category_count in range(_MAX_CACHED_CATEGORIES + 1):
+        kl.cached_gains[category, category_count] = _NOT_CACHED
+
+
+@subroutine
+def _write_in_model_order(shortlists: _Shortlists, row: int, chosen: np.ndarray) -> None:
+    """Fill `chosen` with the picked items, the most probable first."""
+    place = 0
+    for candidate in range(len(shortlists.bounds)):
+        if place == len(chosen):
+            break
+        if shortlists.bounds[candidate] == _PICKED:
+            chosen[place] = shortlists.items[row, candidate]
+            place += 1
+
+
+@subroutine
+def _end_calibration(kl: _KL, row: int) -> None:
+    """Set p back to zero for the next user."""
+    for entry in range(kl.forecast.indptr[row], kl.forecast.indptr[row + 1]):
+        kl.weighted_p[kl.forecast.indices[entry]] = 0

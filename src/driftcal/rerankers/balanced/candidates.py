@@ -1,0 +1,78 @@
+"""What `balanced` chooses from: each user's best items, their probabilities, and a forecast."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from driftcal.compute.sparse import normalised
+from driftcal.metrics.calibration import profiles
+from driftcal.models.blocks import Block
+
+#: Where scores are no probabilities, the last candidate gets this share of the top k's mean.
+LAST_CANDIDATE_SHARE = 0.1
+#: In the forecast, the model's prediction counts as so many items, beside those the user has had.
+PREDICTION_ITEMS = 100
+
+
+class Candidates(NamedTuple):
+    users: np.ndarray
+    #: Users by candidates, best first and padded with NO_ITEM.
+    items: np.ndarray
+    #: In the same shape, the probability that the user consumes the item next.
+    probabilities: np.ndarray
+    #: Users by categories: the distribution that a list is calibrated to.
+    forecast: csr_array
+
+
+def top_candidates(
+    block: Block, count: int, k: int, history: csr_array, item_categories: csr_array
+) -> Candidates:
+    """Return the `count` best items of the block's users, whose training rows are `history`."""
+    items, scores = block.top(count)
+    if block.are_probabilities:
+        probabilities = _clipped_probabilities(scores)
+    else:
+        probabilities = _probabilities_from_scores(scores, k)
+    forecast = _forecast(items, probabilities, history, item_categories)
+    return Candidates(block.users, items, probabilities, forecast)
+
+
+def concatenate(parts: Sequence[Candidates]) -> Candidates:
+    return Candidates(
+        users=np.concatenate([part.users for part in parts]),
+        items=np.vstack([part.items for part in parts]),
+        probabilities=np.vstack([part.probabilities for part in parts]),
+        forecast=vstack([part.forecast for part in parts], format="csr"),
+    )
+
+
+def _clipped_probabilities(scores: np.ndarray) -> np.ndarray:
+    """Return a model's own probabilities, with none below 0 and no row's sum above 1."""
+    probabilities = scores.clip(min=0)
+    return probabilities / probabilities.sum(axis=1, keepdims=True).clip(min=1)
+
+
+def _probabilities_from_scores(scores: np.ndarray, k: int) -> np.ndarray:
+    """Return each row's scores mapped linearly to a distribution. Padding gets 0."""
+    is_candidate = scores > -np.inf
+    scaled = scores / 4  # So that the difference of two huge scores cannot overflow.
+    last = np.where(is_candidate, scaled, np.inf).min(axis=1, keepdims=True)
+    above_last = np.where(is_candidate, scaled - last, 0)
+    top_mean = (above_last[:, :k] / k).sum(axis=1, keepdims=True)
+    relative = np.divide(above_last, top_mean, out=np.ones_like(above_last), where=top_mean > 0)
+    weights = (LAST_CANDIDATE_SHARE + (1 - LAST_CANDIDATE_SHARE) * relative) * is_candidate
+    # The clip changes only the sum of a user who has no candidate.
+    return weights / weights.sum(axis=1, keepdims=True).clip(min=LAST_CANDIDATE_SHARE)
+
+
+def _forecast(
+    items: np.ndarray, probabilities: np.ndarray, history: csr_array, item_categories: csr_array
+) -> csr_array:
+    """Return the categories of the candidates, by their probabilities, mixed with the history's."""
+    is_possible = probabilities > 0
+    indptr = np.append(0, np.cumsum(is_possible.sum(axis=1)))
+    by_item = csr_array((probabilities[is_possible], items[is_possible], indptr), history.shape)
+    predicted = profiles(by_item, item_categories)
+    return normalised(PREDICTION_ITEMS * predicted + history @ item_categories)
