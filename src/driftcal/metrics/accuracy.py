@@ -10,13 +10,16 @@ from driftcal.protocols.tasks.context import Context
 
 
 class Accuracy(BuiltInMetric):
+    """A metric that needs only the places of a list's hits. A subclass defines `of_hits`."""
+
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
         task = context.task
-        hit = hits(lists, task.audience, task.relevant)
-        return self.of_hits(hit, row_sizes(task.relevant)[task.audience], lists.shape[1])
+        is_hit = hits(lists, task.audience, task.relevant)
+        return self.of_hits(is_hit, row_sizes(task.relevant)[task.audience], lists.shape[1])
 
     @staticmethod
-    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
+    def of_hits(is_hit: np.ndarray, relevant_count: np.ndarray, k: int) -> np.ndarray:
+        """Return each user's value, from users by places and their numbers of relevant items."""
         raise NotImplementedError
 
 
@@ -26,11 +29,12 @@ class NDCG(Accuracy):
     cites = ("jarvelin2002",)
 
     @staticmethod
-    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-        discount = 1 / np.log2(np.arange(2, k + 2))
-        ideal = np.append(np.nan, np.cumsum(discount))[np.minimum(wanted, k)]
+    def of_hits(is_hit: np.ndarray, relevant_count: np.ndarray, k: int) -> np.ndarray:
+        discounts = 1 / np.log2(np.arange(2, k + 2))
+        ideal_by_count = np.append(np.nan, np.cumsum(discounts))
         # Summed in the ideal's order, so that a perfect list scores exactly 1.
-        return np.cumsum(hit * discount[: hit.shape[1]], axis=1)[:, -1] / ideal
+        dcg = np.cumsum(is_hit * discounts[: is_hit.shape[1]], axis=1)[:, -1]
+        return dcg / ideal_by_count[np.minimum(relevant_count, k)]
 
 
 class Recall(Accuracy):
@@ -38,8 +42,8 @@ class Recall(Accuracy):
     label = "Recall@{k}"
 
     @staticmethod
-    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-        return hit.sum(axis=1) / np.where(wanted > 0, wanted, np.nan)
+    def of_hits(is_hit: np.ndarray, relevant_count: np.ndarray, k: int) -> np.ndarray:
+        return is_hit.sum(axis=1) / np.where(relevant_count > 0, relevant_count, np.nan)
 
 
 class Precision(Accuracy):
@@ -51,8 +55,8 @@ class Precision(Accuracy):
         return np.nan_to_num(values) if context.task.precision_over_all else values
 
     @staticmethod
-    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-        return hit.sum(axis=1) / np.where(wanted > 0, k, np.nan)
+    def of_hits(is_hit: np.ndarray, relevant_count: np.ndarray, k: int) -> np.ndarray:
+        return is_hit.sum(axis=1) / np.where(relevant_count > 0, k, np.nan)
 
 
 class HitRate(Accuracy):
@@ -60,8 +64,8 @@ class HitRate(Accuracy):
     label = "HR@{k}"
 
     @staticmethod
-    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-        return np.where(wanted > 0, hit.any(axis=1), np.nan)
+    def of_hits(is_hit: np.ndarray, relevant_count: np.ndarray, k: int) -> np.ndarray:
+        return np.where(relevant_count > 0, is_hit.any(axis=1), np.nan)
 
 
 class ReciprocalRank(Accuracy):
@@ -69,8 +73,10 @@ class ReciprocalRank(Accuracy):
     label = "MRR@{k}"
 
     @staticmethod
-    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-        return np.where(wanted > 0, hit.any(axis=1) / (hit.argmax(axis=1) + 1), np.nan)
+    def of_hits(is_hit: np.ndarray, relevant_count: np.ndarray, k: int) -> np.ndarray:
+        first_rank = is_hit.argmax(axis=1) + 1
+        reciprocal = np.where(is_hit.any(axis=1), 1 / first_rank, 0)
+        return np.where(relevant_count > 0, reciprocal, np.nan)
 
 
 class AveragePrecision(Accuracy):
@@ -78,24 +84,28 @@ class AveragePrecision(Accuracy):
     label = "MAP@{k}"
 
     @staticmethod
-    def of_hits(hit: np.ndarray, wanted: np.ndarray, k: int) -> np.ndarray:
-        precisions = hit * hit.cumsum(axis=1) / np.arange(1, hit.shape[1] + 1)
-        return precisions.sum(axis=1) / np.where(wanted > 0, wanted, np.nan)
+    def of_hits(is_hit: np.ndarray, relevant_count: np.ndarray, k: int) -> np.ndarray:
+        precisions = is_hit.cumsum(axis=1) / np.arange(1, is_hit.shape[1] + 1)
+        return np.where(is_hit, precisions, 0).sum(axis=1) / np.where(
+            relevant_count > 0, relevant_count, np.nan
+        )
 
 
 def hits(lists: np.ndarray, users: np.ndarray, relevant: csr_array) -> np.ndarray:
+    """Return whether each item of each list is relevant. `users` says whose lists they are."""
     return _hits(lists, users, relevant.indptr, relevant.indices, relevant.shape[1])
 
 
 @kernel
 def _hits(
-    lists: np.ndarray, users: np.ndarray, starts: np.ndarray, columns: np.ndarray, items: int
+    lists: np.ndarray, users: np.ndarray, indptr: np.ndarray, indices: np.ndarray, item_count: int
 ) -> np.ndarray:
-    hit = np.empty(lists.shape, np.bool_)
-    wanted_by = np.full(items + 1, -1, np.int64)  # NO_ITEM reads the spare last place.
+    is_hit = np.empty(lists.shape, np.bool_)
+    # By item, the last row that it is relevant to. NO_ITEM reads the spare last place.
+    relevant_to = np.full(item_count + 1, -1, np.int64)
     for row in range(len(users)):
-        for entry in range(starts[users[row]], starts[users[row] + 1]):
-            wanted_by[columns[entry]] = row
+        for entry in range(indptr[users[row]], indptr[users[row] + 1]):
+            relevant_to[indices[entry]] = row
         for place in range(lists.shape[1]):
-            hit[row, place] = wanted_by[lists[row, place]] == row
-    return hit
+            is_hit[row, place] = relevant_to[lists[row, place]] == row
+    return is_hit

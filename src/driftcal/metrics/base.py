@@ -1,4 +1,4 @@
-"""What a metric says of itself, and what it must do."""
+"""The interface of a metric."""
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 
 class Metric(Component):
-    """Lists are rows of item positions, best first, padded with -1."""
+    """A measure of lists, which are rows of item positions, best first, padded with -1."""
 
-    #: For people. {k} stands for the length of a list.
+    #: Its name in tables and figures. {k} stands for the length of a list.
     label: ClassVar[str] = ""
     #: Whether the label starts with a name, which keeps its capital in a sentence.
     is_eponym: ClassVar[bool] = False
@@ -26,17 +26,23 @@ class Metric(Component):
     summary_place: ClassVar[int | None] = 2
 
     def unit(self, calibration: Calibration) -> str:
+        """Return the unit that an axis shows after the label, if it has one."""
         return ""
 
     def measure(self, lists: "np.ndarray", context: "Context") -> Any:
-        """A value for each user of the task's audience. NaN leaves a user out."""
+        """Return a value for each user of the task's audience. NaN leaves a user out."""
         raise NotImplementedError
 
     def measure_all(self, exposure: "np.ndarray", users: int, k: int) -> float:
-        """From the number of lists that hold each candidate item, in ascending order."""
+        """Return one value for the lists of so many users.
+
+        `exposure` is the number of lists that hold each candidate item, in ascending order.
+        """
         raise NotImplementedError
 
 
 class BuiltInMetric(Metric):
+    """A metric that takes no settings, and comes before a user's own in the summary."""
+
     Options = Settings
     summary_place: ClassVar[int | None] = 0

@@ -29,18 +29,19 @@ class Miscalibration(BuiltInMetric):
         return "bits" if calibration.base == 2 else f"base {calibration.base:.3g}"
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
-        return divergence(targets(context), offered(lists, context), context.calibration)
+        listed = list_profiles(lists, context.item_categories)
+        return divergence(target_profiles(context), listed, context.calibration)
 
 
 def target_sentences(usage: Usage) -> list[str]:
-    """For a paper, what `targets` are made from, if the protocol says so."""
+    """Return a paper's sentence on what the targets are made from, if the protocol says so."""
     if not usage.target:
         return []
     return [f"The target of {usage.name} was the distribution of categories over {usage.target}."]
 
 
-def targets(context: Context) -> csr_array:
-    """The distributions that the audience's lists should have."""
+def target_profiles(context: Context) -> csr_array:
+    """Return the distributions over categories that the audience's lists should have."""
     task = context.task
     return context.cached(
         "targets",
@@ -48,29 +49,26 @@ def targets(context: Context) -> csr_array:
     )
 
 
-def offered(lists: np.ndarray, context: Context) -> csr_array:
-    return profiles(list_matrix(lists, context.shape[1]), context.item_categories)
+def list_profiles(lists: np.ndarray, categories: csr_array) -> csr_array:
+    """Return each list's distribution over categories. `categories` is items by categories."""
+    is_item = lists >= 0
+    indptr = np.append(0, np.cumsum(is_item.sum(axis=1)))
+    shape = len(lists), categories.shape[0]
+    return profiles(csr_array((np.ones(indptr[-1]), lists[is_item], indptr), shape), categories)
 
 
 def profiles(items: csr_array, categories: csr_array) -> csr_array:
-    """Each row's distribution over categories. It is empty if none of its items has one."""
+    """Return each row's distribution over categories. It is empty if none of its items has one."""
     shares = items @ categories
     shares.sort_indices()
     return normalised(shares)
 
 
-def list_matrix(lists: np.ndarray, items: int) -> csr_array:
-    filled = lists >= 0
-    starts = np.append(0, np.cumsum(filled.sum(axis=1)))
-    return csr_array((np.ones(starts[-1]), lists[filled], starts), shape=(len(lists), items))
-
-
-def divergence(target: csr_array, offered: csr_array, settings: Calibration) -> np.ndarray:
-    """Smoothed KL(target ‖ offered) per row. NaN marks an empty target."""
-    rows, wanted = entry_rows(target), target.data
-    given = offered[rows, target.indices] if len(rows) else wanted
-    terms = wanted * np.log(
-        wanted / ((1 - settings.smoothing) * given + settings.smoothing * wanted)
-    )
-    nats = np.bincount(rows, terms, target.shape[0]).clip(0, -np.log(settings.smoothing))
+def divergence(target: csr_array, listed: csr_array, settings: Calibration) -> np.ndarray:
+    """Return KL(target ‖ listed) for each row, smoothed as Steck does. An empty target has NaN."""
+    rows, p = entry_rows(target), target.data
+    q = listed[rows, target.indices] if target.nnz else np.empty(0)
+    smoothed_q = (1 - settings.smoothing) * q + settings.smoothing * p
+    nats = np.bincount(rows, p * np.log(p / smoothed_q), target.shape[0])
+    nats = nats.clip(0, -np.log(settings.smoothing))  # Only rounding can leave this range.
     return np.where(row_sizes(target) > 0, nats / np.log(settings.base), np.nan)

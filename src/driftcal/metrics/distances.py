@@ -1,4 +1,4 @@
-"""Bounded distances between a list and a user: in categories, and in popularity."""
+"""Measures of miscalibration that lie between 0 and 1: in categories, and in popularity."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -8,11 +8,10 @@ from driftcal.components import Need, Usage
 from driftcal.compute.sparse import entry_rows, row_sizes, with_values
 from driftcal.config.studies import Calibration
 from driftcal.metrics.base import BuiltInMetric
-from driftcal.metrics.calibration import list_matrix, offered, profiles, target_sentences, targets
+from driftcal.metrics.calibration import list_profiles, profiles, target_profiles, target_sentences
 from driftcal.protocols.tasks.context import Context
 
-#: The head and the tail each hold one row in so many.
-_ONE_IN = 5
+_HEAD, _MIDDLE, _TAIL = range(3)
 
 
 class Hellinger(BuiltInMetric):
@@ -27,9 +26,9 @@ class Hellinger(BuiltInMetric):
         return target_sentences(usage)
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
-        target, given = targets(context), offered(lists, context)
-        squares = ((target.sqrt() - given.sqrt()) ** 2).sum(axis=1)
-        return _bounded(np.sqrt(squares / 2), target, given)
+        target, listed = target_profiles(context), list_profiles(lists, context.item_categories)
+        squares = ((target.sqrt() - listed.sqrt()) ** 2).sum(axis=1)
+        return _bounded(np.sqrt(squares / 2), target, listed)
 
 
 class JensenShannon(BuiltInMetric):
@@ -47,7 +46,9 @@ class JensenShannon(BuiltInMetric):
         return "bits"
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
-        return jensen_shannon(targets(context), offered(lists, context))
+        return jensen_shannon(
+            target_profiles(context), list_profiles(lists, context.item_categories)
+        )
 
 
 class PopularityMiscalibration(BuiltInMetric):
@@ -65,33 +66,39 @@ class PopularityMiscalibration(BuiltInMetric):
         target = context.cached(
             "popularity targets", lambda: profiles(task.history[task.audience], groups)
         )
-        return jensen_shannon(target, profiles(list_matrix(lists, context.shape[1]), groups))
+        return jensen_shannon(target, list_profiles(lists, groups))
 
 
 def popularity_groups(history: csr_array) -> csr_array:
-    """Items by head, middle and tail. An end has the fewest items that hold its share of rows."""
-    items = history.shape[1]
-    degree = np.bincount(history.indices, minlength=items)
+    """Return items by the three groups head, middle and tail, which then serve as categories.
+
+    The head is the fewest most popular items that hold a fifth of the rows. The tail is the same
+    from the other end.
+    """
+    item_count, row_count = history.shape[1], history.nnz
+    degree = np.bincount(history.indices, minlength=item_count)
     order = np.argsort(-degree, kind="stable")
-    after = history.nnz - degree[order].cumsum()
-    before = history.nnz - after - degree[order]
-    group = np.empty(items, np.int32)
-    group[order] = np.select([_ONE_IN * one < history.nnz for one in (before, after)], [0, 2], 1)
-    return csr_array((np.ones(items), group, np.arange(items + 1)), (items, 3))
+    rows_after = row_count - degree[order].cumsum()
+    rows_before = row_count - rows_after - degree[order]
+    is_head = 5 * rows_before < row_count
+    is_tail = 5 * rows_after < row_count
+    group = np.empty(item_count, np.int32)
+    group[order] = np.select([is_head, is_tail], [_HEAD, _TAIL], _MIDDLE)
+    return csr_array((np.ones(item_count), group, np.arange(item_count + 1)), (item_count, 3))
 
 
-def jensen_shannon(target: csr_array, given: csr_array) -> np.ndarray:
-    """The divergence of each pair of rows, in bits."""
-    middle, nats = (target + given) / 2, np.zeros(target.shape[0])
-    for shares in (target, given):
+def jensen_shannon(target: csr_array, listed: csr_array) -> np.ndarray:
+    """Return the divergence of each pair of rows, in bits."""
+    mixture = (target + listed) / 2
+    nats = np.zeros(target.shape[0])
+    for shares in (target, listed):
         if shares.nnz:
-            terms = rel_entr(shares.data, middle[entry_rows(shares), shares.indices])
+            terms = rel_entr(shares.data, mixture[entry_rows(shares), shares.indices])
             nats += with_values(shares, terms).sum(axis=1) / 2
-    return _bounded(nats / np.log(2), target, given)
+    return _bounded(nats / np.log(2), target, listed)
 
 
-def _bounded(values: np.ndarray, target: csr_array, given: csr_array) -> np.ndarray:
-    """A user with no target is left out, and a list with no distribution scores the worst."""
-    return np.select(
-        [row_sizes(target) == 0, row_sizes(given) == 0], [np.nan, 1], values.clip(0, 1)
-    )
+def _bounded(distances: np.ndarray, target: csr_array, listed: csr_array) -> np.ndarray:
+    """Return the distances within 0 and 1, with NaN for no target and 1 for a list with no mix."""
+    distances = np.where(row_sizes(listed) == 0, 1, distances.clip(0, 1))
+    return np.where(row_sizes(target) == 0, np.nan, distances)

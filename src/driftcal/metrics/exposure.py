@@ -6,7 +6,7 @@ from driftcal.metrics.base import BuiltInMetric
 
 
 class Hamming(BuiltInMetric):
-    """1 − shared items / k, over all user pairs. An item in c lists is shared c(c−1)/2 times."""
+    """The mean over all pairs of users of 1 − shared items / k."""
 
     meaning = "how much two users' lists differ, from 0 to 1"
     label = "Hamming distance"
@@ -17,7 +17,10 @@ class Hamming(BuiltInMetric):
     def measure_all(self, exposure: np.ndarray, users: int, k: int) -> float:
         if users < 2:
             return np.nan
-        return 1 - float(exposure @ (exposure - 1)) / (users * (users - 1) * k)
+        # An item in c lists is shared by c · (c − 1) ordered pairs of users.
+        shared_items = float(exposure @ (exposure - 1))
+        pairs = users * (users - 1)
+        return 1 - shared_items / (pairs * k)
 
 
 class Evenness(BuiltInMetric):
@@ -31,8 +34,9 @@ class Evenness(BuiltInMetric):
         items = len(exposure)
         if items < 2 or not exposure.any():
             return np.nan
-        spread = int(np.arange(1 - items, items, 2) @ exposure)
-        return 1 - spread / (int(exposure.sum()) * (items - 1))
+        ranks = np.arange(1, items + 1)
+        gini = int((2 * ranks - items - 1) @ exposure) / (int(exposure.sum()) * (items - 1))
+        return 1 - gini
 
 
 class Gini(Evenness):

@@ -16,13 +16,13 @@ class Novelty(BuiltInMetric):
         return "bits"
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
-        surprise = context.cached("surprise", lambda: _surprise(context))
+        bits = context.cached("self-information", lambda: _self_information(context))
         lengths = (lists >= 0).sum(axis=1)
-        return surprise[lists].sum(axis=1) / np.where(lengths > 0, lengths, np.nan)
+        return bits[lists].sum(axis=1) / np.where(lengths > 0, lengths, np.nan)
 
 
-def _surprise(context: Context) -> np.ndarray:
-    """Each item's self-information, and a last zero that the padding reads."""
+def _self_information(context: Context) -> np.ndarray:
+    """Return −log₂ of each item's smoothed share of users, and a last 0 that NO_ITEM reads."""
     users, items = context.shape
     item_degree = np.bincount(context.task.history.indices, minlength=items)
     return np.append(-np.log2((item_degree + 1) / (users + 1)), 0)

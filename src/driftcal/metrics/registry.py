@@ -1,3 +1,5 @@
+"""The built-in metrics, by their names in a config and in the tables."""
+
 from driftcal.components import Registry
 
 #: Every study reports those of these that its data allow, in this order.
@@ -12,6 +14,7 @@ USUAL = {
     "gini": "driftcal.metrics.exposure:Gini",
     "coverage": "driftcal.metrics.exposure:Coverage",
 }
+#: A study reports these if its key `metrics` names them.
 _ON_REQUEST = {
     "hit_rate": "driftcal.metrics.accuracy:HitRate",
     "mrr": "driftcal.metrics.accuracy:ReciprocalRank",

@@ -16,16 +16,20 @@ VALID_NDCG = "valid_ndcg"
 
 
 class MetricSuite:
-    """A plain name is a metric at `top_k`, and one like ndcg@5 is that metric at a cut-off."""
+    """A study's metrics by name. `ndcg` is measured at `top_k`, and `ndcg@5` at a cut-off of 5."""
 
     def __init__(self, study: Study, unmet: Unmet) -> None:
-        usual = {name: METRICS.build(name, {}) for name in USUAL}
         self.study = study
-        self.plain: dict[str, Metric] = {
-            name: metric for name, metric in usual.items() if not set(metric.needs) & set(unmet)
-        } | {name: METRICS.build(one.type, one.points[0]) for name, one in study.metrics.items()}
-        self.cutoffs = {f"{name}@{k}": k for k in study.cutoffs for name in self.plain}
-        self.metrics = self.plain | {name: self.plain[_plain(name)] for name in self.cutoffs}
+        #: The metrics at `top_k`.
+        self.plain = _metrics_of(study, unmet)
+        #: Those, and then the same at each cut-off.
+        self.metrics = dict(self.plain)
+        self._cutoff_by_name: dict[str, int] = {}
+        for cutoff in study.cutoffs:
+            for name, metric in self.plain.items():
+                self.metrics[f"{name}@{cutoff}"] = metric
+                self._cutoff_by_name[f"{name}@{cutoff}"] = cutoff
+        #: The names of those with a value for each user, and of those with one for all lists.
         self.per_user = [name for name, metric in self.metrics.items() if metric.per_user]
         self.overall = [name for name, metric in self.metrics.items() if not metric.per_user]
 
@@ -36,51 +40,73 @@ class MetricSuite:
         return self.metrics["ndcg" if name == VALID_NDCG else name]
 
     def k(self, name: str) -> int:
-        return self.cutoffs.get(name, self.study.top_k)
+        """Return the length of the lists that the metric is measured on."""
+        return self._cutoff_by_name.get(name, self.study.top_k)
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
-        """The per-user metrics by the audience's users, from their lists."""
+        """Return the `per_user` metrics by users, from the lists of the task's audience."""
         values = np.empty((len(self.per_user), len(lists)))
-        for row, name in zip(values, self.per_user, strict=True):
+        for row, name in enumerate(self.per_user):
             k = self.k(name)
-            measured = self[name].measure(lists[:, :k].copy(), replace(context, k=k))
-            measured = np.asarray(measured, float)
-            if measured.shape != row.shape or np.isinf(measured).any():
+            top_k = lists[:, :k].copy()  # A user's own metric may change what it is given.
+            measured = np.asarray(self[name].measure(top_k, replace(context, k=k)), float)
+            if measured.shape != (len(lists),) or np.isinf(measured).any():
                 raise DriftcalError(
                     f"the metric {name} must give a finite number or NaN for each of the "
                     f"{len(lists)} lists; it gave the shape {measured.shape}"
                 )
-            row[:] = measured
+            values[row] = measured
         return values
 
     def measure_all(self, lists: np.ndarray, items: int) -> dict[str, float]:
-        cut = {k: lists[:, :k] for k in set(map(self.k, self.overall))}
-        given = {k: (_exposure(one, items), len(one), int(one.shape[1])) for k, one in cut.items()}
-        return {name: float(self[name].measure_all(*given[self.k(name)])) for name in self.overall}
+        """Return the `overall` metrics of lists that were chosen from so many items."""
+        lengths = {self.k(name) for name in self.overall}
+        exposure_by_k = {k: _sorted_exposure(lists[:, :k], items) for k in lengths}
+        values = {}
+        for name in self.overall:
+            k = self.k(name)
+            length = min(k, lists.shape[1])
+            values[name] = float(self[name].measure_all(exposure_by_k[k], len(lists), length))
+        return values
 
     def label(self, name: str, k: object = None) -> str:
-        label = self[name].label or _plain(name)
-        if name in self.cutoffs and "{k}" not in label:
-            label += "@{k}"
-        label = label.replace("{k}", str(self.cutoffs.get(name) or k or self.study.top_k))
+        """Return the metric's name for people, such as 'NDCG@10'. `k` stands in for `top_k`."""
+        label = self[name].label or name.partition("@")[0]
+        if name in self._cutoff_by_name:
+            k = self._cutoff_by_name[name]
+            if "{k}" not in label:
+                label += "@{k}"
+        label = label.replace("{k}", str(k or self.study.top_k))
         return f"Validation {label}" if name == VALID_NDCG else label
 
     def in_sentence(self, name: str) -> str:
+        """Return the label as it stands in the middle of a sentence."""
         label = self.label(name)
-        return (
-            label if label[:2].isupper() or self[name].is_eponym else label[0].lower() + label[1:]
-        )
+        is_acronym = label[:2].isupper()
+        if is_acronym or self[name].is_eponym:
+            return label
+        return label[0].lower() + label[1:]
 
     def axis_label(self, name: str, k: object = None) -> str:
-        unit = self[name].unit(self.study.calibration)
-        return self.label(name, k) + (f" ({unit})" if unit else "")
+        """Return the label with the metric's unit, if it has one."""
+        label, unit = self.label(name, k), self[name].unit(self.study.calibration)
+        return f"{label} ({unit})" if unit else label
 
 
-def _plain(name: str) -> str:
-    return name.partition("@")[0]
+def _metrics_of(study: Study, unmet: Unmet) -> dict[str, Metric]:
+    """Return the usual metrics that the study's data allow, and then those that it asks for."""
+    metrics = {}
+    for name in USUAL:
+        metric = METRICS.build(name, {})
+        if not any(need in unmet for need in metric.needs):
+            metrics[name] = metric
+    for name, grid in study.metrics.items():
+        metrics[name] = METRICS.build(grid.type, grid.points[0])
+    return metrics
 
 
-def _exposure(lists: np.ndarray, items: int) -> np.ndarray:
-    counts = np.bincount(lists[lists >= 0], minlength=items)
-    shown = np.sort(counts[counts > 0])
+def _sorted_exposure(lists: np.ndarray, items: int) -> np.ndarray:
+    """Return the number of lists that hold each item, in ascending order."""
+    exposure = np.bincount(lists[lists >= 0], minlength=items)
+    shown = np.sort(exposure[exposure > 0])  # In a large catalogue, these are few.
     return np.concatenate([np.zeros(items - len(shown), shown.dtype), shown])
