@@ -225,9 +225,9 @@ def _choose_list(
         item = order[position]
         backward_rank = np.int64(backward_ranks[item])
         forward_part = forward_weight * 2 * (position + 1)
-        is_hidden = backward_rank == 0  # So are all the items after it.
-        lowest_possible = forward_part + backward_weight * 2
-        if is_hidden or lowest_possible >= to_beat:
+        if backward_rank == 0:  # The item is hidden, and so are all after it.
+            break
+        if forward_part + backward_weight * 2 >= to_beat:  # Even a first rank would not do.
             break
         aggregate = forward_part + backward_weight * backward_rank
         if aggregate < to_beat:
@@ -244,6 +244,7 @@ def _insert(
     """Insert the item after those with no higher aggregate. What is at `last` drops out."""
     place = last
     while place > 0 and aggregates[place - 1] > aggregate:
-        chosen[place], aggregates[place] = chosen[place - 1], aggregates[place - 1]
+        aggregates[place] = aggregates[place - 1]
+        chosen[place] = chosen[place - 1]
         place -= 1
     chosen[place], aggregates[place] = item, aggregate
