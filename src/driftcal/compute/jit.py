@@ -15,7 +15,7 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ _compile_lock = threading.Lock()
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use. It releases the GIL, and takes positional arguments."""
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    compiled_for: set[Hashable] = set()
+    compiled_for: set[object] = set()
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
@@ -98,7 +98,7 @@ def _private_temporary_folder() -> Path:
     return folder
 
 
-def _type_key(argument: Any) -> Hashable:
+def _type_key(argument: Any) -> object:
     """Return what Numba compiles a kernel anew for, far faster than `numba.typeof` would."""
     if isinstance(argument, np.ndarray):
         return argument.dtype, argument.flags.c_contiguous

@@ -86,9 +86,8 @@ class AveragePrecision(Accuracy):
     @staticmethod
     def of_hits(is_hit: np.ndarray, relevant_count: np.ndarray, k: int) -> np.ndarray:
         precisions = is_hit.cumsum(axis=1) / np.arange(1, is_hit.shape[1] + 1)
-        return np.where(is_hit, precisions, 0).sum(axis=1) / np.where(
-            relevant_count > 0, relevant_count, np.nan
-        )
+        sum_at_hits = np.where(is_hit, precisions, 0).sum(axis=1)
+        return sum_at_hits / np.where(relevant_count > 0, relevant_count, np.nan)
 
 
 def hits(lists: np.ndarray, users: np.ndarray, relevant: csr_array) -> np.ndarray:

@@ -46,9 +46,8 @@ class JensenShannon(BuiltInMetric):
         return "bits"
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
-        return jensen_shannon(
-            target_profiles(context), list_profiles(lists, context.item_categories)
-        )
+        listed = list_profiles(lists, context.item_categories)
+        return jensen_shannon(target_profiles(context), listed)
 
 
 class PopularityMiscalibration(BuiltInMetric):
