@@ -17,6 +17,7 @@ NDCG = (1 / log2(3) + 1 / log2(3) / (1 + 1 / log2(3)) + 0) / 3
 
 
 def tiny(project, live, **more):
+    """Return a config that compares the outside lists `live` with popularity, on DAYS."""
     dataset = saved(project.folder, daily(DAYS))
     models = {"popularity": {}, "live": live}
     windows = {"size": "1d", "lengths": [1]}
@@ -47,8 +48,9 @@ def test_every_form_gives_the_hand_worked_values(project, form):
     assert project.value("ndcg", model="live") == pytest.approx(NDCG)
     counts = {"users_without_list": 1, "unknown_items": 1, "hidden_items": 1}
     assert verdict["outside"]["live"] == counts | {"later_users": 0, "later_items": 0}
-    gap = verdict["against"]["differences"]["ndcg"]
-    assert (gap["mean"], gap["users"]) == (pytest.approx(verdict["recommended"]["ndcg"] - NDCG), 3)
+    difference = verdict["against"]["differences"]["ndcg"]
+    assert difference["mean"] == pytest.approx(verdict["recommended"]["ndcg"] - NDCG)
+    assert difference["users"] == 3
     assert verdict["against"]["differences_with_list"]["ndcg"]["users"] == 2
     assert verdict["sentences"][1].startswith("Against live")
     assert verdict["recommended"]["model"] == "popularity"
@@ -57,19 +59,20 @@ def test_every_form_gives_the_hand_worked_values(project, form):
 def test_lists_that_know_the_future_get_a_warning(project):
     table([*LISTS, ("e", 1, "q")]).write_csv("live.csv")
     warnings = project.compute(tiny(project, LIVE)).verdict()["warnings"]
-    assert any("after the cut-off" in one and "1 user and 1 item " in one for one in warnings)
+    [warning] = (warning for warning in warnings if "after the cut-off" in warning)
+    assert "1 user and 1 item " in warning
 
 
 @pytest.mark.parametrize(("day", "later"), [(2, 0), (3, 1)])
 def test_a_row_that_was_left_out_shows_that_its_ids_existed(project, day, later):
     table([*LISTS, ("e", 1, "q")]).write_csv("live.csv")
-    given = tiny(project, LIVE)
-    given["datasets"]["d"]["interactions"]["where"] = {"event": ["purchase"]}
+    study = tiny(project, LIVE)
+    study["datasets"]["d"]["interactions"]["where"] = {"event": ["purchase"]}
     bought = pl.read_csv("log.csv").with_columns(event=pl.lit("purchase"))
     time = bought["time"][-1].replace("-03T", f"-0{day}T")
     viewed = pl.DataFrame({"user": "e", "item": "q", "time": time, "event": "view"})
     pl.concat([bought, viewed]).write_csv("log.csv")
-    verdict = project.compute(given).verdict()
+    verdict = project.compute(study).verdict()
     counts = verdict["outside"]["live"]
     assert (counts["later_users"], counts["later_items"]) == (later, later)
     assert any("after the cut-off" in warning for warning in verdict["warnings"]) == bool(later)
@@ -105,9 +108,8 @@ def test_a_models_own_lists_score_as_it_does_in_every_segment(project):
     project.compute(config(dataset, models=["ease"]))
     project.parquet("lists/ease/all/*").filter(split="test").write_csv("live.csv")
     rows = project.compute(config(dataset, models={"ease": {}, "live": LIVE})).table("metrics")
-    live, ease = (
-        rows.filter(pl.col("metric") != "valid_ndcg", **where).sort("segment", "metric")["mean"]
-        for where in ({"model": "live"}, {"model": "ease", "history": "all"})
-    )
+    rows = rows.filter(pl.col("metric") != "valid_ndcg").sort("segment", "metric")
+    live = rows.filter(model="live")["mean"]
+    ease = rows.filter(model="ease", history="all")["mean"]
     assert len(live) > 40
     assert live.to_list() == pytest.approx(ease.to_list())

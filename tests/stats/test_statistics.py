@@ -1,9 +1,11 @@
+"""Intervals and tests, against SciPy and against values worked out by hand."""
+
+from itertools import combinations
+
 import numpy as np
-import polars as pl
 import pytest
 from scipy import stats
 
-from driftcal.reporting.tables.export import write_csv, write_latex
 from driftcal.stats import statistics
 
 
@@ -11,12 +13,11 @@ def test_paired_tests_equal_scipys_on_the_common_users():
     random = np.random.default_rng(0)
     rows = random.random((4, 60)) + np.arange(4)[:, None] * 0.05
     rows[random.random(rows.shape) < 0.2] = np.nan
-    found = statistics.paired_p(rows, rows)
-    for a, b in zip(*np.triu_indices(4, 1), strict=True):
-        assert found[a, b] == pytest.approx(
-            stats.ttest_rel(rows[a], rows[b], nan_policy="omit").pvalue
-        )
-    assert (found.diagonal() == 1).all()
+    p = statistics.paired_tests(rows, rows).p
+    for first, second in combinations(range(4), 2):
+        expected = stats.ttest_rel(rows[first], rows[second], nan_policy="omit").pvalue
+        assert p[first, second] == pytest.approx(expected)
+    assert (p.diagonal() == 1).all()
 
 
 def test_holm_by_hand():
@@ -27,35 +28,27 @@ def test_holm_by_hand():
 
 def test_the_bootstrap_agrees_with_scipys():
     values = np.random.default_rng(1).exponential(size=400)
-    found, lone, empty = statistics.over_users(
+    estimate, lone, empty = statistics.estimates_over_users(
         [np.append(values, np.nan), np.ones(1), np.full(3, np.nan)]
     )
     theirs = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
-    assert found == pytest.approx((values.mean(), *theirs, 400), abs=0.015)
+    assert estimate == pytest.approx((values.mean(), *theirs, 400), abs=0.015)
     assert (lone, empty) == ((1, None, None, 1), (None, None, None, 0))
 
 
 def test_the_interval_over_seeds_is_students_and_empty_where_seeds_agree():
     values = np.array([0.1, 0.2, 0.4])
     expected = stats.t.interval(0.95, 2, values.mean(), stats.sem(values))
-    assert statistics.over_seeds(values, 9)[1:3] == pytest.approx(expected)
-    assert statistics.over_seeds(np.full(3, 0.1), 9) == (0.1, None, None, 9)
-
-
-def test_text_stays_text_in_csv_and_latex(tmp_path):
-    table = pl.DataFrame({"a_b": ["=1+1", "-0.5", r"$x$ & \input"]})
-    write_csv(tmp_path / "t.csv", table)
-    write_latex(tmp_path / "t.tex", table)
-    assert (tmp_path / "t.csv").read_text().splitlines()[1:3] == ["'=1+1", "-0.5"]
-    assert r"\$x\$ \& \textbackslash{}input \\" in (tmp_path / "t.tex").read_text()
-    assert r"a\_b" in (tmp_path / "t.tex").read_text()
+    estimate = statistics.estimate_over_seeds(values, users=9)
+    assert (estimate.ci_low, estimate.ci_high) == pytest.approx(expected)
+    assert statistics.estimate_over_seeds(np.full(3, 0.1), users=9) == (0.1, None, None, 9)
 
 
 def test_pooled_periods_weigh_equally_and_a_users_periods_are_one_cluster():
     random = np.random.default_rng(0)
     values = random.normal(size=60) + random.normal([[0], [1], [5]], 0.3, (3, 60))
     values[random.random((3, 60)) < [[0.1], [0.5], [0.7]]] = np.nan
-    series = statistics.pooled(list(values))
+    series = statistics.pool_periods(list(values))
     series = series[~np.isnan(series)]
     assert series.mean() == pytest.approx(np.nanmean(values, axis=1).mean())
     # The sandwich estimate of a regression on one dummy for each period.
@@ -63,6 +56,7 @@ def test_pooled_periods_weigh_equally_and_a_users_periods_are_one_cluster():
     design, observed = np.eye(3)[period], values[period, user]
     bread = np.linalg.inv(design.T @ design)
     residuals = observed - design @ bread @ design.T @ observed
-    scores = np.array([design[user == one].T @ residuals[user == one] for one in np.unique(user)])
+    clusters = [user == cluster for cluster in np.unique(user)]
+    scores = np.array([design[rows].T @ residuals[rows] for rows in clusters])
     variance = (bread @ scores.T @ scores @ bread).mean() * len(scores) / (len(scores) - 1)
     assert series.var(ddof=1) / len(series) == pytest.approx(variance)

@@ -16,19 +16,17 @@ METHODS = {
 
 @pytest.fixture(scope="module")
 def drifting(tmp_path_factory):
-    given = config(
+    study = config(
         {"synthetic": {}}, windows={"size": "1d", "lengths": [2, 4, 8]}, folds=2, **METHODS
     )
     project = Project(tmp_path_factory.mktemp("drifting"))
-    return project.compute(given | {"figures": {"dpi": 50}}, "all", "recommend")
+    return project.compute(study | {"figures": {"dpi": 50}}, "all", "recommend")
 
 
 def test_the_question_of_history_stays_answered_when_blend_wins(drifting):
     verdict = drifting.verdict()
-    assert (verdict["recommended"]["history"], verdict["recommended"]["length"]) == (
-        "learned",
-        None,
-    )
+    recommended = verdict["recommended"]
+    assert (recommended["history"], recommended["length"]) == ("learned", None)
     assert "time_matters" in verdict["notes"]
     assert verdict["best_histories"]["ease"]["length"] == 4
     losses = verdict["learning"]["without"]
@@ -48,20 +46,20 @@ def test_the_question_of_history_stays_answered_when_blend_wins(drifting):
 
 
 def test_over_folds_is_the_mean_of_each_folds_own_choice(drifting):
-    verdict, key = drifting.verdict(), ("model", "history", "reranker", "weight")
+    verdict, columns = drifting.verdict(), ("model", "history", "reranker", "weight")
     rows = drifting.table("folds").filter(split="test", segment="all")
     chosen = pl.concat(
-        rows.filter(*(pl.col(name).eq_missing(one[name]) for name in key), fold=fold)
-        for fold, one in enumerate([verdict["recommended"], *verdict["folds"]], 1)
+        rows.filter(*(pl.col(name).eq_missing(setting[name]) for name in columns), fold=fold)
+        for fold, setting in enumerate([verdict["recommended"], *verdict["folds"]], 1)
     )
-    over = verdict["over_folds"]
-    assert over["recommended"] == pytest.approx(
+    over_folds = verdict["over_folds"]
+    assert over_folds["recommended"] == pytest.approx(
         dict(chosen.group_by("metric").agg(pl.mean("mean")).rows())
     )
     for metric in ("ndcg", "miscalibration", "evenness"):
-        gap = over["recommended"][metric] - over["baseline"][metric]
-        assert over["differences"][metric]["mean"] == pytest.approx(gap)
-    assert over["differences"]["ndcg"]["ci_low"] > 0
+        change = over_folds["recommended"][metric] - over_folds["baseline"][metric]
+        assert over_folds["differences"][metric]["mean"] == pytest.approx(change)
+    assert over_folds["differences"]["ndcg"]["ci_low"] > 0
 
 
 def test_the_api_gives_the_workflows_numbers(drifting):
@@ -73,36 +71,33 @@ def test_the_api_gives_the_workflows_numbers(drifting):
         )
 
 
+@pytest.mark.slow
 def test_without_drift_time_is_rarely_said_to_matter(tmp_path):
+    log = {"users": 200, "items": 100, "interactions": 5000, "days": 8, "drift": 0}
+    windows = {"size": "1d", "lengths": [1], "half_lives": [8]}
+    methods = METHODS | {"rerankers": {}}
     claims = 0
     for seed in range(20):
-        log = {
-            "users": 200,
-            "items": 100,
-            "interactions": 5000,
-            "days": 8,
-            "drift": 0,
-            "seed": seed,
-        }
-        windows = {"size": "1d", "lengths": [1], "half_lives": [8]}
-        given = config({"synthetic": log}, windows=windows, **METHODS | {"rerankers": {}})
-        claims += "time_matters" in Project(tmp_path / str(seed)).compute(given).verdict()["notes"]
+        project = Project(tmp_path / str(seed))
+        project.compute(config({"synthetic": log | {"seed": seed}}, windows=windows, **methods))
+        if "time_matters" in project.verdict()["notes"]:
+            claims += 1
     assert claims <= 3
 
 
 def test_limits_that_nothing_meets_are_said_and_nothing_is_deployed(project):
-    given = config(verdict={"require": {"coverage": 0.99}}, rerankers=["balanced"])
-    verdict = project.compute(given | {"figures": {"dpi": 50}}, "all").verdict()
+    study = config(verdict={"require": {"coverage": 0.99}}, rerankers=["balanced"])
+    verdict = project.compute(study | {"figures": {"dpi": 50}}, "all").verdict()
     assert (verdict["status"], verdict["recommended"]) == ("requirements_not_met", None)
     assert verdict["nearest"]["reranker"] == "balanced"
     assert "coverage is" in verdict["sentences"][1]
     with pytest.raises(driftcal.DriftcalError, match="recommends no setting"):
-        project.compute(given, "recommend")
+        project.compute(study, "recommend")
 
 
 def test_too_short_a_log_skips_blend_with_a_note(project):
-    given = config({"synthetic": SMALL | {"days": 3, "switch": 1}}, **METHODS)
-    verdict = project.compute(given | {"figures": {"dpi": 50}}, "all").verdict()
+    study = config({"synthetic": SMALL | {"days": 3, "switch": 1}}, **METHODS)
+    verdict = project.compute(study | {"figures": {"dpi": 50}}, "all").verdict()
     assert (verdict["recommended"]["model"], verdict["notes"][-1]) == ("ease", "model_skipped")
     assert "blend was skipped in fold 1" in verdict["warnings"][-1]
 
@@ -115,10 +110,10 @@ def test_awkward_logs_reach_a_verdict(project, case):
     if case == "whole days":
         rows = rows.with_columns(pl.col("time").dt.date())
     dataset = saved(project.folder, rows)
-    tags = pl.read_csv("tags.csv")
-    {"few tags": tags.head(5), "one category": tags.with_columns(tag=1)}.get(case, tags).write_csv(
-        "tags.csv"
-    )
+    if case == "few tags":
+        pl.read_csv("tags.csv").head(5).write_csv("tags.csv")
+    if case == "one category":
+        pl.read_csv("tags.csv").with_columns(tag=1).write_csv("tags.csv")
     if case == "no categories":
         del dataset["categories"]
     methods = METHODS | ({"models": ["blend"]} if case == "alone" else {})
@@ -142,7 +137,5 @@ def test_a_model_of_the_users_gets_the_counts_the_ids_and_the_categories(project
     project.compute(
         config(saved(project.folder, rows), repeats="allow", models=["repeat", "counting:Again"])
     )
-    own, built_in = (
-        project.value("ndcg", model=model, history="all") for model in ("again", "repeat")
-    )
-    assert own == built_in > 0
+    built_in = project.value("ndcg", model="repeat", history="all")
+    assert project.value("ndcg", model="again", history="all") == built_in > 0

@@ -1,3 +1,5 @@
+"""What older lists lose, and the interval of retraining that follows from it."""
+
 from datetime import UTC, datetime, timedelta
 from math import log2
 
@@ -15,10 +17,10 @@ LAST_DAY = datetime(2024, 1, 8, tzinfo=UTC)
 def test_aged_lists_are_those_of_the_older_log(project):
     rows = synthetic()
     dataset = saved(project.folder, rows)
-    given = config(dataset, windows={"size": "1d", "lengths": [1]}, retraining={"ages": [1, 3]})
-    verdict = project.compute(given | {"figures": {"dpi": 50}}, "all").verdict()
-    found = dict(project.table("retraining").filter(metric="ndcg").select("age", "mean").rows())
-    assert found[0] == pytest.approx(verdict["recommended"]["ndcg"])
+    study = config(dataset, windows={"size": "1d", "lengths": [1]}, retraining={"ages": [1, 3]})
+    verdict = project.compute(study | {"figures": {"dpi": 50}}, "all").verdict()
+    ndcg = dict(project.table("retraining").filter(metric="ndcg").select("age", "mean").rows())
+    assert ndcg[0] == pytest.approx(verdict["recommended"]["ndcg"])
     assert verdict["recommended"]["history"] == "all"
 
     past = rows.filter(pl.col("time") < LAST_DAY)
@@ -31,12 +33,10 @@ def test_aged_lists_are_those_of_the_older_log(project):
             .join(older.group_by("item").agg(pl.col("user").n_unique().alias("n")), how="cross")
             .join(past, ["user", "item"], "anti")
         )
-        bounds = [
-            driftcal.measure(split, tied_in_order(lists, rows, first))["ndcg"]
-            for first in (False, True)
-        ]
-        assert bounds[0] - 1e-9 <= found[age] <= bounds[1] + 1e-9
-    assert any(one.startswith("Retrain at least every") for one in verdict["sentences"])
+        worst = driftcal.measure(split, tied_in_order(lists, rows, hits_first=False))["ndcg"]
+        best = driftcal.measure(split, tied_in_order(lists, rows, hits_first=True))["ndcg"]
+        assert worst - 1e-9 <= ndcg[age] <= best + 1e-9
+    assert any(sentence.startswith("Retrain at least every") for sentence in verdict["sentences"])
     assert (project.results / "s/figures/retraining.pdf").exists()
 
 
@@ -53,8 +53,8 @@ def tied_in_order(lists, rows, hits_first):
 )
 def test_the_interval_is_the_longest_whose_mean_loss_is_tolerated(tolerance, every, loss):
     ndcg = {0: 0.5, 1: 0.45, 4: 0.3}
-    found = longest_interval(ndcg.get, list(ndcg), 1, tolerance)
-    assert found == (every, pytest.approx(loss), every == 5)
+    interval = longest_interval(ndcg.get, list(ndcg), 1, tolerance)
+    assert interval == (every, pytest.approx(loss), every == 5)
 
 
 @pytest.mark.parametrize(
@@ -101,9 +101,8 @@ def daily_hits(project, days, last_day_has_a_hit=True, **study):
             rows += [(f"g{day}-{guest}", item, time) for item in ("staple", f"hit{day + 1}")]
     dataset = saved(project.folder, pl.DataFrame(rows, ["user", "item", "time"], orient="row"))
     windows, retraining = {"size": "1d", "lengths": [1]}, {"ages": [1, 2, 4]}
-    given = config(dataset, windows=windows, top_k=2, repeats="allow", retraining=retraining)
-    given["studies"]["s"] |= study
-    return project.compute(given).verdict()
+    study |= {"windows": windows, "top_k": 2, "repeats": "allow", "retraining": retraining}
+    return project.compute(config(dataset, **study)).verdict()
 
 
 HITS = 34 / log2(3)

@@ -1,50 +1,66 @@
-"""The verdict's rule, on made-up validation scores."""
+"""The verdict's rule, on made-up validation results."""
+
+from typing import NamedTuple
 
 import numpy as np
+from support.verdicts import USERS, no_results, trial_result_of
 
 from driftcal.components import Need
 from driftcal.config.studies import Study
 from driftcal.config.verdict import Rule
-from driftcal.evaluation.split_results import SplitResults
-from driftcal.evaluation.trial_result import TrialResult
 from driftcal.metrics.suite import MetricSuite
 from driftcal.protocols.histories.base import ALL
 from driftcal.protocols.histories.window import Window
-from driftcal.rerankers.variants import Variant
+from driftcal.rerankers.variants import PLAIN, Variant
 from driftcal.verdict.evidence import Evidence
-from driftcal.verdict.rule import Chooser
+from driftcal.verdict.rule import choose
 
-USERS = 200
 HISTORIES = {"all": ALL, "window-1": Window(1)}
 
 
-def period(settings, unmet=(), seed=0):
-    """`settings` maps (history, weight) to the exact means of noisy per-user values.
+class Means(NamedTuple):
+    ndcg: float
+    miscalibration: float
+    #: How many of 10 items the lists show, which sets their coverage and evenness.
+    items_shown: int = 1
 
-    A third number is how many of 10 items the lists show, which sets their coverage and evenness.
-    """
-    suite = MetricSuite(Study(dataset="d", protocol="forward"), dict.fromkeys(unmet))
-    suite.per_user = [name for name in ("ndcg", "miscalibration") if name in suite]
-    random, scores = np.random.default_rng(seed), SplitResults(suite, np.zeros((1, USERS), np.int8))
-    for (history, weight), (ndcg, miscalibration, *shown) in settings.items():
+
+def period_of(settings, unmet, seed):
+    """Return noisy results of one model. `settings` has the `Means` by history and weight."""
+    metrics = MetricSuite(Study(dataset="d", protocol="forward"), dict.fromkeys(unmet))
+    metrics.per_user = [name for name in ("ndcg", "miscalibration") if name in metrics]
+    random = np.random.default_rng(seed)
+    results = no_results(metrics)
+    for (history, weight), numbers in settings.items():
+        means = Means(*numbers)
         noise = random.normal(0, 0.1, (2, USERS))
-        values = noise - noise.mean(axis=1, keepdims=True) + [[ndcg], [miscalibration]]
-        lists = np.arange(USERS).reshape(1, 1, -1, 1) % (shown or [1])[0]
-        trial_result = TrialResult(np.arange(USERS), values[None], lists, np.array(10))
-        scores.add(
-            "m", HISTORIES[history], [Variant("r", weight) if weight else Variant()], trial_result
-        )
-    return scores
+        noise -= noise.mean(axis=1, keepdims=True)
+        values = noise + np.array([[means.ndcg], [means.miscalibration]])
+        variant = Variant("reranker", weight) if weight else PLAIN
+        trial_result = trial_result_of(values, means.items_shown)
+        results.add("model", HISTORIES[history], [variant], trial_result)
+    return results
 
 
 def choice(*periods, tolerance=0.1, unmet=(), **rule):
-    evidence = Evidence([period(one, unmet, seed) for seed, one in enumerate(periods)])
-    return Chooser(evidence).choose(tolerance, Rule(**rule))
+    evidence = Evidence([period_of(settings, unmet, seed) for seed, settings in enumerate(periods)])
+    return choose(evidence, Rule(**rule), tolerance)
 
 
-def chosen(*periods, **more):
-    found = choice(*periods, **more).recommended
-    return found.history.name, found.variant.weight
+def chosen(*periods, **options):
+    """Return the history and the re-ranker's weight that the rule chooses."""
+    setting = choice(*periods, **options).setting
+    return setting.history.name, setting.variant.weight
+
+
+def test_the_example_in_the_rules_docstring():
+    settings = {
+        ("all", None): (0.20, 2.0),
+        ("window-1", None): (0.30, 1.9),
+        ("window-1", 0.5): (0.28, 1.5),
+    }
+    assert chosen(settings) == ("window-1", 0.5)
+    assert chosen(settings, tolerance=0.05) == ("window-1", None)
 
 
 def test_a_short_history_must_beat_the_baseline_significantly():
@@ -76,7 +92,7 @@ def test_without_categories_the_most_accurate_wins():
 
 
 BOTH = ["miscalibration", "evenness"]
-AIMS = {
+TRADE_OFFS = {
     ("all", None): (0.50, 2.0, 3),
     ("all", 0.1): (0.49, 1.0, 4),
     ("all", 0.2): (0.48, 1.4, 7),
@@ -86,13 +102,13 @@ AIMS = {
 }
 
 
-def test_the_setting_whose_worst_aim_is_best_wins_among_those_that_match_the_baseline():
+def test_the_setting_whose_weakest_metric_is_best_wins_among_those_that_match_the_baseline():
     # From 0 to 1, those left have 0 and 0, 1 and 1/7, 0.6 and 4/7, and 0.1 and 1.
-    assert chosen(AIMS, prefer=BOTH) == ("all", 0.2)
-    assert chosen(AIMS, prefer=["evenness"]) == ("all", 0.3)
-    assert chosen(AIMS) == ("all", 0.4)
-    assert chosen(AIMS, prefer=BOTH, unmet=[Need.CATEGORIES]) == ("all", 0.3)
-    assert chosen(AIMS, prefer=BOTH, tolerance=0.5) == ("all", 0.5)
+    assert chosen(TRADE_OFFS, prefer=BOTH) == ("all", 0.2)
+    assert chosen(TRADE_OFFS, prefer=["evenness"]) == ("all", 0.3)
+    assert chosen(TRADE_OFFS) == ("all", 0.4)
+    assert chosen(TRADE_OFFS, prefer=BOTH, unmet=[Need.CATEGORIES]) == ("all", 0.3)
+    assert chosen(TRADE_OFFS, prefer=BOTH, tolerance=0.5) == ("all", 0.5)
 
 
 def test_where_none_matches_the_baseline_all_within_the_tolerance_compete():
@@ -102,12 +118,18 @@ def test_where_none_matches_the_baseline_all_within_the_tolerance_compete():
 
 
 def test_limits_come_before_the_tolerance():
-    assert chosen(AIMS, require={"coverage": 0.7}) == ("all", 0.2)
-    assert chosen(AIMS, require={"coverage": 0.8, "miscalibration": 1}) == ("all", 0.5)
-    assert chosen(AIMS, require={"evenness": "baseline"}) == ("all", 0.1)
-    assert chosen(AIMS, require={"ndcg": "baseline"}, prefer=BOTH) == ("all", None)
-    nearest = choice(AIMS, require={"ndcg": 0.5, "coverage": 1})
-    assert (nearest.meets_requirements, nearest.recommended.variant.weight) == (False, 0.3)
+    assert chosen(TRADE_OFFS, require={"coverage": 0.7}) == ("all", 0.2)
+    assert chosen(TRADE_OFFS, require={"coverage": 0.8, "miscalibration": 1}) == ("all", 0.5)
+    assert chosen(TRADE_OFFS, require={"evenness": "baseline"}) == ("all", 0.1)
+    assert chosen(TRADE_OFFS, require={"ndcg": "baseline"}, prefer=BOTH) == ("all", None)
+    nearest = choice(TRADE_OFFS, require={"ndcg": 0.5, "coverage": 1})
+    assert (nearest.meets_requirements, nearest.setting.variant.weight) == (False, 0.3)
+
+
+def test_a_limit_without_a_value_is_void_and_a_setting_without_one_misses_its_limit():
+    unknown_baseline = {("all", None): (0.5, np.nan), ("all", 0.1): (0.4, 1)}
+    assert choice(unknown_baseline, require={"miscalibration": "baseline"}).meets_requirements
+    assert chosen(unknown_baseline, require={"miscalibration": 2}) == ("all", 0.1)
 
 
 def test_older_periods_can_outvote_the_newest():

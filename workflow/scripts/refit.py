@@ -12,9 +12,11 @@ from driftcal.jobs.settings import StudySettings
 from driftcal.models.registry import MODELS
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.readers import notices
-from driftcal.reporting.sentences import shipped_lists
+from driftcal.reporting.sentences.shipped_lists import UserCounts, summary_text
 from driftcal.reporting.tables.export import write_csv
 from driftcal.serving import availability, deployment
+from driftcal.verdict.result import Verdict
+from driftcal.verdict.ship import chosen_setting
 
 
 def main(
@@ -30,18 +32,26 @@ def main(
     threads: int,
 ) -> None:
     experiment, log = settings.experiment, Log.load(*dataset)
-    model, chosen = shipped_lists.chosen_setting(experiment, verdict, by_key(trial_results))
-    allow(threads, in_blas=chosen.spec.type not in MODELS.built_in)
+    model, setting = chosen_setting(
+        study_name=verdict.parents[1].name,  # The path is results/<study>/tables/verdict.json.
+        experiment=experiment,
+        verdict=Verdict.model_validate_json(verdict.read_bytes()),
+        trial_results=by_key(trial_results),
+    )
+    allow(threads, in_blas=setting.spec.type not in MODELS.built_in)
+
     sample = deployment.up_to_date(log, settings.prepare, experiment.study.windowing.duration)
     with_ids = SampleWithIds(sample, log.ids, sparse.load(categories))
     disliked = availability.disliked(log, settings.prepare, sample)
     names = item_names(settings.names, log.ids.items)
     with notices.collected() as warnings:
-        made = deployment.tables(experiment, chosen, with_ids, disliked, names)
+        tables = deployment.tables(experiment, setting, with_ids, disliked, names)
+
     for path in parquet_files:
-        parquet.write(path, [made[path.stem]])
+        parquet.write(path, [tables[path.stem]])
     for path in csv_files:
-        write_csv(path, made[path.stem])
-    everyone = len(log.ids.users) + log.summary.get("users_left_out", 0)
-    users = shipped_lists.Users(served=sample.shape[0], filtered_out=everyone - sample.shape[0])
-    write_text(summary, shipped_lists.account(experiment, model, chosen, made, users, warnings))
+        write_csv(path, tables[path.stem])
+    served = sample.shape[0]
+    all_users = len(log.ids.users) + log.summary.get("users_left_out", 0)
+    users = UserCounts(served, filtered_out=all_users - served)
+    write_text(summary, summary_text(experiment, model, setting, tables, users, warnings))

@@ -1,7 +1,5 @@
 """Every setting's results on one fold and split, side by side for the same users."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +14,15 @@ from driftcal.rerankers.variants import PLAIN, Variant
 
 
 class Setting(NamedTuple):
+    """One way to make lists: a model, the history that it trains on, and a re-ranker setting."""
+
     model: str
     history: History
     variant: Variant
 
     @property
     def is_plain(self) -> bool:
+        """Whether it has no re-ranker."""
         return self.variant == PLAIN
 
     @property
@@ -31,23 +32,30 @@ class Setting(NamedTuple):
 
     @property
     def columns(self) -> dict[str, Any]:
+        """The cells that name it in a table."""
         return {"model": self.model, **self.history.columns, **self.variant._asdict()}
 
 
-@dataclass
 class SplitResults:
-    metrics: MetricSuite
-    #: Each kind of segment's third for each of the dataset's users.
-    thirds: np.ndarray
-    settings: list[Setting] = field(default_factory=list)
-    _users: dict[Setting, np.ndarray] = field(default_factory=dict)
-    _values: dict[Setting, np.ndarray] = field(default_factory=dict)
-    _ablations: dict[Setting, dict[Ablation, np.ndarray]] = field(default_factory=dict)
-    _evaluated: dict[str, np.ndarray] = field(default_factory=dict)
-    _overall: dict[tuple[Setting, str], list[dict[str, float]]] = field(default_factory=dict)
+    """A metric has a value either for each user, as NDCG does, or for each seed, as coverage does.
 
-    def __post_init__(self) -> None:
-        self.segments = segments.members(self.thirds)
+    `setting in results` says whether a setting was evaluated. If it was not, its values are NaN.
+    """
+
+    def __init__(self, metrics: MetricSuite, thirds: np.ndarray) -> None:
+        self.metrics = metrics
+        #: By segment, a mask of the dataset's users.
+        self.segments = segments.members(thirds)
+        #: All settings in the tables' order, whether they were evaluated or not.
+        self.settings: list[Setting] = []
+        self._dataset_users = thirds.shape[1]
+        #: By setting, the positions of its evaluated users, and a matrix of metrics by those users.
+        self._users: dict[Setting, np.ndarray] = {}
+        self._user_values: dict[Setting, np.ndarray] = {}
+        #: By setting and segment, each seed's values by metric.
+        self._seed_values: dict[tuple[Setting, str], list[dict[str, float]]] = {}
+        self._ablations: dict[Setting, dict[Ablation, np.ndarray]] = {}
+        self._users_by_segment: dict[str, np.ndarray] = {}
 
     def add(
         self,
@@ -56,75 +64,95 @@ class SplitResults:
         variants: list[Variant],
         trial_result: TrialResult | None,
     ) -> None:
-        """Settings with no outcome stay in the tables, with empty cells."""
-        for place, variant in enumerate(variants):
-            setting = Setting(model, history, variant)
-            self.settings.append(setting)
-            if trial_result is None:
-                continue
-            self._users[setting], self._values[setting] = (
-                trial_result.users,
-                trial_result.values[place],
-            )
-            for ablation, values in trial_result.ablations.items() if setting.is_plain else ():
-                self._ablations.setdefault(setting, {})[ablation] = self._spread(setting, values)
-            for segment, belongs in self.segments.items():
-                seeds = trial_result.lists[:, place, belongs[trial_result.users]]
-                measured = [self.metrics.measure_all(one, int(trial_result.items)) for one in seeds]
-                self._overall[setting, segment] = measured
+        """Add a trial's settings. Without a result they stay in the tables, with empty cells."""
+        settings = [Setting(model, history, variant) for variant in variants]
+        self.settings += settings
+        if trial_result is None:
+            return
+        users, items = trial_result.users, int(trial_result.items)
+        for index, setting in enumerate(settings):
+            self._users[setting] = users
+            self._user_values[setting] = trial_result.values[index]
+            for segment, is_member in self.segments.items():
+                lists_by_seed = trial_result.lists[:, index, is_member[users]]
+                self._seed_values[setting, segment] = [
+                    self.metrics.measure_all(lists, items) for lists in lists_by_seed
+                ]
+            if setting.is_plain:
+                self._ablations[setting] = {
+                    ablation: self._scatter(users, ndcg)
+                    for ablation, ndcg in trial_result.ablations.items()
+                }
+
+    # Settings.
+
+    def __contains__(self, setting: Setting) -> bool:
+        return setting in self._users
 
     @property
     def evaluated(self) -> list[Setting]:
-        return list(self._values)
+        """The settings that had enough data to be evaluated."""
+        return list(self._users)
 
     @property
     def deployable(self) -> list[Setting]:
-        return [setting for setting in self._values if not setting.is_outside]
+        """The evaluated settings, less the outside lists."""
+        return [setting for setting in self.evaluated if not setting.is_outside]
 
-    def __contains__(self, setting: Setting) -> bool:
-        return setting in self._values
-
-    def _spread(self, setting: Setting, values: np.ndarray) -> np.ndarray:
-        everyone = np.full(self.thirds.shape[1], np.nan)
-        everyone[self._users[setting]] = values
-        return everyone
-
-    def of_everyone(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
-        """A value for each of the dataset's users, NaN for those left out or in other segments."""
-        if setting not in self:
-            return np.full(self.thirds.shape[1], np.nan)
-        values = self._values[setting][self.metrics.per_user.index(metric)]
-        belongs = self.segments[segment][self._users[setting]]
-        return self._spread(setting, np.where(belongs, values, np.nan))
-
-    def per_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
-        """The same for the segment's users alone, less those that no setting was evaluated on."""
-        return self.of_everyone(setting, metric)[self._evaluated_in(segment)]
-
-    def _evaluated_in(self, segment: str) -> np.ndarray:
-        if segment not in self._evaluated:
-            users = np.unique(np.concatenate([np.empty(0, int), *self._users.values()]))
-            self._evaluated[segment] = users[self.segments[segment][users]]
-        return self._evaluated[segment]
-
-    def ablations(self, setting: Setting) -> dict[Ablation, np.ndarray]:
-        return self._ablations.get(setting, {})
-
-    def per_seed(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
-        if setting not in self:
-            return np.array([np.nan])
-        return np.array([seed[metric] for seed in self._overall[setting, segment]])
-
-    def series(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
-        values = self.per_user if self.metrics[metric].per_user else self.per_seed
-        return values(setting, metric, segment)
-
-    def users(self, setting: Setting, segment: str = "all") -> int:
-        return int(self.segments[segment][self._users[setting]].sum()) if setting in self else 0
-
-    def by_history(self) -> Iterator[list[Setting]]:
-        """For each model and re-ranker setting, its settings at every history."""
+    def across_histories(self) -> list[list[Setting]]:
+        """Return the settings in groups that differ in nothing but their history."""
         groups: dict[tuple[str, Variant], list[Setting]] = {}
         for setting in self.settings:
             groups.setdefault((setting.model, setting.variant), []).append(setting)
-        return iter(groups.values())
+        return list(groups.values())
+
+    # Values.
+
+    def values(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
+        """Return the values of any metric: one for each user, or else one for each seed."""
+        if self.metrics[metric].per_user:
+            return self.per_user(setting, metric, segment)
+        return self.per_seed(setting, metric, segment)
+
+    def per_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
+        """Return a value for each of the segment's users on whom any setting was evaluated."""
+        return self.per_dataset_user(setting, metric)[self._evaluated_users(segment)]
+
+    def per_dataset_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
+        """Return a value for each of the dataset's users, so that different periods line up.
+
+        It is NaN for a user who was not evaluated, or is not in the segment.
+        """
+        if setting not in self:
+            return np.full(self._dataset_users, np.nan)
+        users = self._users[setting]
+        values = self._user_values[setting][self.metrics.per_user.index(metric)]
+        return self._scatter(users, np.where(self.segments[segment][users], values, np.nan))
+
+    def per_seed(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
+        """Return each seed's value of a metric that is measured on all of the lists together."""
+        if setting not in self:
+            return np.array([np.nan])
+        return np.array([values[metric] for values in self._seed_values[setting, segment]])
+
+    def ablations(self, setting: Setting) -> dict[Ablation, np.ndarray]:
+        """Return the NDCG of each of the dataset's users under each ablation of the model."""
+        return self._ablations.get(setting, {})
+
+    def count_users(self, setting: Setting, segment: str = "all") -> int:
+        """Return how many of the segment's users the setting was evaluated on."""
+        if setting not in self:
+            return 0
+        return int(self.segments[segment][self._users[setting]].sum())
+
+    def _scatter(self, users: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Return an array for all of the dataset's users, with NaN for any but `users`."""
+        scattered = np.full(self._dataset_users, np.nan)
+        scattered[users] = values
+        return scattered
+
+    def _evaluated_users(self, segment: str) -> np.ndarray:
+        if segment not in self._users_by_segment:
+            users = np.unique(np.concatenate([np.empty(0, int), *self._users.values()]))
+            self._users_by_segment[segment] = users[self.segments[segment][users]]
+        return self._users_by_segment[segment]

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from driftcal.evaluation.experiment import Experiment
-from driftcal.evaluation.split_results import SplitResults
-from driftcal.evaluation.trial_result import TrialResultFile
+from driftcal.evaluation.split_results import Setting, SplitResults
+from driftcal.evaluation.trial_result import TrialResult, TrialResultFile
+from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.evaluation.tuning import Tuning
 from driftcal.protocols.histories.base import History
 
@@ -32,6 +33,19 @@ class StudyResults:
             results.add(model, history, variants, trial_result)
         return results
 
+    def newest_test_result(self, setting: Setting) -> TrialResult:
+        """Read what an evaluated setting's trial saved of the newest test, such as its lists."""
+        trial_result = self.trial_results[setting.model, setting.history.name, 1].on("test")
+        assert trial_result is not None
+        return trial_result
+
+    def tuned(self, setting: Setting, fold: int) -> TunedSetting:
+        """Return an evaluated setting with its model at the grid point that the fold chose."""
+        spec = self.tunings[setting.model, setting.history, fold].spec
+        assert spec is not None
+        reranking = self.experiment.reranking(setting.model, setting.variant)
+        return TunedSetting(setting.history, spec, reranking)
+
     @cached_property
     def tunings(self) -> dict[tuple[str, History, int], Tuning]:
         """The grid search of each model, history and fold."""
@@ -42,7 +56,7 @@ class StudyResults:
         }
 
     def skipped(self, fold: int) -> dict[tuple[str, History], str]:
-        """Return the reason of each model that said that a history gave it too little to learn."""
+        """Return the models and histories with too little to learn from, each with its reason."""
         reasons = {}
         for model, history in self.experiment.trials:
             first_point = self.tunings[model, history, fold].points[0]

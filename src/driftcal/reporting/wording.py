@@ -1,50 +1,29 @@
-"""Words for settings, histories and numbers, shared by sentences, tables and figures."""
+"""Words for numbers, histories and settings: the pieces of sentences, table cells and labels."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from driftcal.config.windows import Size
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.variants import Reranking
 from driftcal.stats.statistics import NOISE
-from driftcal.verdict.result import Difference
+from driftcal.verdict.result import NamedSetting
 
-#: How the lines of a summary start that are a warning, and a row of its table.
-WARNING, INDENT = "Warning: ", "  "
-
-
-def variant_label(row: dict[str, Any], experiment: Experiment) -> str:
-    """The re-ranker setting of a table's row, or nothing for the plain model."""
-    return "" if row["reranker"] == "none" else experiment.reranking_of(row).words
+#: In summary.txt, how a line starts that is a warning, and one that is a row of the table.
+WARNING = "Warning: "
+INDENT = "  "
 
 
-def setting_label(row: dict[str, Any], experiment: Experiment) -> str:
-    return " + ".join(filter(None, (row["model"], variant_label(row, experiment))))
+def listed(words: Sequence[str]) -> str:
+    """Return words such as 'a, b and c'."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-def reranking_phrase(reranking: Reranking) -> str:
-    """Return a whole chain in words, such as 'twra at weight 0.3, then balanced at spread 2'."""
-    return ", then ".join(map(_with_settings, reranking.chain))
-
-
-def _with_settings(reranking: Reranking) -> str:
-    weight, named = reranking.variant.weight, {*reranking.varied, *reranking.reranker.main_settings}
-    parts = [] if weight is None else [f"weight {weight:g}"]
-    parts += [
-        f"{key} {value:g}" if isinstance(value, int | float) else f"{key}: {value}"
-        for key, value in reranking.settings.items()
-        if key in named - {"weight"}
-    ]
-    return f"{reranking.label} at {listed(parts)}" if parts else reranking.label
-
-
-def folds_phrase(numbers: Sequence[int]) -> str:
-    """Return words such as 'fold 2' or 'folds 2 and 3'."""
-    return f"{'fold' if len(numbers) == 1 else 'folds'} {listed(list(map(str, numbers)))}"
+# Numbers.
 
 
 def percent(share: float) -> str:
@@ -56,6 +35,14 @@ def percent(share: float) -> str:
     return f"{share:z.0%}"
 
 
+def lower_or_higher(loss: float) -> str:
+    """Return a share that is lost in words, such as '5% lower', or '4% higher' for a gain."""
+    size = percent(abs(loss))
+    if size == "0%":
+        return "no lower"
+    return f"{size} {'lower' if loss > 0 else 'higher'}"
+
+
 def signed(change: float) -> str:
     """Return a change with three decimals, or with more where it would look like 0."""
     if abs(change) < NOISE:
@@ -65,39 +52,106 @@ def signed(change: float) -> str:
     return f"{change:+.3f}"
 
 
-def change_with_interval(difference: Difference) -> str:
+def change_with_interval(change: float | None, low: float | None, high: float | None) -> str:
     """Return words such as '+0.362 [+0.336, +0.385]'."""
-    mean = "unknown" if difference.mean is None else signed(difference.mean)
-    if difference.ci_low is None or difference.ci_high is None:
-        return mean
-    return f"{mean} [{signed(difference.ci_low)}, {signed(difference.ci_high)}]"
+    words = "unknown" if change is None else signed(change)
+    if low is None or high is None:
+        return words
+    return f"{words} [{signed(low)}, {signed(high)}]"
 
 
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+# Folds and histories.
+
+
+def folds_phrase(numbers: Sequence[int]) -> str:
+    """Return words such as 'fold 2' or 'folds 2 and 3'."""
+    noun = "fold" if len(numbers) == 1 else "folds"
+    return f"{noun} {listed([str(number) for number in numbers])}"
+
+
+def newest_validation(experiment: Experiment) -> str:
+    """Return the name of the one validation period that comes just before the test period."""
+    return "the newest validation period" if len(experiment.folds) > 1 else "the validation period"
 
 
 def histories_phrase(histories: Sequence[History], size: Size) -> str:
-    """Such as 'the last 1 to 3 and 7 days; all history'."""
+    """Return words such as 'the last 1 to 3 and 7 days; all history'."""
+    lengths_by_kind: dict[type[History], list[float]] = {}
+    for history in histories:
+        if history.length:
+            lengths_by_kind.setdefault(type(history), []).append(history.length)
+    parts = [_lengths_phrase(kind, lengths, size) for kind, lengths in lengths_by_kind.items()]
+    parts += [history.phrase(size) for history in histories if not history.length]
+    return "; ".join(parts)
+
+
+def _lengths_phrase(kind: type[History], lengths: list[float], size: Size) -> str:
+    """Return the words for one kind of history. Three or more lengths in a row become a range."""
+    amounts = []
+    for run in kind.runs(sorted(lengths)):
+        numbers = [f"{length * size.number:g}" for length in run]
+        if len(numbers) > 2:
+            amounts.append(f"{numbers[0]} to {numbers[-1]}")
+        else:
+            amounts += numbers
+    _amount, unit = size.phrase(max(lengths)).split()
+    return f"{kind.lead or kind.kind} {listed(amounts)} {unit}"
+
+
+# Settings, in short for the rows of tables and for legends.
+
+
+def variant_label(row: dict[str, Any], experiment: Experiment) -> str:
+    """Return a row's re-ranker setting, such as 'twra 0.3', or nothing for the plain model."""
+    return "" if row["reranker"] == "none" else experiment.reranking_of(row).words
+
+
+def setting_label(row: dict[str, Any], experiment: Experiment) -> str:
+    """Return a row's model and re-ranker setting, such as 'ease + twra 0.3'."""
+    variant = variant_label(row, experiment)
+    return f"{row['model']} + {variant}" if variant else row["model"]
+
+
+# Settings, in full for sentences.
+
+
+def setting_phrase(setting: NamedSetting, experiment: Experiment) -> str:
+    """Return the model, its history and its re-ranker, if it has one."""
+    model = model_and_history(setting, experiment)
+    if setting.reranker == "none":
+        return model
+    return f"{model} with {reranker_of(setting, experiment)}"
+
+
+def model_and_history(setting: NamedSetting, experiment: Experiment) -> str:
+    """Return words such as 'ease on the last 2 days'."""
+    history = experiment.history(setting.history, setting.length)
+    if history.keeps_all and history.length:
+        return f"{setting.model} on all history with {setting.label}"
+    return f"{setting.model} on {setting.label}"
+
+
+def reranker_of(setting: NamedSetting, experiment: Experiment) -> str:
+    """Return words such as 'twra at weight 0.3', or 'no re-ranker'."""
+    if setting.reranker == "none":
+        return "no re-ranker"
+    return reranking_phrase(experiment.reranking(setting.model, setting.variant))
+
+
+def reranking_phrase(reranking: Reranking) -> str:
+    """Return a whole chain in words, such as 'twra at weight 0.3, then balanced at spread 2'."""
+    return ", then ".join(_link_phrase(link) for link in reranking.chain)
+
+
+def _link_phrase(link: Reranking) -> str:
+    """Return one re-ranker with its weight, its main settings, and those that the study varies."""
     parts = []
-    for kind in dict.fromkeys(type(history) for history in histories if history.length):
-        lengths = sorted(h.length for h in histories if type(h) is kind and h.length)
-        amounts = [
-            " to ".join(f"{end * size.number:g}" for end in ends)
-            for run in kind.runs(lengths)
-            for ends in ([(run[0], run[-1])] if len(run) > 2 else [(one,) for one in run])
-        ]
-        unit = size.phrase(lengths[-1]).split()[1]
-        parts.append(f"{kind.lead or kind.kind} {listed(amounts)} {unit}")
-    return "; ".join([*parts, *(h.phrase(size) for h in histories if not h.length)])
-
-
-def leading_item(most_shown: pl.DataFrame, lists: str) -> list[str]:
-    """A sentence on the item that is shown most, if any is shown."""
-    if most_shown.is_empty():
-        return []
-    row = most_shown.row(0, named=True)
-    is_tied = (most_shown["share"] == row["share"]).sum() > 1
-    lead = "One of the most-shown items" if is_tied else "The most-shown item"
-    name = f" ({' '.join(row['name'].split())})" if row["name"] else ""
-    return [f"{lead}, {row['item']!r}{name}, is in {percent(row['share'])} of {lists}."]
+    if link.variant.weight is not None:
+        parts.append(f"weight {link.variant.weight:g}")
+    named_keys = {*link.varied, *link.reranker.main_settings} - {"weight"}
+    for key, value in link.settings.items():
+        if key in named_keys:
+            parts.append(
+                f"{key} {value:g}" if isinstance(value, int | float) else f"{key}: {value}"
+            )
+    return f"{link.label} at {listed(parts)}" if parts else link.label

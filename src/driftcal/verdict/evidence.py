@@ -1,37 +1,99 @@
-"""The periods that a choice rests on, as one."""
+"""The results that a choice rests on, and how settings compare in them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from driftcal.evaluation.split_results import Setting, SplitResults
-from driftcal.models.base import Ablation
-from driftcal.stats.statistics import mean, pooled
+from driftcal.protocols.histories.base import ALL, History
+from driftcal.stats import statistics
+from driftcal.stats.statistics import NOISE
 
 
-@dataclass
 class Evidence:
-    """Periods weigh equally, and a user's periods are one cluster."""
+    """The results of one period, or of several taken together, for one segment of users.
 
-    periods: Sequence[SplitResults]
-    segment: str = "all"
+    `periods` starts with the newest. Periods weigh equally, and tests treat a user's periods as one
+    cluster. Accuracy always means NDCG. "Significantly" always means in a paired t-test over users,
+    with Holm's correction over the settings that are passed together.
+    """
 
-    def __post_init__(self) -> None:
-        own, *older = self.periods
-        self.metrics, self.settings = own.metrics, own.deployable
+    def __init__(self, periods: Sequence[SplitResults], segment: str = "all") -> None:
+        newest, *older = periods
+        self.newest = newest
+        self.segment = segment
+        self.metrics = newest.metrics
+        #: The settings to choose from.
+        self.settings = newest.deployable
         # Settings can be compared only on the periods that all of them have.
-        self.periods = [own, *(one for one in older if all(s in one for s in self.settings))]
+        self.periods = [newest, *filter(self._has_every_setting, older)]
+        self._means: dict[tuple[Setting, str], float] = {}
+
+    def _has_every_setting(self, period: SplitResults) -> bool:
+        return all(setting in period for setting in self.settings)
+
+    # One setting's values.
 
     def per_user(self, setting: Setting, metric: str) -> np.ndarray:
-        return pooled([one.of_everyone(setting, metric, self.segment) for one in self.periods])
+        """Return one value for each of the dataset's users, pooled over the periods."""
+        return statistics.pool_periods(
+            [period.per_dataset_user(setting, metric, self.segment) for period in self.periods]
+        )
 
     def mean(self, setting: Setting, metric: str) -> float:
-        means = [mean(one.series(setting, metric, self.segment)) for one in self.periods]
-        return mean(np.array(means))
+        """Return the mean of the periods' means, or NaN if no period has a value."""
+        if (setting, metric) not in self._means:
+            period_means = [
+                statistics.mean(period.values(setting, metric, self.segment))
+                for period in self.periods
+            ]
+            self._means[setting, metric] = statistics.mean(np.array(period_means))
+        return self._means[setting, metric]
 
-    def ablated(self, setting: Setting, ablation: Ablation) -> tuple[np.ndarray, np.ndarray]:
-        """Each user's NDCG as it is and without something, on the periods that have both."""
-        periods = [one for one in self.periods if ablation in one.ablations(setting)]
-        whole = pooled([one.of_everyone(setting, "ndcg") for one in periods])
-        return whole, pooled([one.ablations(setting)[ablation] for one in periods])
+    def ndcg(self, setting: Setting) -> float:
+        return self.mean(setting, "ndcg")
+
+    def sign(self, metric: str) -> int:
+        """Return the factor, 1 or -1, that makes higher values of the metric the better ones."""
+        return -1 if self.metrics[metric].lower_is_better else 1
+
+    # Comparing means.
+
+    def is_at_least_as_good(self, setting: Setting, reference: Setting, metric: str) -> bool:
+        sign = self.sign(metric)
+        return sign * self.mean(setting, metric) >= sign * self.mean(reference, metric) - NOISE
+
+    def most_accurate(self, settings: Iterable[Setting]) -> Setting:
+        """Return the setting with the best NDCG. Ties go to no re-ranker, then to all history."""
+        return max(
+            settings,
+            key=lambda setting: (self.ndcg(setting), setting.is_plain, setting.history == ALL),
+        )
+
+    def best_plain_by_history(self, model: str | None = None) -> dict[History, Setting]:
+        """Return each history's most accurate plain setting, of one model or else of any."""
+        by_history: dict[History, list[Setting]] = {}
+        for setting in self.settings:
+            if setting.is_plain and model in (None, setting.model):
+                by_history.setdefault(setting.history, []).append(setting)
+        return {history: self.most_accurate(settings) for history, settings in by_history.items()}
+
+    # Significance.
+
+    def significantly_different(
+        self, settings: list[Setting], reference: Setting, metric: str
+    ) -> list[Setting]:
+        """Return those of the settings that differ significantly from the reference, either way."""
+        are_different = statistics.differ_from(
+            self.per_user(reference, metric),
+            [self.per_user(setting, metric) for setting in settings],
+        )
+        return [settings[index] for index in np.flatnonzero(are_different)]
+
+    def significantly_more_accurate(self, settings: list[Setting], than: Setting) -> list[Setting]:
+        different = self.significantly_different(settings, than, "ndcg")
+        return [setting for setting in different if self.ndcg(setting) > self.ndcg(than)]
+
+    def significantly_less_accurate(self, settings: list[Setting], than: Setting) -> list[Setting]:
+        different = self.significantly_different(settings, than, "ndcg")
+        return [setting for setting in different if self.ndcg(setting) <= self.ndcg(than)]

@@ -1,5 +1,6 @@
 """The verdict of a `forward` study, as verdict.json has it. docs/outputs.md explains each key."""
 
+import math
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -9,8 +10,13 @@ from driftcal.rerankers.variants import Variant
 Status = Literal["ok", "insufficient_data", "requirements_not_met"]
 
 
+def nan_to_none(value: float) -> float | None:
+    """Return a value that JSON can hold."""
+    return None if math.isnan(value) else float(value)
+
+
 class Record(BaseModel):
-    """A field that was never set is left out of the file."""
+    """The file has a record's fields in their order here, less those that were never set."""
 
     model_config = ConfigDict(defer_build=True)
 
@@ -19,26 +25,32 @@ class Record(BaseModel):
 
 
 class Difference(Record):
+    """One setting's value of a metric less another's, with a 95% interval."""
+
     mean: float | None
     ci_low: float | None
     ci_high: float | None
     users: int
-    #: Of the paired t-test, for a metric with a value for each user.
+    #: The paired t-test's p-value, for a metric with a value for each user.
     p: float | None = None
 
 
-#: By metric. None where the data do not give it.
+#: The difference in each metric, or None where the data do not give that metric.
 Differences = dict[str, Difference | None]
 
 
 class NamedHistory(Record):
+    """A history as the tables name it: its kind, and its length in windows."""
+
     history: str
     length: int | float | None
-    #: In calendar units.
+    #: In calendar units, such as "the last 2 days".
     label: str
 
 
 class NamedSetting(NamedHistory):
+    """A setting as the tables name it."""
+
     model: str
     reranker: str
     weight: float | None
@@ -49,17 +61,17 @@ class NamedSetting(NamedHistory):
         return Variant(self.reranker, self.weight, self.profile)
 
     def is_row(self, row: dict[str, Any]) -> bool:
-        return all(
-            row[key] == getattr(self, key)
-            for key in ("model", "history", "length", *Variant._fields)
-        )
+        """Return whether a table's row is about this setting."""
+        columns = ("model", "history", "length", *Variant._fields)
+        return all(row[column] == getattr(self, column) for column in columns)
 
 
 class TestedSetting(NamedSetting):
-    """Every other metric of the study is a further key."""
+    """A setting with its metrics in the test period. Each further metric is a further key."""
 
     model_config = ConfigDict(extra="allow")
 
+    #: The model's type, and its settings and epochs as tuned.
     type: str
     settings: dict[str, Any]
     epochs: int | None
@@ -70,6 +82,7 @@ class TestedSetting(NamedSetting):
     valid_ndcg: float
 
     def value(self, metric: str) -> float | None:
+        """Return a metric's test value, or None if it has none."""
         return getattr(self, metric, None)
 
 
@@ -92,6 +105,9 @@ class Decided(NamedSetting, Undecided):
 
 
 class OverFolds(Record):
+    """An estimate of the whole procedure: each fold's own choice, in its own test period."""
+
+    #: How many folds recommended a setting that could be tested.
     folds: int
     #: By metric, the mean over those folds.
     recommended: dict[str, float | None]
@@ -100,18 +116,21 @@ class OverFolds(Record):
 
 
 class Shortfall(Record):
-    """On the evidence: an aim below the baseline, or a limit that is missed."""
+    """On validation, a limit that is missed, or a preferred metric that is below the baseline."""
 
     metric: str
     value: float | None
+    #: The limit, or the baseline's value.
     wanted: float | None
-    #: For an aim, the most accurate setting that meets it, and how much less accurate that is.
+    #: For a preferred metric, the most accurate setting that meets it, and the NDCG it costs.
     met_by: TestedSetting | None = None
     ndcg_cost: float | None = None
 
 
 class Loss(Record):
-    #: Of NDCG. It is negative for a gain.
+    """What an ablation costs a model on validation."""
+
+    #: The share of its NDCG that it loses. It is negative for a gain.
     share: float
     #: Whether it is a significant loss.
     is_significant: bool
@@ -119,11 +138,12 @@ class Loss(Record):
 
 
 class Learning(Record):
-    """What a model that learns its history needs, on the evidence."""
+    """What a model that learns its history needs, on validation."""
 
     model: str
+    #: What it loses without each of its signals.
     without: dict[str, Loss]
-    #: None for all history.
+    #: How much of the log to keep, or None for all of it.
     windows_needed: int | None
     lengths_tried: list[int]
     #: What it loses on the log cut to each of those lengths.
@@ -131,45 +151,56 @@ class Learning(Record):
 
 
 class Against(NamedSetting):
-    """A model that the recommendation is compared with. Its test metrics are further keys."""
+    """The model that the config's `verdict.against` names. Its test metrics are further keys."""
 
     model_config = ConfigDict(extra="allow")
 
     #: The recommendation's values less this model's.
     differences: Differences | None
-    #: For lists from outside, the same on the users who have one.
+    #: For outside lists, the same on the users who have one.
     differences_with_list: Differences | None = None
 
 
 class Retraining(Record):
+    """How often to retrain the recommended setting."""
+
     #: The longest interval in windows that stays within the tolerance, and its share of NDCG lost.
     every: int
     loss: float
     is_longest_tried: bool
-    #: In the test period, whichever period the interval was chosen on.
+    #: The share that lists of each age lose in the test period, whichever period `chosen_on` is.
     loss_by_age: dict[int, float]
     chosen_on: Literal["validation", "test"] = "test"
-    #: For the ages that the choice needed.
+    #: The same on validation, for the ages that the choice needed.
     validation_loss_by_age: dict[int, float] = {}
 
 
 class Verdict(Record):
+    """What the newest fold recommends, how that did in the test period, and the checks."""
+
     status: Status
+    #: How many users were evaluated in the test period, and in the validation period.
     users: int
     validation_users: int
     recommended: TestedSetting | None
     baseline: TestedSetting | None
+    #: The recommended setting's test values less the baseline's.
     differences: Differences | None
     #: How many validation periods the choice rests on.
     validation_periods: int = 1
+    #: Its test values less those of the same model and re-ranker on all history.
     history_effect: Differences | None = None
+    #: Other histories on which its model and re-ranker are not significantly less accurate.
     equally_good: list[NamedHistory] = []
+    #: What the rule chooses for each segment of users alone, and in each earlier fold.
     segments: dict[str, Decided | Undecided] = {}
     folds: list[Decided | Undecided] = []
     folds_agree: bool | None = None
     over_folds: OverFolds | None = None
     most_accurate: TestedSetting | None = None
+    #: If no setting is within the limits of `require`, the one that comes nearest.
     nearest: TestedSetting | None = None
+    #: For each model, its plain setting on the history that suits it best.
     best_histories: dict[str, TestedSetting] = {}
     shortfalls: list[Shortfall] = []
     learning: Learning | None = None
@@ -177,6 +208,8 @@ class Verdict(Record):
     #: For each set of outside lists, what was dropped or is in doubt in the test period.
     outside: dict[str, dict[str, int]] = {}
     retraining: Retraining | None = None
+    #: The names of the notes that apply.
     notes: list[str]
+    #: The verdict in words, which `reporting` adds.
     sentences: list[str] = []
     warnings: list[str] = []

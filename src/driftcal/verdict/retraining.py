@@ -1,113 +1,77 @@
-"""What each window of delay costs the recommended setting, and how often to retrain."""
+"""What each window of delay costs the recommended setting, and how often to retrain.
+
+Lists have the age n if their model was fitted n windows before the period that they are for.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from statistics import fmean
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from driftcal.errors import TooLittleDataError
 from driftcal.evaluation.aged_lists import aged_lists
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import TrialResult, seed_mean
-from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.protocols.samples import cutting
-from driftcal.stats.statistics import NOISE, mean, over_seeds, over_users
+from driftcal.stats.statistics import NOISE, mean
 from driftcal.verdict.fold import Fold
 from driftcal.verdict.result import Retraining
 
-COLUMNS: dict[str, Any] = {
-    "age": pl.Int64,
-    "metric": pl.String,
-    **dict.fromkeys(("mean", "ci_low", "ci_high"), pl.Float64),
-    "users": pl.Int64,
-}
+#: How many horizons before the end of the log each of the newest fold's periods begins.
+_HORIZONS_BACK = {"test": 1, "validation": 2}
 
 
-def table(data: StudyData, fold: Fold, setting: Setting | None) -> pl.DataFrame:
-    """It has no rows if nothing is recommended."""
-    rows = []
-    retraining = data.experiment.forward_options.retraining
-    assert retraining is not None
-    for age in [0, *retraining.ages] if setting else []:
-        assert setting
-        scores = _aged(data, fold, setting, age, "test") if age else fold.test
-        metrics = scores.metrics
-        found = over_users([scores.per_user(setting, name) for name in metrics.per_user])
-        found += [
-            over_seeds(scores.per_seed(setting, name), scores.users(setting))
-            for name in metrics.overall
-        ]
-        names = *metrics.per_user, *metrics.overall
-        rows += [(age, name, *estimate) for name, estimate in zip(names, found, strict=True)]
-    return pl.DataFrame(rows, COLUMNS, orient="row")
+def tested_by_age(data: StudyData, fold: Fold) -> dict[int, SplitResults]:
+    """Return the recommended setting's test results at the age 0 and at the config's ages.
+
+    There are none if nothing is recommended, or if the config has no `retraining`.
+    """
+    if fold.recommended is None or fold.options.retraining is None:
+        return {}
+    ages = [0, *fold.options.retraining.ages]
+    return {age: _results_at_age(data, fold, fold.recommended, age, "test") for age in ages}
 
 
-def _aged(data: StudyData, fold: Fold, setting: Setting, age: int, split: str) -> SplitResults:
-    """Return the scores of lists made `age` windows before the period, if any could be made."""
-    experiment, now = data.experiment, data.newest_fold(split)
-    scores = SplitResults(experiment.metrics, fold.results.thirds[fold.number, split])
-    periods_back = {"test": 1, "validation": 2}[split]
-    cut_off = experiment.forward_options.horizon * periods_back + age
-    if cut_off >= data.timeline.summary["span"]:
-        return scores
-    spec = fold.results.tunings[setting.model, setting.history, fold.number].spec
-    assert spec
-    chosen = TunedSetting(
-        setting.history, spec, experiment.reranking(setting.model, setting.variant)
-    )
-    then = cutting.known_before(data.timeline, data.log, data.steps, cut_off)
-    aged = aged_lists(experiment, chosen, now, then, split)
-    del then  # So that it is freed before the fit.
-    if lists := list(aged):
-        context = experiment.protocol.context(now, setting.history, fold.number, split, seed=0)
-        values = seed_mean([experiment.metrics.measure(one, context) for one in lists])
-        users = now.sample.user_codes[context.task.audience]
-        trial_result = TrialResult(
-            users, values[None], np.array(lists)[:, None], np.array(context.shape[1])
-        )
-        scores.add(setting.model, setting.history, [setting.variant], trial_result)
-    return scores
-
-
-def advice(
-    data: StudyData, fold: Fold, setting: Setting | None, by_age: pl.DataFrame
-) -> Retraining | None:
+def advice(data: StudyData, fold: Fold, tested: dict[int, SplitResults]) -> Retraining | None:
     """Return how often to retrain, or None without an NDCG above 0 to compare older lists with.
 
     The interval is chosen on validation. Only if the log is too short for that is it chosen on
-    `by_age`, which is the test period's `table`.
+    `tested`, which is what `tested_by_age` gave.
     """
-    tested = dict(by_age.filter(metric="ndcg").drop_nulls("mean").select("age", "mean").rows())
-    if setting is None or 0 not in tested or len(tested) < 2:
+    setting = fold.recommended
+    if setting is None:
         return None
-    options, ages = data.experiment.forward_options, sorted(tested)
-    validated: dict[int, float] = {}
+    test_ndcg = _ndcg_by_age(tested, setting)
+    if 0 not in test_ndcg or len(test_ndcg) < 2:
+        return None
+    validation_ndcg: dict[int, float] = {}
 
-    def validation_ndcg(age: int) -> float:
-        if age not in validated:
-            scores = _aged(data, fold, setting, age, "validation") if age else fold.validation
-            if setting not in scores:
+    def validation_ndcg_at(age: int) -> float:
+        if age not in validation_ndcg:
+            results = _results_at_age(data, fold, setting, age, "validation")
+            if setting not in results:
                 raise TooLittleDataError(f"no rows to fit on at the age {age}")
-            validated[age] = mean(scores.per_user(setting, "ndcg"))
-        return validated[age]
+            validation_ndcg[age] = mean(results.per_user(setting, "ndcg"))
+        return validation_ndcg[age]
 
+    ages, horizon, tolerance = sorted(test_ndcg), fold.options.horizon, fold.options.tolerance
     chosen_on: Literal["validation", "test"] = "validation"
     try:
-        interval = longest_interval(validation_ndcg, ages, options.horizon, options.tolerance)
+        interval = longest_interval(validation_ndcg_at, ages, horizon, tolerance)
     except TooLittleDataError:
-        chosen_on, validated = "test", {}
-        interval = longest_interval(tested.__getitem__, ages, options.horizon, options.tolerance)
+        chosen_on = "test"
+        validation_ndcg.clear()
+        interval = longest_interval(lambda age: test_ndcg[age], ages, horizon, tolerance)
     if interval is None:
         return None
     return Retraining(
         **interval._asdict(),
-        loss_by_age=_losses(tested),
+        loss_by_age=_losses(test_ndcg),
         chosen_on=chosen_on,
-        validation_loss_by_age=_losses(validated),
+        validation_loss_by_age=_losses(validation_ndcg),
     )
 
 
@@ -122,26 +86,83 @@ class Interval(NamedTuple):
 def longest_interval(
     ndcg_at: Callable[[int], float], ages: list[int], horizon: int, tolerance: float
 ) -> Interval | None:
-    """Return the last interval before the first that loses too much. None if new lists score 0.
+    """Return the last interval before the first that loses too much, or None if new lists score 0.
+
+    Say that NDCG is 0.50, 0.45, 0.40 and 0.35 at the ages 0 to 3, with a horizon of one window.
+    Retraining every three windows then averages 0.45, which is just within a tolerance of 0.1.
 
     Lists are measured over a whole horizon, so retraining every n horizons scores the mean over
     lists that are 0 to n - 1 horizons old. Ages between the given `ages` are interpolated. Each
     age costs a fit, so `ndcg_at` is asked only for those that decide the answer.
     """
-    if (fresh := ndcg_at(0)) == 0:
+    fresh_ndcg = ndcg_at(0)
+    if fresh_ndcg == 0:
         return None
-    interval, losses = Interval(horizon, 0.0, True), [0.0]
-    for age in range(horizon, ages[-1] + 1, horizon):
-        around = [ages[bisect_right(ages, age) - 1], ages[bisect_left(ages, age)]]
-        ndcg = np.interp(age, around, [ndcg_at(near) for near in around])
-        losses.append(1 - float(ndcg) / fresh)
+    interval = Interval(every=horizon, loss=0.0, is_longest_tried=True)
+    losses = [0.0]
+    for age in range(horizon, max(ages) + 1, horizon):
+        losses.append(1 - _interpolate(ndcg_at, ages, age) / fresh_ndcg)
         if fmean(losses) > tolerance + NOISE:
             return interval._replace(is_longest_tried=False)
-        interval = Interval(age + horizon, fmean(losses), True)
+        interval = Interval(every=age + horizon, loss=fmean(losses), is_longest_tried=True)
     return interval
+
+
+def _interpolate(ndcg_at: Callable[[int], float], ages: list[int], age: int) -> float:
+    """Return the NDCG at any age, from the nearest of the sorted `ages` on either side."""
+    younger = ages[bisect_right(ages, age) - 1]
+    older = ages[bisect_left(ages, age)]
+    return float(np.interp(age, [younger, older], [ndcg_at(younger), ndcg_at(older)]))
+
+
+def _ndcg_by_age(by_age: dict[int, SplitResults], setting: Setting) -> dict[int, float]:
+    """Return the setting's NDCG at each age at which it has one."""
+    means = {age: mean(results.per_user(setting, "ndcg")) for age, results in by_age.items()}
+    return {age: ndcg for age, ndcg in means.items() if not np.isnan(ndcg)}
 
 
 def _losses(ndcg_by_age: dict[int, float]) -> dict[int, float]:
     """Return the share of NDCG that each age has lost, or nothing if new lists score 0."""
-    fresh = ndcg_by_age.get(0)
-    return {age: 1 - ndcg / fresh for age, ndcg in ndcg_by_age.items() if age and fresh}
+    fresh_ndcg = ndcg_by_age.get(0)
+    if not fresh_ndcg:
+        return {}
+    return {age: 1 - ndcg / fresh_ndcg for age, ndcg in ndcg_by_age.items() if age > 0}
+
+
+def _results_at_age(
+    data: StudyData, fold: Fold, setting: Setting, age: int, split: str
+) -> SplitResults:
+    """Return the results of lists of that age. They lack the setting if it could not be fitted."""
+    if age == 0:
+        return fold.test if split == "test" else fold.validation
+    results = SplitResults(data.experiment.metrics, fold.results.thirds[fold.number, split])
+    if trial_result := _refit_and_measure(data, fold, setting, age, split):
+        results.add(setting.model, setting.history, [setting.variant], trial_result)
+    return results
+
+
+def _refit_and_measure(
+    data: StudyData, fold: Fold, setting: Setting, age: int, split: str
+) -> TrialResult | None:
+    """Fit the setting on the log as it stood `age` windows before the period, and measure it."""
+    cutoff = fold.options.horizon * _HORIZONS_BACK[split] + age
+    if cutoff >= data.timeline.summary["span"]:
+        return None
+    experiment, now = data.experiment, data.newest_fold(split)
+    then = cutting.known_before(data.timeline, data.log, data.steps, cutoff)
+    pending_lists = aged_lists(
+        experiment, fold.results.tuned(setting, fold.number), now, then, split
+    )
+    del then  # So that it is freed before the fit.
+    lists_by_seed = list(pending_lists)
+    if not lists_by_seed:
+        return None
+    context = experiment.protocol.context(now, setting.history, fold.number, split, seed=0)
+    values = seed_mean([experiment.metrics.measure(lists, context) for lists in lists_by_seed])
+    # A trial's result has an axis for its re-ranker settings, of which there is one here.
+    return TrialResult(
+        users=now.sample.user_codes[context.task.audience],
+        values=values[None],
+        lists=np.array(lists_by_seed)[:, None],
+        items=np.array(context.shape[1]),
+    )

@@ -1,145 +1,191 @@
-"""The rule that picks a setting. It sees validation scores only."""
+"""The rule that chooses a setting. It sees validation results only, and never the test period.
+
+A setting is a model, the history that it trains on, and a re-ranker setting. It is plain if it has
+no re-ranker. Say that validation gave these three, and that the config has its defaults:
+
+       setting                          NDCG   miscalibration
+    A  ease on all history              0.20   2.0
+    B  ease on the last 7 days          0.30   1.9
+    C  the same as B, but re-ranked     0.28   1.5
+
+1. The baseline is A, the most accurate plain setting on all history.
+2. B is plain and significantly more accurate than A. So its history is eligible too, and with it C.
+3. The config has no limits under `require`, so all three meet them.
+4. The best NDCG is 0.30, so a `tolerance` of 0.1 allows 0.27 or more. A drops out.
+5. The metric to `prefer` is miscalibration, in which B is significantly worse than C. B drops out.
+6. The most accurate of those left is recommended, which is C.
+
+With a tolerance of 0.05, C would drop out in step 4 as well, and B would be recommended.
+"""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from driftcal.config.verdict import Rule
 from driftcal.evaluation.split_results import Setting
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.stats.statistics import differ_from
+from driftcal.stats.statistics import NOISE
 from driftcal.verdict.evidence import Evidence
-
-# A difference below this is rounding.
-_NOISE = 1e-12
 
 
 @dataclass
 class Choice:
-    #: If no setting meets `require`, this is the nearest, and is not to be deployed.
-    recommended: Setting
+    #: The setting to recommend. Unless `meets_requirements`, it is only the one that comes nearest.
+    setting: Setting
     baseline: Setting
-    #: Histories other than `all` whose best plain model beats the baseline significantly.
-    eligible: list[History]
-    meets_requirements: bool = True
-
-    def allows(self, setting: Setting) -> bool:
-        return setting.history in (self.baseline.history, *self.eligible)
+    #: The settings that step 2 let compete.
+    eligible: list[Setting]
+    meets_requirements: bool
 
 
-class Chooser:
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.settings = evidence, evidence.settings
-        self.value = cache(evidence.mean)
-        self.accuracy = {setting: self.value(setting, "ndcg") for setting in self.settings}
+def choose(evidence: Evidence, rule: Rule, tolerance: float) -> Choice:
+    """Return the choice under the config's `verdict`, which is `rule`, and its `tolerance`."""
+    # 1. The baseline is the most accurate plain setting on all history.
+    baseline = _baseline(evidence)
 
-    def ndcg(self, setting: Setting) -> np.ndarray:
-        return self.evidence.per_user(setting, "ndcg")
+    # 2. Another history is eligible only if it beats the baseline significantly.
+    histories = _eligible_histories(evidence, baseline)
+    eligible = [setting for setting in evidence.settings if setting.history in histories]
 
-    def merit(self, setting: Setting, metric: str) -> float:
-        """The metric, with the sign that makes more better."""
-        return self._sign(metric) * self.value(setting, metric)
+    # 3. Settings that miss a limit of `require` drop out. If all do, nothing is recommended.
+    limits = required_limits(evidence, rule, baseline)
+    candidates = [setting for setting in eligible if _largest_miss(evidence, setting, limits) == 0]
+    if not candidates:
+        nearest = _nearest_to_limits(evidence, eligible, limits)
+        return Choice(nearest, baseline, eligible, meets_requirements=False)
 
-    def _sign(self, metric: str) -> int:
-        return -1 if self.evidence.metrics[metric].lower_is_better else 1
+    # 4. Only those within the tolerance of the most accurate one stay.
+    least_ndcg = (1 - tolerance) * max(map(evidence.ndcg, candidates))
+    candidates = [setting for setting in candidates if evidence.ndcg(setting) >= least_ndcg]
 
-    def most_accurate(self, settings: list[Setting]) -> Setting:
-        """Of equals, the one that changes least: no re-ranker, and all history."""
-        return max(settings, key=lambda s: (self.accuracy[s], s.is_plain, s.history == ALL))
+    # 5. Only the best in the metrics of `prefer` stay.
+    if prefers_calibration_alone(rule):
+        candidates = _best_calibrated(evidence, candidates)
+    else:
+        metrics = preferred_metrics(evidence, rule, baseline)
+        candidates = _no_worse_than_baseline(evidence, candidates, baseline, metrics)
+        candidates = _best_in_weakest_metric(evidence, candidates, metrics)
 
-    def best_plain(self, model: str | None = None) -> dict[History, Setting]:
-        plain: dict[History, list[Setting]] = {}
-        for setting in self.settings:
-            if setting.is_plain and model in (None, setting.model):
-                plain.setdefault(setting.history, []).append(setting)
-        return {history: self.most_accurate(settings) for history, settings in plain.items()}
+    # 6. If several are left, the most accurate wins.
+    return Choice(evidence.most_accurate(candidates), baseline, eligible, meets_requirements=True)
 
-    def beating(self, baseline: Setting, rivals: list[Setting]) -> list[Setting]:
-        """Those that are significantly more accurate, with Holm's correction over all of them."""
-        differs = differ_from(self.ndcg(baseline), [self.ndcg(one) for one in rivals])
-        ahead = (self.accuracy[one] > self.accuracy[baseline] for one in rivals)
-        return [one for one, *holds in zip(rivals, differs, ahead, strict=True) if all(holds)]
 
-    def choose(self, tolerance: float, rule: Rule) -> Choice:
-        rivals = self.best_plain()
-        # A study may have nothing but a model that learns its history.
-        baseline = rivals.pop(ALL if ALL in rivals else next(iter(rivals)))
-        eligible = [one.history for one in self.beating(baseline, list(rivals.values()))]
-        choice = Choice(baseline, baseline, eligible)
-        shortfalls = {
-            s: self.shortfall(s, rule, baseline) for s in self.settings if choice.allows(s)
-        }
-        least = min(shortfalls.values())
-        allowed = [setting for setting, shortfall in shortfalls.items() if shortfall == least]
-        if least > 0:
-            return Choice(self.most_accurate(allowed), baseline, eligible, False)
-        floor = (1 - tolerance) * max(self.accuracy[one] for one in allowed)
-        close = [one for one in allowed if self.accuracy[one] >= floor]
-        if set(rule.prefer) == {"miscalibration"}:
-            best = self._best_calibrated(close)
-        else:
-            best = self._best_balanced(close, self.aims(rule, baseline), baseline)
-        return Choice(self.most_accurate(best), baseline, eligible)
+# Steps 1 and 2: the baseline, and the eligible histories.
 
-    def limit(self, metric: str, rule: Rule, baseline: Setting) -> float:
-        limit = rule.require[metric]
-        return self.value(baseline, metric) if limit == "baseline" else limit
 
-    def shortfall(self, setting: Setting, rule: Rule, baseline: Setting) -> float:
-        """By how much of a limit it misses the one that it misses most, or 0."""
-        worst = 0.0
-        for metric in rule.require:
-            limit = self.limit(metric, rule, baseline)
-            gap = np.nan_to_num(
-                self._sign(metric) * limit - self.merit(setting, metric), nan=np.inf
-            )
-            worst = max(worst, gap / (abs(limit) or 1) if gap > _NOISE else 0)
-        return worst
+def _baseline(evidence: Evidence) -> Setting:
+    best_plain = evidence.best_plain_by_history()
+    if ALL in best_plain:
+        return best_plain[ALL]
+    # A study may have nothing but a model that learns its history. The first history stands in.
+    return next(iter(best_plain.values()))
 
-    def aims(self, rule: Rule, baseline: Setting) -> list[str]:
-        """The preferred metrics that the log can give."""
-        known = (metric for metric in dict.fromkeys(rule.prefer) if metric in self.evidence.metrics)
-        return [metric for metric in known if not np.isnan(self.value(baseline, metric))]
 
-    def matches(self, setting: Setting, baseline: Setting, aims: list[str]) -> bool:
-        return all(self.merit(setting, aim) >= self.merit(baseline, aim) - _NOISE for aim in aims)
+def _eligible_histories(evidence: Evidence, baseline: Setting) -> set[History]:
+    """Return the baseline's history, and each whose best plain setting beats it significantly.
 
-    def _best_balanced(
-        self, settings: list[Setting], aims: list[str], baseline: Setting
-    ) -> list[Setting]:
-        settings = [one for one in settings if self.matches(one, baseline, aims)] or settings
-        lowest = np.ones(len(settings))
-        for aim in aims:
-            merits = np.array([self.merit(one, aim) for one in settings])
-            if (span := np.ptp(merits)) > _NOISE:
-                lowest = np.minimum(lowest, (merits - merits.min()) / span)
-        return [
-            one for one, own in zip(settings, lowest, strict=True) if own >= lowest.max() - _NOISE
-        ]
+    Without this test, noise alone would often put one of many histories ahead of the baseline.
+    """
+    winners = evidence.significantly_more_accurate(challengers(evidence, baseline), than=baseline)
+    return {setting.history for setting in (baseline, *winners)}
 
-    def _best_calibrated(self, settings: list[Setting]) -> list[Setting]:
-        if "miscalibration" not in self.evidence.metrics:
-            return settings
-        values = {one: self.evidence.per_user(one, "miscalibration") for one in settings}
-        least = min(settings, key=lambda setting: self.value(setting, "miscalibration"))
-        others = [setting for setting in settings if setting != least]
-        differs = differ_from(values[least], [values[setting] for setting in others])
-        return [least, *(one for one, apart in zip(others, differs, strict=True) if not apart)]
 
-    def equals(self, chosen: Setting) -> list[History]:
-        """Other histories where the same model and re-ranker are not measurably less accurate."""
-        others = [
-            s for s in self.settings if s != chosen and s._replace(history=chosen.history) == chosen
-        ]
-        differs = differ_from(self.ndcg(chosen), [self.ndcg(setting) for setting in others])
-        return [
-            one.history
-            for one, apart in zip(others, differs, strict=True)
-            if not apart or self.accuracy[one] > self.accuracy[chosen]
-        ]
+def challengers(evidence: Evidence, baseline: Setting) -> list[Setting]:
+    """Return the most accurate plain setting of each history other than the baseline's."""
+    return [setting for setting in evidence.best_plain_by_history().values() if setting != baseline]
 
-    def keeps_up(self, setting: Setting, rival: Setting) -> bool:
-        """Whether `setting` is not significantly less accurate than `rival`."""
-        is_ahead = self.accuracy[setting] >= self.accuracy[rival]
-        return is_ahead or not differ_from(self.ndcg(rival), [self.ndcg(setting)])[0]
+
+# Step 3: the requirements.
+
+
+def required_limits(evidence: Evidence, rule: Rule, baseline: Setting) -> dict[str, float]:
+    """Return the worst value that is allowed for each metric of `require`."""
+    return {
+        metric: evidence.mean(baseline, metric) if limit == "baseline" else limit
+        for metric, limit in rule.require.items()
+    }
+
+
+def relative_miss(evidence: Evidence, setting: Setting, metric: str, limit: float) -> float:
+    """Return by what share of the limit the setting misses it, or 0 if it meets the limit."""
+    value = evidence.mean(setting, metric)
+    if np.isnan(limit):
+        return 0  # The limit is the baseline's value, and the baseline has none.
+    if np.isnan(value):
+        return np.inf
+    miss = evidence.sign(metric) * (limit - value)
+    if miss <= NOISE:
+        return 0
+    return miss / abs(limit) if limit else miss
+
+
+def _largest_miss(evidence: Evidence, setting: Setting, limits: dict[str, float]) -> float:
+    misses = (relative_miss(evidence, setting, metric, limit) for metric, limit in limits.items())
+    return max(misses, default=0)
+
+
+def _nearest_to_limits(
+    evidence: Evidence, settings: list[Setting], limits: dict[str, float]
+) -> Setting:
+    """Return the setting whose largest miss is the smallest. Ties go to the most accurate."""
+    misses = {setting: _largest_miss(evidence, setting, limits) for setting in settings}
+    smallest = min(misses.values())
+    return evidence.most_accurate(setting for setting in settings if misses[setting] == smallest)
+
+
+# Step 5: the preferred metrics.
+
+
+def prefers_calibration_alone(rule: Rule) -> bool:
+    """Return whether `prefer` has its default, under which step 5 is a significance test."""
+    return set(rule.prefer) == {"miscalibration"}
+
+
+def _best_calibrated(evidence: Evidence, settings: list[Setting]) -> list[Setting]:
+    """Return the least miscalibrated setting, and those that are not significantly worse."""
+    if "miscalibration" not in evidence.metrics:
+        return settings  # The dataset has no categories.
+    best = min(settings, key=lambda setting: evidence.mean(setting, "miscalibration"))
+    others = [setting for setting in settings if setting != best]
+    worse = evidence.significantly_different(others, best, "miscalibration")
+    return [best, *(setting for setting in others if setting not in worse)]
+
+
+def preferred_metrics(evidence: Evidence, rule: Rule, baseline: Setting) -> list[str]:
+    """Return the metrics of `prefer`, less those that the data give no value for."""
+    return [
+        metric
+        for metric in dict.fromkeys(rule.prefer)
+        if metric in evidence.metrics and not np.isnan(evidence.mean(baseline, metric))
+    ]
+
+
+def _no_worse_than_baseline(
+    evidence: Evidence, settings: list[Setting], baseline: Setting, metrics: list[str]
+) -> list[Setting]:
+    """Return the settings that reach the baseline in every metric. If none does, all stay."""
+    no_worse = [
+        setting
+        for setting in settings
+        if all(evidence.is_at_least_as_good(setting, baseline, metric) for metric in metrics)
+    ]
+    return no_worse or settings
+
+
+def _best_in_weakest_metric(
+    evidence: Evidence, settings: list[Setting], metrics: list[str]
+) -> list[Setting]:
+    """Return the settings whose weakest metric is the best, which is the maximin criterion.
+
+    Each metric is scaled from 0 for the worst of these settings to 1 for the best. So a setting
+    with 0.7 and 0.6 beats one with 1 and 0.2.
+    """
+    weakest = np.ones(len(settings))
+    for metric in metrics:
+        means = np.array([evidence.mean(setting, metric) for setting in settings])
+        values = evidence.sign(metric) * means
+        value_range = np.ptp(values)
+        if value_range > NOISE:
+            weakest = np.minimum(weakest, (values - values.min()) / value_range)
+    return [settings[index] for index in np.flatnonzero(weakest >= weakest.max() - NOISE)]

@@ -1,45 +1,88 @@
-"""The setting that a study's `ship` key names."""
+"""The setting that makes the lists to deploy: the one under `ship`, or else the recommended one."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from driftcal.config.base import parse
 from driftcal.config.grids import RerankerSweep
+from driftcal.config.verdict import Ship
 from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.variants import Reranking, rerankings
 
+# Checking a config imports this module, so what only a finished study needs is not loaded.
+if TYPE_CHECKING:
+    from driftcal.evaluation.trial_result import TrialResultFile
+    from driftcal.verdict.result import Verdict
+
+
+def chosen_setting(
+    study_name: str,
+    experiment: Experiment,
+    verdict: "Verdict",
+    trial_results: "dict[tuple[str, str, int], TrialResultFile]",
+) -> tuple[str, TunedSetting]:
+    """Return the label of the model to deploy, and its setting as the newest fold tuned it."""
+    if experiment.forward_options.ship:
+        model, history, reranking = shipped(experiment)
+    elif recommended := verdict.recommended:
+        model = recommended.model
+        history = experiment.history(recommended.history, recommended.length)
+        reranking = experiment.reranking(model, recommended.variant)
+    else:
+        raise DriftcalError(
+            f"the study {study_name} recommends no setting: its summary.txt says why. To "
+            "ship one all the same, name it under ship"
+        )
+    spec = trial_results[model, history.name, 1].tuning().spec
+    if spec is None:
+        raise DriftcalError(f"ship: {model} had too little data to be tuned at {history.name}")
+    return model, TunedSetting(history, spec, reranking)
+
 
 def shipped(experiment: Experiment) -> tuple[str, History, Reranking]:
-    study, ship = experiment.study, experiment.forward_options.ship
+    """Return the model, history and re-ranker setting that `ship` names, or raise an error."""
+    ship = experiment.forward_options.ship
     assert ship is not None
-    given: dict[str, Any] = dict(ship.model_extra or {})
-    histories = {
-        history.name: history for model, history in experiment.trials if model == ship.model
-    }
-    if not histories:
-        raise DriftcalError(
-            f"ship.model: '{ship.model}' cannot be fitted. {suggest(ship.model, experiment.models)}"
-        )
-    name = ship.history or (next(iter(histories)) if len(histories) == 1 else "")
-    if name not in histories:
-        raise DriftcalError(f"ship.history: give one of {', '.join(histories)}")
-    if ship.reranker == "none" and not given:
-        return ship.model, histories[name], rerankings({})[0]
-    if ship.reranker not in study.rerankers:
-        hint = suggest(ship.reranker, study.rerankers)
+    return ship.model, _history(ship, experiment), _reranking(ship, experiment)
+
+
+def _history(ship: Ship, experiment: Experiment) -> History:
+    """Return the named history. A model that has only one needs no name for it."""
+    if ship.model not in experiment.models:
+        hint = suggest(ship.model, experiment.models)
+        raise DriftcalError(f"ship.model: '{ship.model}' cannot be fitted. {hint}")
+    histories = {history.name: history for history in experiment.histories_of(ship.model)}
+    if ship.history in histories:
+        return histories[ship.history]
+    if not ship.history and len(histories) == 1:
+        return next(iter(histories.values()))
+    raise DriftcalError(f"ship.history: give one of {', '.join(histories)}")
+
+
+def _reranking(ship: Ship, experiment: Experiment) -> Reranking:
+    """Return the study's re-ranker of that name, with the other keys of `ship` as settings."""
+    overrides: dict[str, Any] = dict(ship.model_extra or {})
+    if ship.reranker == "none" and not overrides:
+        [plain] = rerankings({})
+        return plain
+    sweeps = experiment.study.rerankers
+    if ship.reranker not in sweeps:
+        hint = suggest(ship.reranker, sweeps)
         raise DriftcalError(f"ship.reranker: no re-ranker '{ship.reranker}'. {hint}")
-    sweep = study.rerankers[ship.reranker]
-    _, reranking, *others = rerankings(
-        {ship.reranker: parse(RerankerSweep, sweep.written() | given)}
-    )
+    sweep = sweeps[ship.reranker]
+    narrowed = parse(RerankerSweep, sweep.written() | overrides)
+    _plain, reranking, *others = rerankings({ship.reranker: narrowed})
     if others:
-        varied = [
-            key for key in reranking.settings if reranking.settings[key] != others[-1].settings[key]
-        ]
-        raise DriftcalError(f"ship: give one value for {' and '.join(varied)}")
+        last = others[-1].settings
+        open_keys = [key for key, value in reranking.settings.items() if value != last[key]]
+        raise DriftcalError(f"ship: give one value for {' and '.join(open_keys)}")
     reranking.reranker.require(experiment.protocol.unmet, f"the {sweep.type} re-ranker")
     # Sentences name the settings that vary in the study, though `ship` has left one value of each.
-    named = {key for key, values in sweep.axes.items() if len(values) > 1} | set(given)
-    varied_in_study = {key: reranking.settings[key] for key in sweep.axes if key in named}
-    return ship.model, histories[name], reranking._replace(varied=varied_in_study)
+    varied = {
+        key: reranking.settings[key]
+        for key, values in sweep.axes.items()
+        if len(values) > 1 or key in overrides
+    }
+    return reranking._replace(varied=varied)

@@ -1,48 +1,54 @@
-"""What a model that learns its history loses without each thing that it uses."""
+"""What a model that learns its history, such as blend, loses without each thing that it uses.
 
-from typing import Any
-
-import polars as pl
+Its trial has fitted it again under each ablation: without one of its signals, or without the older
+rows of the log.
+"""
 
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.models.base import Ablation
-from driftcal.stats.statistics import differ_from, mean, over_users
+from driftcal.stats.statistics import differ_from, mean, pool_periods
 from driftcal.verdict.evidence import Evidence
-from driftcal.verdict.result import Loss
+from driftcal.verdict.result import Learning, Loss
 
-TIME, NOTHING = Ablation("time"), Ablation("nothing")
-SIGNALS: dict[str, Any] = {
-    **dict.fromkeys(("model", "without"), pl.String),
-    "length": pl.Float64,
-    "split": pl.String,
-    **dict.fromkeys(
-        ("ndcg", "ci_low", "ci_high", "change", "change_low", "change_high"), pl.Float64
-    ),
-    "users": pl.Int64,
-}
+#: The ablation that takes the ages of all rows out.
+WITHOUT_TIME = Ablation("time")
 #: A change of NDCG by at most this share is too small to act on.
 NEGLIGIBLE = 0.03
 
 
-def learners(scores: SplitResults) -> list[Setting]:
-    return [setting for setting in scores.evaluated if scores.ablations(setting)]
+def ablated_settings(period: SplitResults) -> list[Setting]:
+    """Return the plain setting of each model that was fitted under ablations too."""
+    return [setting for setting in period.evaluated if period.ablations(setting)]
 
 
-def table(splits: dict[str, SplitResults]) -> pl.DataFrame:
-    rows = []
-    for split, scores in splits.items():
-        for setting in learners(scores):
-            whole = scores.of_everyone(setting, "ndcg")
-            for ablation, values in ({NOTHING: whole} | scores.ablations(setting)).items():
-                level, change = over_users([values, values - whole])
-                rows.append((setting.model, *ablation, split, *level[:3], *change))
-    return pl.DataFrame(rows, SIGNALS, orient="row")
+def learning(evidence: Evidence) -> Learning | None:
+    """Return what the most accurate of those models needs, or None if the study has none."""
+    settings = ablated_settings(evidence.newest)
+    if not settings:
+        return None
+    setting = evidence.most_accurate(settings)
+    loss_by_signal, loss_by_length = {}, {}
+    for ablation in evidence.newest.ablations(setting):
+        loss = ablation_loss(evidence, setting, ablation)
+        if ablation.length:
+            loss_by_length[ablation.length] = loss
+        else:
+            loss_by_signal[ablation.without] = loss
+    return Learning(
+        model=setting.model,
+        without=loss_by_signal,
+        windows_needed=windows_needed(loss_by_length),
+        lengths_tried=list(loss_by_length),
+        loss_by_length=loss_by_length,
+    )
 
 
-def loss(evidence: Evidence, setting: Setting, ablation: Ablation) -> Loss:
-    """Return what the setting loses without that, and whether the paired test is significant."""
-    whole, ablated = evidence.ablated(setting, ablation)
-    differs = bool(differ_from(whole, [ablated])[0])
+def ablation_loss(evidence: Evidence, setting: Setting, ablation: Ablation) -> Loss:
+    """Return the share of NDCG that an ablation costs, over the periods in which it was tried."""
+    periods = [period for period in evidence.periods if ablation in period.ablations(setting)]
+    whole = pool_periods([period.per_dataset_user(setting, "ndcg") for period in periods])
+    ablated = pool_periods([period.ablations(setting)[ablation] for period in periods])
+    differs = differ_from(whole, [ablated]).item()
     before, after = mean(whole), mean(ablated)
     return Loss(
         share=1 - after / before if before else 0,
@@ -52,10 +58,14 @@ def loss(evidence: Evidence, setting: Setting, ablation: Ablation) -> Loss:
 
 
 def windows_needed(loss_by_length: dict[int, Loss]) -> int | None:
-    """Return the shortest length from which on no cut log loses significantly or much, if any."""
+    """Return the shortest length that the log can be cut to, or None if all of it is needed.
+
+    The loss must be negligible and not significant, at that length and at every longer one.
+    """
     needed = None
     for length in sorted(loss_by_length, reverse=True):
-        if loss_by_length[length].share > NEGLIGIBLE or loss_by_length[length].is_significant:
+        loss = loss_by_length[length]
+        if loss.share > NEGLIGIBLE or loss.is_significant:
             break
         needed = length
     return needed

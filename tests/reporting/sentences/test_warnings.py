@@ -19,12 +19,13 @@ def test_late_rows_are_named_as_the_cause(project):
     verdict = project.compute(config(saved(project.folder, pl.concat([rows, late])))).verdict()
     assert verdict["status"] == "insufficient_data"
     assert "windows.end: 2024-01-30" in verdict["sentences"][-1]
-    assert not any("windows.size" in one for one in verdict["sentences"])
+    assert not any("windows.size" in sentence for sentence in verdict["sentences"])
 
 
 def period_warnings(rows=100, span=10, late_rows=None):
     """Return the warnings of a study whose one length is two days, on a log of `span` days."""
-    return periods._warnings(experiment_of(), {"rows": rows, "usual_rows": 100}, span, late_rows)
+    test_period = {"rows": rows, "usual_rows": 100}
+    return list(periods.period_warnings(experiment_of(), test_period, span, late_rows))
 
 
 def test_a_thin_test_period_gets_one_warning_which_names_late_rows_if_there_are_any():
@@ -45,13 +46,15 @@ def test_a_length_that_the_log_does_not_reach_is_named():
 
 
 def test_users_who_have_every_item_are_counted_in_the_sample_that_has_most():
-    def warned(*counts):
+    def warnings_with(*counts):
         description = Description({})
         description.add_samples([{"users_with_every_item": count} for count in counts])
         return description.warnings
 
-    assert warned(2, 3) == ["Users who have every item get no list. The most in any sample is 3."]
-    assert warned(0, 0) == []
+    assert warnings_with(2, 3) == [
+        "Users who have every item get no list. The most in any sample is 3."
+    ]
+    assert warnings_with(0, 0) == []
 
 
 @pytest.mark.parametrize(("kept", "is_warned"), [(slice(4), True), (slice(4, None), False)])
@@ -65,15 +68,13 @@ def test_categories_on_few_items_get_a_warning(project, kept, is_warned):
 
 def test_a_test_period_that_contradicts_validation_is_flagged(project):
     """Items 0 to 9 lead throughout. The next ten come up late, and take over on the last day."""
-    items = [range(10)] * 4 + [range(10, 20), range(10), range(10, 20)]
+    items_by_day = [range(10)] * 4 + [range(10, 20), range(10), range(10, 20)]
     rows = [
-        (f"u{user}", f"i{chosen[(user + day) % 10]}", datetime(2024, 1, 1) + timedelta(days=day))
-        for day, chosen in enumerate(items)
+        (f"u{user}", f"i{items[(user + day) % 10]}", datetime(2024, 1, 1) + timedelta(days=day))
+        for day, items in enumerate(items_by_day)
         for user in range(100)
     ]
     rows += [(f"v{n}", f"i{10 + n % 10}", datetime(2024, 1, 6)) for n in range(200)]
     dataset = saved(project.folder, pl.DataFrame(rows, ["user", "item", "time"], orient="row"))
-    given = config(dataset, windows={"size": "1d", "lengths": [1]}, top_k=5)
-    assert {"all_history_wins", "test_favours_shorter"} <= set(
-        project.compute(given).verdict()["notes"]
-    )
+    project.compute(config(dataset, windows={"size": "1d", "lengths": [1]}, top_k=5))
+    assert {"all_history_wins", "test_favours_shorter"} <= set(project.verdict()["notes"])

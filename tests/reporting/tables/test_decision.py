@@ -4,73 +4,70 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
-from support.verdicts import experiment_of, gap, verdict_of
+from support.verdicts import difference, experiment_of, no_results, trial_result_of, verdict_of
 
-from driftcal.evaluation.split_results import SplitResults
-from driftcal.evaluation.trial_result import TrialResult
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting import wording
+from driftcal.reporting.sentences.most_shown import most_shown_item
 from driftcal.reporting.tables import decision
 from driftcal.rerankers.variants import PLAIN
-from driftcal.verdict.decide import differences
+from driftcal.verdict.differences import Comparison, differences
 from driftcal.verdict.result import Difference
 
-PROTOCOL = experiment_of()
+METRICS = experiment_of().metrics
 
 
-def ndcg_gap(gains):
+def ndcg_difference(gains):
     """Return the difference between two settings, of which one gives each user so much more."""
-    users, metrics = len(gains), PROTOCOL.metrics
-    scores = SplitResults(metrics, np.zeros((1, users), np.int8))
-    for model, values in (("new", 0.25 + gains), ("old", np.full(users, 0.25))):
-        per_user = np.tile(values, (1, len(metrics.per_user), 1))
-        lists = np.zeros((1, 1, users, 1), int)
-        scores.add(
-            model, ALL, [PLAIN], TrialResult(np.arange(users), per_user, lists, np.array(10))
-        )
-    return differences([(scores, *scores.settings)])["ndcg"]
+    test = no_results(METRICS, len(gains))
+    old_values = np.full((len(METRICS.per_user), len(gains)), 0.25)
+    test.add("new", ALL, [PLAIN], trial_result_of(old_values + gains))
+    test.add("old", ALL, [PLAIN], trial_result_of(old_values))
+    new, old = test.settings
+    return differences([Comparison(test, new, old)])["ndcg"]
 
 
 @pytest.mark.parametrize("gain", [0.5, -0.1])
 @pytest.mark.parametrize("differing", [1, 2])
 def test_one_or_two_users_who_differ_are_no_clear_change(differing, gain):
     for users in range(95, 115):
-        found = ndcg_gap(np.where(np.arange(users) < differing, gain, 0))
-        assert (found.ci_low if gain > 0 else found.ci_high) == 0
-        assert decision.reading(found, False, 50) == "no clear change"
+        change = ndcg_difference(np.where(np.arange(users) < differing, gain, 0))
+        assert (change.ci_low if gain > 0 else change.ci_high) == 0
+        assert decision.reading(change, lower_is_better=False, min_users=50) == "no clear change"
 
 
 def test_a_change_is_clear_only_if_the_paired_test_agrees():
-    even, uneven = (np.append(gains, np.zeros(95)) for gains in ([0.1] * 5, [0.01] * 4 + [0.5]))
+    even = np.array([0.1] * 5 + [0] * 95)
+    uneven = np.array([0.01] * 4 + [0.5] + [0] * 95)
     for gains, words in ((even, "clearly better"), (uneven, "no clear change")):
-        found = ndcg_gap(gains)
-        assert found.ci_low > 0
-        assert found.p == pytest.approx(stats.ttest_1samp(gains, 0).pvalue)
-        assert decision.reading(found, False, 50) == words
+        change = ndcg_difference(gains)
+        assert change.ci_low > 0
+        assert change.p == pytest.approx(stats.ttest_1samp(gains, 0).pvalue)
+        assert decision.reading(change, lower_is_better=False, min_users=50) == words
 
 
 @pytest.mark.parametrize(
-    ("difference", "words"),
+    ("change", "words"),
     [
-        (gap(-0.1, users=50), "clearly better"),
-        (gap(0.1, users=50), "clearly worse"),
-        (gap(-0.1, users=49), "too few users to tell"),
-        (gap(-0.01), "no clear change"),
-        (gap(0), "no clear change"),
+        (difference(-0.1, users=50), "clearly better"),
+        (difference(0.1, users=50), "clearly worse"),
+        (difference(-0.1, users=49), "too few users to tell"),
+        (difference(-0.01), "no clear change"),
+        (difference(0), "no clear change"),
         (Difference(mean=0, ci_low=0, ci_high=0, users=50, p=1), "the same"),
         (Difference(mean=1e-17, ci_low=None, ci_high=None, users=50), "the same"),
         (Difference(mean=1e-5, ci_low=None, ci_high=None, users=50), "worse, not tested"),
     ],
 )
-def test_the_reading_of_a_metric_where_less_is_better(difference, words):
-    assert decision.reading(difference, True, 50) == words
+def test_the_reading_of_a_metric_where_less_is_better(change, words):
+    assert decision.reading(change, lower_is_better=True, min_users=50) == words
 
 
 def test_each_metric_needs_the_least_number_of_users():
     verdict = verdict_of(
-        differences={"ndcg": gap(), "miscalibration": gap(-1, 2), "evenness": None}
+        differences={"ndcg": difference(), "miscalibration": difference(-1, 2), "evenness": None}
     )
-    rows = decision.table(verdict, PROTOCOL.metrics, 50).select("users", "reading").rows()
+    rows = decision.table(verdict, METRICS, min_users=50).select("users", "reading").rows()
     assert rows == [(200, "clearly better"), (2, "too few users to tell")]
 
 
@@ -82,12 +79,12 @@ def test_rounding_never_turns_some_into_none_or_all():
 
 
 def test_an_item_is_the_most_shown_only_if_no_other_is_shown_as_often():
-    def said(*shares):
+    def sentences(*shares):
         shown = pl.DataFrame({"item": ["a", "b"], "name": None, "share": shares})
-        return wording.leading_item(shown, "the lists")
+        return list(most_shown_item(shown, "the lists"))
 
-    assert said(0.999, 0.5) == ["The most-shown item, 'a', is in over 99% of the lists."]
-    assert said(1.0, 1.0) == ["One of the most-shown items, 'a', is in 100% of the lists."]
+    assert sentences(0.999, 0.5) == ["The most-shown item, 'a', is in over 99% of the lists."]
+    assert sentences(1.0, 1.0) == ["One of the most-shown items, 'a', is in 100% of the lists."]
 
 
 def test_a_chain_is_worded_whole_with_each_main_setting():

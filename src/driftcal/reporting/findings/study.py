@@ -3,10 +3,11 @@
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.evaluation.trial_result import TrialResultFile
-from driftcal.reporting.findings import forward, holdout
 from driftcal.reporting.findings.common import Findings
-from driftcal.reporting.tables.description import of_samples
-from driftcal.reporting.tables.periods import of_periods
+from driftcal.reporting.findings.forward import forward_findings
+from driftcal.reporting.findings.holdout import holdout_findings
+from driftcal.reporting.tables.description import describe_samples
+from driftcal.reporting.tables.periods import describe_periods
 
 
 def findings_of(
@@ -14,16 +15,21 @@ def findings_of(
     trial_results: dict[tuple[str, str, int], TrialResultFile],
     reading_warnings: list[str],
 ) -> Findings:
+    """Return all that the job `tables` writes. `reading_warnings` arose while the log was read."""
     has_cutoff = data.experiment.protocol.has_cutoff
-    description = of_periods(data) if has_cutoff else of_samples(data)
-    results = StudyResults(data.experiment, trial_results, description.thirds, description.users)
+    description = describe_periods(data) if has_cutoff else describe_samples(data)
+    results = StudyResults(
+        data.experiment, trial_results, description.thirds, description.evaluated_users
+    )
     if has_cutoff:
-        findings = forward.findings(results, data, description.late_rows)
+        findings = forward_findings(results, data, description.late_rows)
     else:
-        findings = holdout.findings(results)
+        findings = holdout_findings(results)
     findings.tables |= description.tables
     findings.segments = description.segments
     findings.warnings = [*reading_warnings, *description.warnings, *findings.warnings]
     if findings.verdict:
+        # verdict.json holds the words too.
+        findings.verdict.sentences = findings.sentences
         findings.verdict.warnings = findings.warnings
     return findings

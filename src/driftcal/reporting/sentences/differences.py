@@ -1,29 +1,34 @@
-"""Sentences on how the recommended setting did in the test period, beside other settings."""
+"""Sentences on how the recommended setting differs from other settings in the test period."""
 
 from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.readers.notices import counted
-from driftcal.reporting.sentences.phrases import newest_validation, trained
-from driftcal.reporting.tables.decision import AIMS, TOO_FEW, reading
-from driftcal.reporting.wording import change_with_interval, listed
+from driftcal.reporting.tables.decision import AIMS, NO_CLEAR_CHANGE, TOO_FEW, reading
+from driftcal.reporting.wording import (
+    change_with_interval,
+    listed,
+    model_and_history,
+    newest_validation,
+)
 from driftcal.verdict.result import Difference, Differences, Verdict
 
 
-def with_rival(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+def against_rival(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     """Yield the comparison with the model that `verdict.against` names."""
-    against = verdict.against
-    if not (against and (readings := _readings(against.differences, verdict.users, experiment))):
+    rival = verdict.against
+    if rival is None or not _of_aims(rival.differences):
         return
-    is_outside = against.model in verdict.outside
-    name = against.model if is_outside else trained(against, experiment)
+    is_outside = rival.model in verdict.outside
+    name = rival.model if is_outside else model_and_history(rival, experiment)
+    readings = _readings(rival.differences, verdict.users, experiment)
     yield f"Against {name} in the test period, {readings}."
-    gap = _measured(against.differences_with_list).get("ndcg")
-    if gap and gap.users < verdict.users:
+    with_list = _of_aims(rival.differences_with_list).get("ndcg")
+    if with_list and with_list.users < verdict.users:
         yield (
-            f"On the {counted(gap.users, 'user')} with a list from {name}, the difference in "
-            f"{experiment.metrics.in_sentence('ndcg')} is {change_with_interval(gap)}"
-            f"{_on_users(gap, gap.users, experiment)}."
+            f"On the {counted(with_list.users, 'user')} with a list from {name}, the difference in "
+            f"{experiment.metrics.in_sentence('ndcg')} is {_change(with_list)}"
+            f"{_on_users(with_list, with_list.users, experiment)}."
         )
     if is_outside:
         yield (
@@ -32,30 +37,33 @@ def with_rival(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
         )
 
 
-def with_baseline(verdict: Verdict, experiment: Experiment) -> str:
-    chosen, baseline = verdict.recommended, verdict.baseline
-    assert chosen and baseline
-    if chosen.ndcg is None:
+def against_baseline(verdict: Verdict, experiment: Experiment) -> str:
+    """Return the comparison with the baseline, or the plain values if that is recommended."""
+    recommended, baseline = verdict.recommended, verdict.baseline
+    assert recommended and baseline
+    if recommended.ndcg is None:
         return "There was too little data to evaluate that setting in the test period."
-    tested = f"On the {verdict.users:,} users of the test period"
-    if chosen == baseline:
+    opening = f"On the {verdict.users:,} users of the test period"
+    if recommended == baseline:
         values = [
-            f"{experiment.metrics.in_sentence(metric)} is {chosen.value(metric):.3f}"
-            + _on_users(gap, verdict.users, experiment)
-            for metric, gap in _measured(verdict.differences).items()
+            f"{experiment.metrics.in_sentence(metric)} is {recommended.value(metric):.3f}"
+            f"{_on_users(difference, verdict.users, experiment)}"
+            for metric, difference in _of_aims(verdict.differences).items()
         ]
-        return f"The recommended setting is the baseline. {tested}, {listed(values)}."
-    name = f"the baseline of {trained(baseline, experiment)}"
+        return f"The recommended setting is the baseline. {opening}, {listed(values)}."
+    name = f"the baseline of {model_and_history(baseline, experiment)}"
     if baseline.ndcg is None:
         return f"There was too little data to evaluate {name} in the test period."
-    return f"{tested}, against {name}, {_readings(verdict.differences, verdict.users, experiment)}."
+    readings = _readings(verdict.differences, verdict.users, experiment)
+    return f"{opening}, against {name}, {readings}."
 
 
-def lost_gain(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    chosen, baseline = verdict.recommended, verdict.baseline
-    if not (chosen and baseline) or chosen.ndcg is None or baseline.ndcg is None:
+def gain_lost_in_test(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    recommended, baseline = verdict.recommended, verdict.baseline
+    assert recommended and baseline
+    if recommended.ndcg is None or baseline.ndcg is None:
         return
-    if chosen.valid_ndcg > baseline.valid_ndcg and chosen.ndcg < baseline.ndcg:
+    if recommended.valid_ndcg > baseline.valid_ndcg and recommended.ndcg < baseline.ndcg:
         yield (
             f"Its {experiment.metrics.in_sentence('ndcg')} was above the baseline's in "
             f"{newest_validation(experiment)}, but is below it in the test period."
@@ -63,29 +71,31 @@ def lost_gain(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
 
 
 def over_folds(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    over = verdict.over_folds
-    if not (experiment.forward_options.verdict and over and over.folds > 1):
+    """Yield the mean result of several folds, if the config has a `verdict` key."""
+    means = verdict.over_folds
+    if not experiment.forward_options.verdict or means is None or means.folds < 2:
         return
-    gaps = _measured(over.differences)
-    if "ndcg" not in gaps:
+    differences = _of_aims(means.differences)
+    if "ndcg" not in differences:
         return
-    moves = [
-        f"{experiment.metrics.in_sentence(metric)} goes from {over.baseline[metric]:.3f} to "
-        f"{over.recommended[metric]:.3f} ({change_with_interval(gap)})"
-        f"{_on_users(gap, gaps['ndcg'].users, experiment)}"
-        for metric, gap in gaps.items()
+    changes = [
+        f"{experiment.metrics.in_sentence(metric)} goes from {means.baseline[metric]:.3f} to "
+        f"{means.recommended[metric]:.3f} ({_change(difference)})"
+        f"{_on_users(difference, differences['ndcg'].users, experiment)}"
+        for metric, difference in differences.items()
     ]
     yield (
-        f"Over the test periods of {over.folds} folds, from each fold's baseline to its own "
-        f"choice, {listed(moves)}."
+        f"Over the test periods of {means.folds} folds, from each fold's baseline to its own "
+        f"choice, {listed(changes)}."
     )
 
 
-def with_all_history(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+def against_all_history(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    """Yield what the recommended history changes by itself."""
     changes = [
-        f"{experiment.metrics.in_sentence(metric)} by {change_with_interval(gap)}"
-        f"{_on_users(gap, verdict.users, experiment)}"
-        for metric, gap in _measured(verdict.history_effect).items()
+        f"{experiment.metrics.in_sentence(metric)} by {_change(difference)}"
+        f"{_on_users(difference, verdict.users, experiment)}"
+        for metric, difference in _of_aims(verdict.history_effect).items()
         if metric != "evenness"
     ]
     if changes:
@@ -95,33 +105,48 @@ def with_all_history(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
         )
 
 
-def _measured(differences: Differences | None) -> dict[str, Difference]:
-    """Return the differences in the aims, less those that the data do not give."""
-    gaps = {metric: (differences or {}).get(metric) for metric in AIMS}
-    return {metric: gap for metric, gap in gaps.items() if gap and gap.mean is not None}
+def _of_aims(differences: Differences | None) -> dict[str, Difference]:
+    """Return the differences in the metrics of the aims, less those that the data do not give."""
+    measured = {}
+    for metric in AIMS:
+        difference = differences.get(metric) if differences else None
+        if difference is not None and difference.mean is not None:
+            measured[metric] = difference
+    return measured
 
 
-def _on_users(gap: Difference, users: int, experiment: Experiment) -> str:
+def _change(difference: Difference) -> str:
+    return change_with_interval(difference.mean, difference.ci_low, difference.ci_high)
+
+
+def _on_users(difference: Difference, users: int, experiment: Experiment) -> str:
     """Return what to add to a figure if it is not on the sentence's `users`, or on too few."""
-    count = f" on {counted(gap.users, 'user')}" if gap.users != users else ""
-    return f"{count} ({TOO_FEW})" if gap.users < experiment.forward_options.min_users else count
+    words = ""
+    if difference.users != users:
+        words += f" on {counted(difference.users, 'user')}"
+    if difference.users < experiment.forward_options.min_users:
+        words += f" ({TOO_FEW})"
+    return words
 
 
 def _readings(differences: Differences | None, users: int, experiment: Experiment) -> str:
-    """Return words for each aim, and the figure for accuracy alone."""
-    parts = []
-    for metric, gap in _measured(differences).items():
-        words = reading(
-            gap, experiment.metrics[metric].lower_is_better, experiment.forward_options.min_users
-        )
-        aim = AIMS[metric].lower()
-        if words == TOO_FEW:
-            parts.append(f"{aim} has {TOO_FEW} ({gap.users:,})")
-            continue
-        verb = "shows" if words.startswith("no ") else "is"
-        words = words.replace(", not tested", " (not tested)")
-        figure = ""
-        if metric == "ndcg":
-            figure = f" ({experiment.metrics.in_sentence(metric)} {change_with_interval(gap)})"
-        parts.append(f"{aim} {verb} {words}{figure}{_on_users(gap, users, experiment)}")
-    return listed(parts) if parts else ""
+    """Return a clause for each aim, such as 'accuracy is clearly better and spread is worse'."""
+    clauses = [
+        _reading_clause(metric, difference, users, experiment)
+        for metric, difference in _of_aims(differences).items()
+    ]
+    return listed(clauses) if clauses else ""
+
+
+def _reading_clause(metric: str, difference: Difference, users: int, experiment: Experiment) -> str:
+    """Return one aim's reading in the decision table as a clause. Accuracy gets its figure too."""
+    aim = AIMS[metric].lower()
+    lower_is_better = experiment.metrics[metric].lower_is_better
+    words = reading(difference, lower_is_better, experiment.forward_options.min_users)
+    if words == TOO_FEW:
+        return f"{aim} has {TOO_FEW} ({difference.users:,})"
+    verb = "shows" if words == NO_CLEAR_CHANGE else "is"
+    clause = f"{aim} {verb} {words.replace(', not tested', ' (not tested)')}"
+    if metric == "ndcg":
+        clause += f" ({experiment.metrics.in_sentence(metric)} {_change(difference)})"
+    return clause + _on_users(difference, users, experiment)

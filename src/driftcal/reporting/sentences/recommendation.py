@@ -4,36 +4,49 @@ from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.samples.windows import LateRows
-from driftcal.reporting.sentences.phrases import reranked, trained, whole_setting
-from driftcal.reporting.wording import listed, signed
+from driftcal.reporting.wording import (
+    listed,
+    model_and_history,
+    reranker_of,
+    setting_phrase,
+    signed,
+)
 from driftcal.verdict.result import Shortfall, TestedSetting, Verdict
 
 
-def advice(chosen: TestedSetting, experiment: Experiment) -> str:
-    if chosen.reranker == "none":
-        return f"Train {trained(chosen, experiment)}, with no re-ranker."
-    return f"Train {trained(chosen, experiment)}, and re-rank with {reranked(chosen, experiment)}."
+def what_to_train(recommended: TestedSetting, experiment: Experiment) -> str:
+    model = model_and_history(recommended, experiment)
+    if recommended.reranker == "none":
+        return f"Train {model}, with no re-ranker."
+    return f"Train {model}, and re-rank with {reranker_of(recommended, experiment)}."
 
 
-def undecided(verdict: Verdict, experiment: Experiment, late: LateRows | None) -> Iterator[str]:
+def insufficient_data(
+    verdict: Verdict, experiment: Experiment, late_rows: LateRows | None
+) -> Iterator[str]:
+    """Yield why the rule could not be applied, and what to try."""
     if "too_few_users" not in verdict.notes:
         yield "No model could be fitted before the validation period, so nothing is recommended."
         return
-    least = experiment.forward_options.min_users
+    min_users = experiment.forward_options.min_users
     yield (
         f"Too few users to tell: {verdict.validation_users:,} can be evaluated in the validation "
-        f"period and {verdict.users:,} in the test period, and each needs {least}. Nothing is "
+        f"period and {verdict.users:,} in the test period, and each needs {min_users}. Nothing is "
         "recommended."
     )
     # Late rows thin out the newest period first, so they cannot be why only validation is thin.
-    if late and verdict.users < least:
-        yield f"The cause may be that {late.problem}. Leave them out with windows.end: {late.end}"
+    if late_rows and verdict.users < min_users:
+        yield (
+            f"The cause may be that {late_rows.problem}. Leave them out with windows.end: "
+            f"{late_rows.end}"
+        )
     else:
         yield "Try a larger windows.size or horizon, or protocol: in_window with anchor: user."
 
 
-def nearest(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    if not (verdict.nearest and verdict.baseline):
+def missed_limits(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    """Yield that no setting meets the requirements, and by how much the nearest misses them."""
+    if verdict.nearest is None or verdict.baseline is None:
         return
     yield (
         f"No setting meets the limits of verdict.require on {verdict.baseline.label}, or on a "
@@ -41,14 +54,14 @@ def nearest(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     )
     misses = []
     for shortfall in verdict.shortfalls:
-        value, limit = _told_apart(shortfall)
-        name = experiment.metrics.in_sentence(shortfall.metric)
-        misses.append(f"{name} is {value} against a limit of {limit}")
-    setting = whole_setting(verdict.nearest, experiment)
+        value, limit = _value_and_wanted(shortfall)
+        metric = experiment.metrics.in_sentence(shortfall.metric)
+        misses.append(f"{metric} is {value} against a limit of {limit}")
+    setting = setting_phrase(verdict.nearest, experiment)
     yield f"The nearest is {setting}. On validation its {listed(misses)}."
 
 
-def pooling(verdict: Verdict) -> Iterator[str]:
+def pooled_validation(verdict: Verdict) -> Iterator[str]:
     """Yield what 'on validation' means, where that is not the one period of metrics.csv."""
     if verdict.validation_periods == 1:
         return
@@ -64,41 +77,46 @@ def pooling(verdict: Verdict) -> Iterator[str]:
     yield sentence
 
 
-def missed_aims(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    name = experiment.metrics.in_sentence
+def below_baseline(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    """Yield a sentence for each preferred metric in which the baseline is better."""
+    in_sentence = experiment.metrics.in_sentence
     for shortfall in verdict.shortfalls:
         if shortfall.met_by is None or shortfall.ndcg_cost is None:
-            continue
-        value, wanted = _told_apart(shortfall)
+            continue  # It is a missed limit.
+        value, wanted = _value_and_wanted(shortfall)
         yield (
             f"On validation, the recommended setting is worse than the baseline in "
-            f"{name(shortfall.metric)}: {value} against {wanted}. That aim is met by "
-            f"{whole_setting(shortfall.met_by, experiment)}, which changes {name('ndcg')} by "
-            f"{signed(-shortfall.ndcg_cost)}."
+            f"{in_sentence(shortfall.metric)}: {value} against {wanted}. That aim is met by "
+            f"{setting_phrase(shortfall.met_by, experiment)}, which changes "
+            f"{in_sentence('ndcg')} by {signed(-shortfall.ndcg_cost)}."
         )
 
 
-def _told_apart(shortfall: Shortfall) -> list[str]:
-    """Return the value and what was wanted, with enough decimals for them to differ."""
+def _value_and_wanted(shortfall: Shortfall) -> tuple[str, str]:
+    """Return both numbers with three decimals, or with as many as it takes for them to differ."""
     for decimals in range(3, 13):
-        spelled = [
-            "unknown" if number is None else f"{number:.{decimals}f}"
-            for number in (shortfall.value, shortfall.wanted)
-        ]
-        if spelled[0] != spelled[1]:
+        value = _with_decimals(shortfall.value, decimals)
+        wanted = _with_decimals(shortfall.wanted, decimals)
+        if value != wanted:
             break
-    return spelled
+    return value, wanted
+
+
+def _with_decimals(number: float | None, decimals: int) -> str:
+    return "unknown" if number is None else f"{number:.{decimals}f}"
 
 
 def most_accurate(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    """Yield which setting accuracy alone would choose, if the config has a `verdict` key."""
     best = verdict.most_accurate
-    if not (experiment.forward_options.verdict and best and best.ndcg is not None):
+    if not experiment.forward_options.verdict or best is None or best.ndcg is None:
         return
-    which = f"{trained(best, experiment)} with {reranked(best, experiment)}"
     if best == verdict.recommended:
-        which = "the recommended one"
-    among = ", outside lists apart," if verdict.outside else ""
+        setting = "the recommended one"
+    else:
+        setting = f"{model_and_history(best, experiment)} with {reranker_of(best, experiment)}"
+    exception = ", outside lists apart," if verdict.outside else ""
     yield (
-        f"The most accurate setting on validation{among} is {which}. Its test "
+        f"The most accurate setting on validation{exception} is {setting}. Its test "
         f"{experiment.metrics.in_sentence('ndcg')} is {best.ndcg:.3f}."
     )

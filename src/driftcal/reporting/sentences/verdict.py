@@ -1,4 +1,4 @@
-"""The verdict as a few plain sentences. Each module tells one subject, and this one orders them."""
+"""The sentences and the warnings of a verdict, in their order."""
 
 from collections.abc import Iterator
 
@@ -7,47 +7,56 @@ import polars as pl
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.samples.windows import LateRows
 from driftcal.reporting.sentences import (
+    agreement,
     differences,
     history,
     outside_lists,
     recommendation,
     retraining,
 )
-from driftcal.reporting.wording import leading_item
+from driftcal.reporting.sentences.most_shown import most_shown_item
+from driftcal.reporting.sentences.notes import note_sentence
+from driftcal.verdict.notes import Note
 from driftcal.verdict.result import Verdict
 
 
-def sentences(
-    verdict: Verdict, experiment: Experiment, most_shown: pl.DataFrame, late_rows: LateRows | None
+def verdict_sentences(
+    verdict: Verdict,
+    notes: list[Note],
+    experiment: Experiment,
+    most_shown: pl.DataFrame,
+    late_rows: LateRows | None,
 ) -> Iterator[str]:
-    """Yield every sentence but those of the notes, which follow them."""
+    """Yield what to do, then how that did in the test, and then what else the study showed."""
     if verdict.baseline is None:
-        yield from recommendation.undecided(verdict, experiment, late_rows)
+        yield from recommendation.insufficient_data(verdict, experiment, late_rows)
         return
     if verdict.recommended:
-        yield recommendation.advice(verdict.recommended, experiment)
-        yield from differences.with_rival(verdict, experiment)
-        yield differences.with_baseline(verdict, experiment)
-        yield from differences.lost_gain(verdict, experiment)
+        yield recommendation.what_to_train(verdict.recommended, experiment)
+        yield from differences.against_rival(verdict, experiment)
+        yield differences.against_baseline(verdict, experiment)
+        yield from differences.gain_lost_in_test(verdict, experiment)
         yield from differences.over_folds(verdict, experiment)
-        yield from retraining.interval(verdict, experiment)
-    yield from recommendation.nearest(verdict, experiment)
-    yield from leading_item(most_shown, "the recommended lists of the test period")
-    yield from recommendation.pooling(verdict)
-    yield from recommendation.missed_aims(verdict, experiment)
+        yield from retraining.how_often(verdict, experiment)
+    yield from recommendation.missed_limits(verdict, experiment)
+    yield from most_shown_item(most_shown, "the recommended lists of the test period")
+    yield from recommendation.pooled_validation(verdict)
+    yield from recommendation.below_baseline(verdict, experiment)
     yield from recommendation.most_accurate(verdict, experiment)
-    yield from history.of_learner(verdict, experiment)
+    yield from history.learned_history(verdict, experiment)
     if verdict.recommended:
-        yield from differences.with_all_history(verdict, experiment)
+        yield from differences.against_all_history(verdict, experiment)
         yield from history.equally_good(verdict, experiment)
-        yield history.by_segment(verdict)
-        yield history.by_fold(verdict, experiment)
+        yield agreement.of_segments(verdict)
+        yield agreement.of_folds(verdict, experiment)
+    for note in notes:
+        yield note_sentence(note, experiment)
 
 
-def warnings(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+def verdict_warnings(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     """Yield the warnings about the lists that the recommendation is compared with."""
     for model, counts in verdict.outside.items():
-        yield from outside_lists.flaws(model, counts)
+        yield from outside_lists.warnings(model, counts)
     rule = experiment.forward_options.verdict
     if rule and rule.against and verdict.baseline and not verdict.against:
         yield f"{rule.against} has no lists in the test period, so nothing is compared with it."

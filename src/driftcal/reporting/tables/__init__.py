@@ -1,1 +1,7 @@
-"""A study's tables, as polars frames and as CSV files."""
+"""A study's tables, as polars frames. docs/outputs.md explains their columns.
+
+- On the data: `description`, and under `forward` also `periods` and `drift`.
+- On the results: `result_tables` and `significance`.
+- On the results under `forward`: `forward_tables`, `decision` and `examples`.
+- `comparison` joins the tables of several studies, and `export` writes and reads the files.
+"""

@@ -7,42 +7,49 @@ import polars as pl
 from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.tables.export import readable_summary
 
+_SECONDS_PER_DAY = 86_400
+
 
 def join(
     studies: dict[str, Experiment], read: Callable[[str, str], pl.DataFrame]
 ) -> dict[str, pl.DataFrame]:
-    """`read` gives a study's table by their names."""
-    datasets = pl.concat([read(name, "dataset") for name in studies], how="diagonal_relaxed")
+    """Return the joined tables dataset, metrics and summary. `read(study, table)` loads a part."""
+    datasets = pl.concat([read(study, "dataset") for study in studies], how="diagonal_relaxed")
     joined = {"dataset": datasets.drop("window_size", "windows").unique(maintain_order=True)}
     for table in ("metrics", "summary"):
-        parts = [_labelled(read(name, table), name, study) for name, study in studies.items()]
+        parts = [
+            _with_study_columns(read(study, table), study, experiment)
+            for study, experiment in studies.items()
+        ]
         joined[table] = pl.concat(parts, how="diagonal_relaxed")
     return joined
 
 
-def _labelled(table: pl.DataFrame, name: str, experiment: Experiment) -> pl.DataFrame:
+def _with_study_columns(table: pl.DataFrame, name: str, experiment: Experiment) -> pl.DataFrame:
+    """Add the columns that tell studies apart, and that make their histories comparable."""
     study, size = experiment.study, experiment.study.window_size
-    labels = [
-        kind and experiment.history(kind, length).label(size)
+    history_labels = [
+        experiment.history(kind, length).label(size) if kind else None
         for kind, length in table.select("history", "length").iter_rows()
     ]
+    days_per_window = size.seconds / _SECONDS_PER_DAY if size else 0
     return table.select(
         pl.lit(name).alias("study"),
         pl.lit(study.dataset).alias("dataset"),
         pl.all(),
         top_k=pl.lit(study.top_k),
-        window_size=pl.lit(size and str(size), pl.String),
-        history_label=pl.Series(labels, dtype=pl.String),
-        history_days=pl.col("length") * (size.seconds / 86_400 if size else 0),
+        window_size=pl.lit(str(size) if size else None, pl.String),
+        history_label=pl.Series(history_labels, dtype=pl.String),
+        history_days=pl.col("length") * days_per_window,
     )
 
 
 def readable(summary: pl.DataFrame, studies: dict[str, Experiment]) -> pl.DataFrame:
-    k = "k" if len({experiment.study.top_k for experiment in studies.values()}) > 1 else None
-    parts = (
-        readable_summary(summary.filter(study=name), experiment, k).insert_column(
-            0, pl.lit(name).alias("Study")
-        )
-        for name, experiment in studies.items()
-    )
+    """Return the joined summary with headings for people. They say @k if `top_k` differs."""
+    top_k_differs = len({experiment.study.top_k for experiment in studies.values()}) > 1
+    cutoff_label = "k" if top_k_differs else None
+    parts = []
+    for study, experiment in studies.items():
+        part = readable_summary(summary.filter(study=study), experiment, cutoff_label)
+        parts.append(part.insert_column(0, pl.lit(study).alias("Study")))
     return pl.concat(parts, how="diagonal_relaxed")

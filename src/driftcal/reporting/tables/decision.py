@@ -1,4 +1,4 @@
-"""The decision as a small table."""
+"""decision.csv, which leads the verdict: each aim before and after, and how sure the change is."""
 
 from typing import Any
 
@@ -7,65 +7,96 @@ import polars as pl
 from driftcal.metrics.suite import MetricSuite
 from driftcal.reporting.wording import change_with_interval
 from driftcal.stats.statistics import ALPHA, NOISE
-from driftcal.verdict.result import Difference, Verdict
+from driftcal.verdict.result import Against, Difference, TestedSetting, Verdict
 
+#: The table's rows: by metric, the aim that it measures.
 AIMS = {"ndcg": "Accuracy", "miscalibration": "Taste match", "evenness": "Spread"}
+#: Two of the readings, which the sentences word in a way of their own.
 TOO_FEW = "too few users to tell"
+NO_CLEAR_CHANGE = "no clear change"
 DECISION: dict[str, Any] = {
-    **dict.fromkeys(("aim", "metric", "compared_with"), pl.String),
-    **dict.fromkeys(("before", "after", "change", "ci_low", "ci_high"), pl.Float64),
+    "aim": pl.String,
+    "metric": pl.String,
+    "compared_with": pl.String,
+    "before": pl.Float64,
+    "after": pl.Float64,
+    "change": pl.Float64,
+    "ci_low": pl.Float64,
+    "ci_high": pl.Float64,
     "users": pl.Int64,
     "reading": pl.String,
 }
 
 
-def reading(gap: Difference, lower_is_better: bool, min_users: int) -> str:
+def table(verdict: Verdict, metrics: MetricSuite, min_users: int) -> pl.DataFrame:
+    """Return a row for each aim, against the model of `verdict.against` or else the baseline."""
+    before: Against | TestedSetting | None
+    if verdict.against:
+        name, before = verdict.against.model, verdict.against
+        differences = verdict.against.differences
+    else:
+        name, before = "baseline", verdict.baseline
+        differences = verdict.differences
+    if verdict.recommended is None or not differences:
+        return pl.DataFrame(schema=DECISION)
+    rows = []
+    for metric, aim in AIMS.items():
+        difference = differences[metric]
+        if difference is None or difference.mean is None:
+            continue
+        rows.append(
+            {
+                "aim": aim,
+                "metric": metric,
+                "compared_with": name,
+                "before": getattr(before, metric),
+                "after": verdict.recommended.value(metric),
+                "change": difference.mean,
+                "ci_low": difference.ci_low,
+                "ci_high": difference.ci_high,
+                "users": difference.users,
+                "reading": reading(difference, metrics[metric].lower_is_better, min_users),
+            }
+        )
+    return pl.DataFrame(rows, DECISION)
+
+
+def reading(difference: Difference, lower_is_better: bool, min_users: int) -> str:
     """Return how sure the change is, in words.
 
     It is clear only if its interval leaves out 0 and the paired test is significant too.
     """
-    if gap.mean is None or gap.users < min_users:
+    change, low, high = difference.mean, difference.ci_low, difference.ci_high
+    if change is None or difference.users < min_users:
         return TOO_FEW
-    if all(abs(value or 0) < NOISE for value in (gap.mean, gap.ci_low, gap.ci_high)):
+    if all(value is None or abs(value) < NOISE for value in (change, low, high)):
         return "the same"
-    word = "better" if (gap.mean < 0) == lower_is_better else "worse"
-    if gap.ci_low is None or gap.ci_high is None or gap.p is None:
-        return f"{word}, not tested"
-    leaves_out_zero = gap.ci_low > 0 or gap.ci_high < 0
-    return f"clearly {word}" if leaves_out_zero and gap.p < ALPHA else "no clear change"
-
-
-def table(verdict: Verdict, metrics: MetricSuite, min_users: int) -> pl.DataFrame:
-    """Against the model of `verdict.against` or, without one, the baseline."""
-    old: Any = verdict.against or verdict.baseline
-    gaps = verdict.against.differences if verdict.against else verdict.differences
-    rows = []
-    for metric, aim in AIMS.items():
-        if verdict.recommended and gaps and (gap := gaps[metric]) and gap.mean is not None:
-            name = old.model if verdict.against else "baseline"
-            values = getattr(old, metric), verdict.recommended.value(metric)
-            change = gap.mean, gap.ci_low, gap.ci_high, gap.users
-            words = reading(gap, metrics[metric].lower_is_better, min_users)
-            rows.append((aim, metric, name, *values, *change, words))
-    return pl.DataFrame(rows, DECISION, orient="row")
+    is_better = change < 0 if lower_is_better else change >= 0
+    direction = "better" if is_better else "worse"
+    if low is None or high is None or difference.p is None:
+        return f"{direction}, not tested"
+    leaves_out_zero = low > 0 or high < 0
+    if leaves_out_zero and difference.p < ALPHA:
+        return f"clearly {direction}"
+    return NO_CLEAR_CHANGE
 
 
 def readable(decision: pl.DataFrame, metrics: MetricSuite) -> list[list[str]]:
-    """A header and a row for each aim, for the terminal and the report alike."""
+    """Return the cells of a header and of each aim, for the terminal and the report alike."""
     if decision.is_empty():
         return []
-    old = decision["compared_with"][0]
-    lines = [["", old, "recommended", "change [95% interval]", "users", "how sure"]]
+    compared_with = decision["compared_with"][0]
+    lines = [["", compared_with, "recommended", "change [95% interval]", "users", "how sure"]]
     for row in decision.iter_rows(named=True):
-        less = ", less is better" if metrics[row["metric"]].lower_is_better else ""
-        gap = Difference(mean=row["change"], ci_low=row["ci_low"], ci_high=row["ci_high"], users=0)
-        aim = f"{row['aim']} ({metrics.in_sentence(row['metric'])}{less})"
+        metric = metrics.in_sentence(row["metric"])
+        if metrics[row["metric"]].lower_is_better:
+            metric += ", less is better"
         lines.append(
             [
-                aim,
+                f"{row['aim']} ({metric})",
                 f"{row['before']:.3f}",
                 f"{row['after']:.3f}",
-                change_with_interval(gap),
+                change_with_interval(row["change"], row["ci_low"], row["ci_high"]),
                 f"{row['users']:,}",
                 row["reading"],
             ]

@@ -1,4 +1,4 @@
-"""What the data look like: the dataset, and each sample of it."""
+"""What the data look like: dataset.csv, preparation.csv, samples.csv and the users' segments."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,89 +21,111 @@ from driftcal.readers.notices import counted
 from driftcal.reporting.wording import percent
 
 Row = dict[str, Any]
-_LOW_COVERAGE = 0.5
+#: If the items that have a category hold less than this share of the rows, that gets a warning.
+_LOW_CATEGORY_COVERAGE = 0.5
 
 
 @dataclass
 class Description:
     tables: dict[str, pl.DataFrame]
-    #: Each user's segments as a public table, and as arrays by fold and split.
+    #: Each user's segments, as the public tables and as arrays by fold and split.
     segments: list[pl.DataFrame] = field(default_factory=list)
     thirds: dict[tuple[int, str], np.ndarray] = field(default_factory=dict)
     #: Under `forward`, by fold and split, how many users can be evaluated.
-    users: dict[tuple[int, str], int] = field(default_factory=dict)
+    evaluated_users: dict[tuple[int, str], int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     late_rows: LateRows | None = None
 
     def add_samples(self, rows: list[Row]) -> None:
-        self.tables["samples"] = table(rows)
-        if full := max(row["users_with_every_item"] for row in rows):
+        """Add samples.csv from the rows that `sample_row` gave, and any warning about it."""
+        self.tables["samples"] = table_of(rows)
+        users = max(row["users_with_every_item"] for row in rows)
+        if users:
             self.warnings.append(
-                f"Users who have every item get no list. The most in any sample is {full:,}."
+                f"Users who have every item get no list. The most in any sample is {users:,}."
             )
 
 
-def table(rows: list[Row]) -> pl.DataFrame:
-    frame = pl.DataFrame(rows, infer_schema_length=None)
-    return frame.cast({"length": pl.Float64}) if "length" in frame else frame
+def table_of(rows: list[Row]) -> pl.DataFrame:
+    """Return the rows as a table. Lengths are floats there, as in the tables of results."""
+    table = pl.DataFrame(rows, infer_schema_length=None)
+    return table.cast({"length": pl.Float64}) if "length" in table else table
 
 
-def of_samples(data: StudyData) -> Description:
-    """For the protocols that hold out single rows. Their segments come from the whole log."""
-    experiment, ids, categories = data.experiment, data.log.ids, data.categories
+def describe_samples(data: StudyData) -> Description:
+    """Describe a study that holds out single rows. Its segments come from the whole log."""
+    experiment, ids = data.experiment, data.log.ids
     whole_log = sample_of(collect(data.timeline.rows.select("user", "item")), ids)
-    found = of_dataset(data, whole_log, data.timeline.summary["steps"])
-    thirds = segments.thirds(whole_log, categories, len(ids.users))
-    found.thirds = {(1, split): thirds for split in SPLITS}
-    found.segments.append(segments.table(thirds, ids))
+    description = describe_dataset(data, whole_log, data.timeline.summary["steps"])
+    thirds = segments.thirds(whole_log, data.categories, len(ids.users))
+    description.thirds = {(1, split): thirds for split in SPLITS}
+    description.segments = [segments.table(thirds, ids)]
     rows = []
     for history in experiment.histories:
         sample = data.load_sample(experiment.protocol.sample_name(history, 1, "test"))
         task = experiment.protocol.task(sample, history, 1, "test", experiment.study.seeds[0])
-        rows.append(sample_row(history, sample.shape, len(sample.user), task, categories))
-    found.add_samples(rows)
-    return found
+        rows.append(sample_row(history, sample.shape, len(sample.user), task, data.categories))
+    description.add_samples(rows)
+    return description
 
 
-def of_dataset(data: StudyData, whole_log: Sample, steps: list[Row]) -> Description:
-    """Table 1 of both papers, and what each step removed."""
-    (users, items), summary = whole_log.shape, data.timeline.summary
-    own = None if data.categories is None else data.categories[whole_log.item_codes]
+def describe_dataset(data: StudyData, whole_log: Sample, steps: list[Row]) -> Description:
+    """Return the dataset's sizes, as in Table 1 of both papers, and what each step removed."""
+    users, items = whole_log.shape
+    interactions, summary = len(whole_log.user), data.timeline.summary
     dataset = {
         "dataset": data.experiment.study.dataset,
         "users": users,
         "items": items,
-        "categories": None if own is None else len(np.unique(own.indices)),
-        "interactions": len(whole_log.user),
-        "sparsity": 1 - len(whole_log.user) / (users * items) if users else 1.0,
-        "items_without_category": None if own is None else int((row_sizes(own) == 0).sum()),
-        **{key: summary.get(key) for key in ("start", "end")},
+        "categories": None,
+        "interactions": interactions,
+        "sparsity": 1 - interactions / (users * items) if users else 1.0,
+        "items_without_category": None,
+        "start": summary.get("start"),
+        "end": summary.get("end"),
         "window_size": summary.get("size"),
         "windows": summary.get("span"),
     }
-    found = Description({"dataset": table([dataset]), "preparation": table(steps)})
-    if own is not None and (covered := row_sizes(own) > 0)[whole_log.item].mean() < _LOW_COVERAGE:
-        found.warnings.append(
-            f"The categories cover only {covered.sum():,} of the {counted(items, 'item')}, and "
-            f"{percent(covered[whole_log.item].mean())} of the interactions. Miscalibration "
-            "describes those alone, and so says little about whole lists."
-        )
-    return found
+    warnings = []
+    if data.categories is not None:
+        item_categories = data.categories[whole_log.item_codes]
+        has_category = row_sizes(item_categories) > 0
+        dataset["categories"] = len(np.unique(item_categories.indices))
+        dataset["items_without_category"] = int((~has_category).sum())
+        coverage = has_category[whole_log.item].mean()
+        if coverage < _LOW_CATEGORY_COVERAGE:
+            warnings.append(
+                f"The categories cover only {has_category.sum():,} of the "
+                f"{counted(items, 'item')}, and {percent(coverage)} of the interactions. "
+                "Miscalibration describes those alone, and so says little about whole lists."
+            )
+    tables = {"dataset": table_of([dataset]), "preparation": table_of(steps)}
+    return Description(tables, warnings=warnings)
 
 
 def sample_row(
-    history: History, shape: tuple[int, int], rows: int, task: Task, categories: csr_array | None
+    history: History,
+    shape: tuple[int, int],
+    interactions: int,
+    task: Task,
+    categories: csr_array | None,
 ) -> Row:
-    """Who and what one history setting trains and is judged on."""
-    audience = task.audience
-    profiled = None if categories is None else row_sizes(task.consumed[audience] @ categories)
+    """Return a row of samples.csv: what one history trains on, and who is evaluated."""
+    users, items = shape
+    absent_share = None
+    if len(task.audience):
+        absent_share = float(task.training.is_absent[task.audience].mean())
+    users_without_categories = None
+    if categories is not None:
+        categories_per_user = row_sizes(task.consumed[task.audience] @ categories)
+        users_without_categories = int((categories_per_user == 0).sum())
     return {
         **history.columns,
-        "users": shape[0],
-        "items": shape[1],
-        "interactions": rows,
+        "users": users,
+        "items": items,
+        "interactions": interactions,
         "evaluated_users": len(task.tested),
-        "absent_share": float(task.training.is_absent[audience].mean()) if len(audience) else None,
-        "users_without_categories": None if profiled is None else int((profiled == 0).sum()),
+        "absent_share": absent_share,
+        "users_without_categories": users_without_categories,
         "users_with_every_item": int((row_sizes(task.seen) == task.seen.shape[1]).sum()),
     }

@@ -1,4 +1,4 @@
-"""Drift: how well a profile of each length predicts the next period's categories."""
+"""drift.csv: how well the categories of each history predict those of the test period."""
 
 from typing import Any
 
@@ -9,23 +9,25 @@ from driftcal.compute.sparse import entry_rows, row_sizes, with_values
 from driftcal.config.studies import Calibration
 from driftcal.metrics.calibration import divergence, profiles
 from driftcal.protocols.tasks.task import Task
-from driftcal.stats.statistics import over_users
+from driftcal.stats.statistics import estimates_over_users
 
 
-def drift(
-    task: Task, item_codes: np.ndarray, categories: csr_array, settings: Calibration
+def drift_row(
+    task: Task, item_codes: np.ndarray, categories: csr_array, calibration: Calibration
 ) -> dict[str, Any]:
-    """The miscalibration of the task's training history, as if it were the list.
+    """Return the miscalibration of the users' training rows, as if those were their lists.
 
     A user with no profile in that history gets everyone's, so that all lengths are judged on the
-    same users.
+    same users. `empty_share` is the share of such users.
     """
+    item_categories = categories[item_codes]
     target = profiles(task.consumed[task.audience], categories)
-    own = profiles(task.training.matrix[task.audience], categories[item_codes])
-    common = profiles(csr_array(task.training.item_degree[None]), categories[item_codes])
-    is_empty = row_sizes(own) == 0
+    past = profiles(task.training.matrix[task.audience], item_categories)
+    [everyones] = profiles(csr_array(task.training.item_degree[None]), item_categories).toarray()
+    is_empty = row_sizes(past) == 0
     # Only the target's categories count, so everyone's profile is not copied whole for each user.
-    shares = common.toarray()[0, target.indices] * is_empty[entry_rows(target)]
-    offered = own + with_values(target, shares)
-    estimate = over_users([divergence(target, offered, settings)])[0]
-    return estimate._asdict() | {"empty_share": float(is_empty.mean()) if len(is_empty) else None}
+    fallback_shares = np.where(is_empty[entry_rows(target)], everyones[target.indices], 0)
+    predicted = past + with_values(target, fallback_shares)
+    [estimate] = estimates_over_users([divergence(target, predicted, calibration)])
+    empty_share = float(is_empty.mean()) if len(is_empty) else None
+    return estimate._asdict() | {"empty_share": empty_share}

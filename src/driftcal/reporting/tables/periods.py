@@ -1,4 +1,7 @@
-"""What each predicted period of a `forward` study looks like."""
+"""What the data of a `forward` study look like, period by period: periods.csv and the rest."""
+
+from collections.abc import Iterator
+from itertools import product
 
 import polars as pl
 
@@ -7,78 +10,109 @@ from driftcal.evaluation import segments
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.study_data import StudyData
 from driftcal.protocols.base import SPLITS
-from driftcal.protocols.histories.base import ALL
+from driftcal.protocols.histories.base import ALL, History
 from driftcal.protocols.samples import windows
 from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.timeline import collapsed, with_repeats
+from driftcal.protocols.tasks.task import Task
 from driftcal.readers.notices import counted
-from driftcal.reporting.tables.description import Description, Row, of_dataset, sample_row, table
-from driftcal.reporting.tables.drift import drift
+from driftcal.reporting.tables.description import (
+    Description,
+    Row,
+    describe_dataset,
+    sample_row,
+    table_of,
+)
+from driftcal.reporting.tables.drift import drift_row
 from driftcal.reporting.wording import histories_phrase
 
 
-def of_periods(data: StudyData) -> Description:
-    experiment, ids, categories = data.experiment, data.log.ids, data.categories
-    rows, removals = prepare.apply(data.timeline.rows, data.steps, data.log)
-    pairs = pl.concat(collapsed(rows.select("user", "item"), len(ids.users)))
-    steps = with_repeats(data.timeline.summary["steps"] + removals, len(pairs))
-    found = of_dataset(data, sample_of(pairs, ids), steps)
-    samples, periods, drifts = [], [], []
-    for fold, split in ((fold, split) for fold in experiment.folds for split in SPLITS):
-        place = {"fold": fold, "split": split}
+def describe_periods(data: StudyData) -> Description:
+    """Describe a `forward` study. Each period's segments come from the log before it."""
+    experiment, ids = data.experiment, data.log.ids
+    description = _describe_prepared_log(data)
+    sample_rows, drift_rows, period_rows = [], [], {}
+    for fold, split in product(experiment.folds, SPLITS):
         sample = data.load_sample(experiment.protocol.sample_name(ALL, fold, split))
-        thirds = found.thirds[fold, split] = segments.thirds(sample, categories, len(ids.users))
-        found.segments.append(
+        thirds = segments.thirds(sample, data.categories, len(ids.users))
+        description.thirds[fold, split] = thirds
+        description.segments.append(
             segments.table(thirds, ids).with_columns(fold=fold, split=pl.lit(split))
         )
+        keys = {"fold": fold, "split": split}
         for history in experiment.histories:
-            task = experiment.protocol.task(sample, history, fold, split, 0)
-            training = task.training
-            shape = int((~training.is_absent).sum()), int((training.item_degree > 0).sum())
-            samples.append(
-                sample_row(history, shape, training.matrix.nnz, task, categories) | place
-            )
-            if categories is not None and (fold, split) == (1, "test"):
-                measured = drift(task, sample.item_codes, categories, experiment.study.calibration)
-                drifts.append(history.columns | measured)
-        found.users[fold, split] = len(task.tested)
-        periods.append(place | _period_row(sample.period, len(task.tested)))
-    found.add_samples(samples)
-    found.tables["periods"] = table(periods)
-    if drifts:
-        found.tables["drift"] = table(drifts)
-    usable = data.timeline.rows.filter(prepare.row_condition(data.steps, data.log.zone))
-    found.late_rows = windows.late_rows(usable, experiment.study.windowing.duration, data.log.zone)
-    found.warnings[:0] = _warnings(
-        experiment, periods[1], data.timeline.summary["span"], found.late_rows
-    )
-    return found
+            task = experiment.protocol.task(sample, history, fold, split, seed=0)
+            sample_rows.append(_training_row(data, history, task) | keys)
+            if data.categories is not None and (fold, split) == (1, "test"):
+                calibration = experiment.study.calibration
+                drift = drift_row(task, sample.item_codes, data.categories, calibration)
+                drift_rows.append(history.columns | drift)
+        evaluated_users = len(task.tested)  # They are the same under every history.
+        description.evaluated_users[fold, split] = evaluated_users
+        period_rows[fold, split] = keys | _period_row(sample.period, evaluated_users)
+    description.add_samples(sample_rows)
+    description.tables["periods"] = table_of(list(period_rows.values()))
+    if drift_rows:
+        description.tables["drift"] = table_of(drift_rows)
+    description.late_rows = _late_rows(data)
+    span = data.timeline.summary["span"]
+    warnings = period_warnings(experiment, period_rows[1, "test"], span, description.late_rows)
+    description.warnings = [*warnings, *description.warnings]
+    return description
 
 
-def _period_row(period: Row, evaluated: int) -> Row:
-    returning = period["active_users"] - period["new_users"]
-    return {key: value for key, value in period.items() if key != "clock"} | {
-        "users_without_new_candidate": returning - evaluated,
-        "evaluated_users": evaluated,
-    }
+def _describe_prepared_log(data: StudyData) -> Description:
+    """Describe the whole log after its `prepare` steps, with one row for each user and item."""
+    rows, removed_by_step = prepare.apply(data.timeline.rows, data.steps, data.log)
+    pairs = pl.concat(collapsed(rows.select("user", "item"), len(data.log.ids.users)))
+    steps = with_repeats(data.timeline.summary["steps"] + removed_by_step, len(pairs))
+    return describe_dataset(data, sample_of(pairs, data.log.ids), steps)
 
 
-def _warnings(
-    experiment: Experiment, test: Row, span: int, late: windows.LateRows | None
-) -> list[str]:
-    found, size = [], experiment.study.windowing.duration
-    if late:
-        found.append(f"Some {late.problem}. To leave them out, set windows.end: {late.end}")
-    elif test["rows"] < test["usual_rows"] / 2:
-        found.append(
-            f"The test period holds {counted(test['rows'], 'row')}, under half the usual "
-            f"{test['usual_rows']:,.0f}. If the log ends inside a window, set windows.end to the "
-            "last day of the window before."
+def _training_row(data: StudyData, history: History, task: Task) -> Row:
+    """Return a row of samples.csv, which counts only what the history keeps of the sample."""
+    training = task.training
+    users = int((~training.is_absent).sum())
+    items = int((training.item_degree > 0).sum())
+    return sample_row(history, (users, items), training.matrix.nnz, task, data.categories)
+
+
+def _period_row(period: Row, evaluated_users: int) -> Row:
+    row = {key: value for key, value in period.items() if key != "clock"}
+    returning_users = period["active_users"] - period["new_users"]
+    row["users_without_new_candidate"] = returning_users - evaluated_users
+    row["evaluated_users"] = evaluated_users
+    return row
+
+
+def _late_rows(data: StudyData) -> windows.LateRows | None:
+    zone = data.log.zone
+    usable_rows = data.timeline.rows.filter(prepare.row_condition(data.steps, zone))
+    return windows.late_rows(usable_rows, data.experiment.study.windowing.duration, zone)
+
+
+def period_warnings(
+    experiment: Experiment, test_period: Row, span: int, late_rows: windows.LateRows | None
+) -> Iterator[str]:
+    """Yield a warning if the test period is thin, and one if the log's `span` is too short."""
+    if late_rows:
+        yield f"Some {late_rows.problem}. To leave them out, set windows.end: {late_rows.end}"
+    elif test_period["rows"] < test_period["usual_rows"] / 2:
+        yield (
+            f"The test period holds {counted(test_period['rows'], 'row')}, under half the usual "
+            f"{test_period['usual_rows']:,.0f}. If the log ends inside a window, set windows.end "
+            "to the last day of the window before."
         )
-    reach = span - len(experiment.protocol.sample_names) * experiment.forward_options.horizon
-    if long := [h for h in experiment.histories if not h.keeps_all and (h.length or 0) > reach]:
-        found.append(
-            f"The log reaches only {size.phrase(reach)} back from the earliest validation period. "
-            f"There, these are in effect all history: {histories_phrase(long, size)}."
+    periods = len(experiment.protocol.sample_names)
+    windows_before = span - periods * experiment.forward_options.horizon
+    too_long = [
+        history
+        for history in experiment.histories
+        if not history.keeps_all and (history.length or 0) > windows_before
+    ]
+    if too_long:
+        size = experiment.study.windowing.duration
+        yield (
+            f"The log reaches only {size.phrase(windows_before)} back from the earliest validation "
+            f"period. There, these are in effect all history: {histories_phrase(too_long, size)}."
         )
-    return found

@@ -1,6 +1,7 @@
-"""The tables of results: metrics, tuning, the best histories and the summary."""
+"""The tables of results that every study has: metrics, best, summary and tuning."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,10 +9,13 @@ import polars as pl
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.tuning import Tuning
 from driftcal.files import canonical
+from driftcal.metrics.base import Metric
 from driftcal.metrics.suite import VALID_NDCG
 from driftcal.protocols.histories.base import History
 from driftcal.stats import statistics
+from driftcal.stats.statistics import Estimate
 
+#: The columns that name a setting, and those that hold an estimate.
 SETTING: dict[str, Any] = {
     "model": pl.String,
     "history": pl.String,
@@ -20,16 +24,31 @@ SETTING: dict[str, Any] = {
     "weight": pl.Float64,
     "profile": pl.String,
 }
-_CELL: dict[str, Any] = {**SETTING, "segment": pl.String, "metric": pl.String}
-METRICS = _CELL | dict.fromkeys(("mean", "ci_low", "ci_high"), pl.Float64) | {"users": pl.Int64}
-BEST = _CELL | {
+ESTIMATE: dict[str, Any] = {
+    "mean": pl.Float64,
+    "ci_low": pl.Float64,
+    "ci_high": pl.Float64,
+    "users": pl.Int64,
+}
+METRICS: dict[str, Any] = {**SETTING, "segment": pl.String, "metric": pl.String, **ESTIMATE}
+BEST: dict[str, Any] = {
+    "model": pl.String,
+    "reranker": pl.String,
+    "weight": pl.Float64,
+    "profile": pl.String,
+    "segment": pl.String,
+    "metric": pl.String,
+    "history": pl.String,
+    "length": pl.Float64,
     "mean": pl.Float64,
     "users": pl.Int64,
     "chosen_on": pl.String,
     "indistinguishable": pl.String,
 }
 TUNING: dict[str, Any] = {
-    **{name: SETTING[name] for name in ("model", "history", "length")},
+    "model": pl.String,
+    "history": pl.String,
+    "length": pl.Float64,
     "fold": pl.Int64,
     "settings": pl.String,
     "metric": pl.String,
@@ -40,116 +59,171 @@ TUNING: dict[str, Any] = {
 }
 
 
-def estimates(scores: SplitResults, only: list[str] | None = None) -> pl.DataFrame:
-    """Every setting's metrics by segment, with intervals."""
-    rows = []
-    for segment in scores.segments:
-        cells = [
-            (setting, metric)
-            for setting in scores.settings
-            for metric in only or scores.metrics.per_user
-        ]
-        found = statistics.over_users([scores.per_user(*cell, segment) for cell in cells])
-        for setting in [] if only else scores.settings:
-            users = scores.users(setting, segment)
-            for metric in scores.metrics.overall:
-                cells.append((setting, metric))
-                found.append(
-                    statistics.over_seeds(scores.per_seed(setting, metric, segment), users)
-                )
-        rows += [
-            (*setting.columns.values(), segment, metric, *estimate)
-            for (setting, metric), estimate in zip(cells, found, strict=True)
-        ]
-    return pl.DataFrame(rows, METRICS, orient="row")
+class Cell(NamedTuple):
+    setting: Setting
+    metric: str
 
 
-def in_order(table: pl.DataFrame) -> pl.DataFrame:
-    """Rows of one setting together, and those of one segment within it."""
-    first = pl.col("#row").min()
-    table = table.with_row_index("#row")
-    return table.sort(first.over(*SETTING), first.over("segment"), "#row").drop("#row")
+# metrics.csv
 
 
 def metrics(test: pl.DataFrame, validation: pl.DataFrame) -> pl.DataFrame:
-    valid = validation.filter(metric="ndcg").with_columns(metric=pl.lit(VALID_NDCG))
-    return in_order(pl.concat([test, valid]))
+    """Return metrics.csv: the estimates of the test, and those of NDCG on validation."""
+    valid_ndcg = validation.filter(metric="ndcg").with_columns(metric=pl.lit(VALID_NDCG))
+    return grouped_by_setting(pl.concat([test, valid_ndcg]))
 
 
-def best(validation: SplitResults, test: SplitResults, on_validation: bool) -> pl.DataFrame:
-    """`mean` is the value that `metrics` has for the chosen history, whichever split chose it."""
+def grouped_by_setting(table: pl.DataFrame) -> pl.DataFrame:
+    """Return the table with each setting's rows together, and within those each segment's."""
+    first_row = pl.col("#row").min()
+    table = table.with_row_index("#row")
+    return table.sort(first_row.over(*SETTING), first_row.over("segment"), "#row").drop("#row")
+
+
+def estimates(period: SplitResults) -> pl.DataFrame:
+    """Return a row for each setting, segment and metric, with its mean and interval."""
     rows = []
-    for settings in test.by_history():
+    for segment in period.segments:
+        rows += _rows(estimates_by_cell(period, period.settings, segment), segment)
+    return pl.DataFrame(rows, METRICS, orient="row")
+
+
+def ndcg_estimates(period: SplitResults) -> pl.DataFrame:
+    """Return only the rows of `estimates` that are about NDCG, which saves time."""
+    cells = [Cell(setting, "ndcg") for setting in period.settings]
+    rows = []
+    for segment in period.segments:
+        rows += _rows(_over_users(period, cells, segment), segment)
+    return pl.DataFrame(rows, METRICS, orient="row")
+
+
+def estimates_by_cell(
+    period: SplitResults, settings: list[Setting], segment: str
+) -> dict[Cell, Estimate]:
+    """Return the estimates of the metrics with a value for each user, and then of the others."""
+    cells = [Cell(setting, metric) for setting in settings for metric in period.metrics.per_user]
+    by_cell = _over_users(period, cells, segment)
+    for setting in settings:
+        users = period.count_users(setting, segment)
+        for metric in period.metrics.overall:
+            values = period.per_seed(setting, metric, segment)
+            by_cell[Cell(setting, metric)] = statistics.estimate_over_seeds(values, users)
+    return by_cell
+
+
+def _over_users(period: SplitResults, cells: list[Cell], segment: str) -> dict[Cell, Estimate]:
+    series = [period.per_user(cell.setting, cell.metric, segment) for cell in cells]
+    return dict(zip(cells, statistics.estimates_over_users(series), strict=True))
+
+
+def _rows(by_cell: dict[Cell, Estimate], segment: str) -> Iterator[tuple[Any, ...]]:
+    """Yield tuples in the order of METRICS, since polars takes them in faster than dicts."""
+    for cell, estimate in by_cell.items():
+        yield *cell.setting.columns.values(), segment, cell.metric, *estimate
+
+
+# best.csv and summary.csv
+
+
+def best(
+    validation: SplitResults, test: SplitResults, chosen_on: Literal["validation", "test"]
+) -> pl.DataFrame:
+    """Return best.csv: the best history of each model and re-ranker, by segment and metric.
+
+    `mean` is the value that metrics.csv has for that history, whichever split chose it.
+    """
+    periods = {"validation": validation, "test": test}
+    # For each name in the column `metric`, the metric and the split that it is reported on.
+    sources = {name: (name, "test") for name in (*test.metrics.per_user, *test.metrics.overall)}
+    sources[VALID_NDCG] = ("ndcg", "validation")
+    rows = []
+    for settings in test.across_histories():
+        # Outside lists have no history to choose, and may have no results on validation.
+        validation_chooses = chosen_on == "validation" and not settings[0].is_outside
         for segment in test.segments:
-            for name in (*test.metrics.per_user, *test.metrics.overall, VALID_NDCG):
-                metric, reported = ("ndcg", validation) if name == VALID_NDCG else (name, test)
-                judge = validation if on_validation and not settings[0].is_outside else reported
-                split = "validation" if judge is validation else "test"
-                winner, equals = _winner(judge, settings, metric, segment)
+            for name, (metric, reported_on) in sources.items():
+                split = "validation" if validation_chooses else reported_on
                 row = settings[0].columns | {"segment": segment, "metric": name, "chosen_on": split}
-                if winner is None:
-                    rows.append(row | {"history": None, "length": None, "users": 0})
-                    continue
-                values = reported.series(winner, metric, segment)
-                counted = np.count_nonzero(~np.isnan(values))
-                row |= winner.columns | {
-                    "mean": statistics.mean(values),
-                    "users": counted
-                    if test.metrics[metric].per_user
-                    else reported.users(winner, segment),
-                    "indistinguishable": " ".join(one.history.name for one in equals) or None,
-                }
-                rows.append(row)
-    order = ["model", "reranker", "weight", "profile", "segment", "metric"]
-    return pl.DataFrame(rows, BEST).fill_nan(None).select(*order, pl.exclude(order))
+                choosing, reported = periods[split], periods[reported_on]
+                rows.append(row | _best_history(choosing, reported, settings, metric, segment))
+    return pl.DataFrame(rows, BEST).fill_nan(None)
 
 
-def _winner(
-    scores: SplitResults, settings: list[Setting], metric: str, segment: str
-) -> tuple[Setting | None, list[Setting]]:
-    series = {setting: scores.series(setting, metric, segment) for setting in settings}
-    settings = [setting for setting in settings if not np.isnan(series[setting]).all()]
+def _best_history(
+    choosing: SplitResults,
+    reported: SplitResults,
+    settings: list[Setting],
+    metric: str,
+    segment: str,
+) -> dict[str, Any]:
+    """Return the cells that name the best of the settings' histories, and give its value."""
+    values = {setting: choosing.values(setting, metric, segment) for setting in settings}
+    settings = [setting for setting in settings if not np.isnan(values[setting]).all()]
     if not settings:
-        return None, []
-    means = np.array([statistics.mean(series[setting]) for setting in settings])
-    place = int(np.argmin(means) if scores.metrics[metric].lower_is_better else np.argmax(means))
-    rows = np.array([series[setting] for setting in settings])
-    if not scores.metrics[metric].per_user and rows.shape[1] == 1:
-        differs = means != means[place]
+        return {"history": None, "length": None, "users": 0}
+    rows = np.array([values[setting] for setting in settings])
+    winner, differs = _best_row(rows, choosing.metrics[metric])
+    indistinguishable = [
+        setting.history.name
+        for index, setting in enumerate(settings)
+        if index != winner and not differs[index]
+    ]
+    reported_values = reported.values(settings[winner], metric, segment)
+    if reported.metrics[metric].per_user:
+        users = statistics.count_users(reported_values)
     else:
-        differs = statistics.differ_pairwise(rows)[place]
-    equals = [one for one, apart in zip(settings, differs, strict=True) if not apart]
-    return settings[place], [one for one in equals if one != settings[place]]
+        users = reported.count_users(settings[winner], segment)
+    return settings[winner].history.columns | {
+        "mean": statistics.mean(reported_values),
+        "users": users,
+        "indistinguishable": " ".join(indistinguishable) or None,
+    }
+
+
+def _best_row(rows: np.ndarray, metric: Metric) -> tuple[int, np.ndarray]:
+    """Return the index of the row with the best mean, and which rows differ significantly."""
+    means = np.array([statistics.mean(row) for row in rows])
+    winner = int(np.argmin(means) if metric.lower_is_better else np.argmax(means))
+    has_one_seed = not metric.per_user and rows.shape[1] == 1
+    if has_one_seed:
+        return winner, means != means[winner]  # There is nothing to test, so any difference counts.
+    return winner, statistics.differ_pairwise(rows)[winner]
 
 
 def summary(metrics: pl.DataFrame, best: pl.DataFrame, criterion: str) -> pl.DataFrame:
-    """One row per model and re-ranker setting, at its best history by `criterion`."""
+    """Return summary.csv: each model and re-ranker setting at its best history by `criterion`."""
     chosen = best.filter(segment="all", metric=criterion).select(*SETTING)
     wide = metrics.filter(segment="all").pivot("metric", index=list(SETTING), values="mean")
     return chosen.join(wide, list(SETTING), "left", nulls_equal=True, maintain_order="left")
 
 
+# tuning.csv
+
+
 def tuning(searches: dict[tuple[str, History, int], Tuning]) -> pl.DataFrame:
-    """`settings` holds each point as JSON. Each setting also has a column, if its name is free."""
+    """Return tuning.csv, with a row for each grid point.
+
+    `settings` holds the point as JSON. Each setting also has a column, if its name is free.
+    """
     rows = []
     for (model, history, fold), search in searches.items():
-        winner = search.best
+        best_point = search.best
         for point in search.points:
-            values = (
-                model,
-                *history.columns.values(),
-                fold,
-                canonical(point.settings),
-                search.metric,
-                point.score,
-            )
-            fixed = dict(
-                zip(TUNING, (*values, point.epochs, point.status, point is winner), strict=True)
-            )
-            spelled = {
+            row: dict[str, Any] = {
                 name: value if isinstance(value, str | None) else canonical(value)
                 for name, value in point.settings.items()
             }
-            rows.append(spelled | fixed)
-    names = sorted({name for row in rows for name in row} - set(TUNING))
-    return pl.DataFrame(rows, TUNING | dict.fromkeys(names, pl.String))
+            row |= {
+                "model": model,
+                **history.columns,
+                "fold": fold,
+                "settings": canonical(point.settings),
+                "metric": search.metric,
+                "score": point.score,
+                "epochs": point.epochs,
+                "status": point.status,
+                "chosen": point is best_point,
+            }
+            rows.append(row)
+    setting_names = sorted({name for row in rows for name in row} - set(TUNING))
+    return pl.DataFrame(rows, TUNING | dict.fromkeys(setting_names, pl.String))

@@ -1,7 +1,7 @@
-"""Paired tests between settings, in families that Holm's correction runs over."""
+"""significance.csv: paired tests between settings, in families that Holm's correction runs over."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,70 +10,96 @@ from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.reporting.tables.result_tables import SETTING
 from driftcal.stats import statistics
 
-#: The family of the rows of summary.csv.
+#: The name of the family whose settings are the rows of summary.csv.
 SETTINGS = "settings"
-#: In a larger family, only the pairs with one of its anchors are tested.
-ALL_PAIRS = 100
+#: In a family of up to so many settings, every pair is tested.
+MOST_FOR_ALL_PAIRS = 100
 
 COLUMNS: dict[str, Any] = {
     "family": pl.String,
     "metric": pl.String,
-    **{f"{name}_{side}": kind for side in "ab" for name, kind in SETTING.items()},
-    **dict.fromkeys(("difference", "ci_low", "ci_high", "effect_size", "p", "p_holm"), pl.Float64),
+    **{f"{name}_a": dtype for name, dtype in SETTING.items()},
+    **{f"{name}_b": dtype for name, dtype in SETTING.items()},
+    "difference": pl.Float64,
+    "ci_low": pl.Float64,
+    "ci_high": pl.Float64,
+    "effect_size": pl.Float64,
+    "p": pl.Float64,
+    "p_holm": pl.Float64,
     "users": pl.Int64,
     "tests": pl.Int64,
 }
 
-#: A name, the settings, and which of them are anchors.
-Family = tuple[str, list[Setting], list[bool]]
+
+class Family(NamedTuple):
+    name: str
+    settings: list[Setting]
+    #: If the family is too large for all pairs, only pairs with one of these are tested.
+    references: list[Setting]
 
 
 def table(test: SplitResults, summary: pl.DataFrame) -> pl.DataFrame:
+    """Return the tests of each family, in each metric that has a value for each user."""
     parts = [
         _tests(test, family, metric)
         for family in _families(test, summary)
-        for metric in (test.metrics.per_user if len(family[1]) > 1 else [])
+        if len(family.settings) > 1
+        for metric in test.metrics.per_user
     ]
     return pl.concat([pl.DataFrame(schema=COLUMNS), *parts])
 
 
 def _families(test: SplitResults, summary: pl.DataFrame) -> Iterator[Family]:
-    listed = set(summary.select(*SETTING).iter_rows())
-    best = [one for one in test.evaluated if tuple(one.columns.values()) in listed]
-    yield SETTINGS, best, [one.is_plain for one in best]
-    plain = [one for one in test.evaluated if one.is_plain]
-    for model in dict.fromkeys(one.model for one in plain):
-        own = [one for one in plain if one.model == model]
-        yield f"histories of {model}", own, [one in best for one in own]
-    histories = dict.fromkeys(one.history for one in plain)
-    for history in histories if len(histories) > 1 else ():
-        alike = [one for one in plain if one.history == history]
-        yield f"models at {history.name}", alike, [True] * len(alike)
+    """Yield the summary's settings, each plain model's histories, and each history's models."""
+    summary_keys = set(summary.select(*SETTING).iter_rows())
+    in_summary = [
+        setting for setting in test.evaluated if tuple(setting.columns.values()) in summary_keys
+    ]
+    yield Family(SETTINGS, in_summary, [setting for setting in in_summary if setting.is_plain])
+
+    plain = [setting for setting in test.evaluated if setting.is_plain]
+    for model in dict.fromkeys(setting.model for setting in plain):
+        of_model = [setting for setting in plain if setting.model == model]
+        at_best_history = [setting for setting in of_model if setting in in_summary]
+        yield Family(f"histories of {model}", of_model, at_best_history)
+
+    histories = dict.fromkeys(setting.history for setting in plain)
+    if len(histories) > 1:
+        for history in histories:
+            at_history = [setting for setting in plain if setting.history == history]
+            yield Family(f"models at {history.name}", at_history, at_history)
 
 
 def _tests(test: SplitResults, family: Family, metric: str) -> pl.DataFrame:
-    name, settings, is_anchor = family
-    values = np.array([test.per_user(setting, metric) for setting in settings])
-    found = statistics.paired(values, values)
-    left, right = np.triu_indices(len(settings), 1)
-    anchored = np.array(is_anchor) | (len(settings) <= ALL_PAIRS)
-    kept = (anchored[left] | anchored[right]) & (found.users[left, right] > 1)
-    pairs = left[kept], right[kept]
-    found = statistics.Paired(*(one[pairs] for one in found))
-    keys = pl.DataFrame([one.columns for one in settings], SETTING)
-    sides = (
-        keys[places].select(pl.all().name.suffix(suffix))
-        for places, suffix in zip(pairs, ("_a", "_b"), strict=True)
-    )
+    values = np.array([test.per_user(setting, metric) for setting in family.settings])
+    all_tests = statistics.paired_tests(values, values)
+    first, second = _pairs(family)
+    has_enough_users = all_tests.users[first, second] > 1
+    first, second = first[has_enough_users], second[has_enough_users]
+    tests = all_tests.select(first, second)
+    p, margin = tests.p, tests.margin
     numbers = {
-        "difference": found.mean,
-        "ci_low": found.mean - found.margin,
-        "ci_high": found.mean + found.margin,
-        "effect_size": found.effect_size,
-        "p": found.p,
-        "p_holm": statistics.holm(found.p),
-        "users": found.users,
+        "difference": tests.mean,
+        "ci_low": tests.mean - margin,
+        "ci_high": tests.mean + margin,
+        "effect_size": tests.effect_size,
+        "p": p,
+        "p_holm": statistics.holm(p),
+        "users": tests.users,
     }
-    rows = pl.DataFrame(numbers).fill_nan(None).hstack([one for side in sides for one in side])
-    rows = rows.with_columns(family=pl.lit(name), metric=pl.lit(metric), tests=len(rows))
+    names = pl.DataFrame([setting.columns for setting in family.settings], SETTING)
+    rows = pl.DataFrame(numbers).fill_nan(None)
+    rows = rows.hstack(names[first].select(pl.all().name.suffix("_a")))
+    rows = rows.hstack(names[second].select(pl.all().name.suffix("_b")))
+    rows = rows.with_columns(family=pl.lit(family.name), metric=pl.lit(metric), tests=len(rows))
     return rows.select(*COLUMNS).cast(pl.Schema(COLUMNS))
+
+
+def _pairs(family: Family) -> tuple[np.ndarray, np.ndarray]:
+    """Return the indices of the first and of the second setting of each pair to test."""
+    first, second = np.triu_indices(len(family.settings), 1)
+    if len(family.settings) <= MOST_FOR_ALL_PAIRS:
+        return first, second
+    is_reference = np.array([setting in family.references for setting in family.settings])
+    has_reference = is_reference[first] | is_reference[second]
+    return first[has_reference], second[has_reference]

@@ -1,0 +1,55 @@
+"""Where the chosen setting falls short of what the config asks for, on validation."""
+
+from driftcal.verdict import rule
+from driftcal.verdict.fold import Fold
+from driftcal.verdict.result import Shortfall, nan_to_none
+from driftcal.verdict.rule import Choice
+
+
+def shortfalls(fold: Fold, choice: Choice) -> list[Shortfall]:
+    if not choice.meets_requirements:
+        return _missed_limits(fold, choice)
+    if rule.prefers_calibration_alone(fold.rule):
+        return []  # The rule does not hold that preference to the baseline.
+    return _below_baseline(fold, choice)
+
+
+def _missed_limits(fold: Fold, choice: Choice) -> list[Shortfall]:
+    """Return the limits of `require` that even the nearest setting misses."""
+    evidence = fold.evidence
+    return [
+        Shortfall(
+            metric=metric,
+            value=nan_to_none(evidence.mean(choice.setting, metric)),
+            wanted=nan_to_none(limit),
+        )
+        for metric, limit in rule.required_limits(evidence, fold.rule, choice.baseline).items()
+        if rule.relative_miss(evidence, choice.setting, metric, limit) > 0
+    ]
+
+
+def _below_baseline(fold: Fold, choice: Choice) -> list[Shortfall]:
+    """Return the preferred metrics in which the recommended setting is worse than the baseline.
+
+    Each comes with the most accurate of the eligible settings that do reach the baseline in it.
+    """
+    evidence, chosen, baseline = fold.evidence, choice.setting, choice.baseline
+    below = []
+    for metric in rule.preferred_metrics(evidence, fold.rule, baseline):
+        if evidence.is_at_least_as_good(chosen, baseline, metric):
+            continue
+        alternative = evidence.most_accurate(
+            setting
+            for setting in choice.eligible
+            if evidence.is_at_least_as_good(setting, baseline, metric)
+        )
+        below.append(
+            Shortfall(
+                metric=metric,
+                value=evidence.mean(chosen, metric),
+                wanted=evidence.mean(baseline, metric),
+                met_by=fold.tested(alternative),
+                ndcg_cost=evidence.ndcg(chosen) - evidence.ndcg(alternative),
+            )
+        )
+    return below
