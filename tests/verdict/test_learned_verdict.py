@@ -7,6 +7,8 @@ from support.project import SMALL, Project, config
 
 import driftcal
 
+#: Tastes switch six days before the end of its 14 days.
+DRIFTING = {"users": 300, "items": 200, "interactions": 15_000}
 METHODS = {
     "models": {"blend": {}, "ease": {"regularization": 100}},
     "rerankers": {"balanced": {"weight": [0, 0.3], "spread": [0, 2], "models": ["blend"]}},
@@ -16,11 +18,9 @@ METHODS = {
 
 @pytest.fixture(scope="module")
 def drifting(tmp_path_factory):
-    study = config(
-        {"synthetic": {}}, windows={"size": "1d", "lengths": [2, 4, 8]}, folds=2, **METHODS
-    )
-    project = Project(tmp_path_factory.mktemp("drifting"))
-    return project.compute(study | {"figures": {"dpi": 50}}, "all", "recommend")
+    windows = {"size": "1d", "lengths": [2, 4, 8]}
+    study = config({"synthetic": DRIFTING}, windows=windows, folds=2, **METHODS)
+    return Project(tmp_path_factory.mktemp("drifting")).compute(study, "tables", "recommend")
 
 
 def test_the_question_of_history_stays_answered_when_blend_wins(drifting):
@@ -41,8 +41,7 @@ def test_the_question_of_history_stays_answered_when_blend_wins(drifting):
         drifting.value("ndcg", model="blend")
     )
     assert signals["length"].drop_nulls().to_list() == [2, 4, 8]
-    assert (drifting.results / "s/figures/signals_blend.pdf").exists()
-    assert drifting.parquet("recommendations.parquet").height == 600 * 10
+    assert drifting.parquet("recommendations.parquet").height == DRIFTING["users"] * 10
 
 
 def test_over_folds_is_the_mean_of_each_folds_own_choice(drifting):
@@ -63,7 +62,7 @@ def test_over_folds_is_the_mean_of_each_folds_own_choice(drifting):
 
 
 def test_the_api_gives_the_workflows_numbers(drifting):
-    split = driftcal.forward(driftcal.load(synthetic={}), "1d")
+    split = driftcal.forward(driftcal.load(synthetic=DRIFTING), "1d")
     lists = driftcal.recommend(driftcal.fit(split, "blend"), "balanced", weight=0.3, spread=2)
     for name, value in driftcal.measure(split, lists).items():
         assert value == pytest.approx(
@@ -95,31 +94,37 @@ def test_limits_that_nothing_meets_are_said_and_nothing_is_deployed(project):
         project.compute(study, "recommend")
 
 
-def test_too_short_a_log_skips_blend_with_a_note(project):
-    study = config({"synthetic": SMALL | {"days": 3, "switch": 1}}, **METHODS)
+def test_too_short_a_log_skips_blend_with_a_note_and_every_figure_is_still_drawn(project):
+    dataset = {"synthetic": SMALL | {"days": 3, "switch": 1}}
+    study = config(dataset, retraining={"ages": [1]}, **METHODS)
     verdict = project.compute(study | {"figures": {"dpi": 50}}, "all").verdict()
     assert (verdict["recommended"]["model"], verdict["notes"][-1]) == ("ease", "model_skipped")
     assert "blend was skipped in fold 1" in verdict["warnings"][-1]
+    assert (project.results / "s/figures/signals_blend.pdf").exists()
+    assert (project.results / "s/figures/retraining.pdf").exists()
 
 
 @pytest.mark.parametrize(
-    "case", ["no categories", "few tags", "one category", "few users", "whole days", "alone"]
+    "flaws",
+    [("no categories", "whole days"), ("one category", "few users"), ("few tags", "blend alone")],
+    ids=" and ".join,
 )
-def test_awkward_logs_reach_a_verdict(project, case):
-    rows = synthetic(users=8, interactions=300) if case == "few users" else synthetic()
-    if case == "whole days":
+def test_awkward_studies_reach_a_verdict(project, flaws):
+    """Each has two flaws, since fitting blend is slow even on a tiny log."""
+    rows = synthetic(users=8, interactions=300) if "few users" in flaws else synthetic()
+    if "whole days" in flaws:
         rows = rows.with_columns(pl.col("time").dt.date())
     dataset = saved(project.folder, rows)
-    if case == "few tags":
+    if "few tags" in flaws:
         pl.read_csv("tags.csv").head(5).write_csv("tags.csv")
-    if case == "one category":
+    if "one category" in flaws:
         pl.read_csv("tags.csv").with_columns(tag=1).write_csv("tags.csv")
-    if case == "no categories":
+    if "no categories" in flaws:
         del dataset["categories"]
-    methods = METHODS | ({"models": ["blend"]} if case == "alone" else {})
+    methods = METHODS | {"models": ["blend"]} if "blend alone" in flaws else METHODS
     assert project.compute(config(dataset, min_users=2, **methods)).verdict()["status"] == "ok"
     weights = project.table("summary")["weight"].drop_nulls().unique().sort().to_list()
-    assert weights == ([0] if case == "no categories" else [0, 0.3])
+    assert weights == ([0] if "no categories" in flaws else [0, 0.3])
     assert project.table("summary")["ndcg"].min() > 0
 
 

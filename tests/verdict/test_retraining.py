@@ -18,7 +18,7 @@ def test_aged_lists_are_those_of_the_older_log(project):
     rows = synthetic()
     dataset = saved(project.folder, rows)
     study = config(dataset, windows={"size": "1d", "lengths": [1]}, retraining={"ages": [1, 3]})
-    verdict = project.compute(study | {"figures": {"dpi": 50}}, "all").verdict()
+    verdict = project.compute(study).verdict()
     ndcg = dict(project.table("retraining").filter(metric="ndcg").select("age", "mean").rows())
     assert ndcg[0] == pytest.approx(verdict["recommended"]["ndcg"])
     assert verdict["recommended"]["history"] == "all"
@@ -37,7 +37,6 @@ def test_aged_lists_are_those_of_the_older_log(project):
         best = driftcal.measure(split, tied_in_order(lists, rows, hits_first=True))["ndcg"]
         assert worst - 1e-9 <= ndcg[age] <= best + 1e-9
     assert any(sentence.startswith("Retrain at least every") for sentence in verdict["sentences"])
-    assert (project.results / "s/figures/retraining.pdf").exists()
 
 
 def tied_in_order(lists, rows, hits_first):

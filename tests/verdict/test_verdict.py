@@ -21,7 +21,7 @@ def test_without_drift_the_verdict_is_all_history(tmp_path):
     assert histories.count("all") >= 18
 
 
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("switch", "horizon"), [(5, 1), (8, 1), (7, 2)])
 def test_the_best_length_reaches_back_to_the_switch(project, switch, horizon, seed):
     dataset = {"synthetic": {"switch": switch, "seed": seed}}
