@@ -25,7 +25,7 @@ def thirds(sample: Sample, categories: csr_array | None, dataset_users: int) -> 
         values_by_kind.append(_entropy(profiles(user_items, categories)))
     user_thirds = np.full((len(values_by_kind), dataset_users), NO_THIRD, np.int8)
     for row, values in zip(user_thirds, values_by_kind, strict=True):
-        users = np.count_nonzero(~np.isnan(values))
+        users = int(np.count_nonzero(~np.isnan(values)))
         # Equal values go by ID, which keeps the thirds equal in size. NaN sorts last.
         order = np.argsort(values, kind="stable")[:users]
         row[sample.user_codes[order]] = 3 * np.arange(users) // max(users, 1)

@@ -16,6 +16,8 @@ no re-ranker. Say that validation gave these three, and that the config has its 
 6. The most accurate of those left is recommended, which is C.
 
 With a tolerance of 0.05, C would drop out in step 4 as well, and B would be recommended.
+
+`Fold` applies the rule only if both of its periods have `min_users` users.
 """
 
 from dataclasses import dataclass

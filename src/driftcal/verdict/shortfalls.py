@@ -7,6 +7,7 @@ from driftcal.verdict.rule import Choice
 
 
 def shortfalls(fold: Fold, choice: Choice) -> list[Shortfall]:
+    """Return the limits that are missed, or else the preferred metrics below the baseline's."""
     if not choice.meets_requirements:
         return _missed_limits(fold, choice)
     if rule.prefers_calibration_alone(fold.rule):

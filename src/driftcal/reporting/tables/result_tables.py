@@ -82,7 +82,7 @@ def grouped_by_setting(table: pl.DataFrame) -> pl.DataFrame:
 
 def estimates(period: SplitResults) -> pl.DataFrame:
     """Return a row for each setting, segment and metric, with its mean and interval."""
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for segment in period.segments:
         rows += _rows(estimates_by_cell(period, period.settings, segment), segment)
     return pl.DataFrame(rows, METRICS, orient="row")
@@ -91,7 +91,7 @@ def estimates(period: SplitResults) -> pl.DataFrame:
 def ndcg_estimates(period: SplitResults) -> pl.DataFrame:
     """Return only the rows of `estimates` that are about NDCG, which saves time."""
     cells = [Cell(setting, "ndcg") for setting in period.settings]
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for segment in period.segments:
         rows += _rows(_over_users(period, cells, segment), segment)
     return pl.DataFrame(rows, METRICS, orient="row")
