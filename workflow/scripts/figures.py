@@ -5,7 +5,7 @@ from driftcal.files import write_json
 from driftcal.jobs.arguments import Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudySettings
 from driftcal.reporting.figures import style
-from driftcal.reporting.figures.catalogue import KINDS
+from driftcal.reporting.figures.registry import KINDS
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.study_files import StudyFiles
 

@@ -2,7 +2,7 @@
 
 from driftcal.jobs.arguments import Inputs, Outputs
 from driftcal.jobs.settings import ComparisonSettings
-from driftcal.reporting.figures import panels, style
+from driftcal.reporting.figures import comparison as panels, style
 from driftcal.reporting.tables.export import read_csv
 
 

@@ -4,7 +4,7 @@ from driftcal.files import read_json, write_json, write_text
 from driftcal.jobs.arguments import Input, Inputs, Output, Outputs
 from driftcal.jobs.settings import ReportSettings
 from driftcal.reporting.manifest import manifest_of
-from driftcal.reporting.paper import writing
+from driftcal.reporting.paper import folder as writing
 from driftcal.reporting.report.page import render
 from driftcal.reporting.study_files import StudyFiles
 

@@ -4,8 +4,8 @@ import pytest
 from support.project import config
 from support.reports import study_files
 
-from driftcal.reporting.figures.catalogue import KINDS
-from driftcal.reporting.figures.panels import shared_label
+from driftcal.reporting.figures.registry import KINDS
+from driftcal.reporting.figures.comparison import shared_label
 from driftcal.reporting.report.terms import glossary
 
 RANDOM = {"protocol": "random"}

@@ -12,7 +12,7 @@ from support.project import SMALL, config
 from driftcal.checking import resolve, validate
 from driftcal.reporting.manifest import manifest_of
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.methods import REFERENCES, Methods, entries
+from driftcal.reporting.paper.methods.paragraph import REFERENCES, Methods, entries
 
 OWN = "support.own_methods:"
 CSV = {"path": "log.csv", "user": "u", "item": "i", "time": "t", "rating": "r"}

@@ -22,7 +22,7 @@ from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.methods import REFERENCES, entries
+from driftcal.reporting.paper.methods.paragraph import REFERENCES, entries
 from driftcal.reporting.paper.table import Table
 from driftcal.rerankers.registry import RERANKERS
 

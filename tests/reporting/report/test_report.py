@@ -10,7 +10,7 @@ from support.logs import LIVE, daily, saved
 from support.project import Project, config
 from support.reports import study_files, visible_text
 
-from driftcal.reporting.figures import printed, reranking, retraining, style
+from driftcal.reporting.figures import paper as printed, reranking, retraining, style
 from driftcal.reporting.report import explorer
 from driftcal.reporting.tables.examples import UNKNOWN, UNKNOWN_OR_NONE
 from driftcal.verdict.ship import shipped

@@ -1,7 +1,7 @@
 """The caption of each kind of figure. A sentence is left out where it would not hold."""
 
-from driftcal.reporting.figures import calibration, history, phrases, reranking, retraining
-from driftcal.reporting.figures.phrases import intervals, measured, paragraph
+from driftcal.reporting.figures import calibration, history, caption_phrases as phrases, reranking, retraining
+from driftcal.reporting.figures.caption_phrases import intervals, measured, paragraph
 from driftcal.reporting.study_files import StudyFiles
 from driftcal.reporting.wording import listed
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from driftcal.config.paper import PaperTable
 from driftcal.reporting.outline import outline_of
-from driftcal.reporting.paper.latex import floated
+from driftcal.reporting.latex import floated
 from driftcal.reporting.paper.layout import Layout, Row
 from driftcal.reporting.tables.export import escaped
 from driftcal.reporting.tables.result_tables import SETTING

@@ -14,7 +14,7 @@ import polars as pl
 import yaml
 
 from driftcal.config.sources import SOURCES
-from driftcal.reporting.figures import phrases
+from driftcal.reporting.figures import caption_phrases as phrases
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.report import explorer
 from driftcal.reporting.report.terms import Explainer, glossary

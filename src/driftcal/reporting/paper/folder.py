@@ -4,9 +4,9 @@ from typing import Any
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.outline import Figure
-from driftcal.reporting.paper import latex
+from driftcal.reporting import latex
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.methods import Methods
+from driftcal.reporting.paper.methods.paragraph import Methods
 from driftcal.reporting.paper.table import Table
 from driftcal.reporting.tables.export import TableLoader, escaped
 

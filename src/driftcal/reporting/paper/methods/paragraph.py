@@ -21,14 +21,14 @@ from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.procedure import Procedure
+from driftcal.reporting.paper.methods.training import Procedure
 from driftcal.reporting.tables.export import TableLoader, escaped
 from driftcal.reporting.wording import histories_phrase, listed
 from driftcal.rerankers.chains import SHORTLIST
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.variants import Reranking
 
-REFERENCES = Path(__file__).with_name("references.bib")
+REFERENCES = Path(__file__).parents[1] / "references.bib"
 
 _PACKAGES = {"driftcal": "driftcal", "python": "Python", "numpy": "NumPy", "scipy": "SciPy"}
 

@@ -9,7 +9,7 @@ from driftcal.reporting.figures import (
     calibration,
     captions,
     history,
-    printed,
+    paper as printed,
     reranking,
     retraining,
     signals,

@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.protocol_text import ProtocolText, protocol_text
+from driftcal.reporting.paper.methods.protocol import ProtocolText, protocol_text
 from driftcal.reporting.tables.export import TableLoader
 from driftcal.reporting.wording import listed
 from driftcal.stats.statistics import ALPHA, RESAMPLES

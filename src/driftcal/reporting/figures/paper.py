@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from driftcal.reporting.figures import phrases, style
+from driftcal.reporting.figures import caption_phrases as phrases, style
 from driftcal.reporting.figures.history import HistoryAxis, curve
 from driftcal.reporting.paper.layout import HISTORY, WEIGHT, Layout, Row
 from driftcal.reporting.study_files import StudyFiles

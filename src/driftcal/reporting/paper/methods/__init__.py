@@ -1,0 +1,1 @@
+"""The paragraph on methods of a paper, written from a study's config and tables."""
