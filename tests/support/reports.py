@@ -8,10 +8,14 @@ from driftcal.evaluation.trial_result import by_key
 from driftcal.reporting.study_files import StudyFiles
 
 
-def study_files(given, project=None):
+def experiment_of(config):
+    checked = validate(config)
+    return resolve(checked.studies["s"], checked.datasets["d"])
+
+
+def study_files(config, project=None):
     """Without a project there are no tables, which is enough for most captions."""
-    checked = validate(given)
-    experiment = resolve(checked.studies["s"], checked.datasets["d"])
+    experiment = experiment_of(config)
     if project is None:
         return StudyFiles(experiment, [])
     tables = list(project.results.glob("s/tables/*"))

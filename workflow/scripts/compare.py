@@ -3,16 +3,19 @@
 from driftcal.jobs.arguments import Inputs, Outputs
 from driftcal.jobs.settings import ComparisonSettings
 from driftcal.reporting.tables import comparison
-from driftcal.reporting.tables.export import read_csv, readable_dataset, write_tables
+from driftcal.reporting.tables.export import read_csv
+from driftcal.reporting.tables.folder import write_tables
+from driftcal.reporting.tables.readable import readable_dataset
 
 
 def main(settings: ComparisonSettings, tables: Inputs, joined: Outputs) -> None:
-    paths = {(path.parts[-3], path.name): path for path in tables}
-    found = comparison.join(
+    # A table's path is results/<study>/tables/<file>.
+    paths = {(path.parent.parent.name, path.name): path for path in tables}
+    for_csv = comparison.join(
         settings.experiments, lambda study, name: read_csv(paths[study, f"{name}.csv"])
     )
-    printed = {
-        "dataset": readable_dataset(found["dataset"]),
-        "summary": comparison.readable(found["summary"], settings.experiments),
+    for_latex = {
+        "dataset": readable_dataset(for_csv["dataset"]),
+        "summary": comparison.readable(for_csv["summary"], settings.experiments),
     }
-    write_tables(joined, found, printed)
+    write_tables(joined, for_csv, for_latex)

@@ -14,7 +14,7 @@ def main(settings: ReportSettings, inputs: Inputs, graph: Output) -> None:
         write_json(folder / "config.json", settings.config)
         command = [sys.executable, "-m", "snakemake", "--d3dag", "--forceall", "--nolock"]
         options = ["--snakefile", snakefile(), "--configfile", str(folder / "config.json")]
-        shown = subprocess.run(command + options, capture_output=True, text=True, check=False)
-    if shown.returncode:
-        raise RuntimeError(shown.stderr)
-    write_text(graph, shown.stdout.splitlines()[-1])
+        snakemake = subprocess.run(command + options, capture_output=True, text=True, check=False)
+    if snakemake.returncode:
+        raise RuntimeError(snakemake.stderr)
+    write_text(graph, snakemake.stdout.splitlines()[-1])

@@ -4,7 +4,7 @@ from driftcal.files import read_json, write_json, write_text
 from driftcal.jobs.arguments import Input, Inputs, Output, Outputs
 from driftcal.jobs.settings import ReportSettings
 from driftcal.reporting.manifest import manifest_of
-from driftcal.reporting.paper import folder as writing
+from driftcal.reporting.paper.folder import paper_files
 from driftcal.reporting.report.page import render
 from driftcal.reporting.study_files import StudyFiles
 
@@ -20,11 +20,12 @@ def main(
     page: Output,
     paper: Outputs,
 ) -> None:
-    recorded = manifest_of(settings.config, list(map(read_json, sources)), settings.files)
+    recorded = manifest_of(settings.config, [read_json(path) for path in sources], settings.files)
     write_json(manifest, recorded)
-    files, findings = StudyFiles(settings.experiment, tables), summary.read_text(encoding="utf-8")
-    described = read_json(captions)["captions"]
-    write_text(page, render(settings.name, files, images, described, findings, recorded))
-    texts = writing.texts(settings.experiment, files.table, described, recorded)
+    files = StudyFiles(settings.experiment, tables)
+    caption_texts = read_json(captions)["captions"]
+    summary_text = summary.read_text(encoding="utf-8")
+    write_text(page, render(settings.name, files, images, caption_texts, summary_text, recorded))
+    paper_texts = paper_files(settings.experiment, files.table, caption_texts, recorded)
     for path in paper:
-        write_text(path, texts[path.name])
+        write_text(path, paper_texts[path.name])

@@ -12,7 +12,8 @@ from driftcal.jobs.settings import StudySettings
 from driftcal.protocols.samples.sample import by_name
 from driftcal.protocols.samples.timeline import Timeline
 from driftcal.reporting.findings.study import findings_of
-from driftcal.reporting.tables.export import readable_dataset, readable_summary, write_tables
+from driftcal.reporting.tables.folder import write_tables
+from driftcal.reporting.tables.readable import readable_dataset, readable_summary
 
 
 def main(

@@ -1,35 +1,57 @@
-"""The pieces of LaTeX that tables and figures share."""
+"""The pieces that all LaTeX files are made of: escaped text, tabulars and floats."""
 
-from driftcal.config.paper import Exhibit
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from driftcal.files import write_text
+from driftcal.reporting.tables.readable import format_cell
+
+_ESCAPES = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
+)
 
 
-def floated(kind: str, name: str, exhibit: Exhibit, caption: str, body: list[str]) -> str:
-    """A table or a figure over one column or the page. A table has its caption above it."""
-    environment = kind + "*" * (exhibit.width == "page")
+def escape(text: str) -> str:
+    """Return LaTeX that prints the text as it is."""
+    return text.translate(_ESCAPES)
+
+
+def tabular(alignment: str, header: list[str], groups: Iterable[Iterable[Iterable[str]]]) -> str:
+    """Return a tabular for the booktabs package, from cells that are LaTeX already.
+
+    The rows come in `groups`, between which there is a small gap.
+    """
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", _row(header), r"\midrule"]
+    for number, rows in enumerate(groups):
+        if number > 0:
+            lines.append(r"\addlinespace")
+        lines += map(_row, rows)
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+
+def _row(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def write_latex(path: Path, table: pl.DataFrame) -> None:
+    """Write a table as a bare tabular, with its numbers aligned on the right."""
+    alignment = "".join("r" if dtype.is_numeric() else "l" for dtype in table.dtypes)
+    header = [escape(name) for name in table.columns]
+    rows = [[escape(format_cell(value)) for value in row] for row in table.iter_rows()]
+    write_text(path, tabular(alignment, header, [rows]) + "\n")
+
+
+def float_environment(
+    kind: Literal["table", "figure"], name: str, body: str, caption: str, spans_page: bool
+) -> str:
+    """Return a float with a label such as tab:<name>. A table has its caption above it."""
+    environment = f"{kind}*" if spans_page else kind
     labelled = [rf"\caption{{{caption}}}", rf"\label{{{kind[:3]}:{name}}}"]
-    lines = [*labelled, *body] if kind == "table" else [*body, *labelled]
-    return "\n".join(
-        [rf"\begin{{{environment}}}[t]", r"\centering", *lines, rf"\end{{{environment}}}", ""]
-    )
-
-
-def preview(files: list[str], column: float, page: float) -> str:
-    """A document that shows the others at their size in print."""
-    is_split = page > 2 * column
-    gap = rf"\setlength{{\columnsep}}{{{page - 2 * column:.2f}in}}"
-    lines = [
-        rf"\documentclass[{'twocolumn' if is_split else 'onecolumn'}]{{article}}",
-        rf"\usepackage[paperwidth={page + 1.5:g}in,margin=0.75in]{{geometry}}",
-        r"\usepackage{booktabs,graphicx}",
-        r"\setlength{\belowcaptionskip}{4pt}",
-        r"\graphicspath{{../figures/}}",
-        *[gap] * is_split,
-        r"\begin{document}",
-        r"\section*{Methods}",
-        r"\input{methods.tex}",
-        *(rf"\input{{{name}}}" for name in files),
-        r"\bibliographystyle{plain}",
-        r"\bibliography{references}",
-        r"\end{document}",
-    ]
+    content = [*labelled, body] if kind == "table" else [body, *labelled]
+    lines = [rf"\begin{{{environment}}}[t]", r"\centering", *content, rf"\end{{{environment}}}"]
     return "\n".join(lines) + "\n"

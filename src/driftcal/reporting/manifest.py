@@ -10,26 +10,33 @@ from driftcal import __version__
 
 #: The version of everything under results/ apart from work/. docs/outputs.md describes it.
 FORMAT_VERSION = 1
+#: The libraries whose versions are recorded, if they are installed.
 _PACKAGES = "snakemake numpy scipy numba polars pyarrow matplotlib seaborn torch implicit"
 
 
 def manifest_of(
     config: dict[str, Any], sources: list[dict[str, Any]], files: list[str]
 ) -> dict[str, Any]:
-    """`sources` are the summaries of the tables that were read."""
+    """Return the content of manifest.json.
+
+    `sources` are the summaries of the tables that were read, and `files` are the study's outputs,
+    as paths that start with results/<study>/.
+    """
     installed = {name: version for name in _PACKAGES.split() if (version := _version(name))}
-    hashes = (one for source in sources for one in source.get("inputs", {}).items())
+    hashes: dict[str, str] = {}
+    for source in sources:
+        hashes |= source.get("inputs", {})
     return {
         "format_version": FORMAT_VERSION,
         "config": config,
         "versions": {"driftcal": __version__, "python": platform.python_version(), **installed},
-        "inputs": {path: f"sha256:{sha}" for path, sha in hashes},
+        "inputs": {path: f"sha256:{sha}" for path, sha in hashes.items()},
         "files": sorted("/".join(PurePath(path).parts[2:]) for path in files),
     }
 
 
 def _version(package: str) -> str | None:
-    """The version that is imported or, as Python would take it, the first on the path."""
+    """Return the version that is imported or, as Python would take it, the first on the path."""
     if imported := getattr(sys.modules.get(package), "__version__", None):
         return str(imported)
-    return next((found.version for found in distributions(name=package)), None)
+    return next((distribution.version for distribution in distributions(name=package)), None)

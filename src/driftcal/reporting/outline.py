@@ -15,8 +15,10 @@ _RESULT_TABLES = ("metrics.csv", "tuning.csv", "best.csv", "significance.csv")
 _SUMMARY_TABLES = ("summary.csv", "summary.tex")
 
 
-class Figure(NamedTuple):
-    #: Which kind of figure it is, such as history or tradeoff.
+class FigureEntry(NamedTuple):
+    """One figure that a study has."""
+
+    #: A key of `figures.registry.FIGURES`, such as history or tradeoff.
     kind: str
     #: The model, re-ranker or metric that it is about.
     subject: str = ""
@@ -46,23 +48,23 @@ class Outline:
         return [*_DATA_TABLES, *_RESULT_TABLES, *_SUMMARY_TABLES]
 
     @property
-    def figures(self) -> list[Figure]:
+    def figures(self) -> list[FigureEntry]:
         """The figures that the study has whatever its key `paper` says."""
         models = filter(self.experiment.compares_ranks, self.experiment.models)
-        ranks = [Figure("ranks", model) for model in models]
-        return [Figure("models"), *self.weight_figures, *ranks]
+        ranks = [FigureEntry("ranks", model) for model in models]
+        return [FigureEntry("models"), *self.weight_figures, *ranks]
 
     @property
-    def weight_figures(self) -> list[Figure]:
+    def weight_figures(self) -> list[FigureEntry]:
         """A figure for each re-ranker that has a weight."""
         sweeps = self.experiment.study.rerankers.items()
-        return [Figure("weights", label) for label, sweep in sweeps if "weight" in sweep.axes]
+        return [FigureEntry("weights", label) for label, sweep in sweeps if "weight" in sweep.axes]
 
     @property
-    def all_figures(self) -> list[Figure]:
+    def all_figures(self) -> list[FigureEntry]:
         """The figures that the key `paper` lays out, and then the usual ones."""
         paper = self.experiment.study.paper
-        laid_out = [Figure("paper", name) for name in paper.figures] if paper else []
+        laid_out = [FigureEntry("paper", name) for name in paper.figures] if paper else []
         return [*laid_out, *self.figures]
 
 
@@ -74,12 +76,12 @@ class InWindowOutline(Outline):
         return "miscalibration" if self.experiment.has_categories else "ndcg"
 
     @property
-    def figures(self) -> list[Figure]:
+    def figures(self) -> list[FigureEntry]:
         kinds = ["change"]
         if self.experiment.has_categories:
             kinds = ["calibration", "segments", "change"]
-        by_model = [Figure(kind, model) for kind in kinds for model in self.experiment.models]
-        return [*by_model, Figure("history"), *self.weight_figures, Figure("workflow")]
+        by_model = [FigureEntry(kind, model) for kind in kinds for model in self.experiment.models]
+        return [*by_model, FigureEntry("history"), *self.weight_figures, FigureEntry("workflow")]
 
 
 class ForwardOutline(Outline):
@@ -100,21 +102,22 @@ class ForwardOutline(Outline):
         return tables
 
     @property
-    def figures(self) -> list[Figure]:
+    def figures(self) -> list[FigureEntry]:
         experiment = self.experiment
-        figures = [Figure("history")]
+        figures = [FigureEntry("history")]
         for metric in ("miscalibration", "evenness"):
             if metric in experiment.metrics:
-                figures.append(Figure("tradeoff", metric))
-        figures += [Figure("signals", model) for model in experiment.models_that_learn_history]
+                figures.append(FigureEntry("tradeoff", metric))
+        figures += [FigureEntry("signals", model) for model in experiment.models_that_learn_history]
         if experiment.forward_options.retraining:
-            figures.append(Figure("retraining"))
+            figures.append(FigureEntry("retraining"))
         if experiment.has_categories:
-            figures.append(Figure("drift"))
+            figures.append(FigureEntry("drift"))
         return [*figures, *self.weight_figures]
 
 
 def outline_of(experiment: Experiment) -> Outline:
+    """Return the outline that goes with the study's protocol."""
     if isinstance(experiment.protocol, Forward):
         return ForwardOutline(experiment)
     if isinstance(experiment.protocol, InWindow):

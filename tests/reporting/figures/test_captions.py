@@ -2,10 +2,10 @@
 
 import pytest
 from support.project import config
-from support.reports import study_files
+from support.reports import experiment_of, study_files
 
-from driftcal.reporting.figures.registry import KINDS
-from driftcal.reporting.figures.comparison import shared_label
+from driftcal.reporting.figures.comparison import shared_axis_label
+from driftcal.reporting.figures.registry import FIGURES
 from driftcal.reporting.report.terms import glossary
 
 RANDOM = {"protocol": "random"}
@@ -89,11 +89,13 @@ CASES = [
 
 def caption(figure, study):
     kind, _, subject = figure.partition(" ")
-    return KINDS[kind].caption_of(study_files(config(**study)), subject)
+    return FIGURES[kind](study_files(config(**study)), subject).caption()
 
 
 @pytest.mark.parametrize(
-    ("figure", "words", "holds", "near_miss"), CASES, ids=[f"{c[0]}: {c[1]}" for c in CASES]
+    ("figure", "words", "holds", "near_miss"),
+    CASES,
+    ids=[f"{figure}: {words}" for figure, words, *_ in CASES],
 )
 def test_a_caption_has_a_sentence_only_where_it_holds(figure, words, holds, near_miss):
     assert words in caption(figure, holds)
@@ -101,7 +103,7 @@ def test_a_caption_has_a_sentence_only_where_it_holds(figure, words, holds, near
 
 
 def meanings(baseline_history=None, **study):
-    return glossary(study_files(config(**study)).experiment, baseline_history)
+    return glossary(experiment_of(config(**study)), baseline_history)
 
 
 def test_the_glossary_speaks_of_periods_only_where_the_log_is_cut_by_time():
@@ -127,6 +129,8 @@ def test_a_label_that_is_also_a_term_gets_no_meaning():
 
 
 def test_an_axis_of_several_studies_has_a_unit_only_if_they_share_it():
-    bits, other = (study_files(config(calibration={"base": base})).experiment for base in (2, 10))
-    assert shared_label([bits, bits], "miscalibration", None) == "Miscalibration (bits)"
-    assert shared_label([bits, other], "miscalibration", None) == "Miscalibration (units differ)"
+    bits, other = (experiment_of(config(calibration={"base": base})) for base in (2, 10))
+    assert shared_axis_label([bits, bits], "miscalibration", None) == "Miscalibration (bits)"
+    assert (
+        shared_axis_label([bits, other], "miscalibration", None) == "Miscalibration (units differ)"
+    )

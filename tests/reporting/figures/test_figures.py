@@ -1,3 +1,5 @@
+"""What the figures show, and the page that holds them."""
+
 import re
 
 import polars as pl
@@ -5,15 +7,14 @@ from support.logs import saved, synthetic
 from support.project import config
 from support.reports import study_files
 
-from driftcal.reporting.figures import calibration
-from driftcal.reporting.figures.tradeoff import frontier
+from driftcal.reporting.figures.calibration import CalibrationFigure
+from driftcal.reporting.figures.tradeoff import pareto_frontier
 
 
 def test_the_box_plot_has_units_and_marks_the_best_window(project):
     given = config(protocol="in_window", windows={"size": "2d", "lengths": 4})
     project.compute(given)
-    files = study_files(given, project)
-    boxes = calibration.boxes(files, "popularity").axes[0]
+    boxes = CalibrationFigure(study_files(given, project), "popularity").draw().axes[0]
     least = (
         project.table("metrics")
         .filter(metric="miscalibration", segment="all")
@@ -22,45 +23,36 @@ def test_the_box_plot_has_units_and_marks_the_best_window(project):
     )
     [star] = (line for line in boxes.lines if line.get_marker() == "*")
     assert star.get_xydata().tolist() == [[2 * least["length"], least["mean"]]]
-    assert (boxes.get_xlabel(), boxes.get_ylabel()) == (
-        "Window length (days)",
-        "Miscalibration (bits)",
-    )
+    assert boxes.get_xlabel() == "Window length (days)"
+    assert boxes.get_ylabel() == "Miscalibration (bits)"
     assert len(boxes.patches) == 4
     assert boxes.get_title() == f"popularity: lowest mean at {2 * least['length']:g} days"
 
 
 def test_a_single_length_is_not_called_the_best(project):
     given = config(protocol="in_window", windows={"size": "2d", "lengths": [2]})
-    figure = calibration.boxes(study_files(given, project.compute(given)), "popularity")
+    figure = CalibrationFigure(study_files(given, project.compute(given)), "popularity").draw()
     assert figure.axes[0].get_title() == "popularity"
     assert all(line.get_marker() != "*" for axes in figure.axes for line in axes.lines)
 
 
-def test_the_frontier():
+def test_the_frontier_has_the_settings_that_no_other_beats_in_both_metrics():
     settings = pl.DataFrame(
         {"ndcg": [1, 2, 3, 1, 2], "miscalibration": [1, 2, 3, 2, 3], "evenness": [1, 3, 2, 3, 1]}
     )
-    assert frontier(settings, "miscalibration", True)["ndcg"].to_list() == [1, 2, 3]
-    assert frontier(settings, "evenness", False).select("ndcg", "evenness").rows() == [
-        (2, 3),
-        (3, 2),
-    ]
+    calibrated = pareto_frontier(settings, "miscalibration", lower_is_better=True)
+    assert calibrated["ndcg"].to_list() == [1, 2, 3]
+    even = pareto_frontier(settings, "evenness", lower_is_better=False)
+    assert even.select("ndcg", "evenness").rows() == [(2, 3), (3, 2)]
 
 
 def test_the_report_leads_with_the_verdict_needs_no_other_file_and_escapes_text(project):
     dataset = saved(project.folder, synthetic().with_columns(event=pl.lit("<b>$x$")))
     dataset["interactions"]["where"] = {"event": "<b>$x$"}
-    project.compute(config(dataset, rerankers=["trending"]), "all")
+    project.compute(config(dataset, rerankers=["trending"]) | {"figures": {"dpi": 50}}, "all")
     page = (project.results / "s/report.html").read_text()
-    assert re.findall(r"<h2.*?>(\w+)", page) == [
-        "Verdict",
-        "Figures",
-        "Tables",
-        "Data",
-        "Config",
-        "Versions",
-    ]
+    headings = re.findall(r"<h2.*?>(\w+)", page)
+    assert headings == ["Verdict", "Figures", "Tables", "Data", "Config", "Versions"]
     assert project.verdict()["sentences"][0] in page
     assert page.count("<figcaption>") == len(list(project.results.glob("s/figures/*.png"))) == 5
     links = re.findall(r'(?:src|href)="(.*?)"', page)

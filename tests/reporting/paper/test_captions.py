@@ -6,11 +6,11 @@ import re
 import polars as pl
 import pytest
 from support.project import config
+from support.reports import experiment_of
 
-from driftcal.checking import resolve, validate
 from driftcal.config.paper import PaperTable
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.table import Table
+from driftcal.reporting.paper.table import ResultsTable
 from driftcal.reporting.tables.result_tables import METRICS
 from driftcal.reporting.tables.significance import COLUMNS
 
@@ -21,8 +21,7 @@ KINDS = {"a": "p3", "b": "p3", "c": "p3"}
 def latex(means=(0.3, 0.2, 0.1), kinds=KINDS, untested=(), gap=0.1, study=None, **table):
     """A table in which every pair of rows differs by `gap` in each metric, but for `untested`."""
     models = {label: {"type": kind} for label, kind in kinds.items()}
-    checked = validate(config(models=models, **study or {}))
-    experiment = resolve(checked.studies["s"], checked.datasets["d"])
+    experiment = experiment_of(config(models=models, **study or {}))
     keys = {
         model: {"model": model, "history": experiment.histories_of(model)[-1].kind, **PLAIN}
         | {"length": experiment.histories_of(model)[-1].length}
@@ -47,11 +46,13 @@ def latex(means=(0.3, 0.2, 0.1), kinds=KINDS, untested=(), gap=0.1, study=None, 
             | {"tests": len(pairs)}
             for first, second in pairs
         ]
-    frames = pl.DataFrame(metrics, METRICS), pl.DataFrame(tests, COLUMNS)
-    settings = PaperTable(**{"metrics": ["ndcg"]} | table)
-    return Table(Layout(experiment), settings, pl.DataFrame(list(keys.values())), *frames).latex(
-        "t"
-    )
+    return ResultsTable(
+        Layout(experiment),
+        PaperTable(**{"metrics": ["ndcg"]} | table),
+        summary=pl.DataFrame(list(keys.values())),
+        metrics=pl.DataFrame(metrics, METRICS),
+        significance=pl.DataFrame(tests, COLUMNS),
+    ).latex("t")
 
 
 def caption(**settings):

@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 import pytest
 from support.project import SMALL, config
+from support.reports import experiment_of
 
 from driftcal.checking import resolve, validate
 from driftcal.reporting.manifest import manifest_of
+from driftcal.reporting.paper.bibliography import REFERENCES, entries
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.methods.paragraph import REFERENCES, Methods, entries
+from driftcal.reporting.paper.methods.paragraph import MethodsParagraph
 
 OWN = "support.own_methods:"
 CSV = {"path": "log.csv", "user": "u", "item": "i", "time": "t", "rating": "r"}
@@ -58,7 +60,7 @@ def texts(periods=PERIODS, repeated=0, statuses=(), empty=(), bounded=("ndcg",),
         "config": {"datasets": {"d": checked.datasets["d"].dump()}},
         "versions": {"driftcal": "1", "numpy": "2.3.5", "torch": "9"},
     }
-    return Methods(Layout(experiment), tables.__getitem__, manifest).texts()
+    return MethodsParagraph(Layout(experiment), tables.__getitem__, manifest).write()
 
 
 def windows(size="1mo", lengths=(6,), **more):
@@ -304,10 +306,9 @@ def test_the_dates_and_seeds_are_those_of_a_real_run(project):
     log = {"synthetic": SMALL | {"days": 486}}
     study = {"models": ["popularity", "random"], "seeds": 2, **windows("6mo", [1])}
     project.compute(config(log, **study), "tables")
-    checked = validate(config(log, **study))
-    experiment = resolve(checked.studies["s"], checked.datasets["d"])
+    experiment = experiment_of(config(log, **study))
     manifest = manifest_of({"datasets": {"d": log}}, [], [])
-    paragraph, _ = Methods(Layout(experiment), project.table, manifest).texts()
+    paragraph, _ = MethodsParagraph(Layout(experiment), project.table, manifest).write()
 
     # The log has 486 days from 1 January 2024, so it ends four months into a half-year.
     assert "The test period held rows from 2025-01-01 to 2025-04-30." in paragraph

@@ -11,19 +11,20 @@ import yaml
 from PIL import Image
 from support.docs import blocks
 from support.logs import saved, synthetic
-from support.project import ROOT, config
+from support.project import ROOT, Project, config, jobs
+from support.reports import experiment_of
 
 from driftcal import DriftcalError
-from driftcal.checking import resolve, validate
+from driftcal.checking import validate
 from driftcal.cli.main import main
 from driftcal.config.paper import PaperTable
 from driftcal.config.sources import SOURCES
 from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
 from driftcal.protocols.registry import PROTOCOLS
+from driftcal.reporting.paper.bibliography import REFERENCES, entries
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.methods.paragraph import REFERENCES, entries
-from driftcal.reporting.paper.table import Table
+from driftcal.reporting.paper.table import ResultsTable
 from driftcal.rerankers.registry import RERANKERS
 
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -40,8 +41,8 @@ def compiled(folder):
 
 def cells(**settings):
     """A table of three models with made-up values, of which a and c differ significantly."""
-    checked = validate(config(protocol="random", models={one: {"type": "p3"} for one in "abc"}))
-    experiment = resolve(checked.studies["s"], checked.datasets["d"])
+    models = {label: {"type": "p3"} for label in "abc"}
+    experiment = experiment_of(config(protocol="random", models=models))
     key = {"history": "all", "length": None, "reranker": "none", "weight": None, "profile": None}
     means = {"ndcg": [0.304, 0.296, 0.1], "miscalibration": [2.0, 1.0, None]}
     metrics = pl.DataFrame(
@@ -56,10 +57,9 @@ def cells(**settings):
         | {"difference": 0.1, "p_holm": p, "tests": 3}
         for other, p in (("b", 0.06), ("c", 0.04))
     )
-    table = PaperTable(metrics=list(means), digits=2, **settings)
-    text = Table(Layout(experiment), table, metrics.filter(metric="ndcg"), metrics, tests).latex(
-        "t"
-    )
+    options = PaperTable(metrics=list(means), digits=2, **settings)
+    summary = metrics.filter(metric="ndcg")
+    text = ResultsTable(Layout(experiment), options, summary, metrics, tests).latex("t")
     return [line.removesuffix(r" \\").split(" & ") for line in re.findall(r"(?m)^[abc] &.*", text)]
 
 
@@ -75,6 +75,7 @@ def test_the_best_is_bold_the_second_underlined_and_a_tested_gap_marked():
 
 
 def laid_out():
+    """A study with every kind of figure, and with names that LaTeX would misread."""
     figures = {
         "dots": {"panels": ["ndcg", "recall@5"], "rows": ["my_ease + twra"], "width": "column"},
         "history": {
@@ -101,17 +102,24 @@ def laid_out():
     return given | {"figures": {"dpi": 60}}
 
 
-def test_a_layout_is_followed_and_restyling_reruns_no_result(project):
-    given, root = laid_out(), project.results / "s"
-    project.compute(given, "all")
-    assert [Image.open(root / f"figures/paper_{one}.png").width for one in ("dots", "weights")] == [
-        199,
-        420,
-    ]
-    right_edge = np.array(Image.open(root / "figures/paper_history.png").convert("L"))[:, -1]
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("laid_out")).compute(laid_out(), "all")
+
+
+def test_a_figure_has_the_width_of_its_column_or_page_and_nothing_is_cut_off(finished):
+    def image(name):
+        return Image.open(finished.results / f"s/figures/paper_{name}.png")
+
+    assert (image("dots").width, image("weights").width) == (199, 420)
+    right_edge = np.array(image("history").convert("L"))[:, -1]
     assert (right_edge == 255).all()
-    assert r"my ease + TWRA (weight 0.4) & " in (root / "paper/table_wide.tex").read_text()
-    methods = (root / "paper/methods.tex").read_text()
+
+
+def test_the_table_and_the_methods_follow_the_study_and_cite_what_they_list(finished):
+    folder = finished.results / "s/paper"
+    assert r"my ease + TWRA (weight 0.4) & " in (folder / "table_wide.tex").read_text()
+    methods = (folder / "methods.tex").read_text()
     for fact in (
         "synthetic log",
         "120 users",
@@ -121,19 +129,28 @@ def test_a_layout_is_followed_and_restyling_reruns_no_result(project):
     ):
         assert fact in methods
     cited = {key for keys in re.findall(r"\\cite\{(.*?)\}", methods) for key in keys.split(",")}
-    assert (
-        cited
-        == set(entries((root / "paper/references.bib").read_text()))
-        >= {"steck2019", "dong2019"}
-    )
-    if shutil.which("pdflatex"):
-        assert "undefined" not in compiled(root / "paper")
+    assert cited == set(entries((folder / "references.bib").read_text()))
+    assert cited >= {"steck2019", "dong2019"}
 
-    paper = given["studies"]["s"]["paper"]
-    paper["tables"]["wide"]["digits"] = 2
-    assert project.run(given) == {"s/report"}
-    paper["figures"]["dots"]["width"] = "page"
-    assert project.run(given) == {"s/figures", "s/report"}
+
+@needs_tex
+def test_the_preview_compiles(finished):
+    assert "undefined" not in compiled(finished.results / "s/paper")
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "change", "rules"),
+    [
+        ("tables", "wide", {"digits": 2}, {"report_s"}),
+        ("figures", "dots", {"width": "page"}, {"figures_s", "report_s"}),
+    ],
+)
+def test_restyling_reruns_no_result(finished, monkeypatch, key, name, change, rules):
+    restyled = laid_out()
+    restyled["studies"]["s"]["paper"][key][name] |= change
+    monkeypatch.chdir(finished.folder)
+    with jobs(restyled, "all") as planned:
+        assert {job.rule.name for job in planned if job.dag.needrun(job)} == rules
 
 
 @needs_tex
@@ -143,7 +160,7 @@ def test_the_shipped_example_compiles_on_a_small_log(project):
     given["datasets"]["movietweetings"] |= saved(project.folder, synthetic())
     study = given["studies"]["movietweetings"]
     study["models"]["sasrec"], study["seeds"] = {"max_epochs": 1}, 1
-    project.compute(given, "all")
+    project.compute(given | {"figures": {"dpi": 50}}, "all")
     folder = project.results / "movietweetings/paper"
     log = compiled(folder)
     assert "undefined" not in log and "Float too large" not in log
@@ -179,8 +196,7 @@ def test_the_documented_layout_and_the_shipped_studies_are_valid():
 
 
 def test_every_citation_has_an_entry_and_every_entry_is_cited():
-    methods = [
-        one.load(name) for one in (MODELS, RERANKERS, METRICS, PROTOCOLS) for name in one.built_in
-    ]
-    cited = {key for one in (*methods, *SOURCES.values()) for key in one.cites}
+    registries = (MODELS, RERANKERS, METRICS, PROTOCOLS)
+    methods = [registry.load(name) for registry in registries for name in registry.built_in]
+    cited = {key for citing in (*methods, *SOURCES.values()) for key in citing.cites}
     assert cited | {"holm1979"} == set(entries(REFERENCES.read_text()))

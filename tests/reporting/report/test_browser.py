@@ -32,48 +32,60 @@ def study(tmp_path_factory):
 
 @contextmanager
 def opened(report, width):
-    troubles = []
+    """Yield the page once its chart is drawn. It must raise no error and fetch nothing."""
+    errors = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.on("requestfailed", lambda request: troubles.append(request))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("requestfailed", lambda request: errors.append(request))
         page.goto(report.as_uri())
         page.wait_for_selector("#chart .point")
         yield page
         browser.close()
-    assert troubles == []
+    assert errors == []
 
 
 def point_by_evenness(page, extreme):
     page.select_option("#cost", "evenness")
     page.locator("#chart").scroll_into_view_if_needed()
     boxes = [point.bounding_box() for point in page.locator("#chart .scatterlayer .point").all()]
-    box = extreme(boxes, key=lambda one: one["x"])
+    box = extreme(boxes, key=lambda box: box["x"])
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=3)
     page.wait_for_selector("#chart .hovertext")
 
 
-@pytest.mark.parametrize("width", [1400, 375])
-def test_the_page_fits_keeps_text_as_text_and_gives_lines_that_ship(study, width):
-    project, given = study
-    with opened(project.results / "s/report.html", width) as page:
-        assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
-        assert page.locator("#verdict tbody tr").count() == 3
-        assert MARKUP in page.locator("summary").first.inner_text()
-        assert f"商品 {MARKUP}" in page.locator(".lists li").first.inner_text()
-        assert page.evaluate("window.ran") is None
-        point_by_evenness(page, max)
-        lines = yaml.safe_load(page.inner_text("#shipped"))
+def check_that_the_page_fits_and_keeps_text_as_text(page):
+    assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+    assert page.locator("#verdict tbody tr").count() == 3
+    assert MARKUP in page.locator("summary").first.inner_text()
+    assert f"商品 {MARKUP}" in page.locator(".lists li").first.inner_text()
+    assert page.evaluate("window.ran") is None
+
+
+def lines_that_ship_the_most_even_setting(page):
+    point_by_evenness(page, max)
+    lines = yaml.safe_load(page.inner_text("#shipped"))
     assert (lines["ship"]["reranker"], lines["ship"]["spread"]) == ("balanced", 3)
+    return lines
+
+
+def test_on_a_phone_the_page_fits_and_gives_lines_that_ship(study):
+    project, given = study
+    with opened(project.results / "s/report.html", width=375) as page:
+        check_that_the_page_fits_and_keeps_text_as_text(page)
+        lines = lines_that_ship_the_most_even_setting(page)
     project.compute(given | {"studies": {"s": given["studies"]["s"] | lines}}, "recommend")
     assert project.parquet("recommendations.parquet").height == 1200
 
 
-def test_the_page_offers_no_lines_to_ship_lists_from_elsewhere(study):
+def test_on_a_desktop_the_page_fits_and_offers_to_ship_all_but_lists_from_elsewhere(study):
     project, _ = study
-    with opened(project.results / "s/report.html", 1400) as page:
+    with opened(project.results / "s/report.html", width=1400) as page:
+        check_that_the_page_fits_and_keeps_text_as_text(page)
         assert page.is_visible("#can-ship") and page.is_hidden("#cannot-ship")
+        lines_that_ship_the_most_even_setting(page)
         point_by_evenness(page, min)
+        page.wait_for_selector("#cannot-ship")
         assert page.is_hidden("#can-ship")
         assert page.inner_text("#cannot-ship").startswith("driftcal cannot ship live")

@@ -8,9 +8,12 @@ import pytest
 import yaml
 from support.logs import LIVE, daily, saved
 from support.project import Project, config
-from support.reports import study_files, visible_text
+from support.reports import experiment_of, study_files, visible_text
 
-from driftcal.reporting.figures import paper as printed, reranking, retraining, style
+from driftcal.reporting.figures import style
+from driftcal.reporting.figures.paper import paper_figure
+from driftcal.reporting.figures.reranking import WeightsFigure
+from driftcal.reporting.figures.retraining import RetrainingFigure
 from driftcal.reporting.report import explorer
 from driftcal.reporting.tables.examples import UNKNOWN, UNKNOWN_OR_NONE
 from driftcal.verdict.ship import shipped
@@ -37,11 +40,17 @@ def against_live(project, lists, **more):
 
 
 class Report:
-    def __init__(self, project, given):
-        self.project = project.compute(given | {"figures": {"dpi": 50}}, "all")
-        self.given, self.files = given, study_files(given, project)
+    """A finished study, with its page as HTML and as the words that a reader sees."""
+
+    def __init__(self, project, study_config):
+        self.config = study_config
+        self.project = project.compute(study_config | {"figures": {"dpi": 50}}, "all")
+        self.files = study_files(study_config, project)
         self.page = (project.results / "s/report.html").read_text()
         self.text = visible_text(self.page)
+
+    def config_with(self, study_keys):
+        return self.config | {"studies": {"s": self.config["studies"]["s"] | study_keys}}
 
 
 @pytest.fixture(scope="module")
@@ -142,10 +151,9 @@ def test_only_lists_from_elsewhere_come_without_lines_to_ship_them(compared):
 
 
 def test_the_lines_of_each_mark_ship_that_setting(decided):
-    marks = explorer.chart(decided.files)["marks"]
-    for mark, row in zip(marks, decided.files.settings.iter_rows(named=True), strict=True):
-        study = decided.given["studies"]["s"] | yaml.safe_load(mark["config"])
-        experiment = study_files(decided.given | {"studies": {"s": study}}).experiment
+    marks = explorer.chart_data(decided.files)["marks"]
+    for mark, row in zip(marks, decided.files.means_by_setting.iter_rows(named=True), strict=True):
+        experiment = experiment_of(decided.config_with(yaml.safe_load(mark["config"])))
         model, history, setting = shipped(experiment)
         assert (model, history) == (row["model"], experiment.history(row["history"], row["length"]))
         pointed_at = experiment.reranking_of(row)
@@ -155,27 +163,38 @@ def test_the_lines_of_each_mark_ship_that_setting(decided):
 
 
 def test_the_figure_of_weights_has_every_model_and_says_what_is_at_0(decided):
-    added, tried = (reranking.weights(decided.files, label).axes[0] for label in ("twra", "both"))
-    assert [line.get_label().split(",")[0] for line in added.lines] == ["blend", "popularity"]
-    assert added.get_xlabel() == "Weight of twra\n(at 0, no re-ranker)"
-    assert added.lines[0].get_ydata()[0] == decided.project.value("precision", model="blend")
-    assert tried.get_xlabel() == "Weight of both"
-    assert tried.lines[0].get_xdata().tolist() == [0, 0.5]
-    assert "after twra 0." in tried.lines[0].get_label()
+    without_0 = WeightsFigure(decided.files, "twra").draw().axes[0]
+    assert [line.get_label().split(",")[0] for line in without_0.lines] == ["blend", "popularity"]
+    assert without_0.get_xlabel() == "Weight of twra\n(at 0, no re-ranker)"
+    assert without_0.lines[0].get_ydata()[0] == decided.project.value("precision", model="blend")
+
+    with_0 = WeightsFigure(decided.files, "both").draw().axes[0]
+    assert with_0.get_xlabel() == "Weight of both"
+    assert with_0.lines[0].get_xdata().tolist() == [0, 0.5]
+    assert "after twra 0." in with_0.lines[0].get_label()
 
 
-def test_a_line_for_print_follows_the_weight_whatever_the_order_of_the_rows():
-    rows = [{"model": "popularity", "reranker": "twra", "weight": weight} for weight in (0.3, 0.1)]
-    paper = {"figures": {"own": {"x": "evenness", "rows": rows}}}
-    files = study_files(config(rerankers={"twra": {"weight": [0.1, 0.3]}}, paper=paper))
-    [line] = printed.of(files, "own").sweeps().values()
-    assert [row.reranking.variant.weight for row in line] == [0.1, 0.3]
+def test_a_band_follows_the_weight_whatever_the_order_in_the_config(decided):
+    band = WeightsFigure(decided.files, "twra").draw().axes[0].collections[0]
+    outline = band.get_paths()[0].vertices[:, 0].tolist()
+    assert list(dict.fromkeys(outline)) == [0, 0.1, 0.3]
+
+
+def test_a_line_for_print_follows_the_weight_whatever_the_order_of_the_rows(decided):
+    rows = [{"model": "blend", "reranker": "twra", "weight": weight} for weight in (0.3, 0.1)]
+    paper = {"figures": {"own": {"x": "evenness", "panels": ["ndcg"], "rows": rows}}}
+    files = study_files(decided.config_with({"paper": paper}), decided.project)
+    [line] = paper_figure(files, "own").draw().axes[0].lines
+    settings = [{}, {"reranker": "twra", "weight": 0.1}, {"reranker": "twra", "weight": 0.3}]
+    evenness = [decided.project.value("evenness", model="blend", **where) for where in settings]
+    assert line.get_xdata().tolist() == evenness
+    assert len(set(evenness)) == 3
 
 
 def test_the_figure_of_ages_names_an_interval_only_if_the_verdict_has_one(decided, undecided):
     every = decided.project.verdict()["retraining"]["every"]
-    assert f"retraining: {every} day" in retraining.by_age(decided.files, "").get_suptitle()
-    empty = retraining.by_age(undecided.files, "")
+    assert f"retraining: {every} day" in RetrainingFigure(decided.files).draw().get_suptitle()
+    empty = RetrainingFigure(undecided.files).draw()
     assert empty.get_suptitle() == ""
     style.save(empty, [])
     assert [text.get_text() for text in empty.axes[0].texts] == ["no values to show"]

@@ -1,108 +1,176 @@
-"""Lin et al.'s figures: miscalibration over window lengths."""
+"""Lin et al.'s figures: miscalibration over window lengths. The subject of each is a model."""
 
 import numpy as np
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.segments import KINDS, LEVELS
 from driftcal.reporting.figures import style
-from driftcal.reporting.figures.history import HistoryAxis
-from driftcal.reporting.study_files import StudyFiles
+from driftcal.reporting.figures.base import StudyFigure
+from driftcal.reporting.figures.caption_phrases import (
+    about_intervals,
+    compares_histories,
+    paragraph,
+    where_measured,
+)
+from driftcal.reporting.figures.history_axis import HistoryAxis
+from driftcal.reporting.wording import listed
 
-_MANY = 20
-
-
-def boxes(files: StudyFiles, model: str) -> Figure:
-    experiment = files.experiment
-    is_wide = len(experiment.histories) > _MANY
-    if is_wide:
-        figure, grid = style.canvas(2, 1, 5.2, height_ratios=(3, 2))
-    else:
-        figure, grid = style.canvas(1, 2, 3.0, width_ratios=(5, 3))
-    spread, accuracy = grid.flat
-    axis = HistoryAxis(experiment, ticks=16)
-    axis.format(spread)  # The scale sets the boxes' widths.
-    places, values = _per_user(files, model, axis)
-    if len(values):
-        sns.boxplot(
-            x=places,
-            y=values,
-            orient="x",
-            native_scale=True,
-            width=0.65,
-            color=style.PALE,
-            saturation=1,
-            linecolor=style.GREY,
-            linewidth=0.5 if is_wide else 0.8,
-            medianprops={"color": "black"},
-            flierprops={"marker": ".", "markersize": 1.5, "mfc": "#999999", "mec": "none"},
-            ax=spread,
-        )
-    best = files.best(model, "miscalibration")
-    means = files.plain(model, "miscalibration")
-    axis.draw(spread, means, style.series(1) | {"zorder": 4}, "mean", best)
-    found_at = f": lowest mean at {best.label(experiment.study.window_size)}" if best else ""
-    spread.set(ylabel=files.label("miscalibration"), title=f"{model}{found_at}")
-    for number, metric, name in ((0, "ndcg", "test"), (2, "valid_ndcg", "validation")):
-        rows, top = files.plain(model, metric), files.best(model, metric)
-        axis.draw(accuracy, rows, style.series(number), f"{name} NDCG", top)
-    accuracy.set_ylabel(files.label("ndcg"))
-    axis.format(spread)
-    if is_wide:
-        accuracy.set_xlim(spread.get_xlim())
-    (axis if is_wide else HistoryAxis(experiment, ticks=7)).format(accuracy)
-    style.legend(figure)
-    return figure
+#: With more lengths than this, the boxes take the figure's whole width.
+_MAX_BOXES_BESIDE_NDCG = 20
+#: In percent. A scale of changes that reaches beyond the first is logarithmic beyond the second.
+_LARGE_CHANGE = 60
+_LINEAR_UP_TO = 10
 
 
-def _per_user(files: StudyFiles, model: str, axis: HistoryAxis) -> tuple[np.ndarray, np.ndarray]:
-    """Each user's miscalibration at each length, and that length's place on the axis."""
-    row, places, values = files.experiment.metrics.per_user.index("miscalibration"), [], []
-    for history in files.experiment.histories:
-        trial_result = files.trial_results[model, history.name, 1].on("test")
-        measured = trial_result.values[0, row] if trial_result else np.empty(0)
-        values.append(measured[~np.isnan(measured)])
-        places.append(np.full(len(values[-1]), axis.place(history)))
-    return np.concatenate(places), np.concatenate(values)
+class CalibrationFigure(StudyFigure):
+    """A box plot of the users' miscalibration at each length, and a panel of NDCG."""
 
+    @property
+    def is_stacked(self) -> bool:
+        return len(self.experiment.histories) > _MAX_BOXES_BESIDE_NDCG
 
-def by_segment(files: StudyFiles, model: str) -> Figure:
-    figure, grid = style.canvas(1, 2, 2.8, sharey=True)
-    axis = HistoryAxis(files.experiment, ticks=11)
-    for axes, kind in zip(grid.flat, KINDS, strict=True):
-        for number, level in enumerate(LEVELS):
-            cell = model, "miscalibration", f"{kind}_{level}"
-            axis.draw(axes, files.plain(*cell), style.series(number), level, files.best(*cell))
+    def draw(self) -> Figure:
+        if self.is_stacked:
+            figure, grid = style.canvas(2, 1, height=5.2, height_ratios=(3, 2))
+        else:
+            figure, grid = style.canvas(1, 2, height=3.0, width_ratios=(5, 3))
+        box_axes, ndcg_axes = grid.flat
+        self._draw_miscalibration(box_axes)
+        self._draw_ndcg(ndcg_axes)
+        if self.is_stacked:
+            ndcg_axes.set_xlim(box_axes.get_xlim())
+        style.legend(figure)
+        return figure
+
+    def _draw_miscalibration(self, axes: Axes) -> None:
+        axis = HistoryAxis(self.experiment, max_ticks=16)
+        axis.format(axes)  # The scale sets the boxes' widths.
+        positions, values = self._miscalibration_per_user(axis)
+        if len(values):
+            sns.boxplot(
+                x=positions,
+                y=values,
+                orient="x",
+                native_scale=True,
+                width=0.65,
+                color=style.PALE_BLUE,
+                saturation=1,
+                linecolor=style.GREY,
+                linewidth=0.5 if self.is_stacked else 0.8,
+                medianprops={"color": "black"},
+                flierprops={"marker": ".", "markersize": 1.5, "mfc": "#999999", "mec": "none"},
+                ax=axes,
+            )
+        best = self.files.best_history(self.subject, "miscalibration")
+        means = self.files.plain_metric(self.subject, "miscalibration")
+        axis.plot(axes, means, style.series(1) | {"zorder": 4}, "mean", starred=best)
         axis.format(axes)
-        axes.set_title(f"{model}, users by {kind}")
-    grid[0, 0].set_ylabel(files.label("miscalibration"))
-    style.legend(figure)
-    return figure
+        title = self.subject
+        if best:
+            title += f": lowest mean at {best.label(self.experiment.study.window_size)}"
+        axes.set(ylabel=self.files.axis_label("miscalibration"), title=title)
+
+    def _miscalibration_per_user(self, axis: HistoryAxis) -> tuple[np.ndarray, np.ndarray]:
+        """Return the x and the y of every user at every length, for the first seed."""
+        metric_index = self.experiment.metrics.per_user.index("miscalibration")
+        positions, values = [np.empty(0)], [np.empty(0)]
+        for history in self.experiment.histories:
+            result = self.files.trial_results[self.subject, history.name, 1].on("test")
+            if result:
+                per_user = result.values[0, metric_index]
+                per_user = per_user[~np.isnan(per_user)]
+                values.append(per_user)
+                positions.append(np.full(len(per_user), axis.position(history)))
+        return np.concatenate(positions), np.concatenate(values)
+
+    def _draw_ndcg(self, axes: Axes) -> None:
+        axis = HistoryAxis(self.experiment, max_ticks=16 if self.is_stacked else 7)
+        for metric, name, line_style in (
+            ("ndcg", "test NDCG", style.series(0)),
+            ("valid_ndcg", "validation NDCG", style.series(2)),
+        ):
+            rows = self.files.plain_metric(self.subject, metric)
+            axis.plot(axes, rows, line_style, name, self.files.best_history(self.subject, metric))
+        axis.format(axes)
+        axes.set_ylabel(self.files.axis_label("ndcg"))
+
+    def caption(self) -> str:
+        has_stars = compares_histories(self.experiment)
+        return paragraph(
+            f"Miscalibration of {self.subject} {where_measured(self.experiment)} at each window "
+            "length.",
+            "A box holds the middle half of users, its whiskers end at the last user within 1.5 "
+            "times its height, and the line joins the means. The second panel has NDCG.",
+            about_intervals(self.experiment, ["miscalibration", "ndcg"]),
+            "A star marks the best mean of each line." if has_stars else "",
+        )
 
 
-def changed_metrics(experiment: Experiment) -> list[str]:
-    return [metric for metric in ("ndcg", "miscalibration") if metric in experiment.metrics]
+class SegmentsFigure(StudyFigure):
+    """Mean miscalibration at each length, for each third of the users."""
+
+    def draw(self) -> Figure:
+        figure, grid = style.canvas(1, 2, height=2.8, sharey=True)
+        axis = HistoryAxis(self.experiment, max_ticks=11)
+        for axes, kind in zip(grid.flat, KINDS, strict=True):
+            for number, level in enumerate(LEVELS):
+                segment = f"{kind}_{level}"
+                rows = self.files.plain_metric(self.subject, "miscalibration", segment)
+                best = self.files.best_history(self.subject, "miscalibration", segment)
+                axis.plot(axes, rows, style.series(number), level, starred=best)
+            axis.format(axes)
+            axes.set_title(f"{self.subject}, users by {kind}")
+        grid[0, 0].set_ylabel(self.files.axis_label("miscalibration"))
+        style.legend(figure)
+        return figure
+
+    def caption(self) -> str:
+        has_stars = compares_histories(self.experiment)
+        return paragraph(
+            f"Mean miscalibration of {self.subject} {where_measured(self.experiment)} for each "
+            "third of users, by their number of items and by the entropy of their categories, both "
+            "in the whole log.",
+            about_intervals(self.experiment, ["miscalibration"]),
+            "A star marks each third's lowest mean." if has_stars else "",
+        )
 
 
-def change(files: StudyFiles, model: str) -> Figure:
-    figure, grid = style.canvas(1, 1, 2.8)
-    axes, axis = grid[0, 0], HistoryAxis(files.experiment, ticks=16)
-    places = [axis.place(history) for history in files.experiment.histories]
-    for number, metric in enumerate(changed_metrics(files.experiment)):
-        means = files.plain(model, metric)["mean"].to_numpy()
-        relative = 100 * np.diff(means) / np.where(means[:-1] > 0, means[:-1], np.nan)
-        if not np.isnan(relative).all():
-            look = style.series(number) | {"label": files.experiment.metrics.label(metric)}
-            sns.lineplot(x=places[1:], y=relative, estimator=None, legend=False, ax=axes, **look)
-    if axes.has_data():
-        axes.axhline(0, color=style.GREY, linewidth=0.8, zorder=1)
-        if max(map(abs, axes.get_ylim())) > 60:
-            # The first few steps are many times the rest, and would flatten them.
-            axes.set_yscale("symlog", linthresh=10)
-            axes.yaxis.set_major_formatter("{x:g}")
-            axes.autoscale_view()
-    axis.format(axes)
-    axes.set(ylabel="Change from the previous length (%)", title=model)
-    style.legend(figure)
-    return figure
+class ChangeFigure(StudyFigure):
+    """The relative change in NDCG and in miscalibration from each length to the next."""
+
+    @property
+    def metrics(self) -> list[str]:
+        return [name for name in ("ndcg", "miscalibration") if name in self.experiment.metrics]
+
+    def draw(self) -> Figure:
+        figure, grid = style.canvas(1, 1, height=2.8)
+        axes = grid[0, 0]
+        axis = HistoryAxis(self.experiment, max_ticks=16)
+        x = [axis.position(history) for history in self.experiment.histories[1:]]
+        for number, metric in enumerate(self.metrics):
+            means = self.files.plain_metric(self.subject, metric)["mean"].to_numpy()
+            percent = 100 * np.diff(means) / np.where(means[:-1] > 0, means[:-1], np.nan)
+            if not np.isnan(percent).all():
+                line = style.series(number) | {"label": self.experiment.metrics.label(metric)}
+                sns.lineplot(x=x, y=percent, estimator=None, legend=False, ax=axes, **line)
+        if axes.has_data():
+            axes.axhline(0, color=style.GREY, linewidth=0.8, zorder=1)
+            if max(map(abs, axes.get_ylim())) > _LARGE_CHANGE:
+                # The first few steps are many times the rest, and would flatten them.
+                axes.set_yscale("symlog", linthresh=_LINEAR_UP_TO)
+                axes.yaxis.set_major_formatter("{x:g}")
+                axes.autoscale_view()
+        axis.format(axes)
+        axes.set(ylabel="Change from the previous length (%)", title=self.subject)
+        style.legend(figure)
+        return figure
+
+    def caption(self) -> str:
+        metrics = listed([self.experiment.metrics.in_sentence(name) for name in self.metrics])
+        return (
+            f"The relative change in the mean {metrics} of {self.subject} "
+            f"{where_measured(self.experiment)}, from each window length to the next. Where "
+            f"changes are large, the scale is logarithmic beyond {_LINEAR_UP_TO}%."
+        )

@@ -1,29 +1,50 @@
-"""What each window of delay costs."""
+"""What each window of delay in retraining costs."""
 
+import polars as pl
 from matplotlib.figure import Figure
 
-from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.figures import style
-from driftcal.reporting.figures.history import curve
-from driftcal.reporting.study_files import StudyFiles
+from driftcal.reporting.figures.base import StudyFigure
+from driftcal.reporting.figures.caption_phrases import about_intervals, paragraph, where_measured
+from driftcal.reporting.figures.plots import AgainstColumn
+from driftcal.reporting.figures.series import Series
 from driftcal.reporting.tables.decision import AIMS
 
 
-def shown_metrics(experiment: Experiment) -> list[str]:
-    return [metric for metric in AIMS if metric in experiment.metrics]
+class RetrainingFigure(StudyFigure):
+    """The recommended setting's metrics against the age of its lists."""
 
+    @property
+    def metrics(self) -> list[str]:
+        return [metric for metric in AIMS if metric in self.experiment.metrics]
 
-def by_age(files: StudyFiles, _: str) -> Figure:
-    experiment, rows = files.experiment, files.table("retraining")
-    size, shown = experiment.study.windowing.duration, shown_metrics(experiment)
-    figure, grid = style.canvas(1, len(shown), 2.4)
-    for axes, metric in zip(grid.flat, shown, strict=True):
-        if len(rows):
-            line = rows.filter(metric=metric)
-            curve(axes, line["age"].to_numpy() * size.number, line, style.series(0), None)
-            axes.set_xticks(line["age"] * size.number)
-        axes.set(xlabel=f"Age of the lists ({size.noun}s)", ylabel=files.label(metric))
-    if advice := files.verdict.retraining:
-        interval = size.phrase(advice.every)
-        figure.suptitle(f"The verdict's interval for retraining: {interval}", size="medium")
-    return figure
+    def draw(self) -> Figure:
+        window = self.experiment.study.windowing.duration
+        rows = self.files.table("retraining").with_columns(pl.col("age") * window.number)
+        plot = AgainstColumn(
+            [] if rows.is_empty() else [Series("", style.series(0), rows)],
+            self.metrics,
+            self.files.axis_label,
+            column="age",
+            x_label=f"Age of the lists ({window.noun}s)",
+        )
+        figure = plot.draw(panel_height=2.4)
+        if not rows.is_empty():
+            for axes in figure.axes:
+                axes.set_xticks(rows["age"].unique().sort())
+        if advice := self.files.verdict.retraining:
+            interval = window.phrase(advice.every)
+            figure.suptitle(f"The verdict's interval for retraining: {interval}", size="medium")
+        return figure
+
+    def caption(self) -> str:
+        if not self.files.recommended:
+            return "No setting is recommended, so no older lists were measured."
+        has_advice = self.files.verdict.retraining is not None
+        return paragraph(
+            f"The recommended setting {where_measured(self.experiment)}, when it is fitted on the "
+            "log as it was before that period, by the age on the horizontal axis.",
+            "The users and what they went on to choose are the same at every age.",
+            about_intervals(self.experiment, self.metrics),
+            "The verdict says which period its advice rests on." if has_advice else "",
+        )

@@ -1,16 +1,16 @@
 """The look that all figures share: print size, and colours that colour-blind readers tell apart."""
 
+import math
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
@@ -18,13 +18,22 @@ from driftcal.config.root import Figures
 from driftcal.files import atomic
 from driftcal.reporting.wording import WARNING
 
-#: Inches: the width of a two-column page.
+#: Keyword arguments of matplotlib's `plot`, such as `color` and `marker`.
+Style = dict[str, Any]
+
+#: The width of a two-column page, in inches.
 WIDTH = 7.2
 #: Okabe and Ito's palette, without the yellow that fades on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
-GREY, PALE = "#666666", "#d4e8f5"
-STAR: dict[str, Any] = {
+DASHES = ("-", "--", ":", "-.")
+GREY = "#666666"
+PALE_BLUE = "#d4e8f5"
+
+#: Marks that no line joins. Plain models are drawn filled, and re-ranked ones hollow.
+FILLED: Style = {"linestyle": "none", "markersize": 5, "zorder": 3}
+HOLLOW: Style = {"linestyle": "none", "markersize": 4, "markerfacecolor": "none"}
+STAR: Style = {
     "marker": "*",
     "markersize": 11,
     "markeredgecolor": "black",
@@ -32,23 +41,74 @@ STAR: dict[str, Any] = {
     "linestyle": "none",
     "zorder": 5,
 }
-_WIDE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei")
+
+#: Fonts for Chinese, Japanese and Korean, which matplotlib's own font lacks.
+_CJK_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei")
+#: The room that a legend takes: letters to the inch, an entry's mark in letters, a row in inches.
+_LEGEND_LETTERS_PER_INCH = 14
+_LEGEND_MARK_LETTERS = 6
+_LEGEND_ROW_HEIGHT = 0.18
+_MAX_LEGEND_COLUMNS = 4
 
 
-def series(number: int) -> dict[str, Any]:
-    """Colour and marker both differ, so that a grey print stays legible."""
+def series(number: int) -> Style:
+    """Return the style of a figure's nth series. Markers differ too, for prints in grey."""
     return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
+
+
+def dashes(number: int) -> Style:
+    """Return the style that sets a line apart from others of its colour."""
+    return {"linestyle": DASHES[number % len(DASHES)]}
+
+
+class Palette(NamedTuple):
+    """Gives each model a colour and each re-ranker a marker, by their places in these lists."""
+
+    models: list[str]
+    rerankers: list[str]
+
+    def point(self, model: str, reranker: str) -> Style:
+        """Return the style of a setting's marks."""
+        return self._colour_and_marker(model, reranker) | (FILLED if reranker == "none" else HOLLOW)
+
+    def line(self, model: str, reranker: str) -> Style:
+        """Return the style of a line through several settings of a re-ranker."""
+        return self._colour_and_marker(model, reranker) | {"markerfacecolor": "white"}
+
+    def _colour_and_marker(self, model: str, reranker: str) -> Style:
+        return {
+            "color": series(self.models.index(model))["color"],
+            "marker": series(["none", *self.rerankers].index(reranker))["marker"],
+        }
 
 
 @contextmanager
 def applied(settings: Figures | None) -> Iterator[list[str]]:
-    """Once the block has ended, the list that it yields says whether a font is missing."""
-    settings = settings or Figures()
+    """Apply the style within a block. Afterwards, the yielded list warns of any missing font."""
+    font_warnings: list[str] = []
+    with (
+        sns.axes_style("ticks"),
+        matplotlib.rc_context(_rc_params(settings or Figures())),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        yield font_warnings
+    if any("missing from" in str(warning.message) for warning in caught):
+        font_warnings.append(
+            f"{WARNING}some labels in the figures have letters that no installed font has. For "
+            "Chinese, Japanese or Korean, install Noto Sans CJK, empty matplotlib's cache folder "
+            "and delete the figures, so that the next run draws them again."
+        )
+
+
+def _rc_params(settings: Figures) -> Any:
     installed = set(fontManager.get_font_names())
-    choices: Any = {
-        "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)],
+    return {
+        "font.family": ["DejaVu Sans", *(font for font in _CJK_FONTS if font in installed)],
         "font.size": settings.font_size,
-        **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), "small"),
+        "xtick.labelsize": "small",
+        "ytick.labelsize": "small",
+        "legend.fontsize": "small",
+        "legend.frameon": False,
         "axes.titlesize": "medium",
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -58,84 +118,60 @@ def applied(settings: Figures | None) -> Iterator[list[str]]:
         "grid.linewidth": 0.6,
         "lines.linewidth": 1.3,
         "lines.markersize": 3.5,
-        "legend.frameon": False,
+        "lines.markeredgewidth": 0.75,
         "savefig.dpi": settings.dpi,
         "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
         "text.parse_math": False,
     }
-    notes: list[str] = []
-    with (
-        sns.axes_style("ticks"),
-        matplotlib.rc_context(choices),
-        warnings.catch_warnings(record=True) as caught,
-    ):
-        yield notes
-    if any("missing from" in str(warning.message) for warning in caught):
-        notes.append(
-            f"{WARNING}some labels in the figures have letters that no installed font has. For "
-            "Chinese, Japanese or Korean, install Noto Sans CJK, empty matplotlib's cache folder "
-            "and delete the figures, so that the next run draws them again."
-        )
 
 
 def canvas(
-    rows: int, columns: int, height: float, width: float = WIDTH, **grid: Any
-) -> tuple[Figure, Any]:
+    rows: int, columns: int, height: float, width: float = WIDTH, **subplot_options: Any
+) -> tuple[Figure, np.ndarray]:
+    """Return an empty figure of this size in inches, and its panels by row and column."""
     figure = Figure((width, height), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **grid)
+    return figure, figure.subplots(rows, columns, squeeze=False, **subplot_options)
 
 
-def points(
-    axes: Axes, x: Any, y: Any, look: dict[str, Any], is_filled: bool, label: str | None = None
-) -> None:
-    """Plain models are drawn filled, and re-ranked ones hollow."""
-    sns.scatterplot(
-        x=np.asarray(x),
-        y=np.asarray(y),
-        marker=look["marker"],
-        s=24 if is_filled else 16,
-        facecolor=look["color"] if is_filled else "none",
-        edgecolor=look["color"],
-        linewidth=0.7,
-        label=label,
-        legend=False,
-        ax=axes,
-    )
-
-
-def legend(figure: Figure, columns: int = 4) -> None:
-    """One legend below all panels. The figure grows to make room for it."""
-    entries: dict[str, Any] = {}
+def legend(figure: Figure) -> None:
+    """Put one legend below all panels. The figure grows to make room for it."""
+    handles: dict[str, Any] = {}
     for axes in figure.axes:
-        handles, labels = axes.get_legend_handles_labels()
-        entries.update(zip(labels, handles, strict=True))
-    if entries:
-        columns = min(
-            columns, max(1, int(14 * figure.get_figwidth()) // (6 + max(map(len, entries))))
-        )
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
-        figure.set_figheight(figure.get_figheight() + 0.18 * -(-len(entries) // columns))
+        panel_handles, names = axes.get_legend_handles_labels()
+        handles.update(zip(names, panel_handles, strict=True))
+    if not handles:
+        return
+    letters_across = int(_LEGEND_LETTERS_PER_INCH * figure.get_figwidth())
+    longest_entry = _LEGEND_MARK_LETTERS + max(map(len, handles))
+    columns = min(_MAX_LEGEND_COLUMNS, max(1, letters_across // longest_entry))
+    figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=columns)
+    rows = math.ceil(len(handles) / columns)
+    figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_HEIGHT * rows)
 
 
 def wrap_labels(figure: Figure) -> None:
-    """The layout makes no room for a label that is longer than its panel, so break those."""
+    """Break the axis labels that are longer than their panel, which the layout would cut off."""
     figure.draw_without_rendering()
     for axes in figure.axes:
-        for side, label in enumerate((axes.xaxis.label, axes.yaxis.label)):
-            text, length = label.get_text(), label.get_window_extent().size[side]
-            if length > axes.bbox.size[side]:
-                letters = max(1, int(len(text) * axes.bbox.size[side] / length))
+        for dimension, label in enumerate((axes.xaxis.label, axes.yaxis.label)):
+            length = label.get_window_extent().size[dimension]
+            room = axes.bbox.size[dimension]
+            if length > room:
+                text = label.get_text()
+                letters = max(1, int(len(text) * room / length))
                 label.set_text(textwrap.fill(text, letters, break_long_words=False))
 
 
 def save(figure: Figure, paths: Iterable[Path]) -> None:
+    """Write the figure in the format of each path. A panel that is empty says so."""
     for axes in figure.axes:
         if axes.axison and not axes.has_data():
             axes.text(
                 0.5, 0.5, "no values to show", color=GREY, ha="center", transform=axes.transAxes
             )
     for path in paths:
+        # Without its date, a PDF is the same in every run.
+        metadata = {"CreationDate": None} if path.suffix == ".pdf" else None
         with atomic(path) as partial:
-            timeless = {"CreationDate": None} if path.suffix == ".pdf" else None
-            figure.savefig(partial, format=path.suffix[1:], metadata=timeless)
+            figure.savefig(partial, format=path.suffix[1:], metadata=metadata)
         figure.set_layout_engine("none")  # The first file has settled the layout.

@@ -2,79 +2,117 @@
 
 import numpy as np
 import polars as pl
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from driftcal.reporting.figures import style
-from driftcal.reporting.study_files import StudyFiles
+from driftcal.reporting.figures.base import StudyFigure
+from driftcal.reporting.figures.caption_phrases import paragraph, where_measured
+from driftcal.reporting.figures.plots import AgainstMetric
+from driftcal.reporting.figures.series import Series
 from driftcal.reporting.wording import setting_label, variant_label
 
-_LABELLED = 7
+#: The most settings on the frontier that get a number, and a line in the key beside the plot.
+_MAX_NUMBERED = 7
+_BASELINE: style.Style = style.STAR | {"marker": "X", "markersize": 9, "color": "white"}
+_RECOMMENDED: style.Style = style.STAR | {"markersize": 15, "color": "#F0E442"}
 
 
-def frontier(settings: pl.DataFrame, cost: str, lower_is_better: bool) -> pl.DataFrame:
-    """The settings that no other beats in both NDCG and `cost`."""
+def pareto_frontier(settings: pl.DataFrame, cost: str, lower_is_better: bool) -> pl.DataFrame:
+    """Return the settings that no other beats in both NDCG and `cost`, from the least cost up."""
     ordered = settings.sort(cost, "ndcg", descending=[not lower_is_better, True])
-    return ordered.filter(pl.col("ndcg") > pl.col("ndcg").cum_max().shift(fill_value=-1))
+    best_at_less_cost = pl.col("ndcg").cum_max().shift(fill_value=-1)
+    return ordered.filter(pl.col("ndcg") > best_at_less_cost)
 
 
-def _number_points(axes: Axes, best: pl.DataFrame, cost: str, files: StudyFiles) -> str:
-    """Number a few of the frontier's points, spread along it, and return the key to them."""
-    values, lines = best[cost].to_numpy(), ["On the frontier:"]
-    wanted = np.linspace(values[0], values[-1], _LABELLED)
-    for number, place in enumerate(np.unique(np.abs(values - wanted[:, None]).argmin(axis=1)), 1):
-        row = best.row(int(place), named=True)
-        above = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center", "size": "small"}
-        axes.annotate(str(number), (row[cost], row["ndcg"]), zorder=6, **above)  # type: ignore[arg-type]
-        history = files.experiment.history(row["history"], row["length"]).label(
-            files.experiment.study.window_size
-        )
-        lines += [
-            f"{number}  {row['model']}, {history}",
-            *filter(str.strip, [f"    {variant_label(row, files.experiment)}"]),
-        ]
-    axes.margins(y=0.1)
-    return "\n".join(lines)
+class TradeoffFigure(StudyFigure):
+    """NDCG against the metric that is its subject, with the frontier and the verdict marked."""
 
+    def draw(self) -> Figure:
+        figure, grid = style.canvas(1, 2, height=3.4, width_ratios=(5, 2))
+        axes, key_axes = grid[0]
+        plot = AgainstMetric(self._series(), ["ndcg"], self.files.axis_label, self.subject)
+        plot.draw_panel(axes, "ndcg")
+        axes.set_xlabel(self.files.axis_label_with_direction(self.subject))
+        key_axes.set_axis_off()
+        self._draw_frontier(axes, key_axes)
+        self._mark_verdict(axes)
+        if recommended := self.files.recommended:
+            setting = setting_label(vars(recommended), self.experiment)
+            figure.suptitle(f"Recommended: {setting}; {recommended.label}", size="medium")
+        style.legend(figure)
+        return figure
 
-def tradeoff(files: StudyFiles, cost: str) -> Figure:
-    figure, grid = style.canvas(1, 2, 3.4, width_ratios=(5, 2))
-    (axes, beside), experiment = grid[0], files.experiment
-    models, labels = list(experiment.study.models), ["none", *experiment.study.rerankers]
-    lower_is_better = experiment.metrics[cost].lower_is_better
-    rows = files.settings
-    label_of = {
-        one.variant.reranker: one.label for model in models for one in experiment.rerankings(model)
-    }
-    rows = rows.drop_nulls(["ndcg", cost]).with_columns(label=pl.col("reranker").replace(label_of))
-    for (model, label), part in rows.group_by("model", "label", maintain_order=True):
-        look = style.series(models.index(model)) | {
-            "marker": style.series(labels.index(label))["marker"]
+    def _series(self) -> list[Series]:
+        """Return a series for each model and re-ranker, with all its settings and histories."""
+        study = self.experiment.study
+        palette = style.Palette(list(study.models), list(study.rerankers))
+        labels = {
+            reranking.variant.reranker: reranking.label
+            for model in study.models
+            for reranking in self.experiment.rerankings(model)
         }
-        name = model if label == "none" else f"{model} + {label}"
-        style.points(axes, part[cost], part["ndcg"], look, label == "none", name)
-    key = ""
-    if len(rows):
-        best = frontier(rows, cost, lower_is_better)
-        x, y = best.select(cost, "ndcg").to_numpy().T
-        key = _number_points(axes, best, cost, files)
-        thin = {"color": style.GREY, "linewidth": 1, "zorder": 0.9}
-        sns.lineplot(x=x, y=y, estimator=None, label="frontier", legend=False, ax=axes, **thin)
-    marks = {
-        "baseline": (files.verdict.baseline, {"marker": "X", "markersize": 9, "color": "white"}),
-        "recommended": (files.verdict.recommended, {"markersize": 15, "color": "#F0E442"}),
-    }
-    for role, (setting, mark) in marks.items():
-        if setting and setting.value(cost) is not None:
-            axes.plot(setting.value(cost), setting.ndcg, label=role, **style.STAR | mark)
-    if chosen := files.verdict.recommended:
-        figure.suptitle(
-            f"Recommended: {setting_label(vars(chosen), experiment)}; {chosen.label}", size="medium"
+        metrics = self.files.metrics.filter(segment="all")
+        metrics = metrics.with_columns(pl.col("reranker").replace(labels))
+        series = []
+        for (model, reranker), rows in metrics.group_by("model", "reranker", maintain_order=True):
+            name = model if reranker == "none" else f"{model} + {reranker}"
+            series.append(Series(name, palette.point(model, reranker), rows))
+        return series
+
+    def _draw_frontier(self, axes: Axes, key_axes: Axes) -> None:
+        """Draw the frontier, number a few settings that are spread along it, and name those."""
+        cost = self.subject
+        settings = self.files.means_by_setting.drop_nulls(["ndcg", cost])
+        if settings.is_empty():
+            return
+        frontier = pareto_frontier(settings, cost, self.experiment.metrics[cost].lower_is_better)
+        costs = frontier[cost].to_numpy()
+        axes.plot(
+            costs, frontier["ndcg"], label="frontier", color=style.GREY, linewidth=1, zorder=0.9
         )
-    better = "lower" if lower_is_better else "higher"
-    axes.set(xlabel=f"{files.label(cost)}, {better} is better", ylabel=files.label("ndcg"))
-    beside.set_axis_off()
-    beside.text(0, 1, key, va="top", size="x-small", linespacing=1.4, in_layout=False)
-    style.legend(figure)
-    return figure
+        evenly_spaced = np.linspace(costs[0], costs[-1], _MAX_NUMBERED)
+        nearest = np.unique(np.abs(costs - evenly_spaced[:, None]).argmin(axis=1))
+        key = ["On the frontier:"]
+        for number, row in enumerate(frontier[nearest].iter_rows(named=True), 1):
+            axes.annotate(
+                str(number),
+                (row[cost], row["ndcg"]),
+                xytext=(0, 7),
+                textcoords="offset points",
+                ha="center",
+                size="small",
+                zorder=6,
+            )
+            history = self.experiment.history(row["history"], row["length"])
+            history_label = history.label(self.experiment.study.window_size)
+            key.append(f"{number}  {row['model']}, {history_label}")
+            if reranker := variant_label(row, self.experiment):
+                key.append(f"    {reranker}")
+        axes.margins(y=0.1)  # The numbers need room above the highest mark.
+        key_axes.text(
+            0, 1, "\n".join(key), va="top", size="x-small", linespacing=1.4, in_layout=False
+        )
+
+    def _mark_verdict(self, axes: Axes) -> None:
+        verdict = self.files.verdict
+        for role, setting, mark in (
+            ("baseline", verdict.baseline, _BASELINE),
+            ("recommended", verdict.recommended, _RECOMMENDED),
+        ):
+            if setting is None:
+                continue
+            cost = setting.value(self.subject)
+            if cost is not None and setting.ndcg is not None:
+                axes.plot(cost, setting.ndcg, label=role, **mark)
+
+    def caption(self) -> str:
+        off_the_line = (
+            "The recommended setting was chosen on validation, so it need not lie on that line."
+        )
+        return paragraph(
+            f"NDCG against {self.subject} {where_measured(self.experiment)}, for every setting "
+            "that has both.",
+            "The line joins the settings that no other beats on one without losing on the other.",
+            off_the_line if self.files.recommended else "",
+        )

@@ -4,57 +4,90 @@ from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from driftcal.files import read_json
 from driftcal.reporting.figures import style
-from driftcal.reporting.study_files import StudyFiles
+from driftcal.reporting.figures.base import StudyFigure
+
+_BOX = {"boxstyle": "round,pad=0.35", "fc": style.PALE_BLUE, "ec": style.COLOURS[0]}
+
+
+class WorkflowFigure(StudyFigure):
+    """A box for each rule, to the right of the rules that it reads from."""
+
+    def draw(self) -> Figure:
+        assert self.files.graph
+        job_counts, sources = rules(self.files.graph)
+        columns = _columns(sources)
+        tallest = max(map(len, columns))
+        figure, grid = style.canvas(1, 1, height=0.7 * tallest + 0.4)
+        axes = grid[0, 0]
+        boxes = {}
+        for x, column in enumerate(columns):
+            for row, rule in enumerate(column):
+                text = f"{rule}\n{job_counts[rule]} jobs" if job_counts[rule] > 1 else rule
+                y = row - (len(column) - 1) / 2
+                boxes[rule] = axes.text(x, y, text, ha="center", va="center", size=8, bbox=_BOX)
+        for rule, box in boxes.items():
+            for source in sorted(sources[rule]):
+                _draw_arrow(axes, boxes[source], box)
+        axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(-tallest / 2 - 0.3, tallest / 2))
+        axes.set_axis_off()
+        return figure
+
+    def caption(self) -> str:
+        return (
+            "The workflow's rules for this study, with the number of jobs where a rule has several."
+        )
 
 
 def rules(graph: Path) -> tuple[Counter[str], dict[str, set[str]]]:
-    """From Snakemake's graph of jobs, each rule's number of jobs and the rules that it reads from.
+    """Return each rule's number of jobs, and the rules that it reads from.
 
-    A rule made for one study is named like fit_<study>. Edges that others imply are left out.
+    `graph` is Snakemake's graph of jobs. Edges that others imply are left out.
     """
     jobs = read_json(graph)
-    names = {job["id"]: job["value"]["rule"].partition("_")[0] for job in jobs["nodes"]}
-    sources: dict[str, set[str]] = {name: set() for name in sorted(names.values()) if name != "all"}
+    # A rule that is made for one study is named like fit_<study>.
+    rule_of = {job["id"]: job["value"]["rule"].partition("_")[0] for job in jobs["nodes"]}
+    sources: dict[str, set[str]] = {rule: set() for rule in sorted(rule_of.values())}
     for edge in jobs["edges"]:
-        sources.get(names[edge["v"]], set()).add(names[edge["u"]])
-    upstream: dict[str, set[str]] = {}
+        sources[rule_of[edge["v"]]].add(rule_of[edge["u"]])
+    sources.pop("all", None)
+    ancestors: dict[str, set[str]] = {}
     for rule in TopologicalSorter(sources).static_order():
-        implied = set().union(*(upstream[source] for source in sources[rule]))
-        upstream[rule] = implied | sources[rule]
+        implied = set().union(*(ancestors[source] for source in sources[rule]))
+        ancestors[rule] = implied | sources[rule]
         sources[rule] -= implied
-    return Counter(names.values()), sources
+    return Counter(rule_of.values()), sources
 
 
-def rule_graph(files: StudyFiles, _: str) -> Figure:
-    assert files.graph
-    jobs, sources = rules(files.graph)
-    sorter, columns = TopologicalSorter(sources), []
+def _columns(sources: dict[str, set[str]]) -> list[list[str]]:
+    """Return the rules in columns, of which each reads only from those before it."""
+    sorter = TopologicalSorter(sources)
     sorter.prepare()
+    columns = []
     while sorter.is_active():
-        columns.append(sorted(sorter.get_ready(), reverse=True))
-        sorter.done(*columns[-1])
-    height = max(map(len, columns))
-    figure, grid = style.canvas(1, 1, 0.7 * height + 0.4)
-    axes, boxes = grid[0, 0], {}
-    frame = {"boxstyle": "round,pad=0.35", "fc": style.PALE, "ec": style.COLOURS[0]}
-    for column, stacked in enumerate(columns):
-        for row, rule in enumerate(stacked):
-            text = rule + (f"\n{jobs[rule]} jobs" if jobs[rule] > 1 else "")
-            place = column, row - (len(stacked) - 1) / 2
-            boxes[rule] = axes.text(*place, text, ha="center", va="center", size=8, bbox=frame)
-    for rule, box in boxes.items():
-        for source in (boxes[name] for name in sorted(sources[rule])):
-            ends = {"patchA": source.get_bbox_patch(), "patchB": box.get_bbox_patch()}
-            # An arrow that skips a column bends outward around it.
-            bend = 0.25 * (box.get_position()[0] - source.get_position()[0] > 1)
-            bend *= -1 if source.get_position()[1] > 0 else 1
-            arrow = {"arrowstyle": "-|>", "color": style.GREY, "linewidth": 0.8, **ends}
-            arrow["connectionstyle"] = f"arc3,rad={bend}"
-            axes.annotate("", box.get_position(), source.get_position(), arrowprops=arrow)
-    axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(-height / 2 - 0.3, height / 2))
-    axes.set_axis_off()
-    return figure
+        ready = sorted(sorter.get_ready(), reverse=True)
+        columns.append(ready)
+        sorter.done(*ready)
+    return columns
+
+
+def _draw_arrow(axes: Axes, source: Text, target: Text) -> None:
+    source_x, source_y = source.get_position()
+    target_x, _ = target.get_position()
+    bend = 0.0
+    if target_x - source_x > 1:  # An arrow that skips a column bends outward around it.
+        bend = -0.25 if source_y > 0 else 0.25
+    arrow = {
+        "arrowstyle": "-|>",
+        "color": style.GREY,
+        "linewidth": 0.8,
+        "patchA": source.get_bbox_patch(),
+        "patchB": target.get_bbox_patch(),
+        "connectionstyle": f"arc3,rad={bend}",
+    }
+    axes.annotate("", target.get_position(), source.get_position(), arrowprops=arrow)

@@ -1,7 +1,11 @@
-"""Which settings a table or a figure shows, and what they are called there."""
+"""Which settings a paper's table or figure shows, and what they are called there.
 
+Snakemake imports this module to plan a run, so it imports neither polars nor matplotlib.
+"""
+
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from driftcal.components import Registry
 from driftcal.config.paper import Exhibit, Paper, PaperFigure, PaperTable, Rows
@@ -11,11 +15,16 @@ from driftcal.models.loading import build
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.variants import PLAIN, Reranking, spelled
 
-HISTORY, WEIGHT = "history", "weight"
-_FIXED_FILES = ("methods.tex", "references.bib", "preview.tex")
+#: What a figure's `x` may be, besides a metric.
+HISTORY = "history"
+WEIGHT = "weight"
+#: The columns of a table that names none. The study's further metrics follow them.
+_USUAL_COLUMNS = ("ndcg", "recall", "miscalibration", "evenness")
 
 
 class Row(NamedTuple):
+    """A model with one re-ranker setting, under its name in the paper."""
+
     model: str
     reranking: Reranking
     name: str
@@ -24,14 +33,11 @@ class Row(NamedTuple):
     def is_plain(self) -> bool:
         return self.reranking.variant == PLAIN
 
-    def matches(self, row: dict[str, Any]) -> bool:
-        """Whether a row of a table is this setting, at any history."""
-        keys = {"model": self.model, **self.reranking.variant._asdict()}
-        return all(row[key] == value for key, value in keys.items())
-
 
 @dataclass
 class Layout:
+    """A study's key `paper`, applied to its models, re-rankers and metrics."""
+
     experiment: Experiment
 
     @property
@@ -40,130 +46,178 @@ class Layout:
 
     @property
     def files(self) -> list[str]:
-        """Within the study's folder `paper`."""
-        tables = (f"table_{name}.tex" for name in self.paper.tables)
-        return [*tables, *(f"figure_{name}.tex" for name in self.paper.figures), *_FIXED_FILES]
+        """The names of the files in the study's folder `paper`."""
+        tables = [f"table_{name}.tex" for name in self.paper.tables]
+        figures = [f"figure_{name}.tex" for name in self.paper.figures]
+        return [*tables, *figures, "methods.tex", "references.bib", "preview.tex"]
 
-    def _title(self, label: str, kind: str, registry: Registry) -> str:
-        """A label that the user chose is kept, and one that repeats the type gives way to it."""
-        if label in self.paper.names:
-            return self.paper.names[label]
-        if label.lower() != kind.rpartition(":")[2].lower():
-            return label.replace("_", " ")
-        is_built_in = kind in registry.built_in
-        return (registry.load(kind).title or label) if is_built_in else kind.rpartition(":")[2]
+    # Names.
 
-    def model(self, label: str) -> str:
-        return self._title(label, self.experiment.study.models[label].type, MODELS_AND_LISTS)
+    @property
+    def dataset_name(self) -> str:
+        label = self.experiment.study.dataset
+        return self.paper.names.get(label, label)
 
-    def reranker(self, reranking: Reranking) -> str:
-        """The last of a chain goes by its type, unless it is given a name."""
+    def model_name(self, label: str) -> str:
+        return self._method_name(label, self.experiment.study.models[label].type, MODELS_AND_LISTS)
+
+    def reranker_name(self, reranking: Reranking) -> str:
+        """Return its name. The last of a chain goes by its type, unless `names` has its label."""
         is_named = reranking.label in self.paper.names or not reranking.after
         label = reranking.label if is_named else reranking.bare_type
-        return self._title(label, reranking.type, RERANKERS)
+        return self._method_name(label, reranking.type, RERANKERS)
 
-    def metric(self, name: str, with_unit: bool = False) -> str:
-        metrics, (plain, at, k) = self.experiment.metrics, name.partition("@")
-        if given := self.paper.names.get(name):
-            return given
-        if given := self.paper.names.get(plain):
-            return given + at + k
-        return metrics.axis_label(name) if with_unit else metrics.label(name)
+    def _method_name(self, label: str, method_type: str, registry: Registry) -> str:
+        """Return the user's label, or the method's title where the label only repeats its type."""
+        if label in self.paper.names:
+            return self.paper.names[label]
+        class_name = method_type.rpartition(":")[2]
+        if label.lower() != class_name.lower():
+            return label.replace("_", " ")
+        if method_type in registry.built_in:
+            return registry.load(method_type).title or label
+        return class_name
 
-    def metric_in_sentence(self, name: str) -> str:
-        """Like `metric`, but a common noun that the user has not renamed starts in lower case."""
-        is_renamed = {name, name.partition("@")[0]} & set(self.paper.names)
-        return self.metric(name) if is_renamed else self.experiment.metrics.in_sentence(name)
+    def metric_name(self, metric: str, with_unit: bool = False) -> str:
+        if users_name := self.paper.names.get(metric):
+            return users_name
+        without_cutoff, at_sign, cutoff = metric.partition("@")
+        if users_name := self.paper.names.get(without_cutoff):
+            return users_name + at_sign + cutoff
+        suite = self.experiment.metrics
+        return suite.axis_label(metric) if with_unit else suite.label(metric)
 
-    def has_several_seeds(self, model: str) -> bool:
-        """Whether its results are means over seeds. With a cut-off, seeds change no split."""
-        study, grid = self.experiment.study, self.experiment.study.models[model]
-        if len(study.seeds) == 1 or not self.experiment.protocol.has_cutoff:
-            return len(study.seeds) > 1
-        return not grid.is_outside_lists and any(
-            build(grid.type, point).stochastic for point in grid.points
-        )
+    def metric_in_sentence(self, metric: str) -> str:
+        """Return its name, in lower case if that is a common noun and not one from `names`."""
+        if metric in self.paper.names or metric.partition("@")[0] in self.paper.names:
+            return self.metric_name(metric)
+        return self.experiment.metrics.in_sentence(metric)
 
-    def setting(self, model: str, reranking: Reranking, without: str = "") -> str:
-        """It names the re-rankers' settings that vary, but for `without` in the last one."""
-        parts = [self.model(model)]
-        for link in reranking.chain if reranking.variant != PLAIN else []:
+    def setting_name(self, model: str, reranking: Reranking, without: str = "") -> str:
+        """Return a name such as 'EASE + TWRA (weight 0.3)', with the settings that vary.
+
+        The setting `without` of the last re-ranker is left out.
+        """
+        parts = [self.model_name(model)]
+        if reranking.variant == PLAIN:
+            return parts[0]
+        for link in reranking.chain:
             varied = ", ".join(
                 f"{key.replace('_', ' ')} {spelled(value)}"
                 for key, value in link.varied.items()
                 if not (key == without and link is reranking)
             )
-            parts.append(self.reranker(link) + (f" ({varied})" if varied else ""))
+            name = self.reranker_name(link)
+            parts.append(f"{name} ({varied})" if varied else name)
         return " + ".join(parts)
 
+    # What a table or a figure shows.
+
     def rows(self, exhibit: Exhibit) -> list[Row]:
+        """Return the rows of a table or a figure, in the order of the config and each once."""
         study = self.experiment.study
-        everything = [Rows(model=list(study.models), reranker=["none", *study.rerankers])]
-        found = [row for rows in exhibit.rows or everything for row in self.picked(rows)]
-        return list({(row.model, row.reranking.variant): row for row in found}.values())
+        everything = Rows(model=list(study.models), reranker=["none", *study.rerankers])
+        rows = {}
+        for selection in exhibit.rows or [everything]:
+            for row in self.select(selection):
+                rows[row.model, row.reranking.variant] = row
+        return list(rows.values())
 
-    def picked(self, rows: Rows) -> list[Row]:
-        study, wanted = self.experiment.study, rows.model_extra or {}
-        _require(rows.model, study.models, "model")
-        _require(rows.reranker, ["none", *study.rerankers], "re-ranker")
-        found = [
-            Row(model, one, rows.name or self.setting(model, one))
-            for model in rows.model
-            for label in rows.reranker
-            for one in self.experiment.rerankings(model)
-            if one.label == label
-            and all(_is_among(one.settings.get(key), wanted[key]) for key in wanted)
+    def select(self, selection: Rows) -> list[Row]:
+        """Return the rows that one entry of `rows` or `against` stands for."""
+        study = self.experiment.study
+        _require(selection.model, study.models, "model")
+        _require(selection.reranker, ["none", *study.rerankers], "re-ranker")
+        rows = [
+            Row(model, reranking, selection.name or self.setting_name(model, reranking))
+            for model in selection.model
+            for label in selection.reranker
+            for reranking in self.experiment.rerankings(model)
+            if reranking.label == label and _has_settings(reranking, selection)
         ]
-        if not found:
+        if not rows:
             raise DriftcalError(
-                f"the study has no setting like {rows.model_dump(exclude_none=True)}"
+                f"the study has no setting like {selection.model_dump(exclude_none=True)}"
             )
-        if rows.name and len(found) > 1:
-            raise DriftcalError(f"the name '{rows.name}' would stand for {len(found)} settings")
-        return found
+        if selection.name and len(rows) > 1:
+            raise DriftcalError(f"the name '{selection.name}' would stand for {len(rows)} settings")
+        return rows
 
-    def metrics(self, table: PaperTable) -> list[str]:
-        suite = self.experiment.metrics
-        usual = ("ndcg", "recall", "miscalibration", "evenness", *suite.study.metrics)
-        return list(dict.fromkeys(table.metrics or [name for name in usual if name in suite]))
+    def columns(self, table: PaperTable) -> list[str]:
+        """Return the metrics of a table, each once."""
+        usual = (*_USUAL_COLUMNS, *self.experiment.study.metrics)
+        metrics = table.metrics or [name for name in usual if name in self.experiment.metrics]
+        return list(dict.fromkeys(metrics))
 
-    def inches(self, exhibit: Exhibit) -> float:
+    def width_in_inches(self, exhibit: Exhibit) -> float:
         return self.paper.column_width if exhibit.width == "column" else self.paper.page_width
 
-    def check(self) -> None:
-        study, names = self.experiment.study, list(self.experiment.metrics.metrics)
-        links = (one.chain for model in study.models for one in self.experiment.rerankings(model))
-        labels = {study.dataset, *study.models, *study.rerankers, *names}
-        _require(
-            self.paper.names, labels | {one.label for chain in links for one in chain}, "label"
+    def has_several_seeds(self, model: str) -> bool:
+        """Return whether the model's results are means over seeds."""
+        study = self.experiment.study
+        if len(study.seeds) == 1:
+            return False
+        if not self.experiment.protocol.has_cutoff:
+            return True
+        # With a cut-off, seeds change no split, so they matter only to a stochastic model.
+        grid = study.models[model]
+        return not grid.is_outside_lists and any(
+            build(grid.type, point).stochastic for point in grid.points
         )
-        for table in self.paper.tables.values():
-            _require(table.metrics, names, "metric")
-            self.rows(table)
-            if table.against and len(self.picked(table.against)) > 1:
-                raise DriftcalError("against must name one setting")
-        for figure in self.paper.figures.values():
-            _require(figure.panels, names, "metric")
-            _require(filter(None, [figure.x]), [HISTORY, WEIGHT, *names], "x")
-            self._check_axis(figure, self.rows(figure))
 
-    def _check_axis(self, figure: PaperFigure, rows: list[Row]) -> None:
-        if figure.x == HISTORY and not self.experiment.study.windows:
-            raise DriftcalError("x: history needs a study with windows")
-        if figure.x == WEIGHT and all(row.reranking.variant.weight is None for row in rows):
-            raise DriftcalError("x: weight needs rows with a re-ranker that has a weight")
+
+def _has_settings(reranking: Reranking, selection: Rows) -> bool:
+    """Return whether each setting that the selection names has its value, or one of its values."""
+    for key, wanted in (selection.model_extra or {}).items():
+        value = reranking.settings.get(key)
+        if value != wanted and not (isinstance(wanted, list) and value in wanted):
+            return False
+    return True
 
 
 def check(experiment: Experiment) -> None:
-    if experiment.study.paper:
-        Layout(experiment).check()
+    """Raise an error if the key `paper` names something that the study does not have."""
+    paper = experiment.study.paper
+    if not paper:
+        return
+    layout = Layout(experiment)
+    _require(paper.names, _labels(experiment), "label")
+    for table in paper.tables.values():
+        _check_table(layout, table)
+    for figure in paper.figures.values():
+        _check_figure(layout, figure)
 
 
-def _is_among(value: Any, wanted: Any) -> bool:
-    return bool(value == wanted or (isinstance(wanted, list) and value in wanted))
+def _labels(experiment: Experiment) -> set[str]:
+    """Return all that `names` may rename."""
+    study = experiment.study
+    labels = {study.dataset, *study.models, *study.rerankers, *experiment.metrics.metrics}
+    for model in study.models:
+        for reranking in experiment.rerankings(model):
+            labels.update(link.label for link in reranking.chain)
+    return labels
 
 
-def _require(names: Any, valid: Any, noun: str) -> None:
+def _check_table(layout: Layout, table: PaperTable) -> None:
+    _require(table.metrics, list(layout.experiment.metrics.metrics), "metric")
+    layout.rows(table)  # It raises an error for a row that matches no setting.
+    if table.against and len(layout.select(table.against)) > 1:
+        raise DriftcalError("against must name one setting")
+
+
+def _check_figure(layout: Layout, figure: PaperFigure) -> None:
+    metrics = list(layout.experiment.metrics.metrics)
+    _require(figure.panels, metrics, "metric")
+    if figure.x:
+        _require([figure.x], [HISTORY, WEIGHT, *metrics], "x")
+    rows = layout.rows(figure)
+    if figure.x == HISTORY and not layout.experiment.study.windows:
+        raise DriftcalError("x: history needs a study with windows")
+    if figure.x == WEIGHT and all(row.reranking.variant.weight is None for row in rows):
+        raise DriftcalError("x: weight needs rows with a re-ranker that has a weight")
+
+
+def _require(names: Iterable[str], valid: Collection[str], noun: str) -> None:
     for name in names:
         if name not in valid:
             raise DriftcalError(f"no {noun} '{name}'. {suggest(name, valid)}")

@@ -8,27 +8,41 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from driftcal.config.paper import PaperTable
+from driftcal.reporting.latex import escape, float_environment, tabular
 from driftcal.reporting.outline import outline_of
-from driftcal.reporting.latex import floated
 from driftcal.reporting.paper.layout import Layout, Row
-from driftcal.reporting.tables.export import escaped
-from driftcal.reporting.tables.result_tables import SETTING
 from driftcal.reporting.tables.significance import SETTINGS
 from driftcal.reporting.wording import listed
+from driftcal.rerankers.variants import Variant
 from driftcal.stats.statistics import ALPHA
 
-#: The six columns of a setting.
-Key = tuple[Any, ...]
+#: The marks of a significant difference, and the commands for a column's best two values.
+_WORSE = r"\dagger"
+_BETTER = r"\ast"
+_BEST = r"\textbf"
+_SECOND = r"\underline"
 
-_WORSE, _BETTER = r"\dagger", r"\ast"
-_BEST, _SECOND = r"\textbf", r"\underline"
+
+class SettingKey(NamedTuple):
+    """A model with one history and one re-ranker setting, as the study's tables have it."""
+
+    model: str
+    history: str | None
+    length: float | None
+    variant: Variant
+
+    @classmethod
+    def of(cls, row: dict[str, Any], side: str = "") -> "SettingKey":
+        """Return the key of a table's row. In `significance`, the `side` is _a or _b."""
+        variant = Variant(*(row[column + side] for column in Variant._fields))
+        return cls(row["model" + side], row["history" + side], row["length" + side], variant)
 
 
-class Test(NamedTuple):
-    """Of one setting against another."""
+class PairedTest(NamedTuple):
+    """The test of one setting against another."""
 
     #: Their difference if it is significant, and else 0.
-    gap: float
+    difference: float
     #: How many pairs Holm's correction ran over.
     pairs: int
 
@@ -38,11 +52,11 @@ class Cell:
     """One value with its marks. The caption is written from the cells."""
 
     value: str | None = None
-    style: str = ""
+    emphasis: str = ""
     mark: str = ""
     interval: str = ""
-    #: As in its `Test` against the row that the marks compare with, or 0 without one.
-    pairs: int = 0
+    #: Its test against the row that the marks compare with.
+    test: PairedTest | None = None
     #: Whether it has no such test, although it is not that row.
     is_untested: bool = False
 
@@ -50,7 +64,7 @@ class Cell:
     def latex(self) -> str:
         if self.value is None:
             return "--"
-        text = f"{self.style}{{{self.value}}}" if self.style else self.value
+        text = f"{self.emphasis}{{{self.value}}}" if self.emphasis else self.value
         if self.mark:
             text += rf"\rlap{{$^{{{self.mark}}}$}}"
         if self.interval:
@@ -59,127 +73,189 @@ class Cell:
 
 
 @dataclass
-class Table:
+class ResultsTable:
+    """One table of the key `paper`, made from three of the study's tables."""
+
     layout: Layout
-    settings: PaperTable
+    options: PaperTable
     summary: pl.DataFrame
     metrics: pl.DataFrame
     significance: pl.DataFrame
 
-    def _key(self, row: Row) -> Key:
-        """At its best history."""
-        found = self.summary.select(*SETTING).iter_rows(named=True)
-        return next(tuple(one.values()) for one in found if row.matches(one))
+    def latex(self, name: str) -> str:
+        """Return the table as a float with its caption."""
+        labels = self._label_columns()
+        header = [*labels, *map(self._heading, self._columns)]
+        alignment = "l" * len(labels) + "c" * len(self._columns)
+        values = [[cell.latex for cell in column] for column in self._columns.values()]
+        lines = list(zip(*labels.values(), *values, strict=True))
+        body = [
+            r"\small\setlength{\tabcolsep}{5pt}",
+            # A table that is wider than its column or its page is scaled down.
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            tabular(alignment, header, self._grouped(lines)) + "}",
+        ]
+        spans_page = self.options.width == "page"
+        return float_environment("table", name, "\n".join(body), self._caption(), spans_page)
 
-    @cached_property
-    def _rows(self) -> dict[Key, Row]:
-        return {self._key(row): row for row in self.layout.rows(self.settings)}
-
-    @cached_property
-    def _against(self) -> Row | None:
-        return self.layout.picked(self.settings.against)[0] if self.settings.against else None
-
-    @cached_property
-    def _estimates(self) -> dict[Key, Any]:
-        rows = self.metrics.filter(segment="all")
-        values = rows.select("mean", "ci_low", "ci_high").iter_rows()
-        return dict(zip(rows.select(*SETTING, "metric").iter_rows(), values, strict=True))
-
-    @cached_property
-    def _tests(self) -> dict[tuple[Key, Key, str], Test]:
-        """By the two settings, from either side, and the metric."""
-        tests = {}
-        for row in self.significance.filter(family=SETTINGS).iter_rows(named=True):
-            a, b = (tuple(row[f"{name}_{side}"] for name in SETTING) for side in "ab")
-            gap = row["difference"] if row["p_holm"] < ALPHA else 0
-            tests[a, b, row["metric"]] = Test(gap, row["tests"])
-            tests[b, a, row["metric"]] = Test(-gap, row["tests"])
-        return tests
-
-    @cached_property
-    def _columns(self) -> dict[str, list[Cell]]:
-        return {metric: self._column(metric) for metric in self.layout.metrics(self.settings)}
-
-    def _column(self, metric: str) -> list[Cell]:
-        """Values that print alike share their place."""
-        digits, sign = self.settings.digits, -1 if self._is_lower_better(metric) else 1
-        found = {key: self._estimates.get((*key, metric), [None] * 3) for key in self._rows}
-        means = {key: mean for key, (mean, _, _) in found.items() if mean is not None}
-        places = sorted({round(mean, digits) for mean in means.values()}, reverse=sign > 0)
-        styles = dict(zip(places, (_BEST, _SECOND), strict=False)) if len(means) > 1 else {}
-        best = max(means, key=lambda key: sign * means[key], default=())
-        rival, cells = self._key(self._against) if self._against else best, []
-        for key, (mean, low, high) in found.items():
-            if mean is None:
-                cells.append(Cell())
-                continue
-            cell = Cell(self._number(mean), styles.get(round(mean, digits), ""))
-            if test := self._tests.get((key, rival, metric)):
-                cell.pairs = test.pairs
-                if sign * test.gap < 0:
-                    cell.mark = _WORSE
-                # On their common users a row can beat the best, for which there is no mark.
-                elif test.gap and self._against:
-                    cell.mark = _BETTER
-            cell.is_untested = key != rival and not test
-            if self.settings.intervals and low is not None:
-                cell.interval = f"[{self._number(low)}, {self._number(high)}]"
-            cells.append(cell)
-        return cells
-
-    def _is_lower_better(self, metric: str) -> bool:
-        return self.layout.experiment.metrics[metric].lower_is_better
-
-    def _number(self, value: float) -> str:
-        return f"{value:z.{self.settings.digits}f}".replace("-", "$-$")
-
-    def _labels(self) -> dict[str, list[str]]:
+    def _label_columns(self) -> dict[str, list[str]]:
         experiment = self.layout.experiment
-        columns = {"Method": [escaped(row.name) for row in self._rows.values()]}
+        columns = {"Method": [escape(row.name) for row in self._rows.values()]}
         if size := experiment.study.window_size:
             columns["History"] = [
-                escaped(experiment.history(kind, length).label(size)) if kind else "--"
-                for _, kind, length, *_ in self._rows
+                escape(experiment.history(key.history, key.length).label(size))
+                if key.history
+                else "--"
+                for key in self._rows
             ]
         return columns
 
+    def _heading(self, metric: str) -> str:
+        is_lower_better = self.layout.experiment.metrics[metric].lower_is_better
+        arrow = r"\downarrow" if is_lower_better else r"\uparrow"
+        return rf"{escape(self.layout.metric_name(metric))}\,${arrow}$"
+
+    def _grouped(self, lines: list[tuple[str, ...]]) -> list[list[tuple[str, ...]]]:
+        """Return the lines in groups. A model that has re-ranked rows is a group by itself."""
+        rows = list(self._rows.values())
+        groups = [[lines[0]]]
+        for above, row, line in zip(rows, rows[1:], lines[1:], strict=False):
+            if above.model != row.model and not (above.is_plain and row.is_plain):
+                groups.append([])
+            groups[-1].append(line)
+        return groups
+
+    # What the study's tables say of each row.
+
+    @cached_property
+    def _rows(self) -> dict[SettingKey, Row]:
+        return {self._at_best_history(row): row for row in self.layout.rows(self.options)}
+
+    @cached_property
+    def _against(self) -> Row | None:
+        return self.layout.select(self.options.against)[0] if self.options.against else None
+
+    def _at_best_history(self, row: Row) -> SettingKey:
+        keys = map(SettingKey.of, self.summary.iter_rows(named=True))
+        variant = row.reranking.variant
+        return next(key for key in keys if key.model == row.model and key.variant == variant)
+
+    @cached_property
+    def _tests(self) -> dict[tuple[SettingKey, SettingKey, str], PairedTest]:
+        """The tests by their two settings, in either order, and their metric."""
+        tests = {}
+        for row in self.significance.filter(family=SETTINGS).iter_rows(named=True):
+            first, second = SettingKey.of(row, "_a"), SettingKey.of(row, "_b")
+            difference = row["difference"] if row["p_holm"] < ALPHA else 0
+            tests[first, second, row["metric"]] = PairedTest(difference, row["tests"])
+            tests[second, first, row["metric"]] = PairedTest(-difference, row["tests"])
+        return tests
+
+    # The cells.
+
+    @cached_property
+    def _columns(self) -> dict[str, list[Cell]]:
+        return {metric: self._column(metric) for metric in self.layout.columns(self.options)}
+
+    def _column(self, metric: str) -> list[Cell]:
+        measured = self.metrics.filter(segment="all", metric=metric).drop_nulls("mean")
+        estimates = {SettingKey.of(row): row for row in measured.iter_rows(named=True)}
+        means = {key: estimates[key]["mean"] for key in self._rows if key in estimates}
+        if not means:
+            return [Cell() for _ in self._rows]
+        sign = -1 if self.layout.experiment.metrics[metric].lower_is_better else 1
+        emphases = self._emphases(means, sign)
+        if self._against:
+            reference = self._at_best_history(self._against)
+        else:
+            reference = max(means, key=lambda key: sign * means[key])
+        cells = []
+        for key in self._rows:
+            if key not in means:
+                cells.append(Cell())
+                continue
+            test = self._tests.get((key, reference, metric))
+            cell = Cell(
+                value=self._number(means[key]),
+                emphasis=emphases.get(key, ""),
+                mark=self._mark(sign * test.difference) if test else "",
+                interval=self._interval(estimates[key]),
+                test=test,
+                is_untested=test is None and key != reference,
+            )
+            cells.append(cell)
+        return cells
+
+    def _emphases(self, means: dict[SettingKey, float], sign: int) -> dict[SettingKey, str]:
+        """Return the command for the best and the second. Values that print alike share it."""
+        if len(means) < 2:
+            return {}
+        printed = {key: round(mean, self.options.digits) for key, mean in means.items()}
+        best_first = sorted(set(printed.values()), reverse=sign > 0)
+        commands = dict(zip(best_first, (_BEST, _SECOND), strict=False))
+        return {key: commands.get(value, "") for key, value in printed.items()}
+
+    def _mark(self, significant_gain: float) -> str:
+        if significant_gain < 0:
+            return _WORSE
+        # On their common users a row can beat the column's best, for which there is no mark.
+        return _BETTER if significant_gain > 0 and self._against else ""
+
+    def _interval(self, estimate: dict[str, Any]) -> str:
+        if not self.options.intervals or estimate["ci_low"] is None:
+            return ""
+        return f"[{self._number(estimate['ci_low'])}, {self._number(estimate['ci_high'])}]"
+
+    def _number(self, value: float) -> str:
+        return f"{value:z.{self.options.digits}f}".replace("-", "$-$")
+
+    # The caption.
+
     def _caption(self) -> str:
-        """It explains what the table shows, and nothing that it does not."""
+        """Return a caption that explains what the table shows, and nothing that it does not."""
         cells = [cell for column in self._columns.values() for cell in column]
-        styles = {cell.style for cell in cells}
-        parts = [self.settings.caption or self._lead(), *self._lengths(), *self._histories()]
-        if _BEST in styles:
-            second = " and the second underlined" if _SECOND in styles else ""
-            parts.append(f"The best value is in bold{second}.")
+        emphases = {cell.emphasis for cell in cells}
+        sentences = [
+            self.options.caption or self._first_sentence(),
+            *self._about_list_lengths(),
+            *self._about_histories(),
+        ]
+        if _BEST in emphases:
+            second = " and the second underlined" if _SECOND in emphases else ""
+            sentences.append(f"The best value is in bold{second}.")
         if any(cell.interval for cell in cells):
-            parts.append("Brackets hold 95% intervals.")
+            sentences.append("Brackets hold 95% intervals.")
         if any(cell.value is None for cell in cells):
-            parts.append("A dash stands for a value that could not be computed.")
-        return " ".join([*map(escaped, parts), *self._marks()])
+            sentences.append("A dash stands for a value that could not be computed.")
+        return " ".join([*map(escape, sentences), *self._about_tests()])
 
-    def _lead(self) -> str:
-        layout, study = self.layout, self.layout.experiment.study
-        lead = f"Test results on {layout.paper.names.get(study.dataset, study.dataset)}"
+    def _first_sentence(self) -> str:
+        layout = self.layout
+        results = f"Test results on {layout.dataset_name}"
         models = list(dict.fromkeys(row.model for row in self._rows.values()))
-        repeated = [layout.model(model) for model in models if layout.has_several_seeds(model)]
-        if not repeated:
-            return f"{lead}."
-        whose = "" if len(repeated) == len(models) else f" for {listed(repeated)}"
-        return f"{lead}, as means over {len(study.seeds)} seeds{whose}."
+        averaged = [layout.model_name(model) for model in models if layout.has_several_seeds(model)]
+        if not averaged:
+            return f"{results}."
+        whose = "" if len(averaged) == len(models) else f" for {listed(averaged)}"
+        return f"{results}, as means over {len(layout.experiment.study.seeds)} seeds{whose}."
 
-    def _lengths(self) -> list[str]:
-        """The length of the lists in the columns whose heading does not give it."""
-        suite, by_length = self.layout.experiment.metrics, defaultdict(list)
+    def _about_list_lengths(self) -> list[str]:
+        """Return the length of the lists in the columns whose heading does not give it."""
+        experiment = self.layout.experiment
+        headings_by_length = defaultdict(list)
         for metric in self._columns:
-            if "@" not in (heading := self.layout.metric(metric)):
-                by_length[suite.k(metric)].append(heading)
-        if list(by_length) == [suite.study.top_k]:
-            return [f"Lists have up to {suite.study.top_k} items unless a column says otherwise."]
+            heading = self.layout.metric_name(metric)
+            if "@" not in heading:
+                headings_by_length[experiment.metrics.k(metric)].append(heading)
+        top_k = experiment.study.top_k
+        if list(headings_by_length) == [top_k]:
+            return [f"Lists have up to {top_k} items unless a column says otherwise."]
         return [
-            f"For {listed(names)}, lists have up to {k} items." for k, names in by_length.items()
+            f"For {listed(headings)}, lists have up to {length} items."
+            for length, headings in headings_by_length.items()
         ]
 
-    def _histories(self) -> list[str]:
+    def _about_histories(self) -> list[str]:
         experiment = self.layout.experiment
         has_choice = [len(experiment.histories_of(row.model)) > 1 for row in self._rows.values()]
         if not any(has_choice):
@@ -189,56 +265,30 @@ class Table:
         criterion = self.layout.metric_in_sentence(outline_of(experiment).criterion)
         return [f"{rows} is at its best history by {split} {criterion}."]
 
-    def _marks(self) -> list[str]:
-        """In LaTeX, what the marks mean and which values had no test."""
-        tested = {
-            metric: cells
-            for metric, cells in self._columns.items()
-            if any(cell.pairs for cell in cells)
-        }
-        if not tested:
+    def _about_tests(self) -> list[str]:
+        """Return, in LaTeX, what the marks mean and which values had no test."""
+        tested_cells: list[Cell] = []
+        untested_columns = []
+        for metric, column in self._columns.items():
+            if any(cell.test for cell in column):
+                tested_cells += column
+            else:
+                untested_columns.append(self.layout.metric_name(metric))
+        if not tested_cells:
             return []
-        cells = [cell for column in tested.values() for cell in column]
-        pairs = {cell.pairs for cell in cells if cell.pairs}
-        marks = (
-            f"${_BETTER}$ and ${_WORSE}$ mark a value significantly better and worse than "
-            f"that of {escaped(self._against.name)}"
-            if self._against
-            else f"${_WORSE}$ marks a value significantly worse than the best"
-        )
+        if self._against:
+            meaning = (
+                f"${_BETTER}$ and ${_WORSE}$ mark a value significantly better and worse than "
+                f"that of {escape(self._against.name)}"
+            )
+        else:
+            meaning = f"${_WORSE}$ marks a value significantly worse than the best"
+        pairs = {cell.test.pairs for cell in tested_cells if cell.test}
         count = f"up to {max(pairs)}" if len(pairs) > 1 else str(max(pairs))
         corrected = "" if pairs == {1} else f", Holm-corrected over {count} pairs of settings"
-        parts = [f"{marks} (paired $t$-test over users, $p < {ALPHA}${corrected})."]
-        if untested := [self.layout.metric(name) for name in self._columns if name not in tested]:
-            parts.append(f"There is no such test for {escaped(listed(untested))}.")
-        if skipped := sum(cell.is_untested for cell in cells):
-            parts.append(f"The test was not run for {skipped} of the values without a mark.")
-        return parts
-
-    def latex(self, name: str) -> str:
-        labels, metrics = self._labels(), list(self._columns)
-        header = [
-            escaped(self.layout.metric(one))
-            + (r"\,$\downarrow$" if self._is_lower_better(one) else r"\,$\uparrow$")
-            for one in metrics
-        ]
-        values = ([cell.latex for cell in column] for column in self._columns.values())
-        columns = [*labels.values(), *values]
-        rows, lines = list(self._rows.values()), []
-        for place, cells in enumerate(zip(*columns, strict=True)):
-            if place and _starts_a_group(rows[place - 1], rows[place]):
-                lines.append(r"\addlinespace")
-            lines.append(" & ".join(cells) + r" \\")
-        body = [
-            r"\small\setlength{\tabcolsep}{5pt}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{'l' * len(labels)}{'c' * len(metrics)}}}",
-            *(r"\toprule", " & ".join([*labels, *header]) + r" \\", r"\midrule"),
-            *lines,
-            *(r"\bottomrule", r"\end{tabular}}"),
-        ]
-        return floated("table", name, self.settings, self._caption(), body)
-
-
-def _starts_a_group(above: Row, row: Row) -> bool:
-    return above.model != row.model and not (above.is_plain and row.is_plain)
+        sentences = [f"{meaning} (paired $t$-test over users, $p < {ALPHA}${corrected})."]
+        if untested_columns:
+            sentences.append(f"There is no such test for {escape(listed(untested_columns))}.")
+        if untested := sum(cell.is_untested for cell in tested_cells):
+            sentences.append(f"The test was not run for {untested} of the values without a mark.")
+        return sentences

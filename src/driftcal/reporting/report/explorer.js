@@ -2,7 +2,7 @@
 (async () => {
   const read = (id) => document.getElementById(id).textContent;
   const { marks, costs, accuracy } = JSON.parse(read("marks"));
-  const packed = Uint8Array.from(atob(read("library")), (sign) => sign.charCodeAt(0));
+  const packed = Uint8Array.from(atob(read("packed-plotly")), (character) => character.charCodeAt(0));
   const script = document.createElement("script");
   const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
   script.textContent = await new Response(unpacked).text();
@@ -14,9 +14,9 @@
     recommended: { symbol: "star", size: 20, color: "#F0E442", line: { width: 1, color: "black" } },
   };
   const plot = document.getElementById("chart");
-  const choice = document.getElementById("cost");
+  const costMenu = document.getElementById("cost");
 
-  function tell(mark) {
+  function showShipKey(mark) {
     for (const name of document.querySelectorAll(".pointed")) name.textContent = mark.name;
     document.getElementById("shipped").textContent = mark.config;
     document.getElementById("can-ship").hidden = !mark.config;
@@ -24,15 +24,15 @@
   }
 
   function draw() {
-    const trace = (name, own, marker) => ({
+    const trace = (name, traceMarks, marker) => ({
       type: "scatter",
       mode: "markers",
       name,
       marker,
-      x: own.map((mark) => mark[choice.value]),
-      y: own.map((mark) => mark.ndcg),
-      text: own.map((mark) => mark.name.replace(", on ", "<br>on ")),
-      customdata: own,
+      x: traceMarks.map((mark) => mark[costMenu.value]),
+      y: traceMarks.map((mark) => mark.ndcg),
+      text: traceMarks.map((mark) => mark.name.replace(", on ", "<br>on ")),
+      customdata: traceMarks,
       hovertemplate: "%{text}<br>%{y:.3f} at %{x:.3f}<extra></extra>",
     });
     const traces = [...new Set(marks.map((mark) => mark.series))].map((series, number) =>
@@ -46,7 +46,7 @@
       traces.push(trace(role, marks.filter((mark) => mark.role === role), marker));
     }
     const layout = {
-      xaxis: { title: { text: costs[choice.value] } },
+      xaxis: { title: { text: costs[costMenu.value] } },
       yaxis: { title: { text: accuracy } },
       legend: { orientation: "h", y: -0.2 },
       margin: { t: 10, r: 10, l: 60 },
@@ -55,11 +55,11 @@
     return Plotly.react(plot, traces, layout, { responsive: true, displayModeBar: false });
   }
 
-  for (const [cost, label] of Object.entries(costs)) choice.add(new Option(label, cost));
-  choice.addEventListener("change", draw);
+  for (const [cost, label] of Object.entries(costs)) costMenu.add(new Option(label, cost));
+  costMenu.addEventListener("change", draw);
   await draw();
   for (const event of ["plotly_hover", "plotly_click"]) {
-    plot.on(event, ({ points }) => tell(points[0].customdata));
+    plot.on(event, ({ points }) => showShipKey(points[0].customdata));
   }
-  tell(marks.find((mark) => mark.role === "recommended") ?? marks[0]);
+  showShipKey(marks.find((mark) => mark.role === "recommended") ?? marks[0]);
 })();

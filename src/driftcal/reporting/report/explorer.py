@@ -7,44 +7,59 @@ from typing import Any
 
 import yaml
 
+from driftcal.protocols.histories.base import History
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.study_files import StudyFiles
 from driftcal.reporting.wording import setting_label
+from driftcal.rerankers.variants import Reranking
+from driftcal.verdict.result import Verdict
 
 
-def library() -> str:
-    """plotly.js, packed to a third of its size. The page unpacks it."""
+def packed_plotly() -> str:
+    """Return plotly.js, packed to a third of its size. The page unpacks it."""
     script = package_files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
     return base64.b64encode(gzip.compress(script, 6, mtime=0)).decode()
 
 
-def chart(files: StudyFiles) -> dict[str, Any]:
-    experiment, verdict = files.experiment, files.verdict
-    costs = [
-        figure.subject for figure in outline_of(experiment).figures if figure.kind == "tradeoff"
-    ]
-    roles = {"recommended": verdict.recommended, "baseline": verdict.baseline}
-    marks = []
-    for row in files.settings.drop_nulls("ndcg").iter_rows(named=True):
-        history = experiment.history(row["history"], row["length"])
-        reranking = experiment.reranking_of(row)
-        ship = {"model": row["model"], "history": history.name}
-        if reranking.label != "none":
-            ship |= {"reranker": reranking.label, **reranking.settings}
-        lines = yaml.safe_dump({"ship": ship}, sort_keys=False, allow_unicode=True)
-        trained_on = history.phrase(experiment.study.window_size)
-        role = (name for name, one in roles.items() if one and one.is_row(row))
-        marks.append(
-            {
-                "series": " + ".join([row["model"], reranking.label]).removesuffix(" + none"),
-                "name": f"{setting_label(row, experiment)}, on {trained_on}",
-                "role": next(role, None),
-                "config": lines if row["model"] in experiment.models else None,
-                **{metric: row[metric] for metric in ("ndcg", *costs)},
-            }
-        )
-    better = {
-        cost: "lower" if experiment.metrics[cost].lower_is_better else "higher" for cost in costs
+def chart_data(files: StudyFiles) -> dict[str, Any]:
+    """Return what explorer.js draws: a mark for each setting, and the labels of the axes."""
+    figures = outline_of(files.experiment).figures
+    costs = [figure.subject for figure in figures if figure.kind == "tradeoff"]
+    settings = files.means_by_setting.drop_nulls("ndcg").iter_rows(named=True)
+    return {
+        "marks": [_mark(files, row, costs) for row in settings],
+        "costs": {cost: files.axis_label_with_direction(cost) for cost in costs},
+        "accuracy": files.axis_label("ndcg"),
     }
-    axes = {cost: f"{files.label(cost)}, {better[cost]} is better" for cost in costs}
-    return {"marks": marks, "costs": axes, "accuracy": files.label("ndcg")}
+
+
+def _mark(files: StudyFiles, row: dict[str, Any], costs: list[str]) -> dict[str, Any]:
+    experiment = files.experiment
+    model = row["model"]
+    history = experiment.history(row["history"], row["length"])
+    reranking = experiment.reranking_of(row)
+    trained_on = history.phrase(experiment.study.window_size)
+    return {
+        "series": model if reranking.label == "none" else f"{model} + {reranking.label}",
+        "name": f"{setting_label(row, experiment)}, on {trained_on}",
+        "role": _role(files.verdict, row),
+        # Outside lists cannot be shipped.
+        "config": _ship_key(model, history, reranking) if model in experiment.models else None,
+        **{metric: row[metric] for metric in ("ndcg", *costs)},
+    }
+
+
+def _role(verdict: Verdict, row: dict[str, Any]) -> str | None:
+    if verdict.recommended and verdict.recommended.is_row(row):
+        return "recommended"
+    if verdict.baseline and verdict.baseline.is_row(row):
+        return "baseline"
+    return None
+
+
+def _ship_key(model: str, history: History, reranking: Reranking) -> str:
+    """Return the lines of YAML with which a study ships this setting."""
+    ship = {"model": model, "history": history.name}
+    if reranking.label != "none":
+        ship |= {"reranker": reranking.label, **reranking.settings}
+    return yaml.safe_dump({"ship": ship}, sort_keys=False, allow_unicode=True)

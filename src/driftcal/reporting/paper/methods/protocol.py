@@ -23,7 +23,7 @@ _SEED_SENTENCES: dict[type, str] = {
 
 @dataclass
 class ProtocolText:
-    """What is not known of a user's own protocol is left empty."""
+    """A protocol's sentences, in plain text. What is not known of a user's protocol is empty."""
 
     #: Sentences on how the log was split.
     split: str
@@ -40,6 +40,7 @@ class ProtocolText:
 
 
 def protocol_text(protocol: Protocol, tables: TableLoader) -> ProtocolText:
+    """Return the sentences on how the protocol split the log and evaluated the lists."""
     kind = type(protocol)
     text = ProtocolText(split=_split(protocol), seeds=_SEED_SENTENCES.get(kind, ""))
     if isinstance(protocol, Forward):
@@ -61,12 +62,12 @@ def _split(protocol: Protocol) -> str:
 
 def _windows(windowing: Windows) -> str:
     windows = f"windows of {windowing.duration.phrase(1)}"
-    counted = {
+    by_anchor = {
         "calendar": f"calendar {windows}, of which the last may be partial",
         "latest": f"{windows}, counted back from {windowing.end or 'its last event'}",
         "user": f"{windows}, counted back from each user's own last event",
     }
-    return f"The log was cut into {counted[windowing.anchor]}."
+    return f"The log was cut into {by_anchor[windowing.anchor]}."
 
 
 def _forward_split(protocol: Forward) -> str:

@@ -1,0 +1,30 @@
+"""What every kind of figure has."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from matplotlib.figure import Figure
+
+from driftcal.evaluation.experiment import Experiment
+from driftcal.reporting.study_files import StudyFiles
+
+
+@dataclass
+class StudyFigure(ABC):
+    """One figure of a study, which draws itself and writes its caption."""
+
+    files: StudyFiles
+    #: What the figure is about, if a study has several of its kind: a model, re-ranker or metric.
+    subject: str = ""
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.files.experiment
+
+    @abstractmethod
+    def draw(self) -> Figure:
+        """Return the figure, drawn from the study's finished files."""
+
+    @abstractmethod
+    def caption(self) -> str:
+        """Return the caption in plain text, without any sentence that would not hold here."""

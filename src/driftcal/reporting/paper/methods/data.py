@@ -1,0 +1,53 @@
+"""The sentences on the dataset, and on how it was filtered."""
+
+from driftcal.config.datasets import Dataset, Step
+from driftcal.config.sources import SOURCES
+from driftcal.datasets.conditions import condition
+from driftcal.reporting.latex import escape
+from driftcal.reporting.paper.bibliography import Bibliography
+from driftcal.reporting.paper.layout import Layout
+from driftcal.reporting.tables.export import TableLoader
+
+#: The kinds of step that judge a row by itself, and so give the same result before any cut-off.
+_ROW_FILTERS = ("rating", "dates")
+
+
+def data_sentences(
+    layout: Layout, dataset: Dataset, tables: TableLoader, bibliography: Bibliography
+) -> list[str]:
+    """Return the sentences in LaTeX."""
+    name = "a synthetic log" if dataset.synthetic else escape(layout.dataset_name)
+    keys = SOURCES[dataset.source].cites if dataset.source else ()
+    citation = bibliography.cite(keys, layout.paper.bibtex)
+    size = tables("dataset").row(0, named=True)
+    categories = f" in {size['categories']:,} categories" if size["categories"] else ""
+    dates = f", from {size['start']} to {size['end']}" if size["start"] else ""
+    sentences = [
+        f"We used {name}{citation}, with {size['interactions']:,} interactions of "
+        f"{size['users']:,} users with {size['items']:,} items{categories}{dates}."
+    ]
+    if tables("preparation").filter(step="repeated pairs")["removed"].sum():
+        sentences.append("A repeated pair of user and item counts once in that number.")
+    windows = layout.experiment.study.windows
+    if kept := _filters(dataset, windows.end if windows else None):
+        sentences.append(f"That is after keeping only {escape(', and then '.join(kept))}.")
+    filters_users_or_items = any(step.kind not in _ROW_FILTERS for step in dataset.prepare)
+    if layout.experiment.protocol.has_cutoff and filters_users_or_items:
+        sentences.append(
+            "In the experiments, the filters of users and items were applied anew to the rows "
+            "before each predicted period."
+        )
+    return sentences
+
+
+def _filters(dataset: Dataset, windows_end: str | None) -> list[str]:
+    """Return what each filter keeps, in the order in which they run."""
+    kept = []
+    if table := dataset.interactions:
+        for column, wanted in table.where.items():
+            kept.append(f"rows {condition(column, wanted, None).name}")
+        if table.min_rating is not None:
+            kept.append(Step(min_rating=table.min_rating).words)
+    if windows_end:
+        kept.append(Step(until=windows_end).words)
+    return kept + [step.words for step in dataset.prepare]
