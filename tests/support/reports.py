@@ -2,6 +2,7 @@
 
 import html
 import re
+from unittest import mock
 
 from driftcal.checking import resolve, validate
 from driftcal.evaluation.trial_result import by_key
@@ -22,6 +23,16 @@ def study_files(config, project=None):
     return StudyFiles(
         experiment, tables, by_key(list(project.results.glob("s/work/fits/*/*/*.npz")))
     )
+
+
+def compute_report(project, config):
+    """Run the study and return its page. Figures are drawn, but their files are left empty.
+
+    Rendering them takes most of such a run, and changes no word of the page.
+    """
+    with mock.patch("matplotlib.figure.Figure.savefig", lambda _, path, **options: path.touch()):
+        project.compute(config, "all")
+    return (project.results / "s/report.html").read_text()
 
 
 def visible_text(page):

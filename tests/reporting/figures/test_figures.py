@@ -5,7 +5,7 @@ import re
 import polars as pl
 from support.logs import saved, synthetic
 from support.project import config
-from support.reports import study_files
+from support.reports import compute_report, study_files
 
 from driftcal.reporting.figures.calibration import CalibrationFigure
 from driftcal.reporting.figures.tradeoff import pareto_frontier
@@ -49,8 +49,7 @@ def test_the_frontier_has_the_settings_that_no_other_beats_in_both_metrics():
 def test_the_report_leads_with_the_verdict_needs_no_other_file_and_escapes_text(project):
     dataset = saved(project.folder, synthetic().with_columns(event=pl.lit("<b>$x$")))
     dataset["interactions"]["where"] = {"event": "<b>$x$"}
-    project.compute(config(dataset, rerankers=["trending"]) | {"figures": {"dpi": 50}}, "all")
-    page = (project.results / "s/report.html").read_text()
+    page = compute_report(project, config(dataset, rerankers=["trending"]))
     headings = re.findall(r"<h2.*?>(\w+)", page)
     assert headings == ["Verdict", "Figures", "Tables", "Data", "Config", "Versions"]
     assert project.verdict()["sentences"][0] in page

@@ -8,10 +8,12 @@ import pytest
 import yaml
 from support.logs import LIVE, daily, saved
 from support.project import Project, config
-from support.reports import experiment_of, study_files, visible_text
+from support.reports import compute_report, experiment_of, study_files, visible_text
 
+from driftcal.config.root import Figures
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.paper import paper_figure
+from driftcal.reporting.figures.registry import FIGURES
 from driftcal.reporting.figures.reranking import WeightsFigure
 from driftcal.reporting.figures.retraining import RetrainingFigure
 from driftcal.reporting.report import explorer
@@ -44,9 +46,9 @@ class Report:
 
     def __init__(self, project, study_config):
         self.config = study_config
-        self.project = project.compute(study_config | {"figures": {"dpi": 50}}, "all")
+        self.project = project
+        self.page = compute_report(project, study_config)
         self.files = study_files(study_config, project)
-        self.page = (project.results / "s/report.html").read_text()
         self.text = visible_text(self.page)
 
     def config_with(self, study_keys):
@@ -160,6 +162,24 @@ def test_the_lines_of_each_mark_ship_that_setting(decided):
         assert [link.reranker.options for link in setting.chain] == [
             link.reranker.options for link in pointed_at.chain
         ]
+
+
+@pytest.mark.parametrize(
+    ("report", "kind", "subject"),
+    [
+        ("decided", "signals", "blend"),
+        ("decided", "retraining", ""),
+        ("undecided", "retraining", ""),
+        ("undecided", "tradeoff", "evenness"),
+    ],
+)
+def test_a_figure_renders_with_or_without_a_recommended_setting(
+    request, tmp_path, report, kind, subject
+):
+    figure = FIGURES[kind](request.getfixturevalue(report).files, subject)
+    with style.applied(Figures(dpi=50)):
+        style.save(figure.draw(), [tmp_path / "figure.png"])
+    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_figure_of_weights_has_every_model_and_says_what_is_at_0(decided):
