@@ -35,7 +35,7 @@ def test_the_guide_leads_from_an_export_to_shipped_lists(project):
     orders.write_csv("orders.csv")
     items = pl.DataFrame({"StockCode": ["2001", "2002"], "place": [1, 2]})
     orders.select("CustomerID").unique().join(items, how="cross").write_csv("live.csv")
-    guide, file = (ROOT / "docs/guide.md").read_text(), project.folder / "config.yaml"
+    guide, file = (ROOT / "docs/tutorial-shop.md").read_text(), project.folder / "config.yaml"
     printed = ""
     for language, text in re.findall(r"```(sh|yaml)\n(.*?)```", guide, re.DOTALL):
         if language == "sh":
