@@ -1,56 +1,64 @@
-"""The report's terms in plain words. Each method explains itself."""
+"""Which of the glossary's terms a study's report explains, and where it explains each."""
 
 import re
 from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
+from driftcal.reporting.report.glossary import DEFINITIONS, baseline_meaning
 from driftcal.rerankers.registry import RERANKERS
 
-_GENERAL = {
-    "re-rank": "to change the lists that a model's scores give",
-    "activity_low": "the third of users with the fewest items; then come _mid and _high",
-    "entropy_low": "the third of users whose categories vary least; then come _mid and _high",
-}
-_WITH_CUTOFF = {
-    "validation": "the period before a test period, on which settings are tuned and chosen",
-    "test period": "the stretch of the log after a cut-off, on which lists are scored",
-    "fold": "one run of the study at one cut-off, where fold 1 has the newest",
-    "half-life": "the age at which a row counts half as much as a new one",
-}
-_WITHOUT_CUTOFF = {"validation": "the rows on which models are tuned, which are not the test rows"}
+_TERMS_OF_EVERY_STUDY = ("re-rank", "activity_low", "entropy_low")
+_TERMS_WITH_CUTOFF = ("validation", "test period", "fold", "half-life")
 
 
 def glossary(experiment: Experiment, baseline_history: str | None) -> dict[str, str]:
-    """Each term's meaning. `baseline_history` is in words, and None if there is no baseline."""
-    study, metrics = experiment.study, experiment.metrics
-    terms = {metrics.in_sentence(name): metric.meaning for name, metric in metrics.plain.items()}
-    for registry, labelled in ((MODELS_AND_LISTS, study.models), (RERANKERS, study.rerankers)):
-        for label, method in labelled.items():
-            is_built_in = method.type in registry.built_in
-            terms[label] = registry.load(method.type).meaning if is_built_in else ""
-    general = (_WITH_CUTOFF if experiment.protocol.has_cutoff else _WITHOUT_CUTOFF) | _GENERAL
-    if baseline_history:
-        general["baseline"] = (
-            f"of the models on {baseline_history} with no re-ranker, the most accurate on "
-            "validation"
-        )
+    """Return the meaning of each term that the study's report may use.
+
+    `baseline_history` is in words, and None if there is no baseline.
+    """
+    methods = _method_meanings(experiment)
+    general = _general_meanings(experiment.protocol.has_cutoff, baseline_history)
     # A label such as `baseline` gives a word two meanings, and a text does not say which it has.
-    ambiguous = terms.keys() & general.keys()
+    ambiguous = methods.keys() & general.keys()
     return {
         term: meaning
-        for term, meaning in (terms | general).items()
+        for term, meaning in (methods | general).items()
         if meaning and term not in ambiguous
     }
+
+
+def _method_meanings(experiment: Experiment) -> dict[str, str]:
+    """Return the meanings of the metrics, models and re-rankers. Some of them are empty."""
+    study, metrics = experiment.study, experiment.metrics
+    meanings = {metrics.in_sentence(name): metric.meaning for name, metric in metrics.plain.items()}
+    for registry, by_label in ((MODELS_AND_LISTS, study.models), (RERANKERS, study.rerankers)):
+        for label, method in by_label.items():
+            is_built_in = method.type in registry.built_in
+            meanings[label] = registry.load(method.type).meaning if is_built_in else ""
+    return meanings
+
+
+def _general_meanings(has_cutoff: bool, baseline_history: str | None) -> dict[str, str]:
+    if has_cutoff:
+        meanings = {term: DEFINITIONS[term].meaning for term in _TERMS_WITH_CUTOFF}
+    else:
+        meanings = {"validation": DEFINITIONS["validation rows"].meaning}
+    meanings |= {term: DEFINITIONS[term].meaning for term in _TERMS_OF_EVERY_STUDY}
+    if baseline_history:
+        meanings["baseline"] = baseline_meaning(baseline_history)
+    return meanings
 
 
 class Explainer:
     """Gives each term's meaning once, at the first text that uses it."""
 
     def __init__(self, meanings: dict[str, str]) -> None:
-        self.left = dict(meanings)
+        self.unexplained = dict(meanings)
 
     def __call__(self, text: str) -> Iterator[tuple[str, str]]:
-        for term in list(self.left):
-            family = re.sub("_low$", "_", term)
-            if re.search(rf"(?<!\w){re.escape(family)}", text, re.IGNORECASE):
-                yield term, self.left.pop(term)
+        """Yield each term that this text is the first to use, with its meaning."""
+        for term in list(self.unexplained):
+            # The meaning of activity_low explains activity_mid and activity_high too.
+            stem = re.sub("_low$", "_", term)
+            if re.search(rf"(?<!\w){re.escape(stem)}", text, re.IGNORECASE):
+                yield term, self.unexplained.pop(term)
