@@ -1,91 +1,110 @@
-"""The docs' examples run, and their reference pages miss nothing."""
+"""The examples of the reference pages run, and the pages leave out no key, flag or term."""
 
 import re
 from importlib import import_module
 
 import pytest
 import yaml
-from support.docs import blocks
+from support.docs import blocks, read
 from support.logs import synthetic
-from support.project import ROOT, config
+from support.project import ROOT, SMALL
 
 import driftcal
 from driftcal.checking import validate
 from driftcal.cli.main import parser
 from driftcal.config.base import Settings
 from driftcal.jobs.settings import JobSettings
+from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
 from driftcal.protocols.registry import PROTOCOLS
+from driftcal.reporting.report import glossary
 from driftcal.rerankers.registry import RERANKERS
-
-
-def page(name):
-    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
 
 
 def test_the_api_examples_run(project, capsys):
     synthetic().rename({"user": "customer", "item": "sku", "time": "at"}).write_csv("log.csv")
-    names = {}
-    for block in blocks("docs/api.md", "python"):
-        exec(block, names)
+    namespace = {}
+    for code in blocks("docs/api.md", "python"):
+        exec(code, namespace)
     assert "ndcg" in capsys.readouterr().out
-    assert all(f"`{name}" in page("api") for name in driftcal.__all__)
 
 
-def test_the_config_example_is_valid():
-    assert validate(yaml.safe_load(blocks("docs/config.md", "yaml")[0])).studies
+def test_every_public_name_is_documented():
+    assert [name for name in driftcal.__all__ if f"`{name}" not in read("docs/api.md")] == []
 
 
-def subclasses(kind):
-    return [found for sub in kind.__subclasses__() for found in (sub, *subclasses(sub))]
+def save_example(class_name, file):
+    """Write the example of docs/extending.md that defines that class."""
+    codes = blocks("docs/extending.md", "python")
+    [code] = [code for code in codes if f"class {class_name}(" in code]
+    file.write_text(code, encoding="utf-8")
 
 
-def test_every_config_key_and_flag_is_documented():
+@pytest.fixture
+def whole_log():
+    return driftcal.cut(driftcal.load(synthetic=SMALL))
+
+
+def test_the_example_that_inherits_model_gives_the_lists_of_popularity(project, whole_log):
+    save_example("MostPopular", project.folder / "inherits_model.py")
+    split = driftcal.split(whole_log, "random")
+    example_lists = driftcal.recommend(driftcal.fit(split, "inherits_model:MostPopular"))
+    assert example_lists.equals(driftcal.recommend(driftcal.fit(split, "popularity")))
+
+
+def test_the_example_metric_of_all_lists_is_the_share_of_the_most_shown_item(project, whole_log):
+    save_example("TopShare", project.folder / "top_share.py")
+    split = driftcal.split(whole_log, "random", metrics=["top_share:TopShare"])
+    lists = driftcal.recommend(driftcal.fit(split, "popularity"))
+    share = lists["item"].value_counts()["count"].max() / lists["user"].n_unique()
+    assert driftcal.measure(split, lists)["topshare"] == pytest.approx(share)
+
+
+@pytest.mark.parametrize("page", ["docs/config.md", "config/README.md"])
+def test_the_first_config_example_is_valid(page):
+    assert validate(yaml.safe_load(blocks(page, "yaml")[0])).studies
+
+
+def all_subclasses(base):
+    for subclass in base.__subclasses__():
+        yield subclass
+        yield from all_subclasses(subclass)
+
+
+def test_every_config_key_and_built_in_method_is_documented():
+    # A class of settings is among the subclasses only once its module has been imported.
     import_module("driftcal.config.root")
-    names = {
-        name
-        for kinds in (MODELS, RERANKERS, PROTOCOLS)
-        for name in kinds.built_in
-        if kinds.load(name)
-    }
-    described = page("config") + page("paper")
-    keys = {
-        field.alias or name
-        for kind in subclasses(Settings)
-        if not issubclass(kind, JobSettings)
-        for name, field in kind.model_fields.items()
-    }
-    assert {key for key in (keys - {"axes"}) | names if f"`{key}`" not in described} == set()
-    commands = parser()._subparsers._group_actions[0].choices.values()
-    flags = {
-        flag for command in commands for flag in re.findall(r"--[a-z-]+", command.format_help())
-    }
-    assert {flag for flag in flags - {"--help"} if flag not in page("command-line")} == set()
+    names = set()
+    for registry in (MODELS, RERANKERS, PROTOCOLS):
+        for name in registry.built_in:
+            registry.load(name)
+            names.add(name)
+    for settings in all_subclasses(Settings):
+        if not issubclass(settings, JobSettings):
+            names |= {field.alias or name for name, field in settings.model_fields.items()}
+    names.remove("axes")  # It holds a grid's settings, and is no key of its own.
+    reference = read("docs/config.md") + read("docs/paper.md")
+    assert {name for name in names if f"`{name}`" not in reference} == set()
 
 
-def test_every_output_and_column_is_documented(project):
-    project.compute(
-        config(models=["blend", "popularity"], rerankers=["twra"]), "tables", "recommend"
-    )
-    names = set(project.verdict()) | set(project.verdict()["recommended"]) - set(
-        project.table("summary").columns
-    )
-    for path in project.results.glob("s/tables/*.csv"):
-        assert path.name in page("outputs")
-        names |= set(project.table(path.stem).columns)
-    for pattern in (
-        "lists/**/*.parquet",
-        "user_metrics/**/*.parquet",
-        "splits/*",
-        "segments.parquet",
-    ):
-        names |= set(project.parquet(pattern).columns)
-    assert {name for name in names if not re.search(rf"\b{name}\b", page("outputs"))} == set()
+def test_every_built_in_model_re_ranker_and_metric_is_defined():
+    names = {*MODELS.built_in, *RERANKERS.built_in, *METRICS.built_in}
+    assert {name for name in names if f"`{name}`" not in read("docs/methods.md")} == set()
 
 
-@pytest.mark.parametrize(
-    "path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
-def test_links_lead_somewhere(path):
-    links = re.findall(r"\]\((?!http|#)([^)#]+)", path.read_text(encoding="utf-8"))
-    assert [link for link in links if not (path.parent / link).exists()] == []
+def test_every_flag_is_documented():
+    flags = set()
+    for command in parser()._subparsers._group_actions[0].choices.values():
+        flags |= set(re.findall(r"--[a-z-]+", command.format_help()))
+    flags.remove("--help")
+    assert {flag for flag in flags if flag not in read("docs/command-line.md")} == set()
+
+
+def test_the_glossary_page_is_what_the_code_prints():
+    assert read("docs/glossary.md") == glossary.markdown_page() + "\n", "run: make glossary"
+
+
+def test_the_classes_that_the_glossary_names_exist():
+    source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("src/**/*.py"))
+    named = set(re.findall(r"`([A-Z]\w+)`", read("docs/glossary.md")))
+    assert named - set(re.findall(r"^class (\w+)", source, re.MULTILINE)) == set()

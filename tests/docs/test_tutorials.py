@@ -1,56 +1,114 @@
-"""The guide's commands and config lines, in order, on a synthetic export."""
+"""Each tutorial's steps run in order, and give the output that the tutorial shows."""
 
+import contextlib
+import io
 import re
+import runpy
 import shlex
-import sys
+from pathlib import Path
 
 import polars as pl
+import pytest
 import yaml
 from snakemake.utils import update_config
-from support.logs import synthetic
-from support.project import ROOT
+from support.docs import examples, read
+from support.project import ROOT, Project
+
+from driftcal.cli.main import main
+
+CONFIG = Path("config.yaml")
 
 
-def export():
-    rows = synthetic(users=150, interactions=5000, days=49).with_columns(Quantity=2)
-    number = pl.col("item").str.tail(2)
-    code = pl.when(number == "00").then(pl.lit("85123A")).otherwise("20" + number)
-    rows = rows.with_columns(item=code, user="1" + pl.col("user").str.tail(3))
-    extras = [
-        rows.sample(400, seed=0).with_columns(item=pl.lit("POST")),
-        rows.sample(600, seed=1).with_columns(user=pl.lit("0")),
-        rows.sample(50, seed=2).with_columns(Quantity=-1),
-    ]
-    return pl.concat([rows, *extras]).select(
-        "Quantity",
-        StockCode="item",
-        Description="Gift " + pl.col("item"),
-        InvoiceDate="time",
-        CustomerID="user",
-    )
+def follow(page, folder):
+    """Take the page's steps in that folder, and return the project and all that was printed."""
+    project = Project(folder)
+    with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
+        for example in examples(page):
+            if example.language == "python":
+                file_name = re.findall(r"`(\w+\.py)`", example.introduction)[-1]
+                Path(file_name).write_text(example.code, encoding="utf-8")
+            elif example.language == "yaml":
+                add_to_config(yaml.safe_load(example.code))
+            elif example.language == "sh" and "pdflatex" not in example.code:
+                run_command(shlex.split(example.code), project)
+    return project, printed.getvalue()
 
 
-def test_the_guide_leads_from_an_export_to_shipped_lists(project):
-    orders = export()
-    orders.write_csv("orders.csv")
-    items = pl.DataFrame({"StockCode": ["2001", "2002"], "place": [1, 2]})
-    orders.select("CustomerID").unique().join(items, how="cross").write_csv("live.csv")
-    guide, file = (ROOT / "docs/tutorial-shop.md").read_text(), project.folder / "config.yaml"
-    printed = ""
-    for language, text in re.findall(r"```(sh|yaml)\n(.*?)```", guide, re.DOTALL):
-        if language == "sh":
-            printed += project.call([sys.executable, "-m", *shlex.split(text)])
-        else:
-            given = yaml.safe_load(file.read_text()) | {"figures": {"dpi": 50}}
-            update_config(given, yaml.safe_load(text))
-            file.write_text(yaml.safe_dump(given, sort_keys=False))
-    for answer in ("Against live", "Retrain at least every", "your choice under ship"):
-        assert answer in printed
-    lists = pl.read_csv("results/decide/recommendations.csv", infer_schema=False)
-    assert lists["user"].n_unique() == 150
-    # Repeats are masked, so a user who has had nearly every item gets the few that are left.
-    assert yaml.safe_load(file.read_text())["studies"]["decide"]["repeats"] == "mask"
-    on_offer = set(orders["StockCode"]) - {"POST", "85123A"}
-    for (user,), listed in lists.group_by("user"):
-        left = on_offer - set(orders.filter(CustomerID=user)["StockCode"])
-        assert len(set(listed["item"]) & left) == len(listed) == min(10, len(left))
+def add_to_config(keys):
+    config = yaml.safe_load(CONFIG.read_text(encoding="utf-8")) if CONFIG.exists() else {}
+    update_config(config, keys)
+    CONFIG.write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
+
+
+def run_command(words, project):
+    """Do in this process what the command does, which saves starting Python for every job."""
+    match words:
+        case ["python", script]:
+            runpy.run_path(str(ROOT / "docs" / script), run_name="__main__")
+        case ["driftcal", "init", *_]:
+            main(words[1:])
+        case ["driftcal", "run", *targets]:
+            config = yaml.safe_load(CONFIG.read_text(encoding="utf-8"))
+            project.compute(config | {"figures": {"dpi": 50}}, *targets or ["all"])
+            for summary in project.results.glob("**/summary.txt"):
+                print(summary.read_text(encoding="utf-8"))
+        case _:
+            pytest.fail(f"this test cannot run the command {words}")
+
+
+def without_numbers(text):
+    """Another kind of CPU may round differently, so only the words of an output are compared."""
+    return " ".join(re.sub(r"\d+", "0", text).split())
+
+
+def lines_that_are_not_output(page, printed, files):
+    """Return the lines of the page's sample output that were neither printed nor written."""
+    output = without_numbers(printed + "".join(file.read_text(encoding="utf-8") for file in files))
+    shown = [example.code for example in examples(page) if example.language == "text"]
+    assert shown
+    return [line for line in "".join(shown).splitlines() if without_numbers(line) not in output]
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    return follow("docs/tutorial-shop.md", tmp_path_factory.mktemp("shop"))
+
+
+def test_the_shop_tutorial_shows_real_output(shop):
+    project, printed = shop
+    exports = project.folder.glob("*.csv")
+    assert lines_that_are_not_output("docs/tutorial-shop.md", printed, exports) == []
+    assert "Against live" in printed
+
+
+def test_the_shop_tutorial_ships_a_full_list_to_every_customer(shop):
+    project, _ = shop
+    orders = pl.read_csv(project.folder / "orders.csv", infer_schema=False)
+    lists = pl.read_csv(project.results / "decide/recommendations.csv", infer_schema=False)
+    assert set(lists["user"]) == set(orders["CustomerID"]) - {"0"}
+    assert set(lists["item"]) <= set(orders["StockCode"]) - {"POST", "20817"}
+    distinct_items = lists.group_by("user").agg(pl.col("item").n_unique())["item"]
+    assert set(distinct_items) == set(lists["user"].value_counts()["count"]) == {10}
+
+
+def test_every_table_and_column_of_the_shop_is_in_the_reference(shop):
+    project, _ = shop
+    reference, verdict = read("docs/outputs.md"), project.verdict("decide")
+    names = set(verdict) | set(verdict["recommended"])
+    for table in project.results.glob("decide/tables/*.csv"):
+        assert table.name in reference
+        names |= set(project.table(table.stem, "decide").columns)
+    for pattern in ("lists/**/*", "user_metrics/**/*", "splits/*", "segments"):
+        names |= set(project.parquet(f"{pattern}.parquet", "decide").columns)
+    names.remove("regularization")  # tuning.csv has a column for each setting of a model.
+    assert {name for name in names if not re.search(rf"\b{name}\b", reference)} == set()
+
+
+def test_the_research_tutorial_gives_the_table_the_figure_and_the_paragraph(tmp_path):
+    page = "docs/tutorial-research.md"
+    project, printed = follow(page, tmp_path)
+    latex = project.results.glob("damping/paper/*.tex")
+    assert lines_that_are_not_output(page, printed, latex) == []
+    assert (project.results / "damping/figures/paper_calibration.pdf").exists()
+    chosen = project.table("tuning", "damping").filter("chosen", model="ours")
+    assert chosen["damping"].item() == 0.5
