@@ -19,7 +19,7 @@ from driftcal.cli.main import main
 CONFIG = Path("config.yaml")
 
 
-def follow(page, folder):
+def follow(page, folder, default_target="all"):
     """Take the page's steps in that folder, and return the project and all that was printed."""
     project = Project(folder)
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -30,7 +30,7 @@ def follow(page, folder):
             elif example.language == "yaml":
                 add_to_config(yaml.safe_load(example.code))
             elif example.language == "sh" and "pdflatex" not in example.code:
-                run_command(shlex.split(example.code), project)
+                run_command(shlex.split(example.code), project, default_target)
     return project, printed.getvalue()
 
 
@@ -40,7 +40,7 @@ def add_to_config(keys):
     CONFIG.write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
 
 
-def run_command(words, project):
+def run_command(words, project, default_target):
     """Do in this process what the command does, which saves starting Python for every job."""
     match words:
         case ["python", script]:
@@ -49,7 +49,7 @@ def run_command(words, project):
             main(words[1:])
         case ["driftcal", "run", *targets]:
             config = yaml.safe_load(CONFIG.read_text(encoding="utf-8"))
-            project.compute(config | {"figures": {"dpi": 50}}, *targets or ["all"])
+            project.compute(config | {"figures": {"dpi": 50}}, *targets or [default_target])
             for summary in project.results.glob("**/summary.txt"):
                 print(summary.read_text(encoding="utf-8"))
         case _:
@@ -71,7 +71,8 @@ def lines_that_are_not_output(page, printed, files):
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    return follow("docs/tutorial-shop.md", tmp_path_factory.mktemp("shop"))
+    # The page shows none of the figures, and drawing them takes a quarter of the time.
+    return follow("docs/tutorial-shop.md", tmp_path_factory.mktemp("shop"), default_target="tables")
 
 
 def test_the_shop_tutorial_shows_real_output(shop):
