@@ -12,7 +12,7 @@ import driftcal
 from benchmarks import panel, studies, workflow
 from benchmarks.common import OUT, fastest, table
 from driftcal.models.blend import model as blend
-from driftcal.models.blend.learning import Cases, softmax
+from driftcal.models.blend.ranker import Cases, softmax
 from driftcal.models.scoring import Scorer
 from driftcal.reporting.figures import style
 from driftcal.reporting.tables.export import read_csv

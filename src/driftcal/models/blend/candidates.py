@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel
 from driftcal.compute.selection import keep_best
-from driftcal.models.blend.snapshot import PROFILES, TREND, Snapshot
+from driftcal.models.blend.aggregates import PROFILES, TREND, Snapshot
 
 #: A user's candidates are at most so many of their own items and so many by taste. Items that are
 #: popular now fill the rest.

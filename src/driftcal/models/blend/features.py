@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from driftcal.compute.sparse import entry_rows, row_sizes
+from driftcal.models.blend.aggregates import Snapshot
 from driftcal.models.blend.candidates import Evidence
-from driftcal.models.blend.snapshot import Snapshot
 
 KINDS = frozenset({"trend", "taste", "repeats"})
 

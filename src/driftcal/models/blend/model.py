@@ -10,11 +10,11 @@ from driftcal.compute import threads
 from driftcal.errors import TooLittleDataError
 from driftcal.models.base import Ablation, Model
 from driftcal.models.blend.candidates import CANDIDATES
-from driftcal.models.blend.course import LESSONS, Course
-from driftcal.models.blend.cutoffs import LESSON_USERS, Cutoff, Lesson, kept_cutoffs
+from driftcal.models.blend.cutoff import LESSON_USERS, Cutoff, Lesson, kept_cutoffs
 from driftcal.models.blend.features import KINDS
-from driftcal.models.blend.learning import Cases, Learner
-from driftcal.models.blend.neighbours import NEIGHBOURS
+from driftcal.models.blend.ranker import Cases, Learner
+from driftcal.models.blend.signals.neighbours import NEIGHBOURS
+from driftcal.models.blend.training_set import LESSONS, Course
 from driftcal.models.blocks import SparseScores
 from driftcal.protocols.histories.learned import Learned
 from driftcal.protocols.samples.sample import Shape

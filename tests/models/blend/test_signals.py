@@ -15,9 +15,10 @@ from support.project import SMALL, config
 
 import driftcal
 from driftcal.evaluation.fitting import ModelSpec
-from driftcal.models.blend import candidates, learning
+from driftcal.models.blend import candidates
+from driftcal.models.blend import ranker as learning
+from driftcal.models.blend.aggregates import Snapshot
 from driftcal.models.blend.features import KINDS, Features
-from driftcal.models.blend.snapshot import Snapshot
 from driftcal.models.scoring import Scorer
 from driftcal.protocols.tasks.past import Past
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftcal.models.blend.cutoffs import Cutoff, Lesson
+from driftcal.models.blend.cutoff import Cutoff, Lesson
 from driftcal.protocols.tasks.past import Past
 from driftcal.protocols.tasks.training import Training
 

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.models.blend.aggregates import Snapshot
 from driftcal.models.blend.candidates import Gatherer
 from driftcal.models.blend.features import Features
-from driftcal.models.blend.learning import Cases
-from driftcal.models.blend.snapshot import Snapshot
+from driftcal.models.blend.ranker import Cases
 from driftcal.protocols.samples.sample import places
 from driftcal.protocols.tasks.caching import Caching
 from driftcal.protocols.tasks.past import Past

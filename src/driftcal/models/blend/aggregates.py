@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.products import gram
 from driftcal.compute.sparse import from_sorted
-from driftcal.models.blend.neighbours import Trails
+from driftcal.models.blend.signals.neighbours import Trails
 from driftcal.models.ease import regression
 from driftcal.protocols.tasks.past import Past
 
