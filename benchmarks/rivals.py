@@ -1,126 +1,154 @@
 """`blend` against LightGBM on the same signals, and `balanced` against the papers' re-rankers."""
 
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 import seaborn as sns
+from matplotlib.axes import Axes
 
 import driftcal
 from benchmarks import panel, studies, workflow
 from benchmarks.common import OUT, fastest, table
-from driftcal.models.blend import model as blend
-from driftcal.models.blend.ranker import Cases, softmax
+from driftcal.api.splits import Split
+from driftcal.models.blend.features import Examples
+from driftcal.models.blend.linear import softmax
+from driftcal.models.blend.model import Blend
+from driftcal.models.blend.training_set import TrainingSet
 from driftcal.models.scoring import Scorer
 from driftcal.reporting.figures import style
 from driftcal.reporting.tables.export import read_csv
 
-_LOSS = 0.05
+#: The re-rankers are compared where they cost this share of the NDCG.
+_NDCG_LOSS = 0.05
+_LIGHTGBM_SETTINGS = {
+    "objective": "lambdarank",
+    "learning_rate": 0.05,
+    "min_data_in_leaf": 100,
+    "feature_fraction": 0.7,
+    "max_bin": 63,
+    "num_threads": 1,
+    "verbose": -1,
+}
+_LIGHTGBM_TREES = 150
+_SWEEPS: dict[str, dict[str, Any]] = {
+    "calibrated": {"weight": [0.1, 0.2, 0.35, 0.5, 0.7, 0.9], "profile": "all"},
+    "twra": {"weight": [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]},
+    "by_weight": {"type": "balanced", "weight": [0.03, 0.1, 0.2, 0.4, 1, 3], "spread": 0},
+    "by_spread": {"type": "balanced", "weight": 0, "spread": [0.25, 0.5, 1, 2, 3, 5]},
+}
+#: For each aim, the sweep of a paper's re-ranker and that of `balanced`.
+_SWEEPS_BY_AIM = {"miscalibration": ("calibrated", "by_weight"), "evenness": ("twra", "by_spread")}
 
 
-def _rows(cases: Cases) -> np.ndarray:
-    shared = np.broadcast_to(cases.users[:, None], (*cases.is_real.shape, cases.users.shape[1]))
-    return np.concatenate([cases.candidates.transpose(0, 2, 1), shared], axis=2)[cases.is_real]
+def _candidate_rows(examples: Examples) -> np.ndarray:
+    """Return a row for each candidate of each user, with its features and then the user's."""
+    shape = *examples.is_candidate.shape, examples.user_features.shape[1]
+    of_user = np.broadcast_to(examples.user_features[:, None], shape)
+    rows = np.concatenate([examples.features.transpose(0, 2, 1), of_user], axis=2)
+    return rows[examples.is_candidate]
 
 
-class _Trees:
-    """Stands in for `blend`'s learner, with the same candidates, features and lessons."""
+@dataclass
+class _LightGbmRanker:
+    """It stands in for `blend`'s ranker, with the same candidates, features and training set."""
+
+    booster: Any
 
     @classmethod
-    def fit(cls, cases: Cases, taken: np.ndarray) -> "_Trees":
+    def fit(cls, training_set: TrainingSet) -> "_LightGbmRanker":
         import lightgbm
 
-        sizes = cases.is_real.sum(axis=1)
-        data = lightgbm.Dataset(
-            _rows(cases),
-            taken[cases.is_real] > 0,
-            group=sizes,
-            weight=np.repeat(taken.sum(axis=1), sizes),
+        examples, labels = training_set
+        list_sizes = examples.is_candidate.sum(axis=1)
+        dataset = lightgbm.Dataset(
+            _candidate_rows(examples),
+            labels[examples.is_candidate] > 0,
+            group=list_sizes,
+            weight=np.repeat(labels.sum(axis=1), list_sizes),
         )
-        settings = {"objective": "lambdarank", "learning_rate": 0.05, "min_data_in_leaf": 100}
-        settings |= {"feature_fraction": 0.7, "max_bin": 63, "num_threads": 1, "verbose": -1}
-        fitted = cls()
-        fitted.trees = lightgbm.train(settings, data, 150)
-        return fitted
+        return cls(lightgbm.train(_LIGHTGBM_SETTINGS, dataset, _LIGHTGBM_TREES))
 
-    def probabilities(self, cases: Cases) -> np.ndarray:
-        scores = np.full(cases.is_real.shape, -np.inf)
-        scores[cases.is_real] = self.trees.predict(_rows(cases), num_threads=1)
-        return softmax(scores)[0]
+    def probabilities(self, examples: Examples) -> np.ndarray:
+        scores = np.full(examples.is_candidate.shape, -np.inf)
+        rows = _candidate_rows(examples)
+        scores[examples.is_candidate] = self.booster.predict(rows, num_threads=1)
+        return softmax(scores).probabilities
 
 
 def learners(data: Path) -> str:
-    """On the newest test period of each log of the panel."""
-    rows, own = [], blend.Learner
+    """Compare the two rankers on the newest test period of each log of the panel."""
+    rows = []
     for name, (size, end) in panel.LOGS.items():
         repeats = panel.config(data, name)["studies"]["study"]["repeats"]
-        split = driftcal.forward(
-            driftcal.load(**panel.log_of(data, name)), size, end=end, repeats=repeats
-        )
-        task, model, row = split.test, blend.Blend(), [f"`{name}`"]
-        model.fit(task.training)  # It builds the features, which both then share.
-        for blend.Learner in (_Trees, own):
-            seconds, _ = fastest(lambda model=model, task=task: model.fit(task.training), 1)
-            lists = Scorer(model, task).lists(split.k, task.audience)
-            ndcg = split.protocol.metrics["ndcg"].measure(lists, split.context).mean()
-            row[1:1] = f"{ndcg:.3f}", f"{seconds:.1f}"
-        rows.append(row)
+        log = driftcal.load(**panel.log_of(data, name))
+        split = driftcal.forward(log, size, end=end, repeats=repeats)
+        Blend().fit(split.test.training)  # This builds the signals, which both rankers then share.
+        with patch("driftcal.models.blend.model.Ranker", _LightGbmRanker):
+            with_lightgbm = _ndcg_and_seconds(split)
+        rows.append([f"`{name}`", *_ndcg_and_seconds(split), *with_lightgbm])
     return table(["Log", "`blend`: NDCG@10", "Seconds", "LightGBM: NDCG@10", "Seconds"], rows)
 
 
-def _at_loss(rows: pl.DataFrame, plain: dict[str, Any], aim: str) -> float:
-    """The aim where the weights of one re-ranker first cost so much NDCG, or at its last weight."""
-    ndcg, values = (np.append(plain[name], rows[name]) for name in ("ndcg", aim))
-    return float(np.interp(_LOSS, np.maximum.accumulate(1 - ndcg / plain["ndcg"]), values))
+def _ndcg_and_seconds(split: Split) -> tuple[str, str]:
+    """Fit `blend`, and return its test NDCG and the time of the fit as cells of the table."""
+    task, model = split.test, Blend()
+    seconds, _ = fastest(lambda: model.fit(task.training), 1)
+    lists = Scorer(model, task).lists(split.k, task.audience)
+    ndcg = split.experiment.metrics["ndcg"].measure(lists, split.context).mean()
+    return f"{ndcg:.3f}", f"{seconds:.1f}"
 
 
 def frontiers(data: Path) -> str:
-    """All on `blend`, and on the newest test period of each log with categories."""
-    sweeps = {
-        "calibrated": {"weight": [0.1, 0.2, 0.35, 0.5, 0.7, 0.9], "profile": "all"},
-        "twra": {"weight": [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1]},
-        "by_weight": {"type": "balanced", "weight": [0.03, 0.1, 0.2, 0.4, 1, 3], "spread": 0},
-        "by_spread": {"type": "balanced", "weight": 0, "spread": [0.25, 0.5, 1, 2, 3, 5]},
-    }
-    names, lines = list(panel.LOGS)[:4], []
+    """Compare the re-rankers on `blend`, on the newest test period of each log with categories."""
+    names, rows = list(panel.LOGS)[:4], []
     with style.applied(None):
-        figure, grid = style.canvas(2, len(names), 4.2)
-        for name, panels in zip(names, grid.T, strict=True):
-            given = panel.config(data, name)["studies"]["study"]
-            given |= {"folds": 1, "models": ["blend"], "rerankers": sweeps}
-            given["windows"] |= {"lengths": [1], "half_lives": []}
-            folder = workflow.fresh("frontiers")
-            workflow.run(folder, studies.config(panel.log_of(data, name), **given), "tables")
-            summary = read_csv(folder / "results/study/tables/summary.csv")
-            plain, line = summary.row(0, named=True), [f"`{name}`"]
-            pairs = ("miscalibration", "calibrated", "by_weight"), ("evenness", "twra", "by_spread")
-            for axes, (aim, *labels) in zip(panels, pairs, strict=True):
-                line.append(f"{plain[aim]:.3f}")
+        figure, grid = style.canvas(len(_SWEEPS_BY_AIM), len(names), 4.2)
+        for name, column in zip(names, grid.T, strict=True):
+            summary, row = _run_sweeps(data, name), [f"`{name}`"]
+            plain = summary.row(0, named=True)
+            for axes, (aim, labels) in zip(column, _SWEEPS_BY_AIM.items(), strict=True):
+                row.append(f"{plain[aim]:.3f}")
                 for label in labels:
-                    rows = summary.filter(pl.col("reranker").str.starts_with(label))
-                    line.append(f"{_at_loss(rows, plain, aim):.3f}")
-                    shown = sweeps[label].get("type", label)
-                    look = style.series(["balanced", "calibrated", "twra"].index(shown))
-                    x, y = (np.append(plain[one], rows[one]) for one in (aim, "ndcg"))
-                    sns.lineplot(
-                        x=x,
-                        y=y,
-                        sort=False,
-                        estimator=None,
-                        label=shown,
-                        legend=False,
-                        ax=axes,
-                        **look,
-                    )
+                    sweep = summary.filter(pl.col("reranker").str.starts_with(label))
+                    values = np.append(plain[aim], sweep[aim])
+                    ndcg = np.append(plain["ndcg"], sweep["ndcg"])
+                    row.append(f"{_value_at_loss(values, ndcg):.3f}")
+                    _draw_frontier(axes, values, ndcg, _SWEEPS[label].get("type", label))
                 axes.set_xlabel(aim.capitalize())
-            panels[0].set_title(name)
-            lines.append(line)
+            column[0].set_title(name)
+            rows.append(row)
         for axes in grid[:, 0]:
             axes.set_ylabel("NDCG@10")
         style.legend(figure)
         style.save(figure, [OUT / "frontiers.png"])
-    shutil.rmtree(folder)
     header = ["Log", "Miscalibration: plain", "`calibrated`", "`balanced`"]
-    return table([*header, "Evenness: plain", "`twra`", "`balanced`"], lines)
+    return table([*header, "Evenness: plain", "`twra`", "`balanced`"], rows)
+
+
+def _run_sweeps(data: Path, name: str) -> pl.DataFrame:
+    """Return the summary of a study with every sweep. Its first row has the plain lists."""
+    study = panel.config(data, name)["studies"]["study"]
+    study |= {"folds": 1, "models": ["blend"], "rerankers": _SWEEPS}
+    study["windows"] |= {"lengths": [1], "half_lives": []}
+    folder = workflow.fresh("frontiers")
+    workflow.run(folder, studies.config(panel.log_of(data, name), **study), "tables")
+    summary = read_csv(folder / "results/study/tables/summary.csv")
+    shutil.rmtree(folder)
+    return summary
+
+
+def _value_at_loss(values: np.ndarray, ndcg: np.ndarray) -> float:
+    """Return the value where a sweep from the plain lists first costs `_NDCG_LOSS`, or its last."""
+    return float(np.interp(_NDCG_LOSS, np.maximum.accumulate(1 - ndcg / ndcg[0]), values))
+
+
+def _draw_frontier(axes: Axes, values: np.ndarray, ndcg: np.ndarray, reranker: str) -> None:
+    look = style.series(["balanced", "calibrated", "twra"].index(reranker))
+    sns.lineplot(
+        x=values, y=ndcg, sort=False, estimator=None, label=reranker, legend=False, ax=axes, **look
+    )

@@ -1,195 +1,228 @@
-"""`blend`'s kernels against plain versions of their formulas, and `repeat` by hand."""
+"""The signals and their kernels, against plain versions of their formulas."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import approx_fprime, minimize
 from scipy.sparse import csr_array
-from scipy.special import log_softmax
-from support.logs import read
 from support.matrices import links, seeds
-from support.project import SMALL, config
 
-import driftcal
-from driftcal.evaluation.fitting import ModelSpec
-from driftcal.models.blend import candidates
-from driftcal.models.blend import ranker as learning
-from driftcal.models.blend.aggregates import Snapshot
-from driftcal.models.blend.features import KINDS, Features
-from driftcal.models.scoring import Scorer
+from driftcal.models.blend.aggregates import Aggregates
+from driftcal.models.blend.candidates import PADDING, Candidates, Lists
+from driftcal.models.blend.features import FeatureBuilder
+from driftcal.models.blend.signals.neighbours import Sequences
 from driftcal.protocols.tasks.past import Past
 
-USERS, ITEMS = 14, 18
+ALL_SIGNALS = frozenset({"trend", "taste", "repeats"})
+PROFILE_HALF_LIVES = (1 / 4, 2, np.inf)
 
 
-def random_past(seed, allows_repeats):
+def random_past(seed, allows_repeats, users=14, items=18, rows=90):
+    """Six periods of rows at distinct times. User 0 has had every item, so each one is known."""
     random = np.random.default_rng(seed)
-    user, item = (
-        np.append(np.arange(90) % USERS, [0] * ITEMS),
-        np.append(random.integers(0, ITEMS, 90), np.arange(ITEMS)),
-    )
-    time = random.permutation(600)[: len(user)]
+    user = np.append(np.arange(rows) % users, [0] * items).astype(np.int32)
+    item = np.append(random.integers(0, items, rows), np.arange(items)).astype(np.int32)
+    period = len(user)
+    time = random.permutation(6 * period)[: len(user)]
     order = np.lexsort((time, item, user))
-    rows = user[order].astype(np.int32), item[order].astype(np.int32), time[order]
-    return Past(*rows, (599 - rows[2]) // 100 + 1, 1, 100, allows_repeats)
+    window = 6 - time // period
+    return Past(user[order], item[order], time[order], window[order], 1, period, allows_repeats)
 
 
-def plain_steps(ages, weight_of_gap, weights):
-    """Items by items, from each user's items in time order."""
-    steps, totals = np.zeros((ITEMS, ITEMS)), np.ones(ITEMS)
-    for own, own_weights in zip(ages, weights, strict=True):
-        ordered = [item for item in np.argsort(-own) if own[item] < np.inf]
-        for place, item in enumerate(ordered):
-            by_gap = np.array([weight_of_gap(other - place) for other in range(len(ordered))])
-            steps[item, ordered] += own_weights[item] * by_gap / (1 + by_gap.sum())
-            totals[item] += own_weights[item]
-    return steps / totals[:, None]
+def random_categories(seed, items, density=0.3):
+    tags = links(seed, items, 4, density)
+    return tags / tags.sum(axis=1, keepdims=True).clip(1)
 
 
-def nearby(gap):
-    return (1 if gap > 0 else 0.5) / abs(gap) ** 0.5 if 0 < abs(gap) <= 10 else 0
+def any_gap(gaps):
+    return (gaps != 0) & (abs(gaps) <= 200)
+
+
+def small_gap(gaps):
+    weights = np.where(gaps > 0, 1, 0.5) / abs(gaps).clip(1) ** 0.5
+    return weights * (gaps != 0) * (abs(gaps) <= 10)
+
+
+@dataclass
+class Plain:
+    """The formulas of docs/methods.md, on dense arrays of users by items."""
+
+    past: Past
+    categories: np.ndarray | None = None
+
+    def __post_init__(self):
+        self.last_age = np.full((self.past.user.max() + 1, self.past.item.max() + 1), np.inf)
+        ages = (self.past.time.max() - self.past.time) / self.past.period
+        np.minimum.at(self.last_age, (self.past.user, self.past.item), ages)
+        self.has_had = self.last_age < np.inf
+        self.item_count = self.has_had.shape[1]
+
+    def profile(self, half_life):
+        return self.has_had * 0.5 ** (np.where(self.has_had, self.last_age, 0) / half_life)
+
+    def popularity(self, half_life):
+        return self.profile(half_life).sum(axis=0)
+
+    def counts(self, half_life):
+        counts = np.zeros(self.has_had.shape)
+        np.add.at(counts, (self.past.user, self.past.item), 0.5 ** (self.past.age / half_life))
+        return counts
+
+    def prior(self):
+        popularities = [self.popularity(half_life) for half_life in (1 / 16, 1 / 4, 1, 4)]
+        return np.mean([popularity / popularity.sum() for popularity in popularities], axis=0)
+
+    def transitions(self, gap_weight, half_life):
+        steps, totals = np.zeros((self.item_count, self.item_count)), np.ones(self.item_count)
+        for ages, weights in zip(self.last_age, self.profile(half_life), strict=True):
+            sequence = [item for item in np.argsort(-ages) if ages[item] < np.inf]
+            for place, item in enumerate(sequence):
+                by_gap = gap_weight(np.arange(len(sequence)) - place)
+                steps[item, sequence] += weights[item] * by_gap / (1 + by_gap.sum())
+                totals[item] += weights[item]
+        steps /= totals[:, None]
+        over_chance = steps / (5 + self.popularity(half_life)) ** 0.5
+        rank = np.argsort(np.argsort(-over_chance, axis=1, kind="stable"), axis=1)
+        return np.where(rank < 100, steps, 0)
+
+    def taste_scores(self):
+        """By model, profiles by users by items."""
+        profiles = np.array([self.profile(half_life) for half_life in PROFILE_HALF_LIVES])
+        had = self.has_had.astype(float)
+        inverse = np.linalg.inv(had.T @ had + 250 * np.eye(self.item_count))
+        ease = -inverse / np.diag(inverse) * (1 - np.eye(self.item_count))
+
+        def lift(gap_weight, half_life):
+            reached = profiles @ self.transitions(gap_weight, half_life)
+            popularity = self.popularity(half_life)
+            by_chance = (popularity + 5) / popularity.sum()
+            return reached / (profiles.sum(axis=2, keepdims=True) + 0.5) / by_chance
+
+        tags = self.categories
+        of_everyone = self.popularity(4) @ tags / (self.popularity(4) @ tags).sum()
+        of_user = profiles @ tags
+        shrunk = (of_user + 3 * of_everyone) / (of_user.sum(axis=2, keepdims=True) + 3)
+        by_category = shrunk @ tags.T / (tags @ of_everyone + 1e-99)
+        return {
+            "ease": profiles @ ease,
+            "walk": lift(any_gap, np.inf),
+            "follow": lift(small_gap, 4),
+            "category": np.where(tags.any(axis=1), by_category, 1),
+        }
+
+
+def candidates_of(past, categories=None, signal_names=ALL_SIGNALS, is_unavailable=None):
+    """Return every user's candidates, and the features of those by name."""
+    builder = FeatureBuilder(
+        Aggregates(past, None if categories is None else csr_array(categories))
+    )
+    candidates = builder.candidates(np.unique(past.user), signal_names, is_unavailable)
+    return candidates, builder.features(candidates)
+
+
+def assert_are_the_best(chosen, values, is_eligible, count):
+    """Items whose values differ only by rounding may be chosen either way."""
+    assert len(set(chosen)) == len(chosen) == min(count, is_eligible.sum())
+    assert is_eligible[chosen].all()
+    passed_over = np.setdiff1d(np.flatnonzero(is_eligible), chosen)
+    assert values[chosen].min(initial=np.inf) >= values[passed_over].max(initial=0) * (1 - 1e-4)
+
+
+@settings(max_examples=10)
+@given(seeds)
+def test_popularity_is_the_decayed_count_of_users(seed):
+    past = random_past(seed, allows_repeats=True)
+    aggregates, plain = Aggregates(past, None), Plain(past)
+    candidates, features = candidates_of(past)
+    for half_life in (1 / 64, 1 / 16, 1 / 4, 1, 4, np.inf):
+        expected = plain.popularity(half_life)
+        np.testing.assert_allclose(aggregates.popularity(half_life), expected, atol=1e-7)
+        feature = features[f"trend: log popularity at half-life {half_life:g}"]
+        np.testing.assert_allclose(feature, np.log(0.1 + expected[candidates.items]), atol=1e-5)
 
 
 @settings(max_examples=10)
 @given(seeds, st.booleans())
-def test_the_evidence_follows_its_formulas(seed, allows_repeats):
-    past, tags = random_past(seed, allows_repeats), links(seed, ITEMS, 4)
-    tags /= tags.sum(axis=1, keepdims=True).clip(1)
-    snapshot = Snapshot.of(past, csr_array(tags))
-    found = candidates.Gatherer(snapshot, KINDS)(np.arange(USERS))
-
-    ages = np.full((USERS, ITEMS), np.inf)
-    np.minimum.at(ages, (past.user, past.item), (past.time.max() - past.time) / 100)
-    had = (ages < np.inf).astype(float)
-
-    def decayed(half_life):
-        return had * 0.5 ** (np.where(had, ages, 0) / half_life)
-
-    half_lives = (1 / 64, 1 / 16, 1 / 4, 1, 4, np.inf)
-    np.testing.assert_allclose(
-        snapshot.trend, [decayed(h).sum(axis=0) for h in half_lives], atol=1e-7
-    )
-    inverse = np.linalg.inv(had.T @ had + 250 * np.eye(ITEMS))
-    ease = -inverse / np.diag(inverse) * (1 - np.eye(ITEMS))
-    walk, follow = (
-        plain_steps(ages, lambda gap: gap != 0, had),
-        plain_steps(ages, nearby, decayed(4)),
-    )
-    ever, recent = had.sum(axis=0), decayed(4).sum(axis=0)
-    usual = recent @ tags / (recent @ tags).sum()
-    for place, half_life in enumerate((1 / 4, 2, np.inf)):
-        profile = decayed(half_life)
-        mass, liked = profile.sum(axis=1, keepdims=True) + 0.5, profile @ tags
-        shrunk = (liked + 3 * usual) / (liked.sum(axis=1, keepdims=True) + 3)
-        expected = {
-            "ease": profile @ ease,
-            "walk": profile @ walk / mass / ((ever + 5) / ever.sum()),
-            "follow": profile @ follow / mass / ((recent + 5) / recent.sum()),
-            "category": np.where(tags.any(axis=1), shrunk @ tags.T / (tags @ usual + 1e-99), 1),
-        }
-        for user, items in enumerate(found.items):
-            real = items[items >= 0]
-            assert sorted(real) == np.flatnonzero(allows_repeats | (had[user] == 0)).tolist()
-            for name, values in expected.items():
-                own = getattr(found, name)[place, user, : len(real)]
-                np.testing.assert_allclose(
-                    own, values[user, real], rtol=1e-4, atol=1e-5, err_msg=name
-                )
+def test_the_scores_of_taste_follow_their_formulas(seed, allows_repeats):
+    past, categories = random_past(seed, allows_repeats), random_categories(seed, 18)
+    plain = Plain(past, categories)
+    candidates, _ = candidates_of(past, categories)
+    expected_scores = plain.taste_scores()
+    for user, items in enumerate(candidates.items):
+        listed = items[items != PADDING]
+        assert sorted(listed) == np.flatnonzero(allows_repeats | ~plain.has_had[user]).tolist()
+        for model, expected in expected_scores.items():
+            scores = getattr(candidates.scores["taste"], model)[:, user, : len(listed)]
+            np.testing.assert_allclose(
+                scores, expected[:, user, listed], rtol=1e-4, atol=1e-5, err_msg=model
+            )
 
 
 def test_the_features_of_repeats_count_every_row():
-    past = random_past(0, True)
-    features = Features(Snapshot.of(past, None))
-    found = candidates.Gatherer(features.snapshot, KINDS)(np.arange(USERS))
-    has_had, *counts = features._repeats(np.arange(USERS), found)[:4]
-    for logs, half_life in zip(counts, (1, 4, np.inf), strict=True):
-        expected = np.zeros((USERS, ITEMS))
-        np.add.at(expected, (past.user, past.item), 0.5 ** (past.age / half_life))
-        expected = np.take_along_axis(expected, found.items, axis=1)
-        np.testing.assert_allclose(np.expm1(logs), expected, rtol=1e-5)
-        assert (has_had == (expected > 0)).all()
+    past = random_past(0, allows_repeats=True)
+    candidates, features = candidates_of(past)
+    for half_life in (1, 4, np.inf):
+        expected = np.take_along_axis(Plain(past).counts(half_life), candidates.items, axis=1)
+        log_counts = features[f"repeats: log count at half-life {half_life:g}"]
+        np.testing.assert_allclose(np.expm1(log_counts), expected, rtol=1e-5)
+        assert (features["repeats: has had it"] == (expected > 0)).all()
 
 
-def test_newtons_method_finds_the_least_of_the_plain_loss():
-    random = np.random.default_rng(0)
-    features, is_real = (
-        random.standard_normal((200, 4, 9), np.float32),
-        random.random((200, 9)) < 0.9,
+def test_an_item_keeps_the_neighbours_that_most_exceed_chance():
+    # Long sequences, so that steps end at their reach and an item has far more than 100 targets.
+    past = random_past(0, allows_repeats=True, users=12, items=700, rows=4000)
+    aggregates = Aggregates(past, None)
+    sequences = Sequences.of(aggregates.pairs, aggregates.pair_last_age)
+    gap_weights = any_gap(np.arange(-200, 201)).astype(float)
+    transitions = sequences.transitions(aggregates.pair_weight(4), gap_weights)
+    assert (np.diff(transitions.indptr) == 100).all()
+    np.testing.assert_allclose(
+        transitions.toarray(), Plain(past).transitions(any_gap, 4), rtol=1e-5
     )
-    noisy = np.array([1, -2, 0, 0.5]) @ features + random.gumbel(size=(200, 9))
-    taken = np.eye(9, dtype=np.float32)[np.where(is_real, noisy, -np.inf).argmax(axis=1)]
-
-    def loss(weights):
-        logs = log_softmax(np.where(is_real, weights @ features, -1e9), axis=1)
-        return -(taken * logs).sum() + learning.RIDGE / 2 * weights @ weights
-
-    found = learning.fit_linear(learning.Cases(features, np.zeros((200, 0)), is_real), taken)
-    np.testing.assert_allclose(found, minimize(loss, np.zeros(4)).x, atol=0.01)
 
 
-def test_the_networks_gradients_are_those_of_its_plain_loss():
-    random = np.random.default_rng(0)
-    inputs, scores, taken = (
-        random.normal(size=(5, 3, 4)),
-        random.normal(size=(5, 4)),
-        random.random((5, 4)),
-    )
-    shapes = (4, 6), (6,), (6,), (1,)
-    network = [random.normal(size=shape) for shape in shapes]
+@pytest.mark.parametrize("allows_repeats", [True, False])
+def test_candidates_are_own_items_then_by_taste_then_by_trend(allows_repeats):
+    past = random_past(1, allows_repeats, users=20, items=600, rows=3000)
+    # Candidates are chosen by an item's first category alone, so here each item has one or none.
+    categories = np.eye(5)[np.arange(600) % 5, :4]
+    is_unavailable = np.arange(600) % 7 == 0
+    candidates, _ = candidates_of(past, categories, is_unavailable=is_unavailable)
 
-    def loss(flat):
-        first, biases, second, offset = np.split(flat, [24, 30, 36])
-        added = np.maximum(inputs @ first.reshape(4, 6) + biases, 0) @ second + offset
-        return -(taken * log_softmax(scores + np.pad(added, ((0, 0), (0, 1))), axis=1)).sum() / 5
-
-    found = learning.gradients(network, inputs, scores, taken[:, :-1], taken.sum(axis=1))
-    flat, slopes = (np.concatenate([one.ravel() for one in parts]) for parts in (network, found))
-    np.testing.assert_allclose(slopes, approx_fprime(flat, loss), atol=1e-5)
-
-
-def test_features_from_an_earlier_fold_change_no_score():
-    split = driftcal.forward(driftcal.load(synthetic=SMALL), "1d")
-    remembered = driftcal.fit(split, "blend").model.score(np.arange(120))
-    afresh = ModelSpec("blend", {}).fit(replace(split.test.training, across_folds={}))
-    assert (remembered == afresh.score(np.arange(120))).all()
-    np.testing.assert_allclose(remembered.sum(axis=1), 1, rtol=1e-5)
-
-
-def test_threads_change_no_list_and_no_table(project, tmp_path):
-    given = config(
-        {"synthetic": SMALL | {"users": 600, "interactions": 9000}},
-        models={"blend": {"resources": {"threads": 2}}},
-        retraining={"ages": [1]},
-    )
-    project.compute(given)
-    other = type(project)(tmp_path / "other")
-    other.run(given, "-p", "--", "tables", cores=2)
-    assert " --threads 2 " in other.output and " --model-threads 2 " in other.output
-    assert other.verdict()["recommended"]["model"] == "blend"
-    assert other.tables() == project.tables()
-    assert other.parquet("lists/blend/*/*").equals(project.parquet("lists/blend/*/*"))
+    plain = Plain(past, categories)
+    scores, counts, prior = plain.taste_scores(), plain.counts(4), plain.prior()
+    short, medium, long = range(3)
+    affinity = 0.3 + 50 * scores["ease"][long].clip(0)
+    affinity += scores["walk"][medium] + scores["walk"][long]
+    affinity += scores["follow"][short] + scores["follow"][medium]
+    by_taste = (affinity * scores["category"][medium]) ** 2 * prior
+    for user, items in enumerate(candidates.items):
+        listed, has_had = items[items != PADDING], plain.has_had[user]
+        is_eligible = ~is_unavailable & (allows_repeats | ~has_had)
+        own_count = min(100, (is_eligible & has_had).sum())
+        own, of_taste, of_trend = np.split(listed, [own_count, own_count + 150])
+        assert_are_the_best(own, counts[user], is_eligible & has_had, 100)
+        is_eligible[own] = False
+        assert_are_the_best(of_taste, by_taste[user], is_eligible, 150)
+        is_eligible[of_taste] = False
+        assert_are_the_best(of_trend, prior, is_eligible, 150 - own_count)
 
 
-SHOP = "user,item,time\n" + "".join(
-    f"{user},{item},2020-01-0{day}\n"
-    for user, item, day in ["ax1", "ax1", "ax2", "ay3", "ay3", "bz2", "cz3", "cw1", "ax4", "bw4"]
-)
+def test_adding_skips_padding_and_what_is_listed_masked_or_unavailable():
+    masked = csr_array(np.array([[0, 1, 0, 0, 1], [0, 0, 0, 0, 0]], bool))
+    lists = Lists.empty(np.arange(2), masked, is_unavailable=np.arange(5) == 4)
+    candidates = Candidates(lists, prior=None, signal_names=ALL_SIGNALS)
+    candidates.add(np.array([[3, 1, 3], [PADDING, 4, 1]]))
+    candidates.add(np.arange(5))
+    assert candidates.items.tolist() == [[3, 0, 2, PADDING, PADDING], [1, 0, 2, 3, PADDING]]
 
 
-@pytest.mark.parametrize(
-    ("history", "counts", "listed"),
-    [
-        ({}, [0, 3, 2, 0], "xyzw"),
-        ({"length": 2}, [0, 1, 2, 0], "yxzw"),
-        ({"half_life": 1}, [0, 1, 2, 0], "yxzw"),
-        ({"length": 1}, [0, 0, 2, 0], "yzwx"),
-    ],
-)
-def test_repeat_by_hand(tmp_path, history, counts, listed):
-    split = driftcal.forward(read(tmp_path / "log.csv", SHOP), "1d", repeats="allow", **history)
-    assert split.test.training.counts.toarray()[0].tolist() == counts
-    lists = Scorer(ModelSpec("repeat", {}).fit(split.test.training), split.test).lists(4)
-    assert "".join(split.context.item_ids[lists[0]]) == listed
+@pytest.mark.parametrize(("signal", "lost"), [("trend", 8 + 4), ("taste", 20), ("repeats", 11)])
+def test_an_ablation_loses_the_signals_features_and_its_products_with_others(signal, lost):
+    past, categories = random_past(0, allows_repeats=True), random_categories(0, 18)
+    _, features = candidates_of(past, categories)
+    _, remaining = candidates_of(past, categories, ALL_SIGNALS - {signal})
+    assert (len(features), len(remaining)) == (40, 40 - lost)
+    assert not [name for name in remaining if name.startswith(signal)]

@@ -1,1 +1,24 @@
-"""`blend`: trends, tastes and repeats at several half-lives, weighed by the last periods."""
+"""`blend`: a learned mix of item trends, tastes and repeat consumption, at several half-lives.
+
+It is a two-stage recommender. To score a user at a cut-off, from the rows before it:
+
+1. Aggregate the rows by user, by item and by pair of the two (`aggregates.py`), and build each
+   signal from the aggregates (`signals/`). A signal is one kind of evidence: trend, taste, repeats.
+2. Let the signals choose 300 candidates for the user (`candidates.py`).
+3. Let each signal describe every candidate by a few named features (`features.py`).
+4. Turn the features into each candidate's probability of being consumed next (`ranker.py`): a
+   softmax that is linear in the features (`linear.py`), with a small neural network that corrects
+   the scores of the best candidates (`network.py`).
+
+To fit the ranker, move the cut-off back by one, two and three periods (`cutoff.py`), and take
+steps 1 to 3 at each. What users consumed in the period after each of those cut-offs gives the
+labels (`training_set.py`). So the ranker learns which signals, and which half-lives, have lately
+predicted the next period on this log.
+
+`model.py` has the model itself, and its ablations: the fits without one signal, without time or
+without older rows that `signals.csv` reports. To add a signal, start at `signals/base.py`.
+
+A period is the time that the model predicts, and all ages and half-lives are in periods. The
+constants were chosen on older periods of six public logs, and are the same for every log.
+docs/methods.md has the formulas.
+"""

@@ -1,113 +1,108 @@
-"""All that the signals need at one cut-off, from the rows before it."""
+"""The rows before a cut-off, aggregated by pair, item and user. Signals are built from these."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from driftcal.compute.products import gram
-from driftcal.compute.sparse import from_sorted
-from driftcal.models.blend.signals.neighbours import Trails
-from driftcal.models.ease import regression
+from driftcal.compute.sparse import entry_rows, from_sorted, row_sizes
 from driftcal.protocols.tasks.past import Past
 
-#: Half-lives, in periods.
-TREND = (1 / 64, 1 / 16, 1 / 4, 1, 4, np.inf)
-PROFILES = (1 / 4, 2, np.inf)
-REPEATS = (1, 4, np.inf)
-HEAD_ITEMS, REGULARIZATION = 2000, 250
-_ANY_GAP = np.where(np.arange(-200, 201) == 0, 0.0, 1.0)
-_GAPS = np.arange(-10, 11)
-_SMALL_GAP = np.where(_GAPS > 0, 1, 0.5) * (_GAPS != 0) / np.abs(_GAPS).clip(1) ** 0.5
+#: The half-life at which no row decays, and the one at which a count is called recent.
+EVER, RECENT = np.inf, 4
+#: These are added before a logarithm is taken, since a decayed count or an age may be zero.
+COUNT_OFFSET, AGE_OFFSET = 0.1, 0.05
+#: No weight decays further, so that products of weights stay in the range where float32 is fast.
+_MAX_HALVINGS = 30
 
 
-def decayed(age: np.ndarray, half_life: float) -> np.ndarray:
-    """The floor keeps products of weights within the range in which float32 is fast."""
-    if half_life == np.inf:
+def decay(age: np.ndarray, half_life: float) -> np.ndarray:
+    """Return the weight of each age: 1 at age 0, and half as much with every half-life."""
+    if half_life == EVER:
         return np.ones(len(age))
-    power = age / -half_life
-    return np.exp2(power.clip(min=-30, out=power), out=power)
+    exponent = age / -half_life
+    return np.exp2(exponent.clip(min=-_MAX_HALVINGS, out=exponent), out=exponent)
 
 
-@dataclass
-class Snapshot:
-    """Users and items are numbered among those that have a row. A pair is a user's item."""
+def shrunk_deviations(groups: np.ndarray, values: np.ndarray, shrinkage: float = 3) -> np.ndarray:
+    """Return how far each group's mean lies above the mean of all values.
 
-    allows_repeats: bool
-    #: Users by items, and each pair's weight in each profile.
-    pairs: csr_array
-    profiles: np.ndarray
-    #: Pairs by their decayed counts and the ages of their last and first row.
-    repeats: np.ndarray
-    #: Items by their decayed counts of users, and the ages of their first and last row.
-    trend: np.ndarray
-    ages: np.ndarray
-    #: Each item's share of all pairs, and of those in the last few periods.
-    shares: np.ndarray
-    #: EASE among the most popular items, and two walks among all.
-    head: np.ndarray
-    ease: np.ndarray
-    walk: csr_array
-    follow: csr_array
-    categories: csr_array
+    Small groups are pulled toward zero, as if each had `shrinkage` more values at the overall mean.
+    """
+    sums = np.bincount(groups, values - values.mean())
+    return (sums / (np.bincount(groups) + shrinkage)).astype(np.float32)
+
+
+class Aggregates:
+    """A pair is a user and an item that they have had, once or more.
+
+    Users and items are numbered from 0, and each has at least one row. An array named `pair_...`
+    is in the order of the stored values of `pairs`. Ages are in periods, back from the last row.
+    """
+
+    def __init__(self, past: Past, categories: csr_array | None) -> None:
+        self.past = past
+        #: Items by categories, if the dataset has any. An item's shares sum to 1.
+        self.categories = categories
+        self.user_count, self.item_count = int(past.user[-1]) + 1, int(past.item.max()) + 1
+
+        # The rows are sorted by user, item and time, so those of one pair lie together.
+        first_rows = np.flatnonzero(np.diff(past.user, prepend=-1) | np.diff(past.item, prepend=-1))
+        self._first_rows = first_rows
+        #: Users by items, and true for each pair.
+        self.pairs = from_sorted(
+            past.user[first_rows],
+            past.item[first_rows],
+            (self.user_count, self.item_count),
+            np.ones(len(first_rows), bool),
+        )
+        self.pair_item: np.ndarray = self.pairs.indices
+
+        age = past.age
+        #: The ages of the first and the last row of each pair, and of each item.
+        self.pair_first_age = age[first_rows].astype(np.float32)
+        self.pair_last_age = age[np.append(first_rows[1:], len(age)) - 1]
+        self.item_first_age = np.zeros(self.item_count)
+        self.item_last_age = np.full(self.item_count, np.inf)
+        np.maximum.at(self.item_first_age, self.pair_item, age[first_rows])
+        np.minimum.at(self.item_last_age, self.pair_item, self.pair_last_age)
+        self._popularity: dict[float, np.ndarray] = {}
+
+    @property
+    def pair_user(self) -> np.ndarray:
+        return entry_rows(self.pairs)
+
+    def pair_weight(self, half_life: float) -> np.ndarray:
+        """Return the decayed weight of each pair's last row."""
+        return decay(self.pair_last_age, half_life)
+
+    def pair_count(self, half_life: float) -> np.ndarray:
+        """Return the decayed count of all the rows of each pair."""
+        weights = decay(self.past.age, half_life)
+        return np.add.reduceat(weights, self._first_rows).astype(np.float32)
+
+    def popularity(self, half_life: float) -> np.ndarray:
+        """Return each item's decayed count of users."""
+        if half_life not in self._popularity:
+            weights = self.pair_weight(half_life)
+            self._popularity[half_life] = np.bincount(self.pair_item, weights, self.item_count)
+        return self._popularity[half_life]
+
+    def log_popularity(self, half_life: float) -> np.ndarray:
+        return np.log(COUNT_OFFSET + self.popularity(half_life)).astype(np.float32)
 
     @cached_property
-    def is_head(self) -> np.ndarray:
-        return np.isin(np.arange(self.pairs.shape[1]), self.head).astype(np.float32)
+    def log_item_age(self) -> np.ndarray:
+        """The log of the time since each item's first row."""
+        return np.log(AGE_OFFSET + self.item_first_age).astype(np.float32)
 
-    @classmethod
-    def of(cls, past: Past, categories: csr_array | None, is_timeless: bool = False) -> "Snapshot":
-        pairs, pair_age, repeats, ages = _collapsed(past, is_timeless)
-        item, items = pairs.indices, pairs.shape[1]
-        trend = np.array([np.bincount(item, decayed(pair_age, one), items) for one in TREND])
-        recent, ever = trend[TREND.index(4)], trend[-1]
-        head = np.sort(np.argsort(-recent, kind="stable")[:HEAD_ITEMS]).astype(np.int32)
-        ease = _ease(pairs[:, head].astype(np.float32))
-        trails = Trails(pairs, pair_age)
-        walk = trails.neighbours(np.ones(len(item)), _ANY_GAP)
-        follow = trails.neighbours(decayed(pair_age, 4), _SMALL_GAP)
-        del trails
-        profiles = np.empty((len(item), len(PROFILES)), np.float32)
-        for column, half_life in enumerate(PROFILES):
-            profiles[:, column] = decayed(pair_age, half_life)
-        return cls(
-            allows_repeats=past.allows_repeats,
-            pairs=pairs,
-            profiles=profiles,
-            repeats=repeats,
-            trend=trend,
-            ages=ages,
-            shares=np.array([(one + 5) / one.sum() for one in (ever, recent)], np.float32),
-            head=head,
-            ease=ease,
-            walk=walk,
-            follow=follow,
-            categories=csr_array((items, 1)) if categories is None else categories,
-        )
+    @cached_property
+    def activity(self) -> np.ndarray:
+        """The log of each user's number of items, less its mean over all pairs."""
+        log_sizes = np.log(row_sizes(self.pairs))
+        return (log_sizes - log_sizes[self.pair_user].mean()).astype(np.float32)
 
-
-def _collapsed(
-    past: Past, is_timeless: bool
-) -> tuple[csr_array, np.ndarray, np.ndarray, np.ndarray]:
-    """The pairs and the age of each one's last row, and then a snapshot's `repeats` and `ages`.
-
-    Each column goes straight to float32, since a long log's would take gigabytes together.
-    """
-    users, items = int(past.user[-1]) + 1, int(past.item.max()) + 1
-    age = np.zeros(len(past.user)) if is_timeless else past.age
-    first = np.flatnonzero(np.diff(past.user, prepend=-1) | np.diff(past.item, prepend=-1))
-    pairs = from_sorted(past.user[first], past.item[first], (users, items))
-    pair_age = age[np.append(first[1:], len(age)) - 1]
-    repeats = np.empty((len(first), len(REPEATS) + 2), np.float32)
-    for column, half_life in enumerate(REPEATS):
-        repeats[:, column] = np.add.reduceat(decayed(age, half_life), first)
-    repeats[:, -2], repeats[:, -1] = pair_age, age[first]
-    ages = np.array([np.zeros(items), np.full(items, np.inf)])
-    np.maximum.at(ages[0], pairs.indices, age[first])
-    np.minimum.at(ages[1], pairs.indices, pair_age)
-    return pairs, pair_age, repeats, ages
-
-
-def _ease(pairs: csr_array) -> np.ndarray:
-    return regression(gram(pairs, pairs), REGULARIZATION).astype(np.float32)
+    @cached_property
+    def audience_activity(self) -> np.ndarray:
+        """How much more active than usual each item's users are."""
+        return shrunk_deviations(self.pair_item, self.activity[self.pair_user])

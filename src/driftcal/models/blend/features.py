@@ -1,119 +1,89 @@
-"""The features of each candidate. docs/methods.md lists them."""
+"""From the signals at one cut-off to each user's candidates and their features."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from driftcal.compute.sparse import entry_rows, row_sizes
-from driftcal.models.blend.aggregates import Snapshot
-from driftcal.models.blend.candidates import Evidence
+from driftcal.models.blend.aggregates import Aggregates
+from driftcal.models.blend.candidates import PADDING, Candidates, Lists, Prior
+from driftcal.models.blend.signals.base import Features, Signal
+from driftcal.models.blend.signals.registry import signals_for
 
-KINDS = frozenset({"trend", "taste", "repeats"})
+
+class Examples(NamedTuple):
+    """The ranker's input. One example is a user with all their candidates."""
+
+    #: Users by features by candidates.
+    features: np.ndarray
+    #: Users by the features that are the same for all their candidates.
+    user_features: np.ndarray
+    #: Users by candidates: false for the padding of a list that is not full.
+    is_candidate: np.ndarray
 
 
-@dataclass
-class Features:
-    """Its tables are by item or by user. Those of few rows are pulled toward everyone's mean."""
+class FeatureBuilder:
+    """It holds the signals of one cut-off. Its methods take the names of those that are in use."""
 
-    snapshot: Snapshot
+    def __init__(self, aggregates: Aggregates) -> None:
+        self.signals = [signal(aggregates) for signal in signals_for(aggregates.past)]
+        #: Users by items: what must not be recommended to each user, because they have had it.
+        self.masked = aggregates.pairs
+        if aggregates.past.allows_repeats:
+            self.masked = csr_array(aggregates.pairs.shape, dtype=bool)
+        self._audience_activity = aggregates.audience_activity
+        self._priors: dict[frozenset[str], Prior] = {}
 
-    @cached_property
-    def trend(self) -> np.ndarray:
-        first, last = self.snapshot.ages
-        return np.log([*(0.1 + self.snapshot.trend), 0.05 + first, 0.02 + last]).astype(np.float32)
+    def candidates(
+        self,
+        users: np.ndarray,
+        signal_names: frozenset[str],
+        is_unavailable: np.ndarray | None = None,
+    ) -> Candidates:
+        """Return the items that the signals choose for each user, followed by the prior's best."""
+        if is_unavailable is None:
+            is_unavailable = np.zeros(self.masked.shape[1], bool)
+        lists = Lists.empty(users, self.masked, is_unavailable)
+        candidates = Candidates(lists, self._prior(signal_names), signal_names)
+        for signal in reversed(self._in_use(signal_names)):
+            signal.add_candidates(candidates)
+        candidates.add(candidates.prior.order)
+        return candidates
 
-    def _mean_by(self, owner: np.ndarray, values: np.ndarray, prior: float) -> np.ndarray:
-        deviations = np.bincount(owner, values - values.mean())
-        return (deviations / (np.bincount(owner) + prior)).astype(np.float32)
+    def features(self, candidates: Candidates) -> Features:
+        """Return every feature of the candidates, by a name such as "repeats: has had it"."""
+        # This one belongs to no signal, so no ablation takes it away.
+        features = {"audience's activity": self._audience_activity.take(candidates.items)}
+        for signal in self._in_use(candidates.signal_names):
+            for name, values in signal.features(candidates).items():
+                features[f"{signal.name}: {name}"] = values
+        return features
 
-    @cached_property
-    def activity(self) -> np.ndarray:
-        logs = np.log(row_sizes(self.snapshot.pairs))
-        return (logs - logs[entry_rows(self.snapshot.pairs)].mean()).astype(np.float32)
+    def examples(self, candidates: Candidates) -> Examples:
+        """Return the features as arrays, with each centred on its mean over a user's candidates."""
+        is_candidate = candidates.items != PADDING
+        features = _stacked(list(self.features(candidates).values()))
+        counted = is_candidate.astype(np.float32)
+        means = np.einsum("ufc,uc->uf", features, counted) / counted.sum(axis=1).clip(1)[:, None]
+        features -= means[:, :, None]
 
-    @cached_property
-    def habits(self) -> np.ndarray:
-        """By user: how popular and how old their items were, and how active they are now."""
-        snapshot = self.snapshot
-        user, item = entry_rows(snapshot.pairs), snapshot.pairs.indices
-        age_when_taken = (snapshot.ages[0][item] - snapshot.repeats[:, 4]).clip(0)
-        return np.array(
-            [
-                self._mean_by(user, self.trend[5][item], 3),
-                self._mean_by(user, np.log(0.05 + age_when_taken), 3),
-                np.log(0.1 + np.bincount(user, snapshot.profiles[:, 0])),
-            ],
-            np.float32,
-        )
+        user_features: list[np.ndarray] = []
+        for signal in self.signals:
+            user_features += signal.user_features(candidates.users).values()
+        return Examples(features, _stacked(user_features), is_candidate)
 
-    @cached_property
-    def audience(self) -> np.ndarray:
-        """By item: how active its users are."""
-        pairs = self.snapshot.pairs
-        return self._mean_by(pairs.indices, self.activity[entry_rows(pairs)], 3)
+    def _in_use(self, signal_names: frozenset[str]) -> list[Signal]:
+        return [signal for signal in self.signals if signal.name in signal_names]
 
-    @cached_property
-    def loyalty(self) -> tuple[np.ndarray, np.ndarray]:
-        """By user and by item: the log of the share of pairs that repeat, over everyone's."""
-        pairs, again = self.snapshot.pairs, (self.snapshot.repeats[:, 2] > 1).astype(float)
-        user, item = (
-            np.log1p(self._mean_by(owner, again, 5) / np.float32(again.mean() + 1e-3))
-            for owner in (entry_rows(pairs), pairs.indices)
-        )
-        return user, item
+    def _prior(self, signal_names: frozenset[str]) -> Prior:
+        if signal_names not in self._priors:
+            weights = np.ones(self.masked.shape[1], np.float32)
+            for signal in self._in_use(signal_names):
+                if signal.prior is not None:
+                    weights *= signal.prior
+            self._priors[signal_names] = Prior.from_weights(weights)
+        return self._priors[signal_names]
 
-    def _repeats(self, users: np.ndarray, found: Evidence) -> np.ndarray:
-        """Features by users by candidates, which are zero for an item that the user has not had."""
-        (row, place), (user_loyalty, item_loyalty) = np.nonzero(found.pair >= 0), self.loyalty
-        user, item = users[row], found.items[row, place]
-        *counts, last, first = self.snapshot.repeats[found.pair[row, place]].T
-        columns = np.zeros((10, *found.pair.shape), np.float32)
-        columns[:, row, place] = [
-            *(np.ones(len(item)), *np.log1p(counts), np.log(0.05 + last), np.log1p(first - last)),
-            *(item_loyalty[item], user_loyalty[user], self.activity[user], self.popularity[item]),
-        ]
-        return columns
 
-    @cached_property
-    def popularity(self) -> np.ndarray:
-        """By item: its log count at a half-life of 4, less that of the average pair's item."""
-        return self.trend[4] - self.trend[4][self.snapshot.pairs.indices].mean()
-
-    def of_candidates(
-        self, users: np.ndarray, found: Evidence, kinds: frozenset[str]
-    ) -> np.ndarray:
-        """Users by features by candidates, each less its mean over the user's candidates."""
-        is_real = (found.items >= 0).astype(np.float32)
-        columns = np.stack(list(self._columns(users, found, kinds)), axis=1)
-        means = np.einsum("ufc,uc->uf", columns, is_real) / is_real.sum(axis=1).clip(1)[:, None]
-        columns -= means[:, :, None]
-        return columns
-
-    def of_users(self, users: np.ndarray) -> np.ndarray:
-        """Users by features that only the network can use, since they favour no candidate."""
-        loyalty = self.loyalty[:1] if self.snapshot.allows_repeats else ()
-        return np.stack([one[users] for one in (self.activity, *self.habits, *loyalty)], axis=1)
-
-    def _columns(
-        self, users: np.ndarray, found: Evidence, kinds: frozenset[str]
-    ) -> Iterator[np.ndarray]:
-        items, activity = found.items.astype(np.intp), self.activity[users, None]
-        yield (audience := self.audience[items])
-        if "trend" in kinds:
-            yield from (trend := np.take(self.trend, items, axis=1))
-        if "taste" in kinds:
-            yield from (ease := np.arcsinh(50 * found.ease))
-            yield from (walk := np.log1p(found.walk))
-            yield from np.log1p(found.follow)
-            if self.snapshot.categories.nnz:
-                yield from np.log(found.category.clip(1e-3))
-            yield self.snapshot.is_head[items]
-            yield from (audience * activity, ease[2] * activity, walk[2] * activity)
-        if {"trend", "taste"} <= kinds:
-            popular, old, active = self.habits[:, users, None]
-            yield from (trend[5] * popular, trend[6] * old, trend[3] * activity, trend[1] * active)
-        if "repeats" in kinds and self.snapshot.allows_repeats:
-            yield from self._repeats(users, found)
-            yield self.loyalty[1][items]
+def _stacked(features: list[np.ndarray]) -> np.ndarray:
+    return np.stack(features, axis=1, dtype=np.float32)

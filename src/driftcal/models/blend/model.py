@@ -1,6 +1,9 @@
-"""The model: learn from the last periods, and score the one to come."""
+"""The model `blend` and its ablations. The package's docstring describes the algorithm."""
 
+from collections import OrderedDict
 from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,18 +12,21 @@ from driftcal.components import Need, Usage
 from driftcal.compute import threads
 from driftcal.errors import TooLittleDataError
 from driftcal.models.base import Ablation, Model
-from driftcal.models.blend.candidates import CANDIDATES
-from driftcal.models.blend.cutoff import LESSON_USERS, Cutoff, Lesson, kept_cutoffs
-from driftcal.models.blend.features import KINDS
-from driftcal.models.blend.ranker import Cases, Learner
-from driftcal.models.blend.signals.neighbours import NEIGHBOURS
-from driftcal.models.blend.training_set import LESSONS, Course
+from driftcal.models.blend.candidates import MAX_CANDIDATES, PADDING
+from driftcal.models.blend.cutoff import Cutoff, cache_size
+from driftcal.models.blend.ranker import Ranker
+from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
+from driftcal.models.blend.signals.registry import signals_for
+from driftcal.models.blend.training_set import MAX_USERS_PER_PERIOD, PERIOD_WEIGHTS, training_sets
 from driftcal.models.blocks import SparseScores
 from driftcal.protocols.histories.learned import Learned
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
+#: Users are scored in blocks of so many, which threads share out among themselves.
 _BLOCK_USERS = 128
+#: For the estimate of memory: the features of a candidate and its user, and EASE's bytes.
+_FEATURE_COUNT, _EASE_BYTES = 45, 16e6
 
 
 class Blend(Model):
@@ -30,111 +36,116 @@ class Blend(Model):
         "{name} is driftcal's own model. It combines signals of item trends, of the user's taste "
         "and, where repeats are allowed, of repeat consumption, each at several half-lives. Their "
         "weights are those of a softmax with a small neural correction, fitted to what users "
-        f"consumed in up to {len(LESSONS)} periods before the one that it predicts."
+        f"consumed in up to {len(PERIOD_WEIGHTS)} periods before the one that it predicts."
     )
     needs = (Need.CUTOFF,)
     history = Learned()
-    gives_probabilities = is_sparse = True
+    gives_probabilities = True
+    is_sparse = True
     zero_is_neutral = True
     stochastic = False
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
-        return [f"{usage.name} scored a shortlist of at most {CANDIDATES} items for each user."]
-
-    def memory(self, users: int, items: int) -> float:
-        lessons = 3 * 4 * 45 * CANDIDATES * LESSON_USERS * len(LESSONS)
-        return lessons + 4 * (16e6 + 16 * NEIGHBOURS * items) + 100 * users
-
-    def job_memory(self, shape: Shape, at_once: int) -> float:
-        return (180 + 60 * kept_cutoffs(shape.rows)) * shape.rows + self.likely_memory(shape)
-
-    def seconds(self, shape: Shape) -> float:
-        return 60 + shape.rows / 1e4 + shape.users / 2000
+        return [f"{usage.name} scored a shortlist of at most {MAX_CANDIDATES} items for each user."]
 
     def fit(self, training: Training) -> None:
-        course = Course(training, training.past())
-        self._learn(training, course.lessons([KINDS])[0], course.now(), KINDS)
-
-    def _learn(
-        self, training: Training, lessons: list[Lesson], now: Cutoff, kinds: frozenset[str]
-    ) -> None:
-        if not lessons:
+        self.training = training
+        cache = training.across_folds.setdefault("blend", OrderedDict())
+        self.cutoff = Cutoff(training.past(), training.item_categories, cache)
+        self.signal_names = frozenset(signal.name for signal in signals_for(self.cutoff.past))
+        [ranker] = _fit_rankers(self.cutoff, [self.signal_names])
+        if ranker is None:
             raise TooLittleDataError(
                 "it learns from users who came back in the periods before a cut-off, and there "
                 "are none. It needs two periods of history before the validation period"
             )
-        width = max(lesson.taken.shape[1] for lesson in lessons)
-        candidates, is_real, taken = (
-            np.concatenate([_widened(part, width) for part in parts])
-            for parts in zip(*((c.candidates, c.is_real, t) for c, t in lessons), strict=True)
-        )
-        users = np.concatenate([lesson.cases.users for lesson in lessons])
-        lessons.clear()
-        self.learner = Learner.fit(Cases(candidates, users, is_real), taken)
-        self.training, self.now, self.kinds = training, now, kinds
+        self.ranker = ranker
 
     def sparse(self, users: np.ndarray) -> SparseScores:
-        now, items = self.now, self.training.matrix.shape[1]
-        barred = (
-            None
-            if self.training.unavailable is None
-            else np.isin(now.items, self.training.unavailable)
-        )
-        known = now.numbered(users, now.users)
-        chosen = np.full((len(users), min(CANDIDATES, len(now.items))), -1, np.int32)
-        chances = np.zeros(chosen.shape, np.float32)
-        present = np.flatnonzero(known >= 0)
-
-        def fill(start: int) -> None:
-            rows = present[start : start + _BLOCK_USERS]
-            chosen[rows], cases = now.cases(known[rows].astype(np.intp), self.kinds, barred)
-            chances[rows] = self.learner.probabilities(cases)
-
-        threads.for_each(fill, range(0, len(present), _BLOCK_USERS))
-        is_real = chosen >= 0
-        starts = np.append(0, np.cumsum(is_real.sum(axis=1)))
+        """Return the probabilities of each user's candidates. All other items score zero."""
+        items, probabilities = self._score_candidates(users)
+        is_candidate = items != PADDING
+        starts = np.append(0, np.cumsum(is_candidate.sum(axis=1)))
+        item_count = self.training.matrix.shape[1]
         listed = csr_array(
-            (chances[is_real], now.items[chosen[is_real]], starts), (len(users), items)
+            (probabilities[is_candidate], self.cutoff.items[items[is_candidate]], starts),
+            shape=(len(users), item_count),
         )
-        return SparseScores(listed, np.zeros(items, np.float32))
+        return SparseScores(listed, np.zeros(item_count, np.float32))
+
+    def _score_candidates(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return users by candidates, as places in the cut-off's items, and their probabilities.
+
+        A user with no row before the cut-off has no candidates.
+        """
+        cutoff, is_unavailable = self.cutoff, None
+        if self.training.unavailable is not None:
+            is_unavailable = np.isin(cutoff.items, self.training.unavailable)
+        user_places = cutoff.user_places(users)
+        known_rows = np.flatnonzero(user_places >= 0)
+        items = np.full((len(users), min(MAX_CANDIDATES, len(cutoff.items))), PADDING, np.int32)
+        probabilities = np.zeros(items.shape, np.float32)
+
+        def score_block(start: int) -> None:
+            rows, builder = known_rows[start : start + _BLOCK_USERS], cutoff.feature_builder
+            candidates = builder.candidates(user_places[rows], self.signal_names, is_unavailable)
+            items[rows] = candidates.items
+            probabilities[rows] = self.ranker.probabilities(builder.examples(candidates))
+
+        threads.for_each(score_block, range(0, len(known_rows), _BLOCK_USERS))
+        return items, probabilities
 
     def ablations(self, lengths: list[int], is_thorough: bool) -> Iterator[tuple[Ablation, Model]]:
-        for ablation, lessons, now, kinds in self._courses(lengths, is_thorough):
-            model = Blend(**self.options.dump())
-            try:
-                model._learn(self.training, lessons, now, kinds)
-            except TooLittleDataError:
-                continue
-            yield ablation, model
-            del model, now  # Or their signals would stay in memory while the next are built.
+        """Yield the model without each signal, without time, and without the older rows.
 
-    def _courses(
-        self, lengths: list[int], is_thorough: bool
-    ) -> Iterator[tuple[Ablation, list[Lesson], Cutoff, frozenset[str]]]:
-        training, past = self.training, self.now.past
-        # A fresh cut-off holds no signals until it is asked, so a long log's take turns in memory.
-        whole = Course(training, past)
-        self.now = whole.now()
+        Unless `is_thorough`, only time is left out. An ablation with no training set is skipped.
+        """
+        # A copy holds no signals until it is asked, so those of a long log take turns in memory.
+        self.cutoff = replace(self.cutoff)
+        past, all_signals = self.cutoff.past, self.signal_names
         if is_thorough:
-            dropped = ("trend", "taste", *["repeats"] * past.allows_repeats)
-            found = whole.lessons([KINDS - {kind} for kind in dropped])
-            for kind, lessons in zip(dropped, found, strict=True):
-                yield Ablation(kind), lessons, whole.now(), KINDS - {kind}
-        course = Course(training, past, is_timeless=True)
-        yield Ablation("time"), course.lessons([KINDS])[0], course.now(), KINDS
-        for length in lengths if is_thorough else ():
-            if past.horizon < length < past.window.max():
-                course = Course(training, past.rows(past.window <= length), is_whole=False)
-                yield (
-                    Ablation("older rows", length),
-                    course.lessons([KINDS])[0],
-                    course.now(),
-                    KINDS,
-                )
+            without_each = {
+                Ablation(signal.name): all_signals - {signal.name} for signal in signals_for(past)
+            }
+            yield from self._refitted(replace(self.cutoff), without_each)
+        yield from self._refitted(self.cutoff.without_time(), {Ablation("time"): all_signals})
+        if is_thorough:
+            for length in lengths:
+                if past.horizon < length < past.window.max():
+                    shorter = {Ablation("older rows", length): all_signals}
+                    yield from self._refitted(self.cutoff.without_older_rows(length), shorter)
+
+    def _refitted(
+        self, cutoff: Cutoff, signal_sets: dict[Ablation, frozenset[str]]
+    ) -> Iterator[tuple[Ablation, Model]]:
+        """Yield a model for each set of signal names, fitted on the rows of `cutoff`."""
+        rankers = _fit_rankers(cutoff, list(signal_sets.values()))
+        for (ablation, signal_names), ranker in zip(signal_sets.items(), rankers, strict=True):
+            if ranker is not None:
+                model = copy(self)
+                model.cutoff, model.signal_names, model.ranker = cutoff, signal_names, ranker
+                yield ablation, model
+
+    def memory(self, users: int, items: int) -> float:
+        examples = MAX_USERS_PER_PERIOD * len(PERIOD_WEIGHTS)
+        training_set = 4 * _FEATURE_COUNT * MAX_CANDIDATES * examples
+        # `walk` and `follow` each have an index and a probability of 4 bytes for each neighbour.
+        item_models = _EASE_BYTES + 16 * MAX_NEIGHBOURS * items
+        cutoffs = len(PERIOD_WEIGHTS) + 1
+        return 3 * training_set + cutoffs * item_models + 100 * users
+
+    def job_memory(self, shape: Shape, at_once: int) -> float:
+        bytes_per_row = 180 + 60 * cache_size(shape.rows)
+        return bytes_per_row * shape.rows + self.likely_memory(shape)
+
+    def seconds(self, shape: Shape) -> float:
+        return 60 + shape.rows / 1e4 + shape.users / 2000
 
 
-def _widened(part: np.ndarray, width: int) -> np.ndarray:
-    """An early cut-off of a small catalogue has fewer candidates."""
-    missing = width - part.shape[-1]
-    return np.pad(part, [(0, 0)] * (part.ndim - 1) + [(0, missing)]) if missing else part
+def _fit_rankers(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[Ranker | None]:
+    """Return a ranker for each set of signal names, or None where its training set is empty."""
+    return [
+        None if training_set is None else Ranker.fit(training_set)
+        for training_set in training_sets(cutoff, signal_sets)
+    ]

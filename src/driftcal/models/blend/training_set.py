@@ -1,46 +1,117 @@
-"""The cut-offs that a blend learns from, and the one at which it scores."""
+"""The ranker's training set: examples at earlier cut-offs, labelled by the period after each."""
 
 import logging
-from collections import OrderedDict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from driftcal.models.blend.cutoff import Cutoff, Lesson
+from driftcal.models.blend.cutoff import Cutoff
+from driftcal.models.blend.features import Examples
 from driftcal.protocols.tasks.past import Past
-from driftcal.protocols.tasks.training import Training
 
 log = logging.getLogger(__name__)
 
-#: The weight of each earlier period's lesson, the newest first.
-LESSONS = (1, 0.6, 0.36)
+#: The weight of an example from each of the last periods, the newest first.
+PERIOD_WEIGHTS = (1, 0.6, 0.36)
+MAX_USERS_PER_PERIOD = 1500
 
 
-@dataclass
-class Course:
-    training: Training
-    past: Past
-    is_timeless: bool = False
-    #: No other cut-off has the rows of a log that was cut short, so those are not remembered.
-    is_whole: bool = True
+class TrainingSet(NamedTuple):
+    examples: Examples
+    #: Users by candidates: the example's weight, split evenly among what the user consumed.
+    labels: np.ndarray
 
-    def now(self) -> Cutoff:
-        return self._cutoff(self.past)
 
-    def lessons(self, choices: list[frozenset[str]]) -> list[list[Lesson]]:
-        """For each choice of signals, the oldest first. Each cut-off is built once for all."""
-        found: list[list[Lesson]] = [[] for _ in choices]
-        for back, weight in reversed(list(enumerate(LESSONS))):
-            cutoff = self._cutoff(self.past.earlier(back + 1))
-            horizon, window = self.past.horizon, self.past.window
-            following = self.past.rows((window > back * horizon) & (window <= (back + 1) * horizon))
-            for kinds, lessons in zip(choices, found, strict=True):
-                if len(cutoff.past.user) and (lesson := cutoff.lesson(following, kinds)):
-                    lessons.append(lesson._replace(taken=lesson.taken * np.float32(weight)))
-            log.debug("read period %d of %d", len(LESSONS) - back, len(LESSONS))
-        return found
+def training_sets(
+    cutoff: Cutoff, signal_sets: list[frozenset[str]]
+) -> Iterator[TrainingSet | None]:
+    """Yield the training set for each set of signal names, or None if it would be empty.
 
-    def _cutoff(self, rows: Past) -> Cutoff:
-        kept = self.training.across_folds if self.is_whole else {}
-        memory = kept.setdefault("blend", OrderedDict())
-        return Cutoff(rows, self.training.item_categories, self.is_timeless, memory)
+    It takes several sets at once, so that the signals of each period are built only once.
+    """
+    periods_by_set = _label_periods(cutoff, signal_sets)
+    while periods_by_set:
+        # Popping frees the periods' arrays as soon as they have been joined.
+        yield _concatenate(periods_by_set.pop(0))
+
+
+def _label_periods(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[list[TrainingSet]]:
+    """Return, for each set of signals, the labelled examples of each period from the oldest on."""
+    periods_by_set: list[list[TrainingSet]] = [[] for _ in signal_sets]
+    period_count = len(PERIOD_WEIGHTS)
+    for periods_back in range(period_count, 0, -1):
+        earlier = cutoff.earlier(periods_back)
+        if len(earlier.past.user) > 0:
+            consumed = _consumed(earlier, _rows_of_period(cutoff.past, periods_back))
+            weight = PERIOD_WEIGHTS[periods_back - 1]
+            for signal_names, periods in zip(signal_sets, periods_by_set, strict=True):
+                if period := _label_period(earlier, consumed, signal_names, weight):
+                    periods.append(period)
+        log.debug("read period %d of %d", period_count - periods_back + 1, period_count)
+    return periods_by_set
+
+
+def _rows_of_period(past: Past, periods_back: int) -> Past:
+    """Return the rows of one period, where 1 is the last before the cut-off."""
+    oldest_window = periods_back * past.horizon
+    return past.rows((past.window > oldest_window - past.horizon) & (past.window <= oldest_window))
+
+
+def _consumed(cutoff: Cutoff, next_period: Past) -> csr_array:
+    """Return the cut-off's users by its items: what was consumed next, and is not masked."""
+    user, item = cutoff.user_places(next_period.user), cutoff.item_places(next_period.item)
+    is_known = (user >= 0) & (item >= 0)
+    masked = cutoff.feature_builder.masked
+    entries = np.ones(is_known.sum(), bool), (user[is_known], item[is_known])
+    return csr_array(entries, masked.shape) > masked
+
+
+def _label_period(
+    cutoff: Cutoff, consumed: csr_array, signal_names: frozenset[str], weight: float
+) -> TrainingSet | None:
+    """Return the examples of the users who consumed any of their candidates, if there are any."""
+    users = _evenly_spaced(np.flatnonzero(np.diff(consumed.indptr)), MAX_USERS_PER_PERIOD)
+    if len(users) == 0:
+        return None
+    candidates = cutoff.feature_builder.candidates(users, signal_names)
+    examples, items = cutoff.feature_builder.examples(candidates), candidates.items
+    is_hit = consumed[np.repeat(users, items.shape[1]), items.clip(0).ravel()].reshape(items.shape)
+    is_hit &= examples.is_candidate
+    has_hit = is_hit.any(axis=1)
+    if not has_hit.any():
+        return None
+    is_hit = is_hit[has_hit]
+    shares = (is_hit / is_hit.sum(axis=1, keepdims=True)).astype(np.float32)
+    examples = Examples(*(array[has_hit] for array in examples))
+    return TrainingSet(examples, shares * np.float32(weight))
+
+
+def _evenly_spaced(users: np.ndarray, limit: int) -> np.ndarray:
+    """Return at most `limit` of the users. No seed is involved, so `blend` is deterministic."""
+    return users[np.linspace(0, len(users) - 1, min(len(users), limit)).astype(int)]
+
+
+def _concatenate(periods: list[TrainingSet]) -> TrainingSet | None:
+    if not periods:
+        return None
+    examples = Examples(
+        features=_join_padded([period.examples.features for period in periods]),
+        user_features=np.concatenate([period.examples.user_features for period in periods]),
+        is_candidate=_join_padded([period.examples.is_candidate for period in periods]),
+    )
+    return TrainingSet(examples, _join_padded([period.labels for period in periods]))
+
+
+def _join_padded(arrays: list[np.ndarray]) -> np.ndarray:
+    """Join arrays whose last axis is the candidates. An early cut-off may have had fewer items."""
+    width = max(array.shape[-1] for array in arrays)
+    return np.concatenate([_padded(array, width) for array in arrays])
+
+
+def _padded(array: np.ndarray, width: int) -> np.ndarray:
+    missing = width - array.shape[-1]
+    if missing == 0:
+        return array
+    return np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, missing)])

@@ -1,107 +1,220 @@
-"""For each item, the items that its users also had: at any time, or close to it in their order."""
+"""Random steps from item to item, through the sequences of the users who had both.
+
+A step from an item first picks one of its users, by the weight of their pair. It then picks another
+item of that user's sequence, by a weight for the gap between the two. At both stages, a weight of 1
+goes to a step that leads nowhere, so that little evidence gives only small probabilities.
+tests/models/blend/test_signals.py has the same in plain NumPy.
+
+Indices are cast to unsigned types in the innermost loops, which spares Numba's check for negative
+ones.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from driftcal.compute.jit import kernel
+from driftcal.compute.jit import inline, kernel
 from driftcal.compute.selection import keep_best
 from driftcal.compute.simd import lowest_bit, prefetch
 
-NEIGHBOURS = 100
-_AHEAD = 12
+#: Each item keeps its steps to at most so many others.
+MAX_NEIGHBOURS = 100
+#: Neighbours are chosen by probability over the root of popularity, to which this is added.
+_EXTRA_USERS = 5
+#: The sequence of the occurrence so far ahead is fetched from memory while this one is read.
+_PREFETCH_DISTANCE = 12
 
 
-class Trails:
-    """Each user's items, the oldest first, and for each item where it lies on them."""
+class Occurrences(NamedTuple):
+    """For each item, where it occurs in the users' sequences."""
 
-    def __init__(self, pairs: csr_array, age: np.ndarray) -> None:
-        self.in_time = _oldest_first(pairs.indptr, age)
-        self.items = pairs.indices[self.in_time].astype(np.int32, copy=False)
-        starts, places = pairs.indptr.astype(np.int32), np.arange(pairs.nnz, dtype=np.int32)
-        by_item = csr_array((places, self.items, starts), pairs.shape).tocsc()
-        self.item_starts, self.places = by_item.indptr.astype(np.int32), by_item.data
-        self.firsts, self.ends = starts[by_item.indices], starts[1:][by_item.indices]
+    #: Where each item's occurrences start in the arrays below.
+    starts: np.ndarray
+    #: An occurrence's place in `Sequences.items`, and the bounds of its user's sequence there.
+    places: np.ndarray
+    sequence_starts: np.ndarray
+    sequence_ends: np.ndarray
 
-    def neighbours(self, weights: np.ndarray, by_gap: np.ndarray) -> csr_array:
-        """Items by items: the chance that a step through a user leads from one to the other.
 
-        `weights` are the pairs'. `by_gap` weighs a step by how many places it goes back or ahead,
-        with no gap in its middle. A row keeps the steps that most exceed chance.
+class Sequences(NamedTuple):
+    """Each user's items from the oldest to the newest, with all users laid end to end."""
+
+    items: np.ndarray
+    #: The number of the pair at each place.
+    pairs: np.ndarray
+    occurrences: Occurrences
+
+    @classmethod
+    def of(cls, pairs: csr_array, pair_age: np.ndarray) -> "Sequences":
+        order = _oldest_first(pairs.indptr, pair_age)
+        items = pairs.indices[order].astype(np.int32, copy=False)
+        user_starts, places = pairs.indptr.astype(np.int32), np.arange(pairs.nnz, dtype=np.int32)
+        by_item = csr_array((places, items, user_starts), pairs.shape).tocsc()
+        occurrences = Occurrences(
+            starts=by_item.indptr.astype(np.int32),
+            places=by_item.data,
+            sequence_starts=user_starts[by_item.indices],
+            sequence_ends=user_starts[1:][by_item.indices],
+        )
+        return cls(items, order, occurrences)
+
+    def transitions(self, pair_weights: np.ndarray, gap_weights: np.ndarray) -> csr_array:
+        """Return items by items: the probability of a step to each of an item's neighbours.
+
+        `gap_weights` runs from the longest step back to the longest step ahead, so that the gap of
+        zero is in its middle.
         """
-        count, weights = len(self.item_starts) - 1, weights[self.in_time]
-        rarity = (5 + np.bincount(self.items, weights, count)) ** -0.5
-        found = np.zeros((count, NEIGHBOURS), np.int32)
-        chances = np.zeros((count, NEIGHBOURS), np.float32)
-        visits = self.item_starts, self.places, self.firsts, self.ends, weights[self.places]
-        _walk(self.items, *visits, by_gap, rarity, found, chances)
-        kept = chances > 0
-        row_starts = np.append(0, np.cumsum(kept.sum(axis=1))).astype(np.int32)
-        return csr_array((chances[kept], found[kept], row_starts), shape=(count, count))
+        item_count, weights = len(self.occurrences.starts) - 1, pair_weights[self.pairs]
+        rarity = (_EXTRA_USERS + np.bincount(self.items, weights, item_count)) ** -0.5
+        neighbours = np.zeros((item_count, MAX_NEIGHBOURS), np.int32)
+        probabilities = np.zeros((item_count, MAX_NEIGHBOURS), np.float32)
+        occurrence_weights = weights[self.occurrences.places]
+        _find_neighbours(self, occurrence_weights, gap_weights, rarity, neighbours, probabilities)
+        is_kept = probabilities > 0
+        starts = np.append(0, np.cumsum(is_kept.sum(axis=1))).astype(np.int32)
+        return csr_array(
+            (probabilities[is_kept], neighbours[is_kept], starts), shape=(item_count, item_count)
+        )
+
+
+class _ItemSet(NamedTuple):
+    """A set of items that can be listed in order without going through the whole catalogue."""
+
+    #: A bit for each item, in words of 64.
+    words: np.ndarray
+    #: A byte for each word that says whether it has any item, and those bytes in groups of 8.
+    is_word_used: np.ndarray
+    groups: np.ndarray
 
 
 @kernel
-def _oldest_first(starts: np.ndarray, age: np.ndarray) -> np.ndarray:
-    order = np.empty(len(age), np.int32)
-    for user in range(len(starts) - 1):
-        first, end = starts[user], starts[user + 1]
-        order[first:end] = first + np.argsort(-age[first:end], kind="mergesort")
+def _oldest_first(user_starts: np.ndarray, pair_age: np.ndarray) -> np.ndarray:
+    """Return the numbers of the pairs, with each user's sorted from the oldest to the newest."""
+    order = np.empty(len(pair_age), np.int32)
+    for user in range(len(user_starts) - 1):
+        first, end = user_starts[user], user_starts[user + 1]
+        order[first:end] = first + np.argsort(-pair_age[first:end], kind="mergesort")
     return order
 
 
 @kernel
-def _walk(
-    items: np.ndarray,
-    item_starts: np.ndarray,
-    places: np.ndarray,
-    firsts: np.ndarray,
-    ends: np.ndarray,
+def _find_neighbours(
+    sequences: Sequences,
     weights: np.ndarray,
-    by_gap: np.ndarray,
+    gap_weights: np.ndarray,
     rarity: np.ndarray,
-    found: np.ndarray,
-    chances: np.ndarray,
+    neighbours: np.ndarray,
+    probabilities: np.ndarray,
 ) -> None:
-    reach, sums, wanted = len(by_gap) // 2, np.zeros(len(found)), found.shape[1]
-    shortlist, ranked = np.empty(4 * wanted, np.int32), np.empty(4 * wanted)
-    touched, cumulated = np.empty(len(found), np.uint32), np.append(0.0, np.cumsum(by_gap))
-    # A bit for each item that was reached, and one for each word of those that has any.
-    groups = np.zeros(len(found) // 512 + 1, np.int64)
-    bits, words = np.zeros(8 * len(groups), np.int64), groups.view(np.uint8)
-    for item in range(len(found)):
-        total = 1.0  # One step that leads nowhere makes a rare item's chances cautious.
-        for visit in range(item_starts[item], item_starts[item + 1]):
-            soon = min(visit + _AHEAD, len(places) - 1)
-            prefetch(items, max(firsts[soon], places[soon] - reach))
-            prefetch(items, places[soon])
-            prefetch(items, min(ends[soon] - 1, places[soon] + reach))
-            entry = places[visit]
-            first, end = max(firsts[visit], entry - reach), min(ends[visit], entry + reach + 1)
-            spread = cumulated[end - entry + reach] - cumulated[first - entry + reach]
-            total += weights[visit]
-            step = weights[visit] / (1 + spread)
-            for other in range(np.uint64(first), np.uint64(end)):
-                target = np.uint32(items[other])
-                sums[target] += step * by_gap[np.uint64(np.int64(other) - entry + reach)]
-                bits[np.uint32(target >> 6)] |= 1 << (target & 63)
-                words[np.uint32(target >> 6)] = 1
-        reached = 0
-        for group, flags in enumerate(groups):
-            for word in range(8 * group, 8 * group + 8 * (flags != 0)):
-                left, bits[word], words[word] = bits[word], 0, 0
-                while left:
-                    touched[reached], left = 64 * word + lowest_bit(left), left & (left - 1)
-                    reached += 1
-        size, floor = 0, 0.0
-        for target in touched[:reached]:
-            worth = sums[target] * rarity[target]
-            if worth > floor:
-                shortlist[size], ranked[size] = target, worth
-                size += 1
-                if size == len(shortlist):
-                    keep_best(shortlist, ranked, size, wanted)
-                    size, floor = wanted, ranked[:wanted].min()
-        for place in range(keep_best(shortlist, ranked, size, wanted)):
-            found[item, place] = shortlist[place]
-            chances[item, place] = sums[shortlist[place]] / total
-        for target in touched[:reached]:
+    """Fill each item's row of `neighbours` and `probabilities`. `weights` are the occurrences'."""
+    item_count, wanted = neighbours.shape
+    cumulative = np.append(0.0, np.cumsum(gap_weights))
+    sums = np.zeros(item_count)
+    reached, targets = _empty_set(item_count), np.empty(item_count, np.uint32)
+    best, values = np.empty(4 * wanted, np.int32), np.empty(4 * wanted)
+    for item in range(item_count):
+        total = _sum_steps(sequences, item, weights, gap_weights, cumulative, sums, reached)
+        target_count = _pop_all(reached, targets)
+        best_count = _choose_best(targets[:target_count], sums, rarity, wanted, best, values)
+        for place in range(best_count):
+            neighbours[item, place] = best[place]
+            probabilities[item, place] = sums[best[place]] / total
+        for target in targets[:target_count]:
             sums[target] = 0
+
+
+@inline
+def _sum_steps(
+    sequences: Sequences,
+    item: int,
+    weights: np.ndarray,
+    gap_weights: np.ndarray,
+    cumulative: np.ndarray,
+    sums: np.ndarray,
+    reached: _ItemSet,
+) -> float:
+    """Add the weight of each step from `item` to its target's sum, and return the item's weight."""
+    items, occurrences, reach = sequences.items, sequences.occurrences, len(gap_weights) // 2
+    total = 1.0
+    for occurrence in range(occurrences.starts[item], occurrences.starts[item + 1]):
+        _prefetch_sequence(items, occurrences, occurrence + _PREFETCH_DISTANCE, reach)
+        place = occurrences.places[occurrence]
+        first = max(occurrences.sequence_starts[occurrence], place - reach)
+        end = min(occurrences.sequence_ends[occurrence], place + reach + 1)
+        gap_total = cumulative[end - place + reach] - cumulative[first - place + reach]
+        weight = weights[occurrence] / (1 + gap_total)
+        total += weights[occurrence]
+        for other in range(np.uint64(first), np.uint64(end)):
+            target, gap = np.uint32(items[other]), np.int64(other) - place
+            sums[target] += weight * gap_weights[np.uint64(gap + reach)]
+            _add(reached, target)
+    return total
+
+
+@inline
+def _prefetch_sequence(
+    items: np.ndarray, occurrences: Occurrences, occurrence: int, reach: int
+) -> None:
+    """Ask the CPU for the start, the middle and the end of what a later occurrence will read."""
+    occurrence = min(occurrence, len(occurrences.places) - 1)
+    place = occurrences.places[occurrence]
+    prefetch(items, max(occurrences.sequence_starts[occurrence], place - reach))
+    prefetch(items, place)
+    prefetch(items, min(occurrences.sequence_ends[occurrence] - 1, place + reach))
+
+
+@inline
+def _choose_best(
+    targets: np.ndarray,
+    sums: np.ndarray,
+    rarity: np.ndarray,
+    wanted: int,
+    best: np.ndarray,
+    values: np.ndarray,
+) -> int:
+    """Put the `wanted` targets of the highest sum times rarity first in `best`. Return how many.
+
+    Whenever `best` is full it is cut back to those, and the lowest of them then bars most targets.
+    """
+    size, threshold = 0, 0.0
+    for target in targets:
+        value = sums[target] * rarity[target]
+        if value > threshold:
+            best[size], values[size] = target, value
+            size += 1
+            if size == len(best):
+                size = keep_best(best, values, size, wanted)
+                threshold = values[:size].min()
+    return keep_best(best, values, size, wanted)
+
+
+@inline
+def _empty_set(item_count: int) -> _ItemSet:
+    groups = np.zeros(item_count // (8 * 64) + 1, np.int64)
+    return _ItemSet(np.zeros(8 * len(groups), np.int64), groups.view(np.uint8), groups)
+
+
+@inline
+def _add(item_set: _ItemSet, item: np.uint32) -> None:
+    word = np.uint32(item >> 6)
+    item_set.words[word] |= 1 << (item & 63)
+    item_set.is_word_used[word] = 1
+
+
+@inline
+def _pop_all(item_set: _ItemSet, items: np.ndarray) -> int:
+    """Move the set's items to the start of `items`, in ascending order, and return how many."""
+    count = 0
+    for group in range(len(item_set.groups)):
+        if item_set.groups[group] == 0:
+            continue
+        item_set.groups[group] = 0
+        for word in range(8 * group, 8 * group + 8):
+            bits = item_set.words[word]
+            item_set.words[word] = 0
+            while bits:
+                items[count] = 64 * word + lowest_bit(bits)
+                bits &= bits - 1
+                count += 1
+    return count

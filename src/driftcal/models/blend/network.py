@@ -1,0 +1,113 @@
+"""A neural network with one hidden layer, which learns corrections to the linear scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from driftcal.models.blend.linear import softmax
+
+_HIDDEN_UNITS = 32
+_STEPS, _BATCH_SIZE, _LEARNING_RATE = 200, 64, 0.01
+#: The L2 penalty on the loss of all users together. It is fixed while the evidence grows with the
+#: users, so a small training set keeps the corrections near zero.
+_L2_PENALTY = 20.0
+#: Adam's rates of decay for its two moments, and the term that keeps it from dividing by zero.
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 1e-8
+
+
+class Batch(NamedTuple):
+    """Some users' top candidates, as the network is trained on them."""
+
+    #: Users by top candidates by standardised features.
+    inputs: np.ndarray
+    #: The linear scores of the top candidates, and a last column for all other candidates together.
+    scores: np.ndarray
+    #: The labels of the top candidates, and each user's sum of labels over all their candidates.
+    labels: np.ndarray
+    example_weights: np.ndarray
+
+
+class Network(NamedTuple):
+    hidden_weights: np.ndarray
+    hidden_biases: np.ndarray
+    output_weights: np.ndarray
+    #: It moves all top candidates against the others.
+    output_bias: np.ndarray
+
+    @classmethod
+    def initial(cls, input_count: int, random: np.random.Generator) -> "Network":
+        """Return a network that corrects nothing, since its output layer is zero."""
+        noise = random.standard_normal((input_count, _HIDDEN_UNITS), np.float32)
+        return cls(
+            hidden_weights=noise / np.float32(input_count**0.5),
+            hidden_biases=np.zeros(_HIDDEN_UNITS, np.float32),
+            output_weights=np.zeros(_HIDDEN_UNITS, np.float32),
+            output_bias=np.zeros(1, np.float32),
+        )
+
+    def corrections(self, inputs: np.ndarray) -> np.ndarray:
+        """Return users by top candidates: what to add to each one's linear score."""
+        return self._output(self._hidden(inputs)).reshape(inputs.shape[:2])
+
+    def gradients(self, batch: Batch) -> "Network":
+        """Return the gradient of the users' mean cross-entropy for each of the parameters."""
+        hidden = self._hidden(batch.inputs)
+        corrections = self._output(hidden).reshape(batch.labels.shape)
+        scores = batch.scores + np.pad(corrections, ((0, 0), (0, 1)))
+        probabilities = softmax(scores).probabilities[:, :-1]
+
+        errors = probabilities * batch.example_weights[:, None] - batch.labels
+        output_errors = (errors / len(errors)).ravel()
+        # The output weights are a factor of the hidden errors too, but cheaper after the sums.
+        hidden_errors = (hidden > 0) * output_errors[:, None]
+        inputs = batch.inputs.reshape(len(output_errors), -1)
+        return Network(
+            hidden_weights=inputs.T @ hidden_errors * self.output_weights,
+            hidden_biases=hidden_errors.sum(axis=0) * self.output_weights,
+            output_weights=output_errors @ hidden,
+            output_bias=output_errors.sum(keepdims=True),
+        )
+
+    def _hidden(self, inputs: np.ndarray) -> np.ndarray:
+        """Return the activations, in one row for each top candidate of each user."""
+        rows = inputs.reshape(-1, inputs.shape[2])
+        return np.maximum(rows @ self.hidden_weights + self.hidden_biases, 0)
+
+    def _output(self, hidden: np.ndarray) -> np.ndarray:
+        return hidden @ self.output_weights + self.output_bias
+
+
+def train_network(all_users: Batch) -> Network:
+    """Train with Adam, and return the mean of the parameters over the second half of its steps."""
+    user_count, _, input_count = all_users.inputs.shape
+    random = np.random.default_rng(0)
+    network = Network.initial(input_count, random)
+    optimisers = [_Adam(parameter) for parameter in network]
+    average = Network(*(np.zeros_like(parameter) for parameter in network))
+    for step in range(1, _STEPS + 1):
+        users = random.integers(0, user_count, _BATCH_SIZE)
+        gradients = network.gradients(Batch(*(array[users] for array in all_users)))
+        for optimiser, parameter, gradient in zip(optimisers, network, gradients, strict=True):
+            optimiser.step(gradient + _L2_PENALTY / user_count * parameter)
+        averaged_steps = step - _STEPS // 2
+        if averaged_steps > 0:
+            for mean, parameter in zip(average, network, strict=True):
+                mean += (parameter - mean) / averaged_steps
+    return average
+
+
+class _Adam:
+    """The optimiser Adam for one array of parameters, which it changes in place."""
+
+    def __init__(self, parameter: np.ndarray) -> None:
+        self.parameter = parameter
+        self.first_moment, self.second_moment = np.zeros_like(parameter), np.zeros_like(parameter)
+        self.steps = 0
+
+    def step(self, gradient: np.ndarray) -> None:
+        self.steps += 1
+        self.first_moment += (1 - _BETA_1) * (gradient - self.first_moment)
+        self.second_moment += (1 - _BETA_2) * (gradient**2 - self.second_moment)
+        update = _LEARNING_RATE * self.first_moment / (1 - _BETA_1**self.steps)
+        scale = np.sqrt(self.second_moment / (1 - _BETA_2**self.steps))
+        self.parameter -= update / (scale + _EPSILON)

@@ -1,0 +1,20 @@
+"""The signals that `blend` has."""
+
+from driftcal.models.blend.signals.base import Signal
+from driftcal.models.blend.signals.repeats import Repeats
+from driftcal.models.blend.signals.taste import Taste
+from driftcal.models.blend.signals.trend import Trend
+from driftcal.protocols.tasks.past import Past
+
+#: The features and the rows of `signals.csv` are in this order. Candidates are added in the reverse
+#: order, and `Taste` leaves no place free, so a new signal goes at the end.
+SIGNALS: list[type[Signal]] = [
+    Trend,
+    Taste,
+    Repeats,
+]
+
+
+def signals_for(past: Past) -> list[type[Signal]]:
+    """Return the signals that have a meaning in the study that these rows are from."""
+    return [signal for signal in SIGNALS if signal.applies_to(past)]

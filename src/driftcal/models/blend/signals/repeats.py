@@ -1,0 +1,141 @@
+"""The signal `repeats`: what the user has had before, how often and how lately."""
+
+import numpy as np
+
+from driftcal.compute.jit import kernel
+from driftcal.compute.selection import keep_best
+from driftcal.models.blend.aggregates import (
+    AGE_OFFSET,
+    EVER,
+    RECENT,
+    Aggregates,
+    shrunk_deviations,
+)
+from driftcal.models.blend.candidates import PADDING, Candidates
+from driftcal.models.blend.signals.base import Features, Signal
+from driftcal.protocols.tasks.past import Past
+
+#: At most so many of a user's own items become candidates: those with the highest recent counts.
+MAX_OWN_ITEMS = 100
+_HALF_LIVES = (1, RECENT, EVER)
+#: A share of repeats is pulled toward everyone's, as if by so many more pairs.
+_LOYALTY_SHRINKAGE = 5
+_NO_PAIR = -1
+
+
+class Repeats(Signal):
+    """The user's own items, and the loyalty of users and items: how often their pairs repeat."""
+
+    name = "repeats"
+
+    @classmethod
+    def applies_to(cls, past: Past) -> bool:
+        return past.allows_repeats
+
+    def __init__(self, aggregates: Aggregates) -> None:
+        self._user_starts, self._pair_item = aggregates.pairs.indptr, aggregates.pair_item
+        self._counts = {half_life: aggregates.pair_count(half_life) for half_life in _HALF_LIVES}
+        self._first_age = aggregates.pair_first_age
+        self._last_age = aggregates.pair_last_age.astype(np.float32)
+        is_repeated = self._counts[EVER] > 1
+        self._user_loyalty = _loyalty(aggregates.pair_user, is_repeated)
+        self._item_loyalty = _loyalty(aggregates.pair_item, is_repeated)
+        self._activity = aggregates.activity
+        log_popularity = aggregates.log_popularity(RECENT)
+        self._popularity = log_popularity - log_popularity[aggregates.pair_item].mean()
+
+    def add_candidates(self, candidates: Candidates) -> None:
+        own_items = np.full((len(candidates.users), MAX_OWN_ITEMS), PADDING, np.int32)
+        _most_repeated(
+            self._user_starts,
+            self._pair_item,
+            self._counts[RECENT],
+            candidates.users,
+            candidates.lists.is_unavailable,
+            own_items,
+        )
+        candidates.add(own_items)
+
+    def features(self, candidates: Candidates) -> Features:
+        users, items = candidates.users, candidates.items
+        item_count = len(self._item_loyalty)
+        pairs = _find_pairs(self._user_starts, self._pair_item, item_count, users, items)
+        rows, places = np.nonzero(pairs != _NO_PAIR)
+        of_pairs = self._pair_features(pairs[rows, places], users[rows])
+        features = {}
+        for name, values in of_pairs.items():
+            features[name] = np.zeros(items.shape, np.float32)
+            features[name][rows, places] = values
+        features["item's loyalty"] = self._item_loyalty[items]
+        return features
+
+    def user_features(self, users: np.ndarray) -> Features:
+        return {"user's loyalty": self._user_loyalty[users]}
+
+    def _pair_features(self, pairs: np.ndarray, users: np.ndarray) -> Features:
+        """Return the features of the candidates that their user has had. For others they are 0."""
+        items = self._pair_item[pairs]
+        first_age, last_age = self._first_age[pairs], self._last_age[pairs]
+        return {
+            "has had it": np.ones(len(pairs)),
+            **{
+                f"log count at half-life {half_life:g}": np.log1p(counts[pairs])
+                for half_life, counts in self._counts.items()
+            },
+            "log time since last row": np.log(AGE_OFFSET + last_age),
+            "log time from first to last row": np.log1p(first_age - last_age),
+            "has had it x item's loyalty": self._item_loyalty[items],
+            "has had it x user's loyalty": self._user_loyalty[users],
+            "has had it x activity": self._activity[users],
+            "has had it x popularity": self._popularity[items],
+        }
+
+
+def _loyalty(groups: np.ndarray, is_repeated: np.ndarray) -> np.ndarray:
+    """Return the log of each user's or item's share of repeated pairs, over everyone's share."""
+    repeated = is_repeated.astype(float)
+    overall_share = np.float32(repeated.mean() + 1e-3)  # A log may have no repeats at all.
+    return np.log1p(shrunk_deviations(groups, repeated, _LOYALTY_SHRINKAGE) / overall_share)
+
+
+@kernel
+def _most_repeated(
+    user_starts: np.ndarray,
+    pair_item: np.ndarray,
+    pair_count: np.ndarray,
+    users: np.ndarray,
+    is_unavailable: np.ndarray,
+    own_items: np.ndarray,
+) -> None:
+    """Fill each row of `own_items` with the user's available items of the highest counts."""
+    items = np.empty(len(is_unavailable), np.int32)
+    counts = np.empty(len(is_unavailable), np.float32)
+    for row, user in enumerate(users):
+        size = 0
+        for pair in range(user_starts[user], user_starts[user + 1]):
+            if not is_unavailable[pair_item[pair]]:
+                items[size], counts[size] = pair_item[pair], pair_count[pair]
+                size += 1
+        for place in range(keep_best(items, counts, size, own_items.shape[1])):
+            own_items[row, place] = items[place]
+
+
+@kernel
+def _find_pairs(
+    user_starts: np.ndarray,
+    pair_item: np.ndarray,
+    item_count: int,
+    users: np.ndarray,
+    items: np.ndarray,
+) -> np.ndarray:
+    """Return, for users by `items`, the number of their pair or `_NO_PAIR`."""
+    pairs = np.empty(items.shape, np.intp)
+    pair_of_item = np.full(item_count + 1, _NO_PAIR, np.int32)  # Padding reads the spare last one.
+    for row, user in enumerate(users):
+        for pair in range(user_starts[user], user_starts[user + 1]):
+            pair_of_item[pair_item[pair]] = pair
+        for place in range(items.shape[1]):
+            pairs[row, place] = pair_of_item[items[row, place]]
+        for pair in range(user_starts[user], user_starts[user + 1]):
+            pair_of_item[pair_item[pair]] = _NO_PAIR
+    return pairs

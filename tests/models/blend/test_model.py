@@ -1,0 +1,71 @@
+"""`blend` as a whole: its cache, its threads, and a signal that is added to it."""
+
+from dataclasses import replace
+
+import numpy as np
+from support.project import SMALL, config
+
+import driftcal
+from driftcal.evaluation.fitting import ModelSpec
+from driftcal.models.blend.aggregates import Aggregates
+from driftcal.models.blend.candidates import Candidates
+from driftcal.models.blend.signals import registry
+from driftcal.models.blend.signals.base import Features, Signal
+
+USERS = np.arange(SMALL["users"])
+
+
+def small_split():
+    return driftcal.forward(driftcal.load(synthetic=SMALL), "1d")
+
+
+def test_signals_from_an_earlier_fold_change_no_score():
+    split = small_split()
+    with_cache = driftcal.fit(split, "blend").model.score(USERS)
+    without_cache = ModelSpec("blend", {}).fit(replace(split.test.training, across_folds={}))
+    assert (with_cache == without_cache.score(USERS)).all()
+    np.testing.assert_allclose(with_cache.sum(axis=1), 1, rtol=1e-5)
+
+
+class Newcomers(Signal):
+    """What the users who came in the last period have had."""
+
+    name = "newcomers"
+
+    def __init__(self, aggregates: Aggregates) -> None:
+        user_age = np.zeros(aggregates.user_count)
+        np.maximum.at(user_age, aggregates.pair_user, aggregates.pair_first_age)
+        is_newcomer = user_age[aggregates.pair_user] < 1
+        self.counts = np.bincount(aggregates.pair_item, is_newcomer)
+        self.favourites = np.argsort(-self.counts, kind="stable")[:20]
+
+    def add_candidates(self, candidates: Candidates) -> None:
+        candidates.add(self.favourites)
+
+    def features(self, candidates: Candidates) -> Features:
+        return {"log count": np.log1p(self.counts[candidates.items])}
+
+
+def test_a_new_signal_is_learned_and_gets_its_ablation(monkeypatch):
+    before = driftcal.fit(small_split(), "blend").model
+    monkeypatch.setattr(registry, "SIGNALS", [*registry.SIGNALS, Newcomers])
+    model = driftcal.fit(small_split(), "blend").model
+    assert len(model.ranker.weights) == len(before.ranker.weights) + 1
+    ablated = {ablation.without: other for ablation, other in model.ablations([], True)}
+    assert list(ablated) == ["trend", "taste", "newcomers", "time"]
+    assert (ablated["newcomers"].score(USERS) == before.score(USERS)).all()
+
+
+def test_threads_change_no_list_and_no_table(project, tmp_path):
+    settings = config(
+        {"synthetic": SMALL | {"users": 600, "interactions": 9000}},
+        models={"blend": {"resources": {"threads": 2}}},
+        retraining={"ages": [1]},
+    )
+    project.compute(settings)
+    threaded = type(project)(tmp_path / "threaded")
+    threaded.run(settings, "-p", "--", "tables", cores=2)
+    assert " --threads 2 " in threaded.output and " --model-threads 2 " in threaded.output
+    assert threaded.verdict()["recommended"]["model"] == "blend"
+    assert threaded.tables() == project.tables()
+    assert threaded.parquet("lists/blend/*/*").equals(project.parquet("lists/blend/*/*"))
