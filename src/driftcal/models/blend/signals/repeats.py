@@ -93,9 +93,8 @@ class Repeats(Signal):
 
 def _loyalty(groups: np.ndarray, is_repeated: np.ndarray) -> np.ndarray:
     """Return the log of each user's or item's share of repeated pairs, over everyone's share."""
-    repeated = is_repeated.astype(float)
-    overall_share = np.float32(repeated.mean() + 1e-3)  # A log may have no repeats at all.
-    return np.log1p(shrunk_deviations(groups, repeated, _LOYALTY_SHRINKAGE) / overall_share)
+    overall_share = np.float32(is_repeated.mean() + 1e-3)  # A log may have no repeats at all.
+    return np.log1p(shrunk_deviations(groups, is_repeated, _LOYALTY_SHRINKAGE) / overall_share)
 
 
 @kernel
