@@ -15,6 +15,8 @@ from driftcal.errors import DriftcalError, suggest
 
 
 class Need(Enum):
+    """What a method may need of a study. A config that cannot give it is refused."""
+
     CATEGORIES = auto()
     #: A moment that parts the past, which is trained on, from the future.
     CUTOFF = auto()
@@ -46,7 +48,7 @@ class Usage(NamedTuple):
     refits: bool
 
     def sizes(self, setting: str) -> str:
-        """The counts that a setting took, such as '100 or 2,000'. It is empty if none was set."""
+        """Return the counts that a setting took, such as '100 or 2,000', or nothing."""
         return " or ".join(f"{size:,}" for size in self.axes.get(setting, []) if size is not None)
 
     @property
@@ -64,9 +66,9 @@ class Component:
 
     #: The type of `options`.
     Options: ClassVar[type[Settings] | None] = None
-    #: For the report, in words that need no other term.
+    #: What it is, for the report, in words that need no other term.
     meaning: ClassVar[str] = ""
-    #: Its name in a paper, and its keys in `paper/references.bib`.
+    #: Its name in a paper, and its keys in `reporting/paper/references.bib`.
     title: ClassVar[str] = ""
     cites: ClassVar[tuple[str, ...]] = ()
     #: For a paper, plain sentences on what it does. {name} stands for its name there.
@@ -87,37 +89,38 @@ class Component:
     def __init_subclass__(cls, **keywords: Any) -> None:
         """A subclass works in another way than its parent, so it inherits no description."""
         super().__init_subclass__(**keywords)
-        cls._reset_inherited(Component, "paper_text", "paper_sentences")
-
-    @classmethod
-    def _reset_inherited(cls, base: type, *attributes: str) -> None:
-        """Give the class the `base`'s value of each attribute that it does not define itself."""
-        for attribute in attributes:
+        for attribute in ("paper_text", "paper_sentences"):
             if attribute not in vars(cls):
-                setattr(cls, attribute, vars(base)[attribute])
+                setattr(cls, attribute, vars(Component)[attribute])
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
-        """Plain sentences that follow `paper_text`, and depend on how a study used it."""
+        """Return plain sentences that follow `paper_text`, and depend on how a study used it."""
         return []
 
     @classmethod
     def nested(cls, axes: dict[str, list[Any]]) -> dict[str, list[Any]]:
-        """The config's lists, with those that are one value and no axis of a grid nested."""
+        """Return the grid's axes. Override it to nest a list that is one value, and no axis."""
         return axes
 
     def effective(self, unmet: Unmet) -> dict[str, Any]:
-        """Its settings, with one value for any that can have no effect here."""
-        settings = self.options.dump().items()
+        """Return its settings as the tables list them, defaults included.
+
+        Override it to give one value to a setting that can have no effect in this study.
+        """
         return {
-            key: one for key, one in settings if one is not None or key not in self.listed_if_set
+            key: value
+            for key, value in self.options.dump().items()
+            if value is not None or key not in self.listed_if_set
         }
 
     def require(self, unmet: Unmet, name: str) -> None:
+        """Raise an error, which calls the method `name`, if it lacks a need or a library."""
         for need in self.needs:
             if need in unmet:
                 raise DriftcalError(f"{name} {unmet[need]}")
-        if missing := " ".join(one for one in self.libraries if find_spec(one) is None):
+        missing = " ".join(library for library in self.libraries if find_spec(library) is None)
+        if missing:
             raise DriftcalError(
                 f"{name} needs a library that is not installed. Run: pip install {missing}"
             )
@@ -127,13 +130,15 @@ class Component:
 class Registry:
     """Classes by name or by `module:Class`. Each loads on demand, so a job needs only its own."""
 
+    #: What messages call one of its classes, such as model.
     noun: str
+    #: The `module:Class` of each built-in name.
     built_in: dict[str, str]
     #: What a class of the user's must have.
     methods: tuple[str, ...]
 
     def locate(self, kind: str) -> tuple[str, str]:
-        """The module and the name of the class."""
+        """Return the module and the name of the class, without importing it."""
         module, _, name = self.built_in.get(kind, kind).partition(":")
         if not (name.isidentifier() and all(part.isidentifier() for part in module.split("."))):
             raise DriftcalError(
@@ -145,23 +150,25 @@ class Registry:
         return module, name
 
     def load(self, kind: str) -> Any:
+        """Return the class."""
         module, name = self.locate(kind)
         if kind in self.built_in:
             return getattr(import_module(module), name)
         try:
-            found = getattr(import_module(module), name)
+            loaded = getattr(import_module(module), name)
         except Exception as error:  # The user's module can fail in any way.
             raise DriftcalError(
                 f"cannot load the {self.noun} '{kind}': {type(error).__name__}: {error}. "
                 "Its module must be installed, or lie in the working directory."
             ) from error
-        if missing := [method for method in self.methods if not hasattr(found, method)]:
+        if missing := [method for method in self.methods if not hasattr(loaded, method)]:
             raise DriftcalError(
                 f"the {self.noun} '{kind}' lacks {' and '.join(missing)}: see docs/extending.md"
             )
-        return found
+        return loaded
 
     def check_keywords(self, kind: str, settings: dict[str, Any]) -> None:
+        """Raise an error unless the class takes these settings as keyword arguments."""
         signature = inspect.signature(self.load(kind))
         try:
             signature.bind(**settings)

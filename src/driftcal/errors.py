@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+#: How every error message starts. It also lets a run find the message in a job's log.
 ERROR_MARK = "driftcal error: "
 
 
@@ -19,7 +20,7 @@ class TooLittleDataError(DriftcalError):
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:
-    """Name the nearest valid word, and list all of them."""
+    """Return sentences that name the nearest valid word, and list all of them."""
     words = sorted(valid)
     if not words:
         return "There are none to choose from."

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Writing files so that they appear whole or not at all, and hashing files and values."""
 
 import glob
 import hashlib
@@ -29,7 +29,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch(folder: Path) -> Iterator[Path]:
-    """A folder for a job's own use. Its fixed name lets the next run clear up after a crash."""
+    """Yield a folder for a job's own use. Its fixed name lets a later run clear it up."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         yield folder
@@ -56,7 +56,7 @@ def read_json(path: Path) -> Any:
 
 
 def canonical(value: Any) -> str:
-    """JSON that is equal for equal values, whatever the order of their keys."""
+    """Return JSON that is equal for equal values, whatever the order of their keys."""
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 

@@ -7,5 +7,5 @@ ROOT = PACKAGE / "packaged" if (PACKAGE / "packaged").is_dir() else PACKAGE.pare
 
 
 def snakefile() -> str:
-    """The path of driftcal's Snakefile, for `snakemake -s` or a `module` block."""
+    """Return the path of driftcal's Snakefile, for `snakemake -s` or a `module` block."""
     return str(ROOT / "Snakefile")

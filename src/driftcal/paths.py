@@ -8,16 +8,19 @@ STATE = Path(".snakemake", "driftcal")
 
 
 def is_public(path: object) -> bool:
-    """Whether it lies under results/, and in no work/ folder of a study or of the datasets."""
+    """Return whether it lies under results/, and in no work/ folder."""
     root, *folders = str(path).split("/")
     return root == RESULTS.name and "work" not in folders[:2]
 
 
 def in_work(path: str, folder: str) -> str:
-    """A result's counterpart under work/. That of results/s/a.csv is results/s/work/FOLDER/a.csv.
+    """Return a result's counterpart under work/.
 
-    A dataset's files are under results/work/ already, so theirs is results/work/d/FOLDER/a.csv.
+    That of results/s/a.csv is results/s/work/FOLDER/a.csv. A dataset's files are under
+    results/work/ already, so theirs is results/work/d/FOLDER/a.csv.
     """
-    root, owner, *rest = path.split("/")
-    owner += f"/{rest.pop(0)}" if owner == "work" else "/work"
-    return f"{root}/{owner}/{folder}/{'/'.join(rest)}"
+    root, study, *rest = path.split("/")
+    if study == "work":
+        dataset, *rest = rest
+        return "/".join([root, "work", dataset, folder, *rest])
+    return "/".join([root, study, "work", folder, *rest])

@@ -28,7 +28,9 @@ class _AsTyped(GenerateJsonSchema):
 
     def generate_inner(self, schema: Any) -> Schema:
         """pydantic leaves its own names on the bounds that follow a validator."""
-        return {_BOUNDS.get(key, key): one for key, one in super().generate_inner(schema).items()}
+        return {
+            _BOUNDS.get(key, key): value for key, value in super().generate_inner(schema).items()
+        }
 
     def str_schema(self, schema: Any) -> Schema:
         return super().str_schema(schema) | {"type": ["string", "number", "boolean"]}
@@ -37,10 +39,11 @@ class _AsTyped(GenerateJsonSchema):
         return False
 
 
-def _of(kind: type[Settings], shared: Schema) -> Schema:
-    found = kind.model_json_schema(schema_generator=_AsTyped)
-    shared |= found.pop("$defs", {})
-    return found
+def _schema_of(kind: type[Settings], definitions: Schema) -> Schema:
+    """Return the class's schema, and add those of the classes that it uses to `definitions`."""
+    own_schema = kind.model_json_schema(schema_generator=_AsTyped)
+    definitions |= own_schema.pop("$defs", {})
+    return own_schema
 
 
 def _one_or_many(value: Schema) -> Schema:
@@ -51,18 +54,18 @@ def _name(registry: Registry) -> Schema:
     return {"anyOf": [{"enum": list(registry.built_in)}, _IMPORT_PATH]}
 
 
-def _labelled(registry: Registry, shared: Schema, **common: Schema) -> Schema:
+def _labelled(registry: Registry, definitions: Schema, **common: Schema) -> Schema:
     """A label is a built-in type, or has the key `type`. Any setting may be a list."""
     for name in registry.built_in:
-        settings = _of(registry.load(name).Options, shared)["properties"]
+        settings = _schema_of(registry.load(name).Options, definitions)["properties"]
         keys = {key: _one_or_many(value) for key, value in settings.items()}
-        shared[f"{registry.noun}-{name}"] = {
+        definitions[f"{registry.noun}-{name}"] = {
             "properties": {"type": _name(registry), **common, **keys},
             "additionalProperties": False,
         }
     named = {name: {"$ref": f"#/$defs/{registry.noun}-{name}"} for name in registry.built_in}
     typed = {"type": "object", "required": ["type"]}
-    shared[registry.noun] = typed | {
+    definitions[registry.noun] = typed | {
         "properties": {"type": _name(registry), **common},
         "allOf": [
             {"if": {"properties": {"type": {"const": name}}}, "then": settings}
@@ -70,33 +73,37 @@ def _labelled(registry: Registry, shared: Schema, **common: Schema) -> Schema:
         ],
     }
     by_type = {"$ref": f"#/$defs/{registry.noun}"}
-    labels = {name: {"if": typed, "then": by_type, "else": one} for name, one in named.items()}
+    labels = {name: {"if": typed, "then": by_type, "else": value} for name, value in named.items()}
     mapping = {"type": ["object", "null"], "properties": labels, "additionalProperties": by_type}
     return {"anyOf": [mapping, _one_or_many(_name(registry))]}
 
 
 def schema() -> Schema:
-    shared: Schema = {}
-    root = _of(Config, shared)
-    study = shared["Study"]
+    definitions: Schema = {}
+    root = _schema_of(Config, definitions)
+    study = definitions["Study"]
     study["properties"] |= {
         "protocol": _name(PROTOCOLS),
-        "models": _labelled(MODELS_AND_LISTS, shared, resources=_of(Resources, shared)),
+        "models": _labelled(
+            MODELS_AND_LISTS, definitions, resources=_schema_of(Resources, definitions)
+        ),
         "rerankers": _labelled(
             RERANKERS,
-            shared,
+            definitions,
             models=_one_or_many({"type": ["string", "null"]}),
             after={"anyOf": [{"type": "string"}, {"$ref": f"#/$defs/{RERANKERS.noun}"}]},
         ),
-        "metrics": _labelled(METRICS, shared),
+        "metrics": _labelled(METRICS, definitions),
     }
     for name in PROTOCOLS.built_in:
-        study["properties"] |= _of(PROTOCOLS.load(name).Options, shared)["properties"]
+        study["properties"] |= _schema_of(PROTOCOLS.load(name).Options, definitions)["properties"]
     # A protocol of the user's may have keys of its own.
     study["if"] = {"properties": {"protocol": {"enum": list(PROTOCOLS.built_in)}}}
     study["then"] = {"propertyNames": {"enum": list(study["properties"])}}
     study["required"].append("models")
-    used = {name: one for name, one in shared.items() if not name.endswith(("Grid", "Sweep"))}
+    used = {
+        name: value for name, value in definitions.items() if not name.endswith(("Grid", "Sweep"))
+    }
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return dialect | root | {"title": "A driftcal config", "$defs": used}
 

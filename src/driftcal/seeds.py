@@ -4,6 +4,6 @@ import hashlib
 
 
 def derive(*names: object) -> int:
-    """A 63-bit seed from a study seed, a history, a purpose and the like."""
+    """Return a 63-bit seed from a study seed, a history, a purpose and the like."""
     digest = hashlib.blake2b("\x1f".join(map(str, names)).encode(), digest_size=8).digest()
     return int.from_bytes(digest, "little") >> 1

@@ -55,7 +55,7 @@ class Fixed(Scoring):
 
 def context_of(task, k, categories=None, **calibration):
     users, items = map(np.arange, task.seen.shape)
-    sample = Sample(users, items, *task.history.nonzero(), sizes=None)
+    sample = Sample(users, items, *task.history.nonzero())
     ids = Ids(pl.Series(users).cast(pl.String), pl.Series(items).cast(pl.String))
     with_ids = SampleWithIds(sample, ids, categories)
     return Context(task, k, with_ids.metadata, Calibration(**calibration), with_ids=with_ids)

@@ -59,7 +59,7 @@ def test_each_model_asks_for_its_own_time_at_the_shape_of_movielens_32m(project)
     given = config(protocol="random", models=models | {"exact": {"type": "ease"}}, seeds=1)
     project.compute(given, "windows")
     [sample] = project.results.glob("s/work/samples/*.npz")
-    np.savez(sample, sizes=[200_948, 84_432, 32_000_204, 84_432, 2 * 10**10])
+    np.savez(sample, shape=[200_948, 84_432, 32_000_204, 2 * 10**10])
     asked = {
         Path(log).parent.name: one
         for log, one in requests(given, "tables").items()

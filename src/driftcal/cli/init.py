@@ -21,7 +21,7 @@ from driftcal.datasets.parquet import collect
 from driftcal.errors import DriftcalError
 from driftcal.install import ROOT
 from driftcal.protocols.forward import Forward
-from driftcal.protocols.samples import windows
+from driftcal.protocols.samples import outliers, windows
 from driftcal.readers import notices
 
 
@@ -175,7 +175,7 @@ def _show_columns(columns: LogColumns) -> None:
 
 
 def _show_span(log: Log) -> None:
-    start, end = windows.body(log.events, Size(1, "d"))
+    start, end = outliers.usual_span(log.events, Size(1, "d"))
     text = f"{windows.day(start, log.zone)} to {windows.day(end, log.zone)}"
     strays = prepare.count(log.events.filter(~pl.col("time").is_between(start, end)))
     if strays:

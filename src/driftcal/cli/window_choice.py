@@ -10,7 +10,7 @@ from driftcal.config.windows import Cutting, Size
 from driftcal.datasets.log import Log
 from driftcal.datasets.parquet import collect
 from driftcal.datasets.zones import wall_clock
-from driftcal.protocols.samples import windows
+from driftcal.protocols.samples import outliers, windows
 
 #: The window sizes that are tried, finest first, and the windows in a test period.
 SIZES = ("1h", "6h", "1d", "1w", "1mo", "3mo", "6mo", "1y")
@@ -154,7 +154,7 @@ def _choices_of_size(log: Log, possible_hits: pl.DataFrame, size: Size) -> list[
 def _usable_extent(log: Log, size: Size) -> tuple[datetime, int]:
     """Return the log's last time and number of windows, without strays or an incomplete window."""
     times = log.events.select("time")
-    first_time, last_time = windows.body(times, size)
+    first_time, last_time = outliers.usual_span(times, size)
     rows = _with_windows(times.filter(pl.col("time") >= first_time), size, last_time, log.zone)
     by_window = rows.group_by("window").agg(rows=pl.len(), last_time=pl.col("time").max())
     newest_first = collect(by_window).sort("window")
@@ -193,7 +193,7 @@ def days_of_test_period(log: Log, chosen: ForwardWindows) -> tuple[str, str]:
 
 def user_anchored_windows(log: Log) -> dict[str, object]:
     """Return windows that count back from each user's last row, and cover most users' histories."""
-    first_time, last_time = windows.body(log.events, Size(1, "d"))
+    first_time, last_time = outliers.usual_span(log.events, Size(1, "d"))
     rows = log.events.filter(pl.col("time").is_between(first_time, last_time))
     duration = (pl.col("time").max() - pl.col("time").min()).dt.total_seconds()
     by_user = rows.group_by("user").agg(seconds=duration)

@@ -41,15 +41,18 @@ class Settings(BaseModel):
         return given
 
     def dump(self) -> dict[str, Any]:
+        """Return the settings as plain values that JSON can hold."""
         return self.model_dump(mode="json")
 
 
-S = TypeVar("S", bound=Settings)
+AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
 def explain(error: ValidationError) -> str:
+    """Return pydantic's errors in plain words, each after its place in the config."""
     lines = []
     for problem in error.errors():
+        # A part in brackets is the tag of one form of a setting, which the user did not type.
         place = ".".join(str(part) for part in problem["loc"] if not str(part).startswith("["))
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "missing":
@@ -64,7 +67,8 @@ def explain(error: ValidationError) -> str:
     return "\n".join(lines)
 
 
-def parse(kind: type[S], given: Any) -> S:
+def parse(kind: type[AnySettings], given: Any) -> AnySettings:
+    """Return the checked settings, or raise an error with a line for each problem."""
     try:
         return kind.model_validate(given)
     except ValidationError as error:
@@ -76,7 +80,7 @@ def as_list(value: Any) -> Any:
 
 
 def unquoted(value: Any) -> Any:
-    """A whole number that was written in quotes."""
+    """Return a whole number that was written in quotes as a number, and anything else as it is."""
     return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
 
 
@@ -87,7 +91,7 @@ def _no_boolean(value: Any) -> Any:
 
 
 def _name(value: str) -> str:
-    if not (value[:1].isalnum() and all(c.isalnum() or c in "_-." for c in value)):
+    if not (value[:1].isalnum() and all(sign.isalnum() or sign in "_-." for sign in value)):
         raise ValueError(
             f"'{value}' becomes a file name: start with a letter or digit, and use only those, "
             "'_', '-' and '.'"
@@ -105,10 +109,17 @@ def _moment(value: Any) -> str:
     raise ValueError(f"write '{text}' as 2020-09-05 or 2020-09-05T18:00")
 
 
-Keyword = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+#: Marks a setting that is one of a few words, in any letter case.
+Keyword = BeforeValidator(_lower_case)
 Integer = Annotated[int, BeforeValidator(_no_boolean)]
 Count = Annotated[Integer, Field(ge=1)]
 Number = Annotated[float, BeforeValidator(_no_boolean)]
 Share = Annotated[Number, Field(ge=0, le=1)]
+#: Text that becomes the name of a file or folder.
 Name = Annotated[str, AfterValidator(_name)]
+#: A date, or a date and a time.
 Moment = Annotated[str, BeforeValidator(_moment)]

@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from driftcal.config.base import Count, Integer, Keyword, Moment, Number, Settings, Share, as_list
+from driftcal.config.base import Count, Integer, Keyword, Number, Settings, Share, as_list
+from driftcal.config.prepare import Step
 from driftcal.config.sources import SOURCES
 from driftcal.errors import suggest
 
@@ -38,34 +39,35 @@ def _source(name: str) -> str:
     return name
 
 
-def _wanted(value: Any) -> Any:
+def _as_texts(given: Any) -> list[str]:
     """YAML turns `yes` and `true` alike into a boolean, so one stands for all its spellings."""
-    return [
-        text
-        for one in as_list(value)
-        for text in (BOOLEANS[one] if isinstance(one, bool) else [str(one)])
-    ]
+    texts = []
+    for value in as_list(given):
+        texts += BOOLEANS[value] if isinstance(value, bool) else [str(value)]
+    return texts
 
 
 class Bounds(Settings):
+    """A condition under `where` that is not a list of the values to keep."""
+
     above: Number | None = None
     below: Number | None = None
-    but: Annotated[list[str], BeforeValidator(_wanted)] = Field(default_factory=list, alias="not")
+    but: Annotated[list[str], BeforeValidator(_as_texts)] = Field(default_factory=list, alias="not")
 
     @model_validator(mode="after")
-    def _some(self) -> Self:
+    def _has_a_bound(self) -> Self:
         if self.above is None and self.below is None and not self.but:
             raise ValueError("give above, below or not")
         return self
 
 
 def by_shape(given: Any) -> str:
-    """Tells the two forms of a setting apart, so that an error speaks of one alone."""
+    """Return which of two forms a setting has, so that an error speaks of that form alone."""
     return "[keys]" if isinstance(given, dict | Settings) else "[values]"
 
 
 Condition = Annotated[
-    Annotated[list[str], BeforeValidator(_wanted), Tag("[values]")]
+    Annotated[list[str], BeforeValidator(_as_texts), Tag("[values]")]
     | Annotated[Bounds, Tag("[keys]")],
     Discriminator(by_shape),
 ]
@@ -80,6 +82,8 @@ def _pattern(text: str) -> str:
 
 
 class Table(Settings):
+    """A file, folder or archive that holds a table, and how to read it."""
+
     path: Annotated[str, BeforeValidator(lambda path: str(path or "")), Field(min_length=1)]
     member: Texts = Field(default_factory=list)
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
@@ -112,11 +116,14 @@ class Interactions(Table):
 
     @property
     def wanted(self) -> list[str]:
+        """The names of the columns to read."""
         names = (self.user, self.item, self.time, self.rating, *self.where)
         return list(dict.fromkeys(name for name in names if name))
 
 
 class Items(Table):
+    """A table with a column of item IDs."""
+
     item: str
 
     @property
@@ -141,73 +148,6 @@ class Names(Items):
     @property
     def wanted(self) -> list[str]:
         return list(dict.fromkeys([self.item, self.name]))
-
-
-_BOUNDS = {
-    "min": "at least",
-    "max": "at most",
-    "since": "from",
-    "until": "up to",
-    "sample": "a random",
-}
-_KEPT = {
-    "rating": "rows with a rating of {}",
-    "dates": "rows {}",
-    "user_interactions": "users with {} items",
-    "user_interactions_per_year": "users with {} items in every year",
-    "item_interactions": "items with {} users",
-    "sample_users": "{} users",
-    "sample_items": "{} items",
-}
-
-
-class Step(Settings):
-    """One filter. Keys that share a step must bound the same quantity."""
-
-    min_rating: Number | None = None
-    since: Moment | None = None
-    until: Moment | None = None
-    min_user_interactions: Count | None = None
-    max_user_interactions: Count | None = None
-    min_user_interactions_per_year: Count | None = None
-    max_user_interactions_per_year: Count | None = None
-    min_item_interactions: Count | None = None
-    sample_users: Count | None = None
-    sample_items: Count | None = None
-    seed: Integer | None = None
-
-    @property
-    def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_none=True)
-
-    @property
-    def kind(self) -> str:
-        return self._kinds().pop()
-
-    @property
-    def words(self) -> str:
-        """What it keeps, such as 'users with at least 5 items'."""
-        lead, _, rest = _KEPT[self.kind].partition("{}")
-        given = (
-            (key.partition("_")[0], value) for key, value in self.given.items() if key != "seed"
-        )
-        bounds = [
-            f"{_BOUNDS[key]} {value if isinstance(value, str) else f'{value:,.12g}'}"
-            for key, value in given
-        ]
-        return lead + " and ".join(bounds) + rest
-
-    def _kinds(self) -> set[str]:
-        names = {key.removeprefix("min_").removeprefix("max_") for key in self.given} - {"seed"}
-        return {"dates" if name in ("since", "until") else name for name in names}
-
-    @model_validator(mode="after")
-    def _one_filter(self) -> Self:
-        if len(self._kinds()) != 1:
-            raise ValueError("give each filter a step of its own, so that their order is clear")
-        if self.seed is not None and not self.kind.startswith("sample"):
-            raise ValueError("seed belongs with sample_users or sample_items")
-        return self
 
 
 class Synthetic(Settings):
@@ -246,7 +186,8 @@ class Dataset(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if [self.interactions, self.source, self.synthetic].count(None) != 2:
+        origins = self.interactions, self.source, self.synthetic
+        if sum(origin is not None for origin in origins) != 1:
             raise ValueError("give exactly one of interactions, source and synthetic")
         if not self.source and (self.path or self.mirror or self.checksums):
             raise ValueError("path, mirror and checksums belong with a named source")
@@ -262,7 +203,9 @@ class Dataset(Settings):
     def _has(self, column: str) -> bool:
         if self.source:
             return column in SOURCES[self.source].interactions.settings
-        return bool(getattr(self.interactions, column)) if self.interactions else column == "time"
+        if self.interactions:
+            return bool(getattr(self.interactions, column))
+        return column == "time"  # A synthetic log has times and no ratings.
 
     @property
     def has_time(self) -> bool:
@@ -270,8 +213,9 @@ class Dataset(Settings):
 
     @property
     def has_categories(self) -> bool:
-        named = self.source and SOURCES[self.source].categories
-        return bool(self.categories or self.synthetic or named)
+        if self.categories or self.synthetic:
+            return True
+        return self.source is not None and SOURCES[self.source].categories is not None
 
     @property
     def zone(self) -> str:

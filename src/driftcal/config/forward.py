@@ -11,10 +11,14 @@ from driftcal.limits import MAX_FOLDS
 
 
 class ForwardOptions(Settings):
+    #: The windows in a period.
     horizon: Count = 1
     folds: Annotated[Count, Field(le=MAX_FOLDS)] = 1
+    #: Whether a list may hold an item that its user has had.
     repeats: Annotated[Literal["mask", "allow"], Keyword] = "mask"
+    #: The fewest evaluated users on whom a verdict may rest.
     min_users: Annotated[Count, Field(ge=2)] = 50
+    #: The share of the best NDCG that the verdict may give up for its other aims.
     tolerance: Share = 0.1
     verdict: Rule | None = None
     retraining: Retraining | None = None

@@ -20,6 +20,8 @@ def type_name(given: Any) -> str:
 
 
 class Grid(Settings):
+    """A method's type and settings. Each combination of the settings' values is a grid point."""
+
     type: Annotated[str, BeforeValidator(type_name)]
     #: Every key that is not a field, as a list of values.
     axes: dict[str, list[Any]]
@@ -27,6 +29,7 @@ class Grid(Settings):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
+        """Gather every key that is not a field under `axes`, in place of refusing it."""
         if not isinstance(given, dict):
             return given
         fields = {key: given[key] for key in cls.model_fields if key in given and key != "axes"}
@@ -40,13 +43,14 @@ class Grid(Settings):
                 f"the grid has {count:,} points, over the limit of {MAX_GRID_POINTS:,}; "
                 f"shorten the list of {max(axes, key=lambda key: len(axes[key]))}"
             )
-        return fields | {"axes": {key: list(map(_number, one)) for key, one in axes.items()}}
+        return fields | {"axes": {key: list(map(_number, values)) for key, values in axes.items()}}
 
     @model_serializer
     def _as_written(self) -> dict[str, Any]:
         return self.written()
 
     def written(self) -> dict[str, Any]:
+        """Return the grid as a config would have it."""
         return {"type": self.type, **self.axes}
 
     @property
@@ -54,7 +58,7 @@ class Grid(Settings):
         return points(self.axes)
 
     def with_points(self, complete: list[dict[str, Any]]) -> Self:
-        """With the values of these points, sorted so that the config's order decides nothing."""
+        """Return the grid of these points, sorted so that the config's order decides nothing."""
         keys = dict.fromkeys(key for point in complete for key in point)
         axes = {key: _ordered([point.get(key) for point in complete]) for key in keys}
         return self.model_copy(update={"axes": axes})
@@ -92,36 +96,36 @@ class RerankerSweep(Grid):
 
     @property
     def count(self) -> int:
-        """Of its settings, with those of the chain before it."""
+        """The number of its settings, times that of the chain before it."""
         return len(self.points) * (self.after.count if self.after else 1)
 
     def written(self) -> dict[str, Any]:
         """`weight` and `profile` stay lists, as columns of the tables."""
-        settings = {
-            key: values
-            if key in ("weight", "profile") or len(values) > 1 or isinstance(values[0], list)
-            else values[0]
-            for key, values in self.axes.items()
-        }
-        chained = {"after": self.after.written()} if self.after else {}
-        return {"type": self.type, "models": self.models, **chained, **settings}
+        written: dict[str, Any] = {"type": self.type, "models": self.models}
+        if self.after:
+            written["after"] = self.after.written()
+        for key, values in self.axes.items():
+            is_single = len(values) == 1 and not isinstance(values[0], list)
+            written[key] = values[0] if is_single and key not in ("weight", "profile") else values
+        return written
 
 
 def points(axes: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """Return every combination of the settings' values."""
     keys = sorted(axes)
     combinations = itertools.product(*(axes[key] for key in keys))
     return [dict(zip(keys, values, strict=True)) for values in combinations]
 
 
 def _number(value: Any) -> Any:
-    """YAML 1.1 reads `1e-3` as text."""
-    is_number = isinstance(value, str) and re.fullmatch(
-        r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+", value
-    )
-    return float(value) if is_number else value
+    """YAML 1.1 reads `1e-3` as text, which this turns into the number."""
+    if isinstance(value, str) and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+", value):
+        return float(value)
+    return value
 
 
 def _ordered(values: list[Any]) -> list[Any]:
+    """Return the distinct values, numbers by size and anything else by its JSON."""
     try:
         distinct = {canonical(value): value for value in values}
     except TypeError:

@@ -14,6 +14,7 @@ _MONTHS_OR_MINUTES = 24
 
 
 def of_size(size: Any, place: str) -> Iterator[str]:
+    """Yield a warning if a window size such as 6m may be meant in months."""
     match = re.fullmatch(r"(\d+) ?m", str(size).strip())
     if match and int(match[1]) <= _MONTHS_OR_MINUTES:
         yield (
@@ -23,22 +24,24 @@ def of_size(size: Any, place: str) -> Iterator[str]:
 
 
 def of_sizes(given: dict[str, Any]) -> Iterator[str]:
-    """For a config that is valid."""
+    """Yield the warnings about the window sizes of a valid config."""
     for name, study in given["studies"].items():
-        yield from of_size((study.get("windows") or {}).get("size"), f"studies.{name}.windows.size")
+        windows = study.get("windows") or {}
+        yield from of_size(windows.get("size"), f"studies.{name}.windows.size")
 
 
 def of_names(path: Path) -> Iterator[str]:
-    """YAML reads 1.10 as the number 1.1, whether it names a study, a model or a value in a log."""
+    """Yield a warning for each name that YAML changes, as it reads 1.10 as the number 1.1."""
     text = path.read_text(encoding="utf-8-sig")
     yield from (change.advice for change in unquoted.changes(text) if not change.is_refused)
     loader = yaml.SafeLoader(text)
     root: Any = loader.get_single_node()
     for section, entries in root.value:
         if section.value in ("studies", "comparisons") and isinstance(entries, yaml.MappingNode):
-            keys = (key for key, _ in entries.value if key.value != "<<")
+            keys = [key for key, _ in entries.value if key.value != "<<"]  # That one merges.
             for key in keys:
-                if (read := str(loader.construct_object(key))) != key.value:
+                read = str(loader.construct_object(key))
+                if read != key.value:
                     yield (
                         f"{section.value}: YAML reads the name {key.value} as {read}, so it "
                         f"writes to results/{read}. Put it in quotes to keep it."

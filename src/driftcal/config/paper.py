@@ -9,13 +9,13 @@ from driftcal.config.datasets import Texts
 
 
 class Rows(Settings):
-    """The settings that match every key. Any other key is a setting of the re-ranker."""
+    """Picks the settings that match every key. Any other key is a setting of the re-ranker."""
 
     model_config = ConfigDict(extra="allow")
 
     model: Texts
     reranker: Texts = Field(default=["none"])
-    #: In place of the name that is made for it.
+    #: What to call the row, in place of the name that is made for it.
     name: str | None = None
 
 
@@ -23,7 +23,10 @@ def _rows(given: Any) -> Any:
     """`ease + twra` is short for {model: ease, reranker: twra}."""
     if not isinstance(given, str):
         return given
-    return dict(zip(("model", "reranker"), map(str.strip, given.split("+", 1)), strict=False))
+    model, plus, reranker = given.partition("+")
+    if plus:
+        return {"model": model.strip(), "reranker": reranker.strip()}
+    return {"model": model.strip()}
 
 
 Picked = Annotated[Rows, BeforeValidator(_rows, json_schema_input_type=str | Rows)]
@@ -31,7 +34,7 @@ Width = Annotated[Literal["column", "page"], Keyword]
 
 
 class Exhibit(Settings):
-    """All settings, where it names none."""
+    """What tables and figures share. Without `rows`, all of the study's settings are shown."""
 
     rows: Annotated[list[Picked], BeforeValidator(as_list)] = Field(default_factory=list)
     width: Width = "page"
@@ -55,7 +58,7 @@ class PaperFigure(Exhibit):
 
 
 def _by_name(figures: dict[str, PaperFigure]) -> dict[str, PaperFigure]:
-    """The order in which a job gets them, whatever the config's."""
+    """Return the figures in the order in which a job gets them, whatever the config's."""
     return dict(sorted(figures.items()))
 
 

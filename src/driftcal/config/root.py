@@ -35,7 +35,7 @@ class Config(Settings):
     limits: Limits = Field(default_factory=Limits)
 
     @model_validator(mode="after")
-    def _references(self) -> Self:
+    def _names_exist(self) -> Self:
         folders = [name.casefold() for name in (*self.studies, *self.comparisons, "work")]
         if taken := [name for name in folders if folders.count(name) > 1]:
             raise ValueError(
@@ -43,7 +43,9 @@ class Config(Settings):
                 "own under results/, where 'work' is reserved"
             )
         for name, study in self.studies.items():
-            self._check_study(f"studies.{name}", study)
+            if study.dataset not in self.datasets:
+                hint = suggest(study.dataset, self.datasets)
+                raise ValueError(f"studies.{name}.dataset: no dataset '{study.dataset}'. {hint}")
         for name, comparison in self.comparisons.items():
             for member in comparison.studies:
                 if member not in self.studies:
@@ -51,11 +53,6 @@ class Config(Settings):
                         f"comparisons.{name}: no study '{member}'. {suggest(member, self.studies)}"
                     )
         return self
-
-    def _check_study(self, place: str, study: Study) -> None:
-        if study.dataset not in self.datasets:
-            hint = suggest(study.dataset, self.datasets)
-            raise ValueError(f"{place}.dataset: no dataset '{study.dataset}'. {hint}")
 
 
 class _NoRepeatedKeys(yaml.SafeLoader):
@@ -65,9 +62,10 @@ class _NoRepeatedKeys(yaml.SafeLoader):
         node = super().compose_mapping_node(anchor)
         seen: dict[Any, Any] = {}
         for key, _ in node.value:
+            names = [str(key.value)]
             # 1.1 and 1.10 are one key to YAML, and so are `yes` and `on`.
-            is_converted = key.tag.rpartition(":")[2] in ("int", "float", "bool")
-            names = [str(key.value), *([self.construct_object(key)] if is_converted else [])]
+            if key.tag.rpartition(":")[2] in ("int", "float", "bool"):
+                names.append(self.construct_object(key))
             if earlier := [seen[name] for name in names if name in seen]:
                 problem = f"the key '{key.value}' appears twice"
                 if earlier[0] != key.value:
@@ -78,6 +76,7 @@ class _NoRepeatedKeys(yaml.SafeLoader):
 
 
 def read(path: Path) -> dict[str, Any]:
+    """Return a config file's keys and values, which are not checked yet."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         unquoted.refuse_changed_text(text, path)

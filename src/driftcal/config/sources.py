@@ -16,12 +16,13 @@ class Published(NamedTuple):
 
 
 class Source(NamedTuple):
+    #: Its folder under downloads/.
     folder: str
     credit: str
     interactions: Published
     categories: Published | None = None
     timezone: str = "UTC"
-    #: Its keys in `paper/references.bib`.
+    #: Its keys in `reporting/paper/references.bib`.
     cites: tuple[str, ...] = ()
 
 
@@ -53,6 +54,7 @@ _MOVIES_DAT = _GENRES | {
     "columns": ["movieId", "title", "genres"],
     "encoding": "latin-1",  # ML-10M is UTF-8, which differs only in the unused titles.
 }
+#: The settings for the ratings and the movies, in each layout that MovieLens has had.
 _LAYOUTS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "data": (
         _BARE_RATINGS | {"member": "u.data", "separator": "\t"},
@@ -72,12 +74,13 @@ _LAYOUTS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 
 def _movielens(name: str, layout: str, md5: str | None) -> Source:
     url = f"https://files.grouplens.org/datasets/movielens/{name}.zip"
-    ratings, movies = (Published(url, md5 and f"md5:{md5}", table) for table in _LAYOUTS[layout])
+    checksum = f"md5:{md5}" if md5 else None
+    ratings, movies = _LAYOUTS[layout]
     return Source(
-        name,
-        "MovieLens, by GroupLens (Harper and Konstan 2015)",
-        ratings,
-        movies,
+        folder=name,
+        credit="MovieLens, by GroupLens (Harper and Konstan 2015)",
+        interactions=Published(url, checksum, ratings),
+        categories=Published(url, checksum, movies),
         cites=("harper2015",),
     )
 

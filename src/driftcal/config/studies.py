@@ -29,20 +29,23 @@ def _labelled(given: Any) -> Any:
 def _chained(given: Any) -> Any:
     """`after` may be the label of another re-ranker, which stands for all its settings."""
     labelled = _labelled(given)
+    if not isinstance(labelled, dict):
+        return labelled  # pydantic says what is wrong with it.
 
     def spelled_out(label: str, chain: list[str]) -> Any:
         sweep = labelled[label]
-        if not isinstance(first := sweep.get("after"), str) or first not in labelled:
+        first = sweep.get("after")
+        if not isinstance(first, str) or first not in labelled:
             return sweep
         if first in chain:
             raise ValueError(f"{label}: after leads in a circle, back to {first}")
         return sweep | {"after": spelled_out(first, [*chain, first]) | {"models": None}}
 
-    is_mapping = isinstance(labelled, dict)
-    return {label: spelled_out(label, [label]) for label in labelled} if is_mapping else labelled
+    return {label: spelled_out(label, [label]) for label in labelled}
 
 
 def _seeds(value: Any) -> Any:
+    """A number stands for so many seeds, from 0 on."""
     value = unquoted(value)
     if isinstance(value, list):
         return value

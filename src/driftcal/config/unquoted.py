@@ -48,11 +48,11 @@ def refuse_changed_text(text: str, path: Path) -> None:
 
 
 def changes(text: str) -> Iterator[Change]:
-    """Each value of a config that stands for text, and that YAML reads as something else."""
+    """Yield each value of a config that stands for text, and that YAML reads as something else."""
     loader = yaml.SafeLoader(text)
     for place, node, table in _texts(loader, loader.get_single_node(), (), {}):
         typed, kind = node.value, node.tag.rpartition(":")[2]
-        is_condition = place[3:4] == ("where",) and len(place) > 4
+        is_condition = len(place) > 4 and place[3] == "where"  # datasets.NAME.interactions.where
         if kind == "str" or (kind == "bool" and is_condition):
             continue
         if kind == "null":
@@ -69,7 +69,7 @@ def changes(text: str) -> Iterator[Change]:
 
 
 def _may_be_harmless(place: Place, typed: str, table: dict[str, Any]) -> bool:
-    """True for a label or a caption, and for a decimal under `where`, such as a price of 9.90."""
+    """Return True for a label or a caption, and for a decimal under `where`, such as 9.90."""
     match place:
         case ("datasets", _, "interactions", "where", column, *_):
             is_id = column in (table.get("user"), table.get("item"))
@@ -82,7 +82,7 @@ def _may_be_harmless(place: Place, typed: str, table: dict[str, Any]) -> bool:
 def _texts(
     loader: yaml.SafeLoader, node: Any, place: Place, table: dict[str, Any]
 ) -> Iterator[tuple[Place, yaml.ScalarNode, dict[str, Any]]]:
-    """The scalars that stand for text, with their place and their log's or model's settings."""
+    """Yield the scalars that stand for text, with their place and their table's settings."""
     if len(place) > _DEEPEST:
         return
     if isinstance(node, yaml.ScalarNode) and _holds_text(place, table):
@@ -93,16 +93,19 @@ def _texts(
     elif isinstance(node, yaml.MappingNode):
         loader.flatten_mapping(node)
         entries = {str(key.value): (key, value) for key, value in node.value}
-        if place[2:] == ("interactions",) or (place[2:3] == ("models",) and len(place) == 4):
+        is_log = len(place) == 3 and place[2] == "interactions"
+        is_model = len(place) == 4 and place[2] == "models"
+        if is_log or is_model:
             table = {name: value.value for name, (_, value) in entries.items()}
         for name, (key, value) in entries.items():
-            if place[-1:] in (("where",), ("models",), ("rerankers",), ("metrics",)):
+            if place and place[-1] in ("where", "models", "rerankers", "metrics"):
                 # These keys are the user's own: the names of columns, or labels.
                 yield from _texts(loader, key, place, table)
             yield from _texts(loader, value, (*place, name), table)
 
 
 def _holds_text(place: Place, table: dict[str, Any]) -> bool:
+    """Return whether the value at that place in a config is text, such as an ID or a path."""
     match place:
         case ("datasets", _, "interactions" | "categories" | "names", *_, key):
             return key not in _NUMBER_KEYS

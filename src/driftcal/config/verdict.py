@@ -11,7 +11,11 @@ from driftcal.limits import MAX_FOLDS
 
 
 class Rule(Settings):
+    """The key `verdict` of a study."""
+
+    #: Whether to choose on the newest validation period, or on those of all folds.
     evidence: Annotated[Literal["newest", "pooled"], Keyword] = "newest"
+    #: The metrics that decide among the settings that are accurate enough.
     prefer: Annotated[list[str], BeforeValidator(as_list)] = Field(default=["miscalibration"])
     #: By metric, the worst value that is allowed.
     require: dict[str, Annotated[Number | Literal["baseline"], Keyword]] = Field(
@@ -22,14 +26,14 @@ class Rule(Settings):
 
 
 class Retraining(Settings):
-    #: In windows.
+    #: The ages, in windows, at which lists are measured.
     ages: Annotated[
         list[Count], BeforeValidator(as_list), Distinct, Field(min_length=1, max_length=MAX_FOLDS)
     ]
 
 
 class Ship(Settings):
-    """Any other key is a setting of the re-ranker."""
+    """The setting to ship in place of the verdict's. Any other key is the re-ranker's."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -38,6 +42,7 @@ class Ship(Settings):
     reranker: str = "none"
 
 
+#: A list of item IDs, or a file of them.
 Excluded = Annotated[
     Annotated[Texts, Tag("[values]")] | Annotated[Items, Tag("[keys]")], Discriminator(by_shape)
 ]

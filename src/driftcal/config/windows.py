@@ -10,18 +10,27 @@ from driftcal.config.base import Count, Keyword, Moment, Number, Settings, as_li
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_HISTORIES
 
+
+class _Unit(NamedTuple):
+    noun: str
+    #: On average, for months and years.
+    seconds: int
+
+
 _UNITS = {
-    "s": ("second", 1),
-    "m": ("minute", 60),
-    "h": ("hour", 3600),
-    "d": ("day", 86_400),
-    "w": ("week", 7 * 86_400),
-    "mo": ("month", 2_629_800),
-    "y": ("year", 12 * 2_629_800),
+    "s": _Unit("second", 1),
+    "m": _Unit("minute", 60),
+    "h": _Unit("hour", 3600),
+    "d": _Unit("day", 86_400),
+    "w": _Unit("week", 7 * 86_400),
+    "mo": _Unit("month", 2_629_800),
+    "y": _Unit("year", 12 * 2_629_800),
 }
 
 
 class Size(NamedTuple):
+    """The length of a window, such as 6 hours."""
+
     number: int
     unit: str
 
@@ -33,7 +42,7 @@ class Size(NamedTuple):
             raise ValueError(f"write the window size '{text}' like 6h, 1d, 1w, 6mo or 1y")
         number, unit = int(match[1]), match[2].lower().replace("min", "m")
         size = cls(3 * number, "mo") if unit == "q" else cls(number, unit)
-        if size.seconds > 200 * _UNITS["y"][1]:
+        if size.seconds > 200 * _UNITS["y"].seconds:
             raise ValueError(f"the window size '{text}' is longer than 200 years")
         return size
 
@@ -42,15 +51,14 @@ class Size(NamedTuple):
 
     @property
     def seconds(self) -> int:
-        """On average, for months and years."""
-        return self.number * _UNITS[self.unit][1]
+        return self.number * _UNITS[self.unit].seconds
 
     @property
     def noun(self) -> str:
-        return _UNITS[self.unit][0]
+        return _UNITS[self.unit].noun
 
     def phrase(self, windows: float) -> str:
-        """So many windows in calendar units, such as '18 months'."""
+        """Return so many windows in calendar units, such as '18 months'."""
         amount = windows * self.number
         return f"{amount:g} {self.noun}{'' if amount == 1 else 's'}"
 
@@ -66,6 +74,7 @@ def require_span(timeline: dict[str, Any], count: int, setting: str) -> None:
 
 
 def _lengths(value: Any) -> Any:
+    """A number stands for all lengths from 1 to that number."""
     value = unquoted(value)
     if isinstance(value, list | tuple):
         return value
@@ -109,7 +118,7 @@ class Windows(Cutting):
     histories: dict[str, Lengths] = Field(default_factory=dict)
 
     @model_validator(mode="after")
-    def _few(self) -> Self:
+    def _within_limit(self) -> Self:
         if sum(map(len, self.by_kind.values())) > MAX_HISTORIES:
             raise ValueError(
                 f"lengths, half_lives and histories are over the limit of {MAX_HISTORIES:,}"
@@ -118,6 +127,7 @@ class Windows(Cutting):
 
     @property
     def by_kind(self) -> dict[str, Sequence[float]]:
+        """The lengths to try for each kind of history."""
         return {"window": self.lengths, "decay": self.half_lives, **self.histories}
 
     @property

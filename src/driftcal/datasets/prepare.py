@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.config.datasets import Step
+from driftcal.config.prepare import Step
 from driftcal.datasets.log import Log
 from driftcal.datasets.parquet import collect
 from driftcal.datasets.zones import instant, wall_clock

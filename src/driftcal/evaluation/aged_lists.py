@@ -15,47 +15,61 @@ from driftcal.rerankers.lists import all_lists
 
 
 def aged_lists(
-    experiment: Experiment, chosen: TunedSetting, now: SampleWithIds, then: Sample, split: str
+    experiment: Experiment,
+    setting: TunedSetting,
+    current: SampleWithIds,
+    earlier: Sample,
+    split: str,
 ) -> Iterator[np.ndarray]:
-    """For each seed, the lists of the period's audience. None if there was nothing to fit on."""
-    seeds = experiment.study.seeds[: None if chosen.spec.build().stochastic else 1]
-    earlier = replace(now, sample=_renumbered(then, now))
-    tested = experiment.protocol.task(now.sample, chosen.history, 1, split, seeds[0])
-    seen, audience = tested.seen, tested.audience
-    del then, tested  # Each is as large as the log, and the fit needs the room.
+    """Yield for each seed the evaluated users' lists, from a model that is fitted on `earlier`.
+
+    `current` is the period's own sample. It says who is evaluated, and what each user has had by
+    then. Nothing is yielded if the earlier rows are too few to fit on.
+    """
+    protocol, seeds = experiment.protocol, experiment.study.seeds
+    if not setting.spec.build().stochastic:
+        seeds = seeds[:1]
+    renumbered = replace(current, sample=_renumbered(earlier, current))
+    current_task = protocol.task(current.sample, setting.history, 1, split, seeds[0])
+    seen, audience = current_task.seen, current_task.audience
+    del earlier, current_task  # Each is as large as the log, and the fit needs the room.
     for seed in seeds:
-        context = experiment.protocol.context(earlier, chosen.history, 1, split, seed)
+        context = protocol.context(renumbered, setting.history, 1, split, seed)
         task = context.task
         if task.training.matrix.nnz == 0:
             return
         task.seen = seen
-        task.training.unavailable = np.setdiff1d(np.arange(context.shape[1]), earlier.sample.item)
+        later_items = np.setdiff1d(np.arange(context.shape[1]), renumbered.sample.item)
+        task.training.unavailable = later_items
         try:
-            model = chosen.spec.fit(task.training)
+            model = setting.spec.fit(task.training)
         except TooLittleDataError:
             return
         scorer = Scorer(model, task, wanted=audience)
-        yield all_lists(scorer, [chosen.reranking], context)[0, audience]
+        yield all_lists(scorer, [setting.reranking], context)[0, audience]
         del model, scorer  # Or it would stay in memory while the next one is fitted.
 
 
-def _renumbered(then: Sample, now: SampleWithIds) -> Sample:
-    """The earlier rows under the period's numbers, so that users who came later have no row."""
-    assert then.time is not None and then.window is not None and then.repeat_pair is not None
-    assert then.repeat_time is not None and then.repeat_window is not None
-    user = places(now.sample.user_codes, len(now.ids.users))[then.user_codes[then.user]]
-    item = places(now.sample.item_codes, len(now.ids.items))[then.item_codes[then.item]]
-    kept = (user >= 0) & (item >= 0)
-    again = kept[then.repeat_pair]
+def _renumbered(earlier: Sample, current: SampleWithIds) -> Sample:
+    """Return the earlier rows under the current sample's numbers for users and items."""
+    assert earlier.time is not None and earlier.window is not None
+    assert earlier.repeat_pair is not None
+    assert earlier.repeat_time is not None and earlier.repeat_window is not None
+    sample, ids = current.sample, current.ids
+    user = places(sample.user_codes, len(ids.users))[earlier.user_codes[earlier.user]]
+    item = places(sample.item_codes, len(ids.items))[earlier.item_codes[earlier.item]]
+    is_kept = (user >= 0) & (item >= 0)
+    is_repeat_kept = is_kept[earlier.repeat_pair]
+    place_among_kept = np.cumsum(is_kept) - 1
     return replace(
-        now.sample,
-        user=user[kept],
-        item=item[kept],
-        time=then.time[kept],
-        window=then.window[kept],
-        repeat_pair=(np.cumsum(kept) - 1)[then.repeat_pair[again]],
-        repeat_time=then.repeat_time[again],
-        repeat_window=then.repeat_window[again],
+        sample,
+        user=user[is_kept],
+        item=item[is_kept],
+        time=earlier.time[is_kept],
+        window=earlier.window[is_kept],
+        repeat_pair=place_among_kept[earlier.repeat_pair[is_repeat_kept]],
+        repeat_time=earlier.repeat_time[is_repeat_kept],
+        repeat_window=earlier.repeat_window[is_repeat_kept],
         future_user=np.empty(0, np.int32),
         future_item=np.empty(0, np.int32),
     )

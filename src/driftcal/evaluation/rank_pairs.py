@@ -10,25 +10,29 @@ QUANTILES = (0.1, 0.5, 0.99)
 
 
 def rank_pairs(scorer: Scorer) -> dict[str, np.ndarray]:
-    """`forward` and `backward` are items by users, NaN where the user has seen the item."""
+    """Return the three items' `degree`, and their `forward` and `backward` ranks for every user.
+
+    A forward rank is the item's among the user's items, and a backward rank is the user's among the
+    item's users. Both are items by users, with NaN where the user has seen the item.
+    """
     training = scorer.task.training
     by_degree = np.argsort(-training.tie_rank)
     by_degree = by_degree[training.item_degree[by_degree] > 0]
     items = by_degree[(np.array(QUANTILES) * len(by_degree)).astype(int)]
-    forward, own = np.empty((2, len(items), scorer.shape[0]))
+    forward = np.empty((len(items), scorer.shape[0]))
+    item_scores = np.empty((len(items), scorer.shape[0]))
     for block in scorer.blocks(reads_all=True):
-        users, scores = block.users, block.scores
-        for place, item in enumerate(items):
-            score = scores[:, [item]]
+        for row, item in enumerate(items):
+            score = block.scores[:, [item]]
             wins_ties = training.tie_rank < training.tie_rank[item]
-            forward[place, users] = 1 + ((scores > score) | (scores == score) & wins_ties).sum(
-                axis=1
-            )
-            own[place, users] = score[:, 0]
-    is_seen = own == -np.inf
-    own[training.is_absent & ~is_seen] = 0
+            is_ahead = (block.scores > score) | ((block.scores == score) & wins_ties)
+            forward[row, block.users] = 1 + is_ahead.sum(axis=1)
+            item_scores[row, block.users] = score[:, 0]
+    is_seen = item_scores == -np.inf
+    # A user with nothing to train on has popularity in place of scores, which is on another scale.
+    item_scores[training.is_absent & ~is_seen] = 0
     return {
         "degree": training.item_degree[items],
         "forward": np.where(is_seen, np.nan, forward),
-        "backward": np.where(is_seen, np.nan, doubled_ranks(own) / 2),
+        "backward": np.where(is_seen, np.nan, doubled_ranks(item_scores) / 2),
     }

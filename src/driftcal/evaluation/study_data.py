@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 from scipy.sparse import csr_array
 
-from driftcal.config.datasets import Step
+from driftcal.config.prepare import Step
 from driftcal.datasets.log import Log
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import ALL

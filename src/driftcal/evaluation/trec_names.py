@@ -1,4 +1,4 @@
-"""The TREC files of a study. A folder holds one test's qrels, and the runs to score against it."""
+"""The names of a study's TREC files. A folder holds one test's qrels, and its runs."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,47 +8,53 @@ from driftcal.protocols.histories.base import History
 from driftcal.rerankers.variants import PLAIN, Variant, spelled
 
 
-class Test(NamedTuple):
-    """What one file of qrels stands for."""
+class TrecRun(NamedTuple):
+    """The test lists that one run file holds."""
 
+    model: str
     history: History
     fold: int
     seed: int
-
-    def name(self, experiment: Experiment) -> str:
-        stem = (
-            f"fold-{self.fold}"
-            if experiment.protocol.has_cutoff
-            else f"{self.history.name}/seed-{self.seed}"
-        )
-        return f"trec/{stem}"
-
-
-class Run(NamedTuple):
-    test: Test
-    model: str
     variant: Variant
+    #: After a cut-off, all histories and seeds of a fold have the same test.
+    has_cutoff: bool
 
-    def name(self, experiment: Experiment) -> str:
-        setting = [spelled(part) for part in self.variant if part is not None]
-        parts = [self.model, *(["-".join(setting)] if self.variant != PLAIN else [])]
-        if experiment.protocol.has_cutoff:
-            parts += [self.test.history.name, f"seed-{self.test.seed}"]
-        return f"{self.test.name(experiment)}/{'+'.join(parts)}.run"
+    @property
+    def folder(self) -> str:
+        if self.has_cutoff:
+            return f"trec/fold-{self.fold}"
+        return f"trec/{self.history.name}/seed-{self.seed}"
+
+    @property
+    def tag(self) -> str:
+        """The run's name, which tells it from the others in its folder."""
+        parts = [self.model]
+        if self.variant != PLAIN:
+            parts.append("-".join(spelled(value) for value in self.variant if value is not None))
+        if self.has_cutoff:
+            parts += [self.history.name, f"seed-{self.seed}"]
+        return "+".join(parts)
+
+    @property
+    def file(self) -> str:
+        return f"{self.folder}/{self.tag}.run"
+
+    @property
+    def qrels_file(self) -> str:
+        return f"{self.folder}/test.qrels"
 
 
-def runs(experiment: Experiment) -> Iterator[Run]:
+def trec_runs(experiment: Experiment) -> Iterator[TrecRun]:
+    has_cutoff = experiment.protocol.has_cutoff
     for model, history in experiment.systems:
         for fold in experiment.folds:
             for seed in experiment.study.seeds:
-                for one in experiment.rerankings(model):
-                    yield Run(Test(history, fold, seed), model, one.variant)
-
-
-def tests(experiment: Experiment) -> dict[str, Test]:
-    return {f"{run.test.name(experiment)}/test.qrels": run.test for run in runs(experiment)}
+                for reranking in experiment.rerankings(model):
+                    yield TrecRun(model, history, fold, seed, reranking.variant, has_cutoff)
 
 
 def trec_names(experiment: Experiment) -> list[str]:
-    """Of all its files, within the study's folder."""
-    return [*tests(experiment), *(run.name(experiment) for run in runs(experiment))]
+    """Return the paths of all the files, within the study's folder."""
+    runs = list(trec_runs(experiment))
+    qrels = dict.fromkeys(run.qrels_file for run in runs)
+    return [*qrels, *(run.file for run in runs)]

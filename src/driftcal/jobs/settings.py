@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pydantic import Field
 
 from driftcal.config.base import Settings
-from driftcal.config.datasets import Dataset, Names, Step, Synthetic, Table
+from driftcal.config.datasets import Dataset, Names, Synthetic, Table
+from driftcal.config.prepare import Step
 from driftcal.config.root import Figures
 from driftcal.config.studies import Study
 from driftcal.config.windows import Cutting

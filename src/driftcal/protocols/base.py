@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from driftcal.components import Component, Need, Unmet
 from driftcal.config.base import Settings
-from driftcal.config.datasets import Step
+from driftcal.config.prepare import Step
 from driftcal.config.studies import Study
 from driftcal.errors import DriftcalError
 from driftcal.protocols.histories.base import History

@@ -1,4 +1,12 @@
-"""The `forward` protocol: train on the past, and test every history setting on one future."""
+"""The `forward` protocol: train on the past, and test every history on the same future.
+
+A period is `horizon` windows, and periods count back from 0, the newest. Each period has one
+sample, which holds all that was known before it, and its own rows as the future. With two folds:
+
+    period    2            1            0
+    fold 1                 validation   test
+    fold 2    validation   test
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -9,8 +17,8 @@ from scipy.sparse import csr_array
 
 from driftcal.components import Need, Unmet
 from driftcal.compute.sparse import from_sorted, with_values
-from driftcal.config.datasets import Step
 from driftcal.config.forward import ForwardOptions
+from driftcal.config.prepare import Step
 from driftcal.errors import DriftcalError
 from driftcal.protocols.base import SPLITS, Protocol
 from driftcal.protocols.histories.base import ALL, History
@@ -46,14 +54,23 @@ class Forward(Protocol):
 
     @property
     def windows_needed(self) -> dict[str, int]:
-        ages = self.options.retraining.ages if self.options.retraining else []
-        aged = {"retraining.ages": self.options.horizon + ages[-1] + 1} if ages else {}
-        return super().windows_needed | aged
+        needed = super().windows_needed
+        if self.options.retraining:
+            # The test period, the oldest age, and one window to train on.
+            oldest_age = max(self.options.retraining.ages)
+            needed["retraining.ages"] = self.options.horizon + oldest_age + 1
+        return needed
 
     @cached_property
     def unmet(self) -> Unmet:
-        masks = {Need.REPEATS: "needs repeats: allow"} if self.options.repeats == "mask" else {}
-        return super().unmet | masks
+        unmet = super().unmet
+        if not self._allows_repeats:
+            unmet[Need.REPEATS] = "needs repeats: allow"
+        return unmet
+
+    @property
+    def _allows_repeats(self) -> bool:
+        return self.options.repeats == "allow"
 
     @property
     def folds(self) -> range:
@@ -72,28 +89,29 @@ class Forward(Protocol):
     ) -> Iterator[Sample]:
         from driftcal.protocols.samples import cutting
 
-        horizon = self.options.horizon
-        needed = horizon * len(self.sample_names) + 1
-        timeline.require(needed, "horizon × (folds + 1), with one window to train on,")
-        for period in range(len(self.sample_names)):
-            first, last = period * horizon + 1, (period + 1) * horizon
-            yield cutting.before(timeline, log, steps, self.study.windowing, first, last)
+        horizon, periods = self.options.horizon, len(self.sample_names)
+        timeline.require(
+            horizon * periods + 1, "horizon × (folds + 1), with one window to train on,"
+        )
+        for period in range(periods):
+            windows = range(period * horizon + 1, (period + 1) * horizon + 1)
+            yield cutting.with_future(timeline, log, steps, self.study.windowing, windows)
 
     def records(
         self, part: str, load_sample: SampleLoader, log: "Log"
     ) -> Iterator[Iterable["pl.DataFrame"]]:
-        return (self._periods(fold, load_sample, log) for fold in self.folds)
+        for fold in self.folds:
+            yield self._fold_rows(fold, load_sample, log)
 
-    def _periods(
+    def _fold_rows(
         self, fold: int, load_sample: SampleLoader, log: "Log"
     ) -> Iterator["pl.DataFrame"]:
         from driftcal.protocols.samples import public_tables
 
         for split in SPLITS:
             sample = load_sample(self.sample_name(ALL, fold, split))
-            yield from public_tables.period(
-                sample, log.ids, log.zone, split, self._is_relevant(sample)
-            )
+            is_relevant = self._is_relevant(sample)
+            yield from public_tables.period(sample, log.ids, log.zone, split, is_relevant)
 
     def sample_name(self, history: History, fold: int, split: str) -> str:
         return f"period-{_period(fold, split)}"
@@ -101,57 +119,66 @@ class Forward(Protocol):
     def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
         assert sample.future_user is not None and sample.future_item is not None
         assert sample.window is not None
-        seed = derive(seed, _period(fold, split), history.name, "model")
+        users, items = sample.shape
+        model_seed = derive(seed, _period(fold, split), history.name, "model")
         known = from_sorted(sample.user, sample.item, sample.shape)
-        hit = self._is_relevant(sample)
-        item = places(sample.item_codes, sample.dataset_items)[sample.future_item[hit]]
+        is_relevant = self._is_relevant(sample)
+        relevant_user = sample.future_user[is_relevant]
+        relevant_item = _future_items(sample)[is_relevant]
         return Task(
-            training=self._training(sample.without_future(), history, seed),
-            seen=csr_array(sample.shape) if self.options.repeats == "allow" else known,
-            relevant=from_sorted(sample.future_user[hit], item, sample.shape),
-            consumed=from_sorted(
-                sample.future_user, sample.future_item, (sample.shape[0], sample.dataset_items)
-            ),
+            training=self._training(sample.without_future(), history, model_seed),
+            seen=csr_array(sample.shape) if self._allows_repeats else known,
             history=known,
-            audience=np.unique(sample.future_user[hit]),
-            recent=np.bincount(sample.item[sample.window == 1], minlength=sample.shape[1]),
+            recent=np.bincount(sample.item[sample.window == 1], minlength=items),
             active=np.unique(sample.user[sample.window <= self.options.horizon]),
+            relevant=from_sorted(relevant_user, relevant_item, sample.shape),
+            consumed=from_sorted(
+                sample.future_user, sample.future_item, (users, sample.dataset_items)
+            ),
+            audience=np.unique(relevant_user),
         )
 
     def _training(self, sample: Sample, history: History, seed: int) -> Training:
+        """Weigh each pair by the window of its latest row, and leave out those of weight 0."""
         assert sample.window is not None and sample.time is not None
         assert sample.repeat_pair is not None and sample.repeat_window is not None
-        latest, earlier = (_weights(history, one) for one in (sample.window, sample.repeat_window))
-        counts = latest + np.bincount(sample.repeat_pair, earlier, len(latest))
-        rows = slice(None) if latest.all() else np.flatnonzero(latest)
-        matrix = from_sorted(sample.user[rows], sample.item[rows], sample.shape, latest[rows])
-        horizon, allows = self.options.horizon, self.options.repeats == "allow"
+        weights = _weights(history, sample.window)
+        repeat_weights = _weights(history, sample.repeat_window)
+        counts = weights + np.bincount(sample.repeat_pair, repeat_weights, len(weights))
+        kept = slice(None) if weights.all() else np.flatnonzero(weights)  # A slice copies nothing.
+        matrix = from_sorted(sample.user[kept], sample.item[kept], sample.shape, weights[kept])
+
+        horizon, allows_repeats = self.options.horizon, self._allows_repeats
         period = 1e6 * horizon * self.study.windowing.duration.seconds
-        return Training(
-            matrix,
-            seed,
-            times=sample.time[rows],
-            repeated=with_values(matrix, counts[rows]),
-            past=lambda: Past(
-                *sample.all_rows(), horizon=horizon, period=period, allows_repeats=allows
-            ),
-        )
+
+        def past() -> Past:
+            user, item, time, window = sample.all_rows()
+            return Past(user, item, time, window, horizon, period, allows_repeats)
+
+        repeated = with_values(matrix, counts[kept])
+        return Training(matrix, seed, times=sample.time[kept], repeated=repeated, past=past)
 
     def _is_relevant(self, sample: Sample) -> np.ndarray:
-        """Which pairs of the future are candidates and, unless repeats are allowed, new."""
+        """Return which pairs of the future a list could hold, and so count as hits."""
         assert sample.future_user is not None
-        item = places(sample.item_codes, sample.dataset_items)[sample.future_item]
-        if self.options.repeats == "allow" or len(sample.user) == 0:
-            return item >= 0
+        item = _future_items(sample)
+        is_candidate = item >= 0
+        if self._allows_repeats or len(sample.user) == 0:
+            return is_candidate
+        # Each pair becomes one number. The known ones are sorted, so a binary search finds them.
         known = sample.user.astype(np.int64) * sample.shape[1] + sample.item
-        wanted = sample.future_user.astype(np.int64) * sample.shape[1] + item
-        nearest = known[np.searchsorted(known, wanted).clip(max=len(known) - 1)]
-        return (item >= 0) & (nearest != wanted)
+        future = sample.future_user.astype(np.int64) * sample.shape[1] + item
+        nearest_known = known[np.searchsorted(known, future).clip(max=len(known) - 1)]
+        return is_candidate & (nearest_known != future)
 
 
 def _period(fold: int, split: str) -> int:
-    """Periods count back from 0, the newest. A fold's test period is the validation of the next."""
-    return fold - (split == "test")
+    return fold - 1 if split == "test" else fold
+
+
+def _future_items(sample: Sample) -> np.ndarray:
+    """Return the sample's position of each item of the future, or -1 for a new item."""
+    return places(sample.item_codes, sample.dataset_items)[sample.future_item]
 
 
 def _weights(history: History, window: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What the protocols that hold out single rows share. As it stands, it splits the whole log."""
+"""The base class of the protocols that hold out single rows, whatever their time."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted
-from driftcal.config.datasets import Step
+from driftcal.config.prepare import Step
 from driftcal.errors import DriftcalError
 from driftcal.protocols.base import Protocol
 from driftcal.protocols.histories.base import ALL, History
@@ -27,8 +27,10 @@ TRAIN, VALIDATION, TEST = range(3)
 
 
 class Holdout(Protocol):
+    """A subclass needs only `split`. It is given the whole log as one sample."""
+
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
-        """For each of the sample's rows, 0 to train on it, 1 to validate or 2 to test."""
+        """Return for each of the sample's rows 0 to train on it, 1 to validate or 2 to test."""
         raise NotImplementedError
 
     def check(self) -> None:
@@ -51,14 +53,15 @@ class Holdout(Protocol):
     ) -> Iterator[Sample]:
         from driftcal.protocols.samples import cutting
 
-        yield cutting.newest(timeline, log.ids, int(part) if part else None)
+        length = int(part) if part else None  # Under `in_window`, a part is a window length.
+        yield cutting.newest(timeline, log.ids, length)
 
     def records(
         self, part: str, load_sample: SampleLoader, log: "Log"
     ) -> Iterator[Iterable["pl.DataFrame"]]:
-        yield self._splits(load_sample(ALL.name), ALL, log)
+        yield self._split_rows(load_sample(ALL.name), ALL, log)
 
-    def _splits(self, sample: Sample, history: History, log: "Log") -> Iterator["pl.DataFrame"]:
+    def _split_rows(self, sample: Sample, history: History, log: "Log") -> Iterator["pl.DataFrame"]:
         from driftcal.protocols.samples import public_tables
 
         for seed in self.study.seeds:
@@ -66,30 +69,37 @@ class Holdout(Protocol):
             yield from public_tables.held_out(sample, log.ids, seed, parts, PART_NAMES)
 
     def row_parts(self, sample: Sample, history: History, seed: int) -> np.ndarray:
+        """Return what `split` gives for that seed."""
         return self.split(sample, np.random.default_rng(derive(seed, history.name, "split")))
 
     def sample_name(self, history: History, fold: int, split: str) -> str:
         return history.name
 
     def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
-        part, is_test = self.row_parts(sample, history, seed), split == "test"
+        part = self.row_parts(sample, history, seed)
 
-        def matrix(rows: np.ndarray) -> csr_array:
-            return from_sorted(sample.user[rows], sample.item[rows], sample.shape)
+        def matrix(is_kept: np.ndarray) -> csr_array:
+            return from_sorted(sample.user[is_kept], sample.item[is_kept], sample.shape)
 
-        refits = is_test and self.refits
-        rows = part != TEST if refits else part == TRAIN
+        if split == "test" and self.refits:
+            is_trained_on, purpose = part != TEST, "refit"
+        else:
+            is_trained_on, purpose = part == TRAIN, "model"
         training = Training(
-            matrix(rows),
-            derive(seed, history.name, "refit" if refits else "model"),
-            times=None if sample.time is None else sample.time[rows],
+            matrix=matrix(is_trained_on),
+            seed=derive(seed, history.name, purpose),
+            times=None if sample.time is None else sample.time[is_trained_on],
         )
+        if split == "test":
+            seen, relevant = matrix(part != TEST), matrix(part == TEST)
+        else:
+            seen, relevant = training.matrix, matrix(part == VALIDATION)
         return Task(
             training=training,
-            seen=matrix(part != TEST) if is_test else training.matrix,
-            relevant=matrix(part == (TEST if is_test else VALIDATION)),
-            consumed=sample.profiles(),
+            seen=seen,
             history=training.matrix,
+            relevant=relevant,
+            consumed=sample.profiles(),
             audience=np.arange(sample.shape[0]),
             precision_over_all=self.tuning_metric == "precision",
         )

@@ -23,11 +23,11 @@ class InWindow(Holdout):
     refits = False
 
     def check(self) -> None:
-        Protocol.check(self)
+        Protocol.check(self)  # It needs the windows that `Holdout` refuses.
 
     @property
     def parts(self) -> list[str]:
-        return list(map(str, self.study.windowing.lengths))
+        return [str(length) for length in self.study.windowing.lengths]
 
     @property
     def sample_names(self) -> list[str]:
@@ -44,19 +44,32 @@ class InWindow(Holdout):
 
         history = Window(int(part))
         yield public_tables.rows(load_sample(history.name), log.ids, log.zone)
-        yield self._splits(load_sample(history.name), history, log)
+        yield self._split_rows(load_sample(history.name), history, log)
 
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
-        """8:1:1 a user. Under ten rows, test and then validation get one if training keeps one."""
-        rows = len(sample.user)
+        """Split each user's rows 8:1:1 at random.
+
+        A user with fewer than ten rows gives one to the test and then one to validation, as long
+        as one is left for training.
+        """
         counts = np.bincount(sample.user, minlength=sample.shape[0])
-        tested = np.maximum(counts // 10, counts >= 2)[sample.user]
-        validated = np.maximum(counts // 10, counts >= 3)[sample.user]
-        lots = sample.user.astype(np.int64) << 32 | random.integers(0, 1 << 32, rows)
-        place = np.empty(rows, np.int64)
-        place[np.argsort(lots, kind="stable")] = (
-            np.arange(rows) - (counts.cumsum() - counts)[sample.user]
-        )
-        return np.select(
-            [place < tested, place < tested + validated], [TEST, VALIDATION], TRAIN
-        ).astype(np.int8)
+        test_rows = np.maximum(counts // 10, np.where(counts >= 2, 1, 0))[sample.user]
+        validation_rows = np.maximum(counts // 10, np.where(counts >= 3, 1, 0))[sample.user]
+        place = _shuffled_places(sample.user, counts, random)
+        parts = np.full(len(sample.user), TRAIN, np.int8)
+        parts[place < test_rows + validation_rows] = VALIDATION
+        parts[place < test_rows] = TEST
+        return parts
+
+
+def _shuffled_places(
+    user: np.ndarray, counts: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Return each row's place in a random order of its user's rows. `user` is sorted."""
+    rows = len(user)
+    # The user is in the high bits, so one sort shuffles within every user.
+    sort_keys = (user.astype(np.int64) << 32) | random.integers(0, 1 << 32, rows)
+    first_row = counts.cumsum() - counts
+    place = np.empty(rows, np.int64)
+    place[np.argsort(sort_keys, kind="stable")] = np.arange(rows) - first_row[user]
+    return place

@@ -18,9 +18,11 @@ class LeaveLastOut(Holdout):
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
         if sample.time is None:
             raise DriftcalError("leave_last_out needs times: give interactions a time column")
-        order = np.lexsort((random.random(len(sample.user)), sample.time, sample.user))
+        tie_breaks = random.random(len(sample.user))
+        by_user_and_time = np.lexsort((tie_breaks, sample.time, sample.user))
         counts = np.bincount(sample.user, minlength=sample.shape[0])
-        ends = counts.cumsum()[counts >= 3]
-        parts = np.full(len(order), TRAIN, np.int8)
-        parts[order[ends - 1]], parts[order[ends - 2]] = TEST, VALIDATION
+        last = counts.cumsum()[counts >= 3] - 1
+        parts = np.full(len(sample.user), TRAIN, np.int8)
+        parts[by_user_and_time[last]] = TEST
+        parts[by_user_and_time[last - 1]] = VALIDATION
         return parts

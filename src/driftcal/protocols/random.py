@@ -1,4 +1,4 @@
-"""Dong et al.'s protocol: random links of the whole log are held out, whatever their time."""
+"""Dong et al.'s protocol: random rows of the whole log are held out, whatever their time."""
 
 import numpy as np
 
@@ -16,9 +16,8 @@ class Random(Holdout):
     )
 
     def split(self, sample: Sample, random: np.random.Generator) -> np.ndarray:
-        """A tenth of all links for the test, and a tenth of the rest for tuning."""
-        rows = len(sample.user)
-        tested = rows // 10
-        validated = (rows - tested) // 10
-        parts = np.repeat([TEST, VALIDATION, TRAIN], [tested, validated, rows - tested - validated])
+        test_rows = len(sample.user) // 10
+        validation_rows = (len(sample.user) - test_rows) // 10
+        training_rows = len(sample.user) - test_rows - validation_rows
+        parts = np.repeat([TEST, VALIDATION, TRAIN], [test_rows, validation_rows, training_rows])
         return random.permutation(parts.astype(np.int8))

@@ -1,3 +1,5 @@
+"""The built-in protocols, by their names in a config."""
+
 from driftcal.components import Registry
 
 PROTOCOLS = Registry(

@@ -1,1 +1,1 @@
-"""A fitted recommender, and the files to ship."""
+"""The lists to ship: a setting fitted on the whole log, less the items that may not be shown."""

@@ -1,13 +1,13 @@
 """What shipped lists may not hold: items that are unavailable, and those that a user disliked."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted
-from driftcal.config.datasets import Items, Step
+from driftcal.config.datasets import Items
+from driftcal.config.forward import ForwardOptions
+from driftcal.config.prepare import Step
 from driftcal.datasets import ids
 from driftcal.datasets.log import Log
 from driftcal.datasets.parquet import collect
@@ -17,77 +17,87 @@ from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.readers import tables
 from driftcal.readers.notices import counted, first_few, note
 
+#: A message quotes up to so many IDs.
 _EXAMPLES = 5
 
 
-def unavailable(options: Any, with_ids: SampleWithIds) -> np.ndarray | None:
-    """The sample's items that `available` does not name, or that `exclude` does.
-
-    A notice counts the IDs of `exclude` that the log lacks, and one those of `available` that the
-    sample lacks.
-    """
+def unavailable(options: ForwardOptions, with_ids: SampleWithIds) -> np.ndarray | None:
+    """Return the sample's items that `available` does not name, or that `exclude` does."""
     if not (options.available or options.exclude):
         return None
     items, codes = with_ids.ids.items, with_ids.sample.item_codes
-    is_barred = np.zeros(len(codes), bool)
+    is_unavailable = np.zeros(len(codes), bool)
     if options.available:
-        given, found = _matched(options.available, items)
-        is_barred |= ~np.isin(codes, found.drop_nulls())
-        lacking = given.filter(~found.is_in(codes.tolist()).fill_null(False))
-        if is_barred.all():
-            held = f"IDs like {_examples(given)}" if len(given) else "no IDs"
-            raise DriftcalError(
-                f"available leaves no item to offer: {options.available.path} has {held}, and "
-                f"the log has {_examples(items.gather(codes))}"
-            )
-        if len(lacking):
-            note(
-                f"available names {counted(len(lacking), 'item')} that cannot be shown, because "
-                f"the log has no row to learn from: {_examples(lacking)}."
-            )
+        is_unavailable |= ~_is_available(options.available, items, codes)
     if options.exclude:
-        given, found = _matched(options.exclude, items)
-        is_barred |= np.isin(codes, found.drop_nulls())
-        if len(unknown := given.filter(found.is_null())):
-            note(
-                f"exclude names {counted(len(unknown), 'item')} that the log does not have in the "
-                f"rows that are used: {_examples(unknown)}. A mistyped ID excludes nothing. The "
-                f"log has IDs like {_examples(items.head(3))}."
-            )
-    if is_barred.all():
+        is_unavailable |= _is_excluded(options.exclude, items, codes)
+    if is_unavailable.all():
         raise DriftcalError("available and exclude leave no item of the prepared log to offer")
-    return np.flatnonzero(is_barred)
+    return np.flatnonzero(is_unavailable)
 
 
-def _matched(listed: Items | list[str], items: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct IDs of a list or a file, and each one's position among `items`, or null."""
-    if isinstance(listed, list):
-        given = pl.Series(listed, dtype=pl.String).unique(maintain_order=True)
-        return given, ids.positions(given, items)
-    batches = tables.batches(listed, listed.wanted)
-    columns = (ids.of_column(batch[listed.item], part) for part, batch in batches)
-    given = pl.concat([items.clear(), *columns]).drop_nulls().unique(maintain_order=True)
-    found = ids.positions(given, items)
-    unmatched = given.filter(found.is_null())
-    ids.check(unmatched, listed.item, listed.path)
-    unnamed = items.filter(~np.isin(np.arange(len(items)), found.drop_nulls()))
-    ids.check_zeros(unmatched, unnamed, listed.item, listed.path)
-    return given, found
+def _is_available(available: Items, items: pl.Series, codes: np.ndarray) -> np.ndarray:
+    """Return which of the sample's items are named. A notice counts the IDs that it lacks."""
+    named, positions = _named_items(available, items)
+    is_available = np.isin(codes, positions.drop_nulls())
+    if not is_available.any():
+        content = f"IDs like {_examples(named)}" if len(named) else "no IDs"
+        raise DriftcalError(
+            f"available leaves no item to offer: {available.path} has {content}, and the log has "
+            f"{_examples(items.gather(codes))}"
+        )
+    not_in_sample = named.filter(~positions.is_in(codes.tolist()).fill_null(False))
+    if len(not_in_sample):
+        note(
+            f"available names {counted(len(not_in_sample), 'item')} that cannot be shown, because "
+            f"the log has no row to learn from: {_examples(not_in_sample)}."
+        )
+    return is_available
 
 
-def _examples(given: pl.Series) -> str:
-    return first_few(list(map(repr, given)), _EXAMPLES)
+def _is_excluded(exclude: Items | list[str], items: pl.Series, codes: np.ndarray) -> np.ndarray:
+    """Return which of the sample's items are named. A notice counts the IDs that the log lacks."""
+    named, positions = _named_items(exclude, items)
+    not_in_log = named.filter(positions.is_null())
+    if len(not_in_log):
+        note(
+            f"exclude names {counted(len(not_in_log), 'item')} that the log does not have in the "
+            f"rows that are used: {_examples(not_in_log)}. A mistyped ID excludes nothing. The "
+            f"log has IDs like {_examples(items.head(3))}."
+        )
+    return np.isin(codes, positions.drop_nulls())
+
+
+def _named_items(source: Items | list[str], items: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Return the distinct IDs of a list or a file, and each one's position in `items`, or null."""
+    if isinstance(source, list):
+        named = pl.Series(source, dtype=pl.String).unique(maintain_order=True)
+        return named, ids.positions(named, items)
+    batches = tables.batches(source, source.wanted)
+    columns = [ids.of_column(batch[source.item], part) for part, batch in batches]
+    named = pl.concat([items.clear(), *columns]).drop_nulls().unique(maintain_order=True)
+    positions = ids.positions(named, items)
+    # IDs that match nothing may have been damaged by a spreadsheet.
+    unmatched = named.filter(positions.is_null())
+    ids.check(unmatched, source.item, source.path)
+    unnamed = items.filter(~np.isin(np.arange(len(items)), positions.drop_nulls()))
+    ids.check_zeros(unmatched, unnamed, source.item, source.path)
+    return named, positions
+
+
+def _examples(item_ids: pl.Series) -> str:
+    return first_few([repr(item_id) for item_id in item_ids], _EXAMPLES)
 
 
 def disliked(log: Log, steps: list[Step], sample: Sample) -> csr_array:
-    """The sample's users by its items: what was rated below a `min_rating`, at any time."""
-    limits = [step.min_rating for step in steps if step.min_rating is not None]
+    """Return the sample's users by its items: what was rated below a `min_rating`, at any time."""
     pairs = collect(log.left_out.disliked)
-    if limits:
-        low = log.events.filter(pl.col("rating") < max(limits)).select("user", "item")
-        pairs = pl.concat([pairs, collect(low)], how="vertical_relaxed")
+    min_ratings = [step.min_rating for step in steps if step.min_rating is not None]
+    if min_ratings:
+        rated_low = log.events.filter(pl.col("rating") < max(min_ratings)).select("user", "item")
+        pairs = pl.concat([pairs, collect(rated_low)], how="vertical_relaxed")
     pairs = pairs.unique().sort("user", "item")
     user = places(sample.user_codes, len(log.ids.users))[pairs["user"].to_numpy()]
     item = places(sample.item_codes, len(log.ids.items))[pairs["item"].to_numpy()]
-    is_known = (user >= 0) & (item >= 0)
-    return from_sorted(user[is_known], item[is_known], sample.shape)
+    is_in_sample = (user >= 0) & (item >= 0)
+    return from_sorted(user[is_in_sample], item[is_in_sample], sample.shape)

@@ -11,7 +11,7 @@ from support.verdicts import (
     verdict_of,
 )
 
-from driftcal.protocols.samples.windows import LateRows
+from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.sentences.verdict import verdict_warnings
 from driftcal.verdict import signals
 from driftcal.verdict.evidence import Evidence

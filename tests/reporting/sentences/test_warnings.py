@@ -8,7 +8,7 @@ from support.logs import saved, synthetic
 from support.project import config
 from support.verdicts import experiment_of
 
-from driftcal.protocols.samples.windows import LateRows
+from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.tables import periods
 from driftcal.reporting.tables.description import Description
 

@@ -1,1 +1,1 @@
-"""Histories: how much of the past a model is trained on. A new kind is one file here."""
+"""Histories: how much of the past a model is trained on, as a weight for each row."""

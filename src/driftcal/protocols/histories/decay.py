@@ -4,6 +4,7 @@ import numpy as np
 
 from driftcal.protocols.histories.base import History
 
+#: A weight of 0 would leave the row out, so very old rows get this one.
 SMALLEST_WEIGHT = 1e-12
 
 

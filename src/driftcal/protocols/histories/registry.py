@@ -1,3 +1,5 @@
+"""The built-in kinds of history that a config asks for by a length."""
+
 from driftcal.components import Registry
 
 HISTORIES = Registry(

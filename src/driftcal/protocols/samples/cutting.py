@@ -1,11 +1,9 @@
 """Cutting samples from a timeline."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
-from driftcal.config.datasets import Step
+from driftcal.config.prepare import Step
 from driftcal.config.windows import Cutting
 from driftcal.datasets import prepare
 from driftcal.datasets.log import Ids, Log
@@ -15,34 +13,43 @@ from driftcal.protocols.samples import windows
 from driftcal.protocols.samples.sample import Sample, places
 from driftcal.protocols.samples.timeline import Timeline, pairs_and_repeats
 
+#: The usual size of a period is judged by up to so many periods before it.
+_USUAL_PERIODS = 8
+
 
 def sample_of(pairs: pl.DataFrame, ids: Ids) -> Sample:
-    """From distinct, sorted pairs."""
-    arrays: dict[str, Any] = {}
-    for name, count in (("user", len(ids.users)), ("item", len(ids.items))):
-        codes = pairs[name].to_numpy()
-        is_present = np.zeros(count, bool)
-        is_present[codes] = True
-        arrays[f"{name}_codes"] = np.flatnonzero(is_present).astype(np.int32)
-        arrays[name] = places(arrays[f"{name}_codes"], count)[codes]
-    for name in {"time", "window"} & set(pairs.columns):
-        arrays[name] = pairs[name].to_physical().to_numpy()
-    sizes = [len(arrays["user_codes"]), len(arrays["item_codes"]), len(pairs), len(ids.items)]
-    paths = np.square(np.bincount(arrays["user"])).sum()
-    return Sample(sizes=np.array([*sizes, paths]), **arrays)
+    """Return the sample of distinct pairs that are sorted by user and item."""
+    user_codes, user = _renumbered(pairs["user"], len(ids.users))
+    item_codes, item = _renumbered(pairs["item"], len(ids.items))
+    sample = Sample(user_codes, item_codes, user, item, dataset_items=len(ids.items))
+    if "time" in pairs:
+        sample.time = pairs["time"].to_physical().to_numpy()
+    if "window" in pairs:
+        sample.window = pairs["window"].to_numpy()
+    return sample
+
+
+def _renumbered(column: pl.Series, dataset_size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct positions in the column, and each row's place among those."""
+    codes = column.to_numpy()
+    is_present = np.zeros(dataset_size, bool)
+    is_present[codes] = True
+    present = np.flatnonzero(is_present).astype(np.int32)
+    return present, places(present, dataset_size)[codes]
 
 
 def with_repeated_rows(rows: pl.LazyFrame, ids: Ids) -> Sample:
+    """Return the sample of numbered rows, which keeps the earlier rows of each pair too."""
     pairs, repeats = pairs_and_repeats(rows, len(ids.users))
     sample = sample_of(pairs, ids)
-    sample.repeat_pair, sample.repeat_time, sample.repeat_window = (
-        repeats[name].to_physical().to_numpy() for name in ("pair", "time", "window")
-    )
+    sample.repeat_pair = repeats["pair"].to_numpy()
+    sample.repeat_time = repeats["time"].to_physical().to_numpy()
+    sample.repeat_window = repeats["window"].to_numpy()
     return sample
 
 
 def newest(timeline: Timeline, ids: Ids, length: int | None) -> Sample:
-    """Windows 1 to `length`, or everything, of a timeline whose rows are collapsed.
+    """Return windows 1 to `length`, or everything, of a timeline whose rows are collapsed.
 
     Every such sample reaches the log's end, so a pair is in it exactly if its latest time is.
     """
@@ -53,57 +60,64 @@ def newest(timeline: Timeline, ids: Ids, length: int | None) -> Sample:
 
 
 def known_before(timeline: Timeline, log: Log, steps: list[Step], window: int) -> Sample:
+    """Return all that came before that window, prepared by itself and numbered anew from 1."""
     past, _ = prepare.apply(timeline.rows.filter(pl.col("window") > window), steps, log)
     return with_repeated_rows(past.with_columns(pl.col("window") - window), log.ids)
 
 
-def before(
-    timeline: Timeline, log: Log, steps: list[Step], cutting: Cutting, first: int, last: int
+def with_future(
+    timeline: Timeline, log: Log, steps: list[Step], cutting: Cutting, period: range
 ) -> Sample:
-    """What is known before the windows `first` to `last`, with those windows as its future."""
-    sample = known_before(timeline, log, steps, last)
-    clock = {"end": timeline.summary["last"], "zone": log.zone, "window": last}
-    past = timeline.rows.filter(pl.col("window") > last)
-    # A row that `where` or `min_rating` left out still shows that its user and item existed.
+    """Return all that came before a period, with the period as its future.
+
+    `period` holds the numbers of its windows, so its last is the oldest.
+    """
+    newest_window, oldest_window = period[0], period[-1]
+    sample = known_before(timeline, log, steps, oldest_window)
+    clock = {"end": timeline.summary["last"], "zone": log.zone, "window": oldest_window}
+    past = timeline.rows.filter(pl.col("window") > oldest_window)
     left_out = windows.before(collect(log.left_out.first_rows), cutting, clock)
-    sample.later_users, sample.later_items = (
-        np.setdiff1d(
-            np.arange(len(known)),
-            np.union1d(
-                collect(past.select(known.name).unique()).to_series(),
-                left_out[known.name].drop_nulls(),
-            ),
-        )
-        for known in (log.ids.users, log.ids.items)
-    )
+    sample.later_users = _first_seen_later("user", len(log.ids.users), past, left_out)
+    sample.later_items = _first_seen_later("item", len(log.ids.items), past, left_out)
+
     usable = timeline.rows.filter(prepare.row_condition(steps, log.zone))
-    period = collect(
-        usable.filter(pl.col("window").is_between(first, last)).select("user", "item", "time")
-    )
-    future = period.select("user", "item").unique().sort("user", "item")
-    user = places(sample.user_codes, len(log.ids.users))[future["user"].to_numpy()]
-    sample.future_user = user[user >= 0]
-    sample.future_item = future["item"].to_numpy()[user >= 0].astype(np.int32)
-    local = period.select(
-        wall_clock(pl.col("time"), log.zone).dt.date().cast(pl.String)
-    ).to_series()
+    is_in_period = pl.col("window").is_between(newest_window, oldest_window)
+    rows = collect(usable.filter(is_in_period).select("user", "item", "time"))
+    pairs = rows.select("user", "item").unique().sort("user", "item")
+    user = places(sample.user_codes, len(log.ids.users))[pairs["user"].to_numpy()]
+    is_known_user = user >= 0
+    sample.future_user = user[is_known_user]
+    sample.future_item = pairs["item"].to_numpy()[is_known_user].astype(np.int32)
+
+    days = rows.select(wall_clock(pl.col("time"), log.zone).dt.date().cast(pl.String)).to_series()
     sample.period = {
         "clock": clock,
-        "start": local.min(),
-        "end": local.max(),
-        "rows": len(period),
-        "usual_rows": _usual_rows(usable, last - first + 1, last, timeline.summary["span"]),
-        "active_users": future["user"].n_unique(),
-        "new_users": future["user"].filter(user < 0).n_unique(),
+        "start": days.min(),
+        "end": days.max(),
+        "rows": len(rows),
+        "usual_rows": _usual_rows(usable, period, timeline.summary["span"]),
+        "active_users": pairs["user"].n_unique(),
+        "new_users": pairs["user"].filter(~is_known_user).n_unique(),
     }
     return sample
 
 
-def _usual_rows(rows: pl.LazyFrame, horizon: int, last: int, span: int) -> float:
-    """The median number of rows in up to eight earlier periods of the same length."""
-    periods = min(8, max(1, (span - last) // horizon))
-    back = ((pl.col("window") - last - 1) // horizon).alias("back")
-    counts = collect(
-        rows.select(back).filter(pl.col("back").is_between(0, periods - 1)).group_by("back").len()
-    )
-    return float(np.median(counts["len"].to_list() + [0] * (periods - len(counts))))
+def _first_seen_later(
+    column: str, dataset_size: int, past: pl.LazyFrame, left_out: pl.DataFrame
+) -> np.ndarray:
+    """Return the dataset's users or items of which there is no trace before the cut-off."""
+    in_past = collect(past.select(column).unique()).to_series()
+    # A row that `where` or `min_rating` left out still shows that its user and item existed.
+    existing = np.union1d(in_past, left_out[column].drop_nulls())
+    return np.setdiff1d(np.arange(dataset_size), existing)
+
+
+def _usual_rows(rows: pl.LazyFrame, period: range, span: int) -> float:
+    """Return the median number of rows in the periods before this one."""
+    horizon, oldest_window = len(period), period[-1]
+    periods = min(_USUAL_PERIODS, max(1, (span - oldest_window) // horizon))
+    periods_back = ((pl.col("window") - oldest_window - 1) // horizon).alias("back")
+    earlier = rows.select(periods_back).filter(pl.col("back").is_between(0, periods - 1))
+    counts = collect(earlier.group_by("back").len())["len"].to_list()
+    empty_periods = periods - len(counts)
+    return float(np.median(counts + [0] * empty_periods))

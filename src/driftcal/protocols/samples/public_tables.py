@@ -1,4 +1,4 @@
-"""A sample's rows as public tables, with the users' own IDs."""
+"""A sample's rows as public tables, with the log's own IDs."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +13,7 @@ _CHUNK_ROWS = 1_000_000
 
 
 def rows(sample: Sample, ids: Ids, zone: str) -> Iterator[pl.DataFrame]:
-    """In pieces: user, item and, where the sample has them, time and window."""
+    """Yield user, item and, where the sample has them, time and window, in at least one piece."""
     for start in range(0, max(len(sample.user), 1), _CHUNK_ROWS):
         chunk = slice(start, start + _CHUNK_ROWS)
         columns = [
@@ -29,9 +29,10 @@ def rows(sample: Sample, ids: Ids, zone: str) -> Iterator[pl.DataFrame]:
 def held_out(
     sample: Sample, ids: Ids, seed: int, parts: np.ndarray, names: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
-    """`parts` has each row's place in `names`."""
+    """Yield seed, user, item and part. `parts` has the place in `names` of each row's part."""
     for number, frame in enumerate(rows(sample, ids, "UTC")):
-        part = pl.Series(names).gather(parts[number * _CHUNK_ROWS :][: len(frame)])
+        start = number * _CHUNK_ROWS
+        part = pl.Series(names).gather(parts[start : start + len(frame)])
         frame = frame.with_columns(seed=pl.lit(seed, pl.Int64), part=part)
         yield frame.select("seed", "user", "item", "part")
 
@@ -39,7 +40,7 @@ def held_out(
 def period(
     sample: Sample, ids: Ids, zone: str, split: str, is_relevant: np.ndarray
 ) -> Iterator[pl.DataFrame]:
-    """The rows before a period, and then its own pairs."""
+    """Yield the rows before a period, and then the period's own pairs."""
     assert sample.future_user is not None and sample.future_item is not None
     for frame in rows(sample, ids, zone):
         yield frame.with_columns(split=pl.lit(split), part=pl.lit("history"))

@@ -17,7 +17,7 @@ from driftcal.files import write_arrays
 
 
 class Shape(NamedTuple):
-    """What the cost of fitting to a sample depends on."""
+    """The sizes of a sample on which the cost of a fit depends."""
 
     users: int = 0
     items: int = 0
@@ -27,10 +27,9 @@ class Shape(NamedTuple):
 
     @classmethod
     def read(cls, path: Path | str) -> "Shape":
-        """Of a saved sample. It is empty while the sample is still to be made."""
-        with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as arrays:
-            users, items, rows, _, paths = arrays["sizes"].tolist()
-            return cls(users, items, rows, paths)
+        """Return the shape of a saved sample, or zeros while the sample is still to be made."""
+        with suppress(OSError, KeyError, ValueError, EOFError, BadZipFile), np.load(path) as arrays:
+            return cls(*arrays["shape"].tolist())
         return cls()
 
 
@@ -44,10 +43,12 @@ class Sample:
     #: The dataset's position of each of the sample's users and items.
     user_codes: np.ndarray
     item_codes: np.ndarray
+    #: Each pair's user and item, as positions in `user_codes` and `item_codes`.
     user: np.ndarray
     item: np.ndarray
-    #: Its users, items and rows, the dataset's items, and the paths of its `Shape`.
-    sizes: np.ndarray
+    #: The number of the dataset's items, in the sample or not.
+    dataset_items: int = 0
+    #: The time in microseconds and the window of each pair's latest row.
     time: np.ndarray | None = None
     window: np.ndarray | None = None
     #: Under `forward`, the rows of a pair before its latest: the pair's place, time and window.
@@ -67,41 +68,40 @@ class Sample:
     def shape(self) -> tuple[int, int]:
         return len(self.user_codes), len(self.item_codes)
 
-    @property
-    def dataset_items(self) -> int:
-        return int(self.sizes[3])
-
     def without_future(self) -> "Sample":
-        """Under `forward`, the sample as it was known at the cut-off."""
+        """Return the sample as it was known at the cut-off."""
         return replace(
             self, future_user=None, future_item=None, later_users=None, later_items=None, period={}
         )
 
     def profiles(self) -> csr_array:
-        """The sample's users by the dataset's items."""
+        """Return the pairs as a matrix of the sample's users by the dataset's items."""
         shape = self.shape[0], self.dataset_items
         return from_sorted(self.user, self.item_codes[self.item], shape)
 
     def all_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """User, item, time and window, with the repeats, sorted by the first three."""
-        pair = np.arange(len(self.user))
-        columns: Any = (
-            (pair, self.repeat_pair),
-            (self.time, self.repeat_time),
-            (self.window, self.repeat_window),
-        )
-        pair, time, window = (
-            np.insert(latest, columns[0][1], earlier) for latest, earlier in columns
-        )
+        """Return user, item, time and window of every row, sorted by the first three."""
+        assert self.time is not None and self.window is not None and self.repeat_pair is not None
+        assert self.repeat_time is not None and self.repeat_window is not None
+        # Each earlier row goes in before the latest row of its pair.
+        pair = np.insert(np.arange(len(self.user)), self.repeat_pair, self.repeat_pair)
+        time = np.insert(self.time, self.repeat_pair, self.repeat_time)
+        window = np.insert(self.window, self.repeat_pair, self.repeat_window)
         return self.user[pair], self.item[pair], time, window
 
     def save(self, path: Path) -> None:
-        write_arrays(path, vars(self) | {"period": json.dumps(self.period)})
+        # The shape is saved as well, so that planning can read it without the rows.
+        paths = np.square(np.bincount(self.user)).sum()
+        shape = np.array(Shape(*self.shape, rows=len(self.user), paths=paths))
+        write_arrays(path, vars(self) | {"period": json.dumps(self.period), "shape": shape})
 
     @classmethod
     def load(cls, path: Path) -> "Sample":
         with np.load(path) as saved:
-            return cls(**dict(saved) | {"period": json.loads(saved["period"].item())})
+            fields = {name: saved[name] for name in saved if name != "shape"}
+        fields["dataset_items"] = fields["dataset_items"].item()
+        fields["period"] = json.loads(fields["period"].item())
+        return cls(**fields)
 
 
 #: A function that returns the sample of a given name.
@@ -109,13 +109,13 @@ SampleLoader = Callable[[str], Sample]
 
 
 def by_name(paths: list[Path]) -> SampleLoader:
-    """Loads the sample in the file of that name, and keeps the last two in memory."""
-    named = {path.stem: path for path in paths}
-    return lru_cache(2)(lambda name: Sample.load(named[name]))
+    """Return a loader of these files by their names, which keeps the last two in memory."""
+    path_by_name = {path.stem: path for path in paths}
+    return lru_cache(2)(lambda name: Sample.load(path_by_name[name]))
 
 
 def places(codes: np.ndarray, count: int) -> np.ndarray:
-    """For each of `count` dataset positions its place in `codes`, or -1."""
+    """Return for each of the dataset's `count` positions its place in `codes`, or -1."""
     place = np.full(count, -1, np.int32)
     place[codes] = np.arange(len(codes))
     return place

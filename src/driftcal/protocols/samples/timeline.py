@@ -1,5 +1,6 @@
 """A study's view of a log: cut at its end, prepared, and numbered by window."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.config.datasets import Step
+from driftcal.config.prepare import Step
 from driftcal.config.windows import Cutting, require_span
 from driftcal.datasets import parquet, prepare
 from driftcal.datasets.log import Log
@@ -15,13 +16,15 @@ from driftcal.datasets.parquet import collect
 from driftcal.datasets.times import instant
 from driftcal.errors import DriftcalError
 from driftcal.files import read_json, write_json
-from driftcal.protocols.samples import windows
+from driftcal.protocols.samples import outliers, windows
 
+#: Rows are sorted about so many at a time, which bounds the memory that it takes.
 _CHUNK_ROWS = 10_000_000
 
 
 @dataclass
 class Timeline:
+    #: The log's events and, if the study has windows, the column `window`.
     rows: pl.LazyFrame
     #: The `steps` that removed rows and, with windows, their `size`, `span`, `start` and `end`.
     summary: dict[str, Any]
@@ -41,40 +44,46 @@ class Timeline:
         return cls(parquet.scan(rows), read_json(summary))
 
     def require(self, count: int, setting: str) -> None:
+        """Raise an error, which names the setting, unless the log spans so many windows."""
         require_span(self.summary, count, setting)
 
 
 def build(
     log: Log, steps: list[Step], cutting: Cutting | None, has_cutoff: bool = False
 ) -> Timeline:
-    """With cut-offs the rows stay unfiltered, because each of them prepares its own past."""
-    rows, report = log.events, list(log.summary["steps"])
-    end = instant(cutting.end, log.zone, end_of_day=True) if cutting and cutting.end else None
-    if cutting and end:
+    """Return the timeline of a log. `steps` is the dataset's `prepare` list.
+
+    With a cut-off the steps are not applied here, because each period prepares its own past.
+    """
+    rows, removals = log.events, list(log.summary["steps"])
+    end = None
+    if cutting and cutting.end:
+        end = instant(cutting.end, log.zone, end_of_day=True)
         rows = rows.filter(pl.col("time") <= end)
-        left = prepare.count(rows)
-        removed = report[-1]["rows"] - left
-        report.append({"step": f"windows.end: {cutting.end}", "removed": removed, "rows": left})
+        removals = _with_step(removals, f"windows.end: {cutting.end}", prepare.count(rows))
     if has_cutoff:
         usable = rows.filter(prepare.row_condition(steps, log.zone))
     else:
-        rows, removals = prepare.apply(rows, steps, log)
-        usable, report = rows, report + removals
+        rows, removed_by_steps = prepare.apply(rows, steps, log)
+        usable = rows
+        removals += removed_by_steps
     if prepare.count(usable) == 0:
-        culprit = next((step["step"] for step in report if step["rows"] == 0), "prepare")
-        raise DriftcalError(f"no rows of {log.summary['parts'][0]} are left after '{culprit}'")
+        emptied_by = next((step["step"] for step in removals if step["rows"] == 0), "prepare")
+        raise DriftcalError(f"no rows of {log.summary['parts'][0]} are left after '{emptied_by}'")
     if cutting is None:
-        return Timeline(rows, {"steps": report})
-    start, last = windows.body(usable, cutting.duration)
+        return Timeline(rows, {"steps": removals})
+
+    start, last = outliers.usual_span(usable, cutting.duration)
     if end is None:
-        windows.refuse_stray_end(usable, last, log)
+        outliers.refuse_outlying_end(usable, last, log)
         end = last
         rows = rows.filter(pl.col("time") <= end)
     rows = windows.number(rows, cutting, end, log.zone)
+    oldest_window = rows.filter(pl.col("time") >= start).select(pl.col("window").max())
     summary = {
-        "steps": report,
+        "steps": removals,
         "size": cutting.size,
-        "span": collect(rows.filter(pl.col("time") >= start).select(pl.col("window").max())).item(),
+        "span": collect(oldest_window).item(),
         "start": windows.day(start, log.zone),
         "end": windows.day(end, log.zone),
         "last": end.isoformat(),
@@ -83,34 +92,43 @@ def build(
 
 
 def with_repeats(steps: list[dict[str, Any]], pairs: int) -> list[dict[str, Any]]:
-    return [*steps, {"step": "repeated pairs", "removed": steps[-1]["rows"] - pairs, "rows": pairs}]
+    """Return the steps that removed rows, and a last one that left so many distinct pairs."""
+    return _with_step(steps, "repeated pairs", pairs)
 
 
-def _sorted_chunks(rows: pl.LazyFrame, users: int) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
-    """Ranges of users, sorted by user, item and time, and which row is the last of its pair."""
-    kept = [name for name in ("user", "item", "time", "window") if name in rows.collect_schema()]
-    step = -(-users // (prepare.count(rows) // _CHUNK_ROWS + 1))
-    pair = (pl.col("user").cast(pl.UInt64) * 2**32 + pl.col("item")).alias("pair")
-    for first in range(0, users, step):
-        chunk = rows.filter(pl.col("user").is_between(first, first + step - 1)).select(kept)
-        frame = collect(chunk).with_columns(pair).sort("pair")
-        is_last = frame["pair"].ne_missing(frame["pair"].shift(-1))
-        if "time" in kept and not is_last.all():
-            frame = frame.sort("pair", "time")
-        yield frame.drop("pair"), is_last
+def _with_step(steps: list[dict[str, Any]], name: str, rows_left: int) -> list[dict[str, Any]]:
+    return [*steps, {"step": name, "removed": steps[-1]["rows"] - rows_left, "rows": rows_left}]
 
 
 def collapsed(rows: pl.LazyFrame, users: int) -> Iterator[pl.DataFrame]:
-    """Each (user, item) pair once, at its latest time, sorted. It comes in ranges of users."""
-    return (frame.filter(is_last) for frame, is_last in _sorted_chunks(rows, users))
+    """Yield each pair of user and item once, at its latest time, sorted and in pieces."""
+    for chunk, is_latest in _sorted_chunks(rows, users):
+        yield chunk.filter(is_latest)
 
 
 def pairs_and_repeats(rows: pl.LazyFrame, users: int) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """What `collapsed` gives, and the earlier rows of its pairs, each with its `pair`'s place."""
-    pairs, repeats, count = [], [], 0
-    for frame, is_last in _sorted_chunks(rows, users):
-        place = is_last.cast(pl.Int32).cum_sum() + count
-        repeats.append(frame.select("time", "window", pair=place).filter(~is_last))
-        pairs.append(frame.filter(is_last))
-        count += len(pairs[-1])
+    """Return what `collapsed` gives, and the earlier rows, each with the place of its `pair`."""
+    pairs, repeats, pairs_so_far = [], [], 0
+    for chunk, is_latest in _sorted_chunks(rows, users):
+        # For an earlier row, this counts the pairs before its own.
+        place = is_latest.cast(pl.Int32).cum_sum() + pairs_so_far
+        repeats.append(chunk.select("time", "window", pair=place).filter(~is_latest))
+        pairs.append(chunk.filter(is_latest))
+        pairs_so_far += len(pairs[-1])
     return pl.concat(pairs), pl.concat(repeats)
+
+
+def _sorted_chunks(rows: pl.LazyFrame, users: int) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+    """Yield ranges of users, sorted by user, item and time, and which row is its pair's latest."""
+    columns = [name for name in ("user", "item", "time", "window") if name in rows.collect_schema()]
+    chunks = prepare.count(rows) // _CHUNK_ROWS + 1
+    users_per_chunk = math.ceil(users / chunks)
+    pair = (pl.col("user").cast(pl.UInt64) * 2**32 + pl.col("item")).alias("pair")
+    for first in range(0, users, users_per_chunk):
+        is_in_chunk = pl.col("user").is_between(first, first + users_per_chunk - 1)
+        chunk = collect(rows.filter(is_in_chunk).select(columns)).with_columns(pair).sort("pair")
+        is_latest = chunk["pair"].ne_missing(chunk["pair"].shift(-1))
+        # Sorting by two columns is slower, and needed only if a pair repeats.
+        if "time" in columns and not is_latest.all():
+            chunk = chunk.sort("pair", "time")
+        yield chunk.drop("pair"), is_latest

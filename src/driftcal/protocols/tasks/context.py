@@ -13,6 +13,7 @@ class BlindContext(Caching, HasMetadata):
     """What a re-ranker gets. Nothing in it leads to the rows that its lists are tested on."""
 
     task: BlindTask
+    #: The length of a list.
     k: int
     metadata: Metadata
     calibration: Calibration = field(default_factory=Calibration)
@@ -26,11 +27,11 @@ class BlindContext(Caching, HasMetadata):
 
     @property
     def shape(self) -> tuple[int, int]:
-        """Users, and candidate items."""
+        """The numbers of users and of candidate items."""
         return self.task.seen.shape
 
     def blind(self) -> "BlindContext":
-        """A context without the answers, and without the values that metrics have cached."""
+        """Return a context without the answers, and without the values that metrics have cached."""
         return BlindContext(
             self.task.blind(), self.k, self.metadata, self.calibration, self.deepest
         )

@@ -1,4 +1,4 @@
-"""Who and what the positions in a task stand for."""
+"""The IDs and categories that the rows and columns of a task stand for."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,7 +56,7 @@ class SampleWithIds:
 
 
 class HasMetadata:
-    """What models, re-rankers and metrics may all look up."""
+    """Shortcuts to `metadata`, which models, re-rankers and metrics all have."""
 
     metadata: Metadata | None
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 @dataclass
 class Past:
-    """Rows are sorted by user, item and time."""
+    """The first four fields have a value for each row. Rows are sorted by user, item and time."""
 
     user: np.ndarray
     item: np.ndarray
@@ -17,28 +17,34 @@ class Past:
     time: np.ndarray
     #: 1 is the window before the cut-off.
     window: np.ndarray
-    #: A period's length in windows, and in microseconds.
+    #: A period's length in windows.
     horizon: int
+    #: A period's length in microseconds.
     period: float
+    #: Whether a list may hold an item that its user has had.
     allows_repeats: bool
 
     def rows(self, kept: np.ndarray) -> "Past":
-        columns = ("user", "item", "time", "window")
-        return replace(self, **{name: getattr(self, name)[kept] for name in columns})
+        """Return the rows that a mask or an array of positions picks."""
+        user, item = self.user[kept], self.item[kept]
+        return replace(self, user=user, item=item, time=self.time[kept], window=self.window[kept])
 
     def earlier(self, periods: int) -> "Past":
-        """As it was so many periods ago."""
+        """Return the past as it was so many periods ago."""
         past = self.rows(self.window > periods * self.horizon)
         return replace(past, window=past.window - periods * self.horizon)
 
     @property
     def age(self) -> np.ndarray:
-        """In periods, back from the last row."""
+        """Each row's age in periods, counted back from the last row."""
         return (self.time.max() - self.time) / self.period
 
     def fingerprint(self, categories: csr_array | None) -> bytes:
+        """Return a hash of the rows and the categories, by which a model can cache what it fits."""
+        arrays = [self.user, self.item, self.time]
+        if categories is not None:
+            arrays += [categories.indptr, categories.indices]
         digest = hashlib.sha256()
-        tags = () if categories is None else (categories.indptr, categories.indices)
-        for column in (self.user, self.item, self.time, *tags):
-            digest.update(np.ascontiguousarray(column).data)
+        for array in arrays:
+            digest.update(np.ascontiguousarray(array).data)
         return digest.digest()

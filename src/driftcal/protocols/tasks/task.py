@@ -18,7 +18,7 @@ class BlindTask:
     """
 
     training: Training
-    #: Items that are never recommended to a user.
+    #: Users by items: what a user is never recommended.
     seen: csr_array
     #: Users by items: all that is known of each user, however little of it is trained on.
     history: csr_array
@@ -28,7 +28,7 @@ class BlindTask:
     active: np.ndarray | None = None
 
     def blind(self) -> "BlindTask":
-        """A task with the fields above and no others."""
+        """Return a task with the fields above and no others."""
         return BlindTask(**{field.name: getattr(self, field.name) for field in fields(BlindTask)})
 
 
@@ -36,20 +36,22 @@ class BlindTask:
 class Task(BlindTask):
     """A task with its answers. Metrics get it, and models and re-rankers never do."""
 
-    #: Items that count as hits.
+    #: Users by items: what counts as a hit.
     relevant: csr_array
-    #: What a list should be calibrated to. Its columns are the dataset's items, candidates or not.
+    #: Users by all of the dataset's items, candidates or not: what a list should be calibrated to.
     consumed: csr_array
-    #: Users over whom miscalibration and the metrics of popularity bias are taken.
+    #: The users whose lists are measured. Under `forward` these are the `tested` users, and under
+    #: the other protocols all users.
     audience: np.ndarray
     #: Whether users with nothing to find count towards precision, as in Dong et al.
     precision_over_all: bool = False
 
     @cached_property
     def tested(self) -> np.ndarray:
-        """Users with at least one item to find."""
+        """The users with at least one item to find."""
         return np.flatnonzero(row_sizes(self.relevant))
 
     @property
     def is_empty(self) -> bool:
+        """Whether there is nothing to train on, or nothing to find."""
         return self.training.matrix.nnz == 0 or len(self.tested) == 0

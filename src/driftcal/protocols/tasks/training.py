@@ -36,8 +36,9 @@ class Training(Caching, HasMetadata):
     epochs: int | None = None
     #: Microseconds since 1970 for each stored value of `matrix`, if the log has times.
     times: np.ndarray | None = None
-    #: Under `forward`: `matrix` with a pair's rows summed, and a function that gives every row.
+    #: Under `forward`, `matrix` with the weights of all of a pair's rows summed.
     repeated: csr_array | None = None
+    #: Under `forward`, a function that returns every row, whatever the history.
     past: Callable[[], Past] = _no_past
     metadata: Metadata | None = None
     #: Items that nobody may be offered, such as those out of stock.
@@ -52,6 +53,7 @@ class Training(Caching, HasMetadata):
 
     @cached_property
     def item_degree(self) -> np.ndarray:
+        """Each item's popularity, which is the sum of its column."""
         return np.bincount(self.matrix.indices, self.matrix.data, self.matrix.shape[1])
 
     @cached_property
@@ -66,7 +68,7 @@ class Training(Caching, HasMetadata):
         return row_sizes(self.matrix) == 0
 
     def events(self) -> "pl.DataFrame":
-        """The rows of `matrix` in time order: user and item positions, time and weight."""
+        """Return the entries of `matrix` in time order, as user, item, time and weight."""
         import polars as pl
 
         if self.times is None:

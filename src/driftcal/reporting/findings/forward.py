@@ -2,7 +2,7 @@
 
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
-from driftcal.protocols.samples.windows import LateRows
+from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.findings.common import Findings, common_findings
 from driftcal.reporting.sentences.verdict import verdict_sentences, verdict_warnings
 from driftcal.reporting.tables import decision, examples, forward_tables, result_tables

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import Experiment
-from driftcal.protocols.samples.windows import LateRows
+from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.wording import (
     listed,
     model_and_history,

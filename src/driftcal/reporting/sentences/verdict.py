@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from driftcal.evaluation.experiment import Experiment
-from driftcal.protocols.samples.windows import LateRows
+from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.sentences import (
     agreement,
     differences,

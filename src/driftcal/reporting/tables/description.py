@@ -14,8 +14,8 @@ from driftcal.evaluation.study_data import StudyData
 from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples.cutting import sample_of
+from driftcal.protocols.samples.outliers import LateRows
 from driftcal.protocols.samples.sample import Sample
-from driftcal.protocols.samples.windows import LateRows
 from driftcal.protocols.tasks.task import Task
 from driftcal.readers.notices import counted
 from driftcal.reporting.wording import percent

@@ -11,7 +11,7 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.study_data import StudyData
 from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.protocols.samples import windows
+from driftcal.protocols.samples import outliers
 from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.timeline import collapsed, with_repeats
 from driftcal.protocols.tasks.task import Task
@@ -85,14 +85,14 @@ def _period_row(period: Row, evaluated_users: int) -> Row:
     return row
 
 
-def _late_rows(data: StudyData) -> windows.LateRows | None:
+def _late_rows(data: StudyData) -> outliers.LateRows | None:
     zone = data.log.zone
     usable_rows = data.timeline.rows.filter(prepare.row_condition(data.steps, zone))
-    return windows.late_rows(usable_rows, data.experiment.study.windowing.duration, zone)
+    return outliers.late_rows(usable_rows, data.experiment.study.windowing.duration, zone)
 
 
 def period_warnings(
-    experiment: Experiment, test_period: Row, span: int, late_rows: windows.LateRows | None
+    experiment: Experiment, test_period: Row, span: int, late_rows: outliers.LateRows | None
 ) -> Iterator[str]:
     """Yield a warning if the test period is thin, and one if the log's `span` is too short."""
     if late_rows:

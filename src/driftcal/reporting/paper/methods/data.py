@@ -1,6 +1,7 @@
 """The sentences on the dataset, and on how it was filtered."""
 
-from driftcal.config.datasets import Dataset, Step
+from driftcal.config.datasets import Dataset
+from driftcal.config.prepare import Step
 from driftcal.config.sources import SOURCES
 from driftcal.datasets.conditions import condition
 from driftcal.reporting.latex import escape
