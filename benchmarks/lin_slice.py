@@ -26,7 +26,7 @@ def _ours(given: dict[str, Any]) -> tuple[float, dict[str, np.ndarray]]:
     )
     means = users.group_by("model", "length", "seed").agg(pl.mean("ndcg")).sort(pl.all())
     by_model = {model: means.filter(model=model)["ndcg"].to_numpy() for model in _MODELS}
-    return seconds, {model: one.reshape(len(_LENGTHS), -1) for model, one in by_model.items()}
+    return seconds, {model: scores.reshape(len(_LENGTHS), -1) for model, scores in by_model.items()}
 
 
 def _recbole(log: dict[str, Any], study: dict[str, Any]) -> tuple[float, dict[str, np.ndarray]]:
@@ -47,7 +47,7 @@ def _recbole(log: dict[str, Any], study: dict[str, Any]) -> tuple[float, dict[st
                     seconds + run["seconds"],
                 )
                 found[model][-1].append(tested(split, run["lists"]))
-    return seconds, {model: np.array(one) for model, one in found.items()}
+    return seconds, {model: np.array(scores) for model, scores in found.items()}
 
 
 def against_recbole(data: Path) -> str:

@@ -130,6 +130,9 @@ def cost(data: Path) -> str:
         folder = workflow.fresh("default-cost")
         spent = workflow.run(folder, config(data, "ta-feng", root != ROOT), root=root)
         rows.append(
-            [release_name, *(f"{one:,.0f}" for one in (*spent, workflow.jobs(folder)["mb"].max()))]
+            [
+                release_name,
+                *(f"{value:,.0f}" for value in (*spent, workflow.jobs(folder)["mb"].max())),
+            ]
         )
     return table(["", "Wall s", "CPU s", "Largest job, MB"], rows)

@@ -75,7 +75,8 @@ def items(_: Path) -> str:
         theirs = peers.run("implicit", split, neighbors=100)["seconds"]
         rows.setdefault("implicit's cosine neighbours", []).append(float(theirs))
     lines = [
-        [name, *(f"{s:.3f}" for s in one), f"{one[-1] / one[0]:.1f}×"] for name, one in rows.items()
+        [name, *(f"{s:.3f}" for s in seconds), f"{seconds[-1] / seconds[0]:.1f}×"]
+        for name, seconds in rows.items()
     ]
     return table(["Seconds", *(f"{count:,} items" for count in sizes), "Growth"], lines)
 

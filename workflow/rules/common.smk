@@ -77,6 +77,7 @@ def made_by(rule, name):
 
 
 def of_dataset(patterns, study):
+    """The outputs of a dataset's rule, for the dataset of this study."""
     return expand(patterns, dataset=study.study.dataset)
 
 
@@ -152,8 +153,9 @@ def failure():
 
 
 def lists_to_deploy(wildcards):
-    refusal = f"{ERROR_MARK}the recommend target needs a study with protocol: forward"
-    return outputs("refit") or sys.exit(refusal)
+    if not outputs("refit"):
+        sys.exit(f"{ERROR_MARK}the recommend target needs a study with protocol: forward")
+    return outputs("refit")
 
 
 final_message.pending.append(findings)

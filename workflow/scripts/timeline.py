@@ -8,5 +8,8 @@ from driftcal.protocols.samples import timeline
 
 def main(settings: TimelineSettings, dataset: Inputs, rows: Output, summary: Output) -> None:
     log = Log.load(*dataset)
-    built = timeline.build(log, settings.prepare, settings.cutting, settings.has_cutoff)
-    built.save(rows, summary, None if settings.has_cutoff else len(log.ids.users))
+    numbered = timeline.build(log, settings.prepare, settings.cutting, settings.has_cutoff)
+    if settings.has_cutoff:
+        numbered.save(rows, summary)
+    else:
+        numbered.save_collapsed(rows, summary, len(log.ids.users))

@@ -29,14 +29,15 @@ class Timeline:
     #: The `steps` that removed rows and, with windows, their `size`, `span`, `start` and `end`.
     summary: dict[str, Any]
 
-    def save(self, rows: Path, summary: Path, users: int | None) -> None:
-        """With the number of `users`, repeated pairs are collapsed on the way."""
-        steps = self.summary["steps"]
-        if users is None:
-            parquet.sink(rows, self.rows.drop("part", "line"))
-        else:
-            parquet.write(rows, collapsed(self.rows, users))
-            steps = with_repeats(steps, prepare.count(parquet.scan(rows)))
+    def save(self, rows: Path, summary: Path) -> None:
+        """Save every row, repeats included."""
+        parquet.sink(rows, self.rows.drop("part", "line"))
+        write_json(summary, self.summary)
+
+    def save_collapsed(self, rows: Path, summary: Path, users: int) -> None:
+        """Save each pair of user and item once, at its latest time."""
+        parquet.write(rows, collapsed(self.rows, users))
+        steps = with_repeats(self.summary["steps"], prepare.count(parquet.scan(rows)))
         write_json(summary, self.summary | {"steps": steps})
 
     @classmethod
