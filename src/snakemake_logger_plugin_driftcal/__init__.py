@@ -29,6 +29,7 @@ _STAGES = {
     "span": _Stage("cutting windows", 0.3),
     "sample": _Stage("cutting windows", 1),
     "fit": _Stage("fitting and evaluating", 3),
+    "outside": _Stage("fitting and evaluating", 1),
     "tables": _Stage("making tables", 2),
     "trec": _Stage("writing TREC files", 1),
     "compare": _Stage("making tables", 1),

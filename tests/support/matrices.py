@@ -46,6 +46,8 @@ def scores_of(kind, matrix, **settings):
 
 
 class Fixed(Scoring):
+    zero_is_neutral = True
+
     def __init__(self, scores):
         self.scores = scores
 

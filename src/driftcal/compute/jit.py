@@ -26,10 +26,11 @@ import numpy as np
 import platformdirs
 
 from driftcal.files import digest, text_digest
+from driftcal.install import PACKAGE
 
 #: Kernels in other files compile these in. Numba recompiles a kernel only when its own file
 #: changes, so a change to one of these starts a new cache folder.
-_SHARED_FILES = ("simd.py", "selection.py")
+_SHARED_FILES = ("compute/simd.py", "compute/selection.py", "models/blend/candidates.py")
 
 _compile_lock = threading.Lock()
 
@@ -74,7 +75,7 @@ def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
 @functools.cache
 def cache_folder() -> Path:
     """Return a writable folder for the kernels of this CPU, Python and Numba."""
-    shared_code = [digest(Path(__file__).with_name(name)) for name in _SHARED_FILES]
+    shared_code = [digest(PACKAGE / name) for name in _SHARED_FILES]
     cpu_features = llvm.get_host_cpu_features().flatten()
     build = text_digest(f"{cpu_features} {numba.__version__} {sys.version} {shared_code}")
     name = f"{llvm.get_host_cpu_name()}-{build}"

@@ -187,7 +187,8 @@ def _search_point(spec: ModelSpec, validation: Validation, fitter: Fitter) -> Se
         return Point(spec.settings, "no_data", problem=str(error)), None
     except _NUMERICAL_ERRORS as error:
         return Point(spec.settings, "failed", problem=str(error) or type(error).__name__), None
-    epochs = fitted.model.epochs
+    # A user's model may give a NumPy integer, which JSON cannot hold.
+    epochs = None if fitted.model.epochs is None else int(fitted.model.epochs)
     stops_early = asked_for_validation or epochs is not None
     return Point(spec.settings, "ok", score, epochs, stops_early), fitted
 
@@ -195,8 +196,10 @@ def _search_point(spec: ModelSpec, validation: Validation, fitter: Fitter) -> Se
 def _search_stack(
     specs: list[ModelSpec], validation: Validation, threads: int
 ) -> Iterator[Searched]:
-    models: list[Any] = [spec.build() for spec in specs]
-    for place, status, score, epochs, model in models[0].search(models, validation, threads):
-        problem = "its numbers overflowed: lower learning_rate" if status == "failed" else None
-        point = Point(specs[place].settings, status, score, epochs, problem=problem)
-        yield point, FittedModel(specs[place], True, model) if model else None
+    models = [spec.build() for spec in specs]
+    for finished in models[0].search(models, validation, threads):
+        spec = specs[finished.position]
+        point = Point(spec.settings, finished.status, finished.score, finished.epochs)
+        if finished.status == "failed":
+            point.problem = "its numbers overflowed: lower learning_rate"
+        yield point, FittedModel(spec, True, finished.model) if finished.model else None

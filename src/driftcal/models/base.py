@@ -43,7 +43,6 @@ class Model(Component, Scoring):
     """
 
     Options = Settings
-    zero_is_neutral: ClassVar[bool] = False
 
     # Fitting and evaluating. `evaluation.trial` and `evaluation.tuning` use these.
 

@@ -58,7 +58,7 @@ class Scoring:
     # What the scores mean. Re-rankers read these from each block.
 
     #: Whether a score of zero or less means "no sign of interest", so `trending` may multiply it.
-    zero_is_neutral: ClassVar[bool] = True
+    zero_is_neutral: ClassVar[bool] = False
     #: Whether a user's scores are the probabilities of their next item, which sum to 1. If not,
     #: `balanced` turns them into probabilities.
     gives_probabilities: bool = False

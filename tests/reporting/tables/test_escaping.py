@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from driftcal.reporting.tables.export import write_csv, write_latex
+from driftcal.reporting.latex import write_latex
+from driftcal.reporting.tables.export import write_csv
 
 
 def test_text_stays_text_in_csv_and_latex(tmp_path):

@@ -14,7 +14,6 @@ from driftcal.datasets.times.errors import TimeError, first_row
 from driftcal.datasets.times.from_numbers import NUMERIC_FORMATS, parse_numbers
 from driftcal.datasets.times.from_text import parse_text
 from driftcal.datasets.zones import NAIVE_TIME, TIME, localized
-from driftcal.datasets.zones import instant as instant
 from driftcal.errors import DriftcalError
 
 

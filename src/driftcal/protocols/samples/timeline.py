@@ -13,7 +13,7 @@ from driftcal.config.windows import Cutting, require_span
 from driftcal.datasets import parquet, prepare
 from driftcal.datasets.log import Log
 from driftcal.datasets.parquet import collect
-from driftcal.datasets.times import instant
+from driftcal.datasets.zones import instant
 from driftcal.errors import DriftcalError
 from driftcal.files import read_json, write_json
 from driftcal.protocols.samples import outliers, windows

@@ -9,7 +9,8 @@ from driftcal.verdict.signals import NEGLIGIBLE
 
 #: The second step of the verdict's rule, for the sentences that have to recall it.
 KEEPS_ALL = "keeps all history unless another history beats that significantly on validation"
-_SIGNAL_NAMES = {"trend": "item trends", "taste": "tastes", "repeats": "repeats", "time": "time"}
+#: The words for a signal in a sentence, where they are not its name.
+_SIGNAL_WORDS = {"trend": "item trends", "taste": "tastes"}
 
 
 def learned_history(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
@@ -19,7 +20,8 @@ def learned_history(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
         return
     yield _history_to_keep(learning, experiment)
     losses = [
-        f"{lower_or_higher(loss.share)} without {_SIGNAL_NAMES[signal]}{_if_not_significant(loss)}"
+        f"{lower_or_higher(loss.share)} without {_SIGNAL_WORDS.get(signal, signal)}"
+        f"{_if_not_significant(loss)}"
         for signal, loss in learning.without.items()
     ]
     if losses:

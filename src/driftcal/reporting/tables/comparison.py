@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from driftcal.evaluation.experiment import Experiment
-from driftcal.reporting.tables.export import readable_summary
+from driftcal.reporting.tables.readable import readable_summary
 
 _SECONDS_PER_DAY = 86_400
 

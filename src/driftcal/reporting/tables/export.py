@@ -6,8 +6,6 @@ from pathlib import Path
 import polars as pl
 
 from driftcal.files import write_text
-from driftcal.reporting.latex import write_latex as write_latex
-from driftcal.reporting.tables.readable import readable_summary as readable_summary
 from driftcal.reporting.tables.result_tables import SETTING
 
 #: A function that returns the finished table of a given name.
