@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from support.project import SMALL, config
 
 import driftcal
@@ -25,6 +26,18 @@ def test_signals_from_an_earlier_fold_change_no_score():
     without_cache = ModelSpec("blend", {}).fit(replace(split.test.training, across_folds={}))
     assert (with_cache == without_cache.score(USERS)).all()
     np.testing.assert_allclose(with_cache.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_categories_may_be_known_only_for_items_of_the_last_period():
+    training = small_split().test.training
+    past = training.past()
+    # The item 0 is the only one with a category, and has no row before the last window.
+    past = past.rows((past.item > 0) | (past.window == 1))
+    assert 0 in past.item
+    categories = csr_array(([1.0], ([0], [0])), shape=(training.matrix.shape[1], 1))
+    metadata = replace(training.metadata, item_categories=categories)
+    model = ModelSpec("blend", {}).fit(replace(training, past=lambda: past, metadata=metadata))
+    np.testing.assert_allclose(model.score(np.unique(past.user)).sum(axis=1), 1, rtol=1e-5)
 
 
 class Newcomers(Signal):

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.sparse import row_sizes
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.features import FeatureBuilder
 from driftcal.protocols.samples.sample import places
@@ -34,6 +35,21 @@ class Cutoff:
     #: The signals of the cut-offs that were used last, by a fingerprint of their rows.
     cache: OrderedDict[bytes, FeatureBuilder] | None
 
+    @classmethod
+    def of(
+        cls,
+        past: Past,
+        categories: csr_array | None,
+        cache: OrderedDict[bytes, FeatureBuilder] | None,
+    ) -> "Cutoff":
+        """Return the cut-off to score at. Categories are dropped if none of its items has one.
+
+        Its earlier cut-offs keep that choice, since all of them must have the same features.
+        """
+        if categories is not None and not (row_sizes(categories) > 0)[past.item].any():
+            categories = None
+        return cls(past, categories, cache)
+
     def earlier(self, periods: int) -> "Cutoff":
         return replace(self, past=self.past.earlier(periods))
 
@@ -45,7 +61,7 @@ class Cutoff:
     def without_older_rows(self, length: int) -> "Cutoff":
         """Return the same cut-off with only the rows of the last `length` windows."""
         # No other fold has the same rows, so these signals are not worth caching.
-        return Cutoff(self.past.rows(self.past.window <= length), self.categories, cache=None)
+        return Cutoff.of(self.past.rows(self.past.window <= length), self.categories, cache=None)
 
     @cached_property
     def users(self) -> np.ndarray:

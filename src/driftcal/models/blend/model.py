@@ -52,7 +52,7 @@ class Blend(Model):
     def fit(self, training: Training) -> None:
         self.training = training
         cache = training.across_folds.setdefault("blend", OrderedDict())
-        self.cutoff = Cutoff(training.past(), training.item_categories, cache)
+        self.cutoff = Cutoff.of(training.past(), training.item_categories, cache)
         self.signal_names = frozenset(signal.name for signal in signals_for(self.cutoff.past))
         [ranker] = _fit_rankers(self.cutoff, [self.signal_names])
         if ranker is None:

@@ -68,7 +68,7 @@ class Taste(Signal):
             categories=Csr.of(categories),
             category_shares=_category_shares(aggregates.popularity(RECENT), categories),
         )
-        self._has_categories = categories.nnz > 0
+        self._has_categories = aggregates.categories is not None
         self._is_in_ease = (ease.places >= 0).astype(np.float32)
         self._habits = _Habits(aggregates, self._models.profiles)
 
