@@ -18,6 +18,8 @@ EXAMPLE = textwrap.dedent(
     )
 )
 MODULE = f"""
+import numpy as np
+
 import driftcal
 
 {EXAMPLE}
@@ -49,7 +51,7 @@ class StopsEarly(WithOwnInit):
         super().fit(training)
         if training.validate:
             assert training.validate(self) > 0
-        self.epochs = 3 if training.validate else training.epochs
+        self.epochs = np.int64(3) if training.validate else training.epochs
 
 class Transposed(WithOwnInit):
     def score(self, users):

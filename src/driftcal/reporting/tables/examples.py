@@ -74,10 +74,12 @@ def tables(fold: Fold, data: StudyData) -> dict[str, pl.DataFrame]:
     recommended_lists = np.empty((0, 1), int)
     rows = []
     if fold.choice and fold.recommended and fold.recommended in fold.test:
-        old = _tested_lists(fold.results, rival_of(fold) or fold.choice.baseline)
         new = _tested_lists(fold.results, fold.recommended)
         recommended_lists = new.lists
-        rows = list(_example_rows(old, new, sample, ids.users, item_ids))
+        old_setting = rival_of(fold) or fold.choice.baseline
+        if old_setting in fold.test:
+            old = _tested_lists(fold.results, old_setting)
+            rows = list(_example_rows(old, new, sample, ids.users, item_ids))
     examples = with_names(pl.DataFrame(rows, EXAMPLES), data.names)
     return {
         "most_shown": with_names(most_shown(recommended_lists, item_ids), data.names),
