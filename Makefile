@@ -2,14 +2,20 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 READY := .venv/.installed
+# A file stays on one worker, since its tests share runs. tests/conftest.py orders the files.
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test test-slurm test-conda lint schema bench
+.PHONY: run test test-slow test-slurm test-conda lint schema bench
 
 run: $(READY)
 	$(BIN)/driftcal run --cores 8
 
 test: $(READY)
-	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
+	$(PYTEST)
+
+# Real logs, many seeds, the wheel, the papers' studies and the pinned releases.
+test-slow: $(READY)
+	$(PYTEST) -m slow
 
 # These two need a running Slurm, and conda.
 test-slurm: $(READY)

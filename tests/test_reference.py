@@ -1,5 +1,7 @@
 """Published values, and those of an independent implementation, on real data."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,10 +12,14 @@ import driftcal
 from driftcal.cli.main import main
 from driftcal.config.root import read
 
+pytestmark = pytest.mark.slow
+
+#: The grid on which Lin et al. tune BPR.
 AUTHORS_GRID = {
     "learning_rate": [0.0001, 0.001, 0.005, 0.01, 0.05],
     "embedding_size": [64, 96, 128],
 }
+#: By log and window size, the rows in each of their samples, from one window upwards.
 ROWS = {
     ("kuairec-14d", "1d"): [
         915, 2939, 6620, 12094, 21031, 31069, 43549, 57065, 69957,
@@ -33,35 +39,26 @@ def test_samples_have_the_authors_sizes(real_data, name, size):
 
 def test_kuairec_is_best_calibrated_at_five_or_six_days(project, real_data):
     windows = {"size": "1d", "lengths": [3, 4, 5, 6, 7, 10, 14]}
-    project.compute(
-        config(
-            real(real_data, "kuairec-14d"),
-            protocol="in_window",
-            windows=windows,
-            models={"bpr": AUTHORS_GRID},
-            seeds=6,
-        )
-    )
-    found = (
-        project.table("metrics")
-        .filter(segment="all")
-        .pivot("metric", index="length", values="mean")
-    )
-    np.testing.assert_allclose(
-        found["ndcg"], [0.362, 0.360, 0.405, 0.398, 0.384, 0.376, 0.357], atol=0.025
-    )
-    np.testing.assert_allclose(
-        found["miscalibration"][1:], [1.92, 1.73, 1.75, 1.85, 1.79, 2.13], atol=0.1
-    )
-    assert found["miscalibration"][0] == pytest.approx(2.10, abs=0.25)
-    assert found.sort("miscalibration")["length"][0] in (5, 6)
-    off = np.abs(
-        found["valid_ndcg"].to_numpy() - [0.3438, 0.3442, 0.3737, 0.3559, 0.3452, 0.3152, 0.2749]
-    )
-    assert off.max() < 0.04
-    assert off.mean() < 0.015
+    study = {"protocol": "in_window", "windows": windows, "models": {"bpr": AUTHORS_GRID}}
+    project.compute(config(real(real_data, "kuairec-14d"), seeds=6, **study))
+    metrics = project.table("metrics").filter(segment="all")
+    by_length = metrics.pivot("metric", index="length", values="mean")
+
+    ndcg = [0.362, 0.360, 0.405, 0.398, 0.384, 0.376, 0.357]
+    np.testing.assert_allclose(by_length["ndcg"], ndcg, atol=0.025)
+
+    shortest, *longer = by_length["miscalibration"]
+    assert shortest == pytest.approx(2.10, abs=0.25)
+    np.testing.assert_allclose(longer, [1.92, 1.73, 1.75, 1.85, 1.79, 2.13], atol=0.1)
+    assert by_length.sort("miscalibration")["length"][0] in (5, 6)
+
+    validation_ndcg = [0.3438, 0.3442, 0.3737, 0.3559, 0.3452, 0.3152, 0.2749]
+    errors = np.abs(by_length["valid_ndcg"].to_numpy() - validation_ndcg)
+    assert errors.max() < 0.04
+    assert errors.mean() < 0.015
 
 
+#: By log and number of seeds, the rows that `bias_measures` should give.
 BIAS = {
     ("ml-1m", 3): [
         (0.138, 0.892, 0.075),
@@ -80,7 +77,7 @@ BIAS = {
 }
 
 
-def dong(project, dataset, seeds):
+def bias_measures(project, dataset, seeds):
     """Precision, Hamming distance and evenness of hhp, p3, p3 with twra, p3alpha and rp3beta."""
     models = {
         "p3": {},
@@ -89,51 +86,74 @@ def dong(project, dataset, seeds):
         "hhp": {"lambda": 0.15},
     }
     rerankers = {"twra": {"weight": 0.3, "models": ["p3"]}}
-    project.compute(
-        config(
-            dataset, protocol="random", models=models, rerankers=rerankers, top_k=20, seeds=seeds
-        )
-    )
+    study = {"protocol": "random", "models": models, "rerankers": rerankers, "top_k": 20}
+    project.compute(config(dataset, seeds=seeds, **study))
     return project.table("summary").select("precision", "hamming", "evenness").to_numpy()
 
 
 @pytest.mark.parametrize(("name", "seeds"), BIAS)
 def test_the_random_protocol_on_movielens(project, real_data, name, seeds):
     np.testing.assert_allclose(
-        dong(project, real(real_data, name), seeds), BIAS[name, seeds], rtol=0.04
+        bias_measures(project, real(real_data, name), seeds), BIAS[name, seeds], rtol=0.04
     )
 
 
 def test_twra_spreads_netflix_lists(project, real_data):
-    _, plain, reranked, *_ = dong(project, real(real_data, "netflix-5k"), 1)
+    _, plain, reranked, *_ = bias_measures(project, real(real_data, "netflix-5k"), 1)
     assert (reranked[1:] > 1.5 * plain[1:]).all()
 
 
+class ForwardCase(NamedTuple):
+    size: str
+    horizon: int
+    lengths: list[int]
+    users: int
+    #: By model and metric, the values at the two lengths, with decay, and on all history.
+    expected: dict[tuple[str, str], list[float]]
+
+
 FORWARD = {
-    ("kuairec-14d", "1d", 2, 5, 1086): {
-        "popularity": [(0.367, 2.29), (0.119, 3.71), (0.326, 2.54), (0.080, 3.65)],
-        "ease": [(0.356, 2.38), (0.133, 3.43), (0.317, 2.60), (0.078, 3.53)],
-    },
-    ("goodreads-11hy", "6mo", 1, 7, 760): {
-        "popularity": [(0.066, 1.74), (0.017, 1.65), (0.053, 1.87), (0.011, 1.83)],
-        "ease": [(0.082, 1.62), (0.042, 1.45), (0.093, 1.51), (0.034, 1.45)],
-    },
+    "kuairec-14d": ForwardCase(
+        size="1d",
+        horizon=2,
+        lengths=[1, 5],
+        users=1086,
+        expected={
+            ("popularity", "ndcg"): [0.367, 0.119, 0.326, 0.080],
+            ("popularity", "miscalibration"): [2.29, 3.71, 2.54, 3.65],
+            ("ease", "ndcg"): [0.356, 0.133, 0.317, 0.078],
+            ("ease", "miscalibration"): [2.38, 3.43, 2.60, 3.53],
+        },
+    ),
+    "goodreads-11hy": ForwardCase(
+        size="6mo",
+        horizon=1,
+        lengths=[1, 7],
+        users=760,
+        expected={
+            ("popularity", "ndcg"): [0.066, 0.017, 0.053, 0.011],
+            ("popularity", "miscalibration"): [1.74, 1.65, 1.87, 1.83],
+            ("ease", "ndcg"): [0.082, 0.042, 0.093, 0.034],
+            ("ease", "miscalibration"): [1.62, 1.45, 1.51, 1.45],
+        },
+    ),
 }
+TOLERANCES = {"ndcg": 0.005, "miscalibration": 0.05}
 
 
-@pytest.mark.parametrize("case", FORWARD, ids=lambda case: case[0])
-def test_the_forward_protocol(project, real_data, case):
-    name, size, horizon, longer, users = case
-    windows = {"size": size, "lengths": [1, longer], "half_lives": [1]}
-    models = {"popularity": {}, "ease": {"regularization": 100}}
-    project.compute(config(real(real_data, name), windows=windows, horizon=horizon, models=models))
-    assert project.verdict()["users"] == users
-    for model, expected in FORWARD[case].items():
-        rows = project.table("metrics").filter(model=model, segment="all")
-        for place, (metric, tolerance) in enumerate((("ndcg", 0.005), ("miscalibration", 0.05))):
-            np.testing.assert_allclose(
-                rows.filter(metric=metric)["mean"], np.array(expected)[:, place], atol=tolerance
-            )
+@pytest.mark.parametrize("name", FORWARD)
+def test_the_forward_protocol(project, real_data, name):
+    case = FORWARD[name]
+    given = config(
+        real(real_data, name),
+        windows={"size": case.size, "lengths": case.lengths, "half_lives": [1]},
+        horizon=case.horizon,
+        models={"popularity": {}, "ease": {"regularization": 100}},
+    )
+    assert project.compute(given).verdict()["users"] == case.users
+    for (model, metric), expected in case.expected.items():
+        rows = project.table("metrics").filter(model=model, metric=metric, segment="all")
+        np.testing.assert_allclose(rows["mean"], expected, atol=TOLERANCES[metric])
 
 
 def test_the_goodreads_verdict_doubles_accuracy_and_is_better_calibrated(project, real_data):

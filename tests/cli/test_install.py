@@ -6,24 +6,17 @@ import sys
 import pytest
 from support.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def installed(project, tmp_path_factory):
+    """The folder into which a newly built wheel was installed."""
     site, dist = tmp_path_factory.mktemp("site"), tmp_path_factory.mktemp("dist")
     project.call([sys.executable, "-m", "build", "--no-isolation", "--outdir", dist, ROOT])
-    project.call(
-        [
-            sys.executable,
-            "-m",
-            "pip",
-            "install",
-            "--no-deps",
-            "--no-index",
-            "--target",
-            site,
-            *dist.glob("*.whl"),
-        ]
-    )
+    [wheel] = dist.glob("*.whl")
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index"]
+    project.call([*install, "--target", site, wheel])
     return site
 
 

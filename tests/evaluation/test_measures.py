@@ -11,6 +11,7 @@ from support.project import SMALL, config
 import driftcal
 
 RERANKERS = {"balanced": {"spread": 3}, "twra": {}, "calibrated": {"after": "twra"}}
+#: trec_eval's name for each of our metrics.
 TREC = {
     "ndcg": "ndcg_cut_10",
     "ndcg@3": "ndcg_cut_3",
@@ -32,11 +33,13 @@ def test_cutoffs_change_no_other_number_and_never_retune(project):
 
     given["studies"]["s"]["cutoffs"] = [3, 20]
     project.compute(given)
-    assert len(points) == 4 and points == {path: path.stat().st_mtime_ns for path in points}
+    assert len(points) == 4
+    assert points == {path: path.stat().st_mtime_ns for path in points}
     assert project.table("metrics").filter(~pl.col("metric").str.contains("@")).equals(metrics)
     assert project.verdict()["sentences"] == verdict["sentences"]
     longer = project.parquet("lists/**/*.parquet")
-    assert longer["rank"].max() == 20 and longer.filter(pl.col("rank") <= 10).equals(lists)
+    assert longer["rank"].max() == 20
+    assert longer.filter(pl.col("rank") <= 10).equals(lists)
     assert not longer.drop("rank").is_duplicated().any()
 
     split = driftcal.forward(driftcal.load(synthetic=SMALL), "1d", top_k=3)
@@ -66,10 +69,10 @@ def test_trec_eval_scores_the_runs_to_our_numbers(project, protocol, folder, run
     lists = pytrec_eval.parse_run(
         (files / f"{run.format('twra-0.3')}.run").read_text().splitlines()
     )
-    found = pytrec_eval.RelevanceEvaluator(qrels, set(TREC.values())).evaluate(lists)
-    assert len(found) == len(qrels) > 50
+    by_user = pytrec_eval.RelevanceEvaluator(qrels, set(TREC.values())).evaluate(lists)
+    assert len(by_user) == len(qrels) > 50
     for ours, theirs in TREC.items():
-        assert np.mean([user[theirs] for user in found.values()]) == pytest.approx(
+        assert np.mean([user[theirs] for user in by_user.values()]) == pytest.approx(
             project.value(ours, history=history, reranker="twra")
         )
 
@@ -79,7 +82,14 @@ def test_saved_scores_are_the_models_whatever_the_order(project):
     known = project.parquet("splits/all.parquet").filter(pl.col("part") != "test")
     lists = project.parquet("lists/**/*.parquet").filter(split="test")
     lists = lists.join(known.group_by("item").len(), "item")
-    assert lists["reranker"].n_unique() == 2 and (lists["score"] == lists["len"]).all()
+    assert lists["reranker"].n_unique() == 2
+    assert (lists["score"] == lists["len"]).all()
+
+
+def holm(p, family):
+    """Return one p-value of a family after Holm's correction."""
+    up_to_it = sorted(other for other in family if other <= p)
+    return max(min(1, other * (len(family) - place)) for place, other in enumerate(up_to_it))
 
 
 def test_paired_tests_are_scipys_with_holms_correction_in_each_family(project):
@@ -91,25 +101,22 @@ def test_paired_tests_are_scipys_with_holms_correction_in_each_family(project):
         **{f"histories of {model}": 1 for model in ("ease", "popularity", "p3")},
         **{f"models at {history}": 3 for history in ("window-2", "all")},
     }
-    for (_, metric), family in tests.group_by("family", "metric"):
+
+    def per_user(row, side):
+        setting = {key: row[f"{key}_{side}"] for key in ("model", "history", "reranker")}
+        return users.filter(**setting).sort("user")[row["metric"]].to_numpy()
+
+    for _, family in tests.group_by("family", "metric"):
         for row in family.iter_rows(named=True):
-            a, b = (
-                users.filter(
-                    **{key: row[f"{key}_{side}"] for key in ("model", "history", "reranker")}
-                )
-                .sort("user")[metric]
-                .to_numpy()
-                for side in "ab"
-            )
+            a, b = per_user(row, "a"), per_user(row, "b")
             test = stats.ttest_rel(a, b)
-            expected = (
-                (a - b).mean(),
-                *test.confidence_interval(),
-                test.statistic / len(a) ** 0.5,
-                test.pvalue,
-            )
-            found = [row[key] for key in ("difference", "ci_low", "ci_high", "effect_size", "p")]
-            assert found == pytest.approx(expected, abs=1e-9)
-            smaller = sorted(p for p in family["p"] if p <= row["p"])
-            holm = max(min(1, p * (len(family) - place)) for place, p in enumerate(smaller))
-            assert (row["p_holm"], row["tests"]) == (pytest.approx(holm), len(family))
+            expected = {
+                "difference": (a - b).mean(),
+                "ci_low": test.confidence_interval().low,
+                "ci_high": test.confidence_interval().high,
+                "effect_size": test.statistic / len(a) ** 0.5,
+                "p": test.pvalue,
+            }
+            assert {key: row[key] for key in expected} == pytest.approx(expected, abs=1e-9)
+            assert row["p_holm"] == pytest.approx(holm(row["p"], family["p"]))
+            assert row["tests"] == len(family)

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 
-from support.project import config, jobs
+from support.project import LOW_DPI, config, jobs
 
 from driftcal.jobs import code_hashes, commands
 
@@ -18,8 +18,8 @@ UNWATCHED = rf"driftcal(\.(jobs.*|paths|config\.sources|{THREADS}|{REGISTRIES}))
 def imported_by(command):
     """The modules of driftcal that Python reports as imported, while it runs a command."""
     environment = os.environ | {"PYTHONVERBOSE": "1"}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    return set(re.findall(r"^import '(driftcal[\w.]*)'", done.stderr, re.MULTILINE))
+    python = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    return set(re.findall(r"^import '(driftcal[\w.]*)'", python.stderr, re.MULTILINE))
 
 
 def test_every_module_that_a_job_imports_is_in_its_hash(project, monkeypatch):
@@ -32,12 +32,12 @@ def test_every_module_that_a_job_imports_is_in_its_hash(project, monkeypatch):
         ship={"model": "popularity", "history": "all"},
         retraining={"ages": [1]},
         save_trec=True,
-    ) | {"figures": {"dpi": 50}}
+    )
     # Every job imports these to read its settings and to hash its raw files, for its stamp.
     start = "import driftcal.jobs.runner, driftcal.jobs.settings"
     for_stamps = imported_by([sys.executable, "-c", start])
     missing = {}
-    with jobs(given, "all", "recommend") as planned:
+    with jobs(given | LOW_DPI, "all", "recommend") as planned:
         for job in planned:
             hashed = re.search(r'"code": ?"([^"]*)"', job.params.settings)[1].split()
             others = imported_by(["bash", "-c", job.shellcmd]) - {*hashed, *for_stamps}

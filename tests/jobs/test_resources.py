@@ -23,13 +23,22 @@ STUDIES = {
 
 
 def requests(given, *targets):
-    """By its log, the megabytes and minutes of each job that is submitted."""
+    """Return the resources of each job that would be submitted, by the path of its log."""
     with jobs(given, *targets) as planned:
-        return {
-            job.log[0]: (job.resources.mem_mb, job.resources.runtime)
-            for job in planned
-            if job.resources.get("runtime")
-        }
+        return {job.log[0]: job.resources for job in planned if job.resources.get("runtime")}
+
+
+def fit_requests(given, attempt=1):
+    """Return, by model, the resources and the group of its job on all history."""
+    by_model = {}
+    with jobs(given, "tables") as planned:
+        for job in planned:
+            if job.rule.name == "fit_s" and job.wildcards.history == "all":
+                job.attempt = attempt
+                job.reset_params_and_resources()
+                group = job.rule._group(job.wildcards)
+                by_model[job.wildcards.model] = dict(job.resources.items(), group=group)
+    return by_model
 
 
 def snakemake_mb(project, given):
@@ -40,6 +49,7 @@ def snakemake_mb(project, given):
     return int(printed.split()[-1]) / 1024
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read in Linux's unit")
 @pytest.mark.parametrize("size", STUDIES)
 def test_requests_cover_what_jobs_use_and_not_much_more(project, size):
@@ -47,11 +57,10 @@ def test_requests_cover_what_jobs_use_and_not_much_more(project, size):
     project.run(given, target)
     asked, beside = requests(given, target), snakemake_mb(project, given)
     assert len(asked) == 10
-    for log, (megabytes, minutes) in asked.items():
+    for log, request in asked.items():
         [used] = re.findall(r"peak memory (\d+) MB", Path(log).read_text())
-        print(log, megabytes, used, beside, minutes)
-        assert 1 <= megabytes / (int(used) + beside) <= 4, log
-        assert 10 <= minutes <= 20, log
+        assert 1 <= request.mem_mb / (int(used) + beside) <= 4, log
+        assert 10 <= request.runtime <= 20, log
 
 
 def test_each_model_asks_for_its_own_time_at_the_shape_of_movielens_32m(project):
@@ -60,12 +69,38 @@ def test_each_model_asks_for_its_own_time_at_the_shape_of_movielens_32m(project)
     project.compute(given, "windows")
     [sample] = project.results.glob("s/work/samples/*.npz")
     np.savez(sample, shape=[200_948, 84_432, 32_000_204, 2 * 10**10])
-    asked = {
-        Path(log).parent.name: one
-        for log, one in requests(given, "tables").items()
-        if "fit/" in log
+    asked = fit_requests(given)
+    assert asked["popularity"]["runtime"] < 30
+    for model in models:
+        assert asked[model]["runtime"] < 120
+        assert asked[model]["mem_mb"] < 10_000
+    assert asked["exact"]["runtime"] > 24 * 60
+    assert asked["exact"]["mem_mb"] > 8 * 84_432**2 / 2**20
+
+
+def test_memory_and_time_grow_with_the_input_and_on_retry(project):
+    def memory_and_time(size, attempt=1):
+        given = config({"synthetic": SMALL | size}, models={"ease": {}, "bpr": {}})
+        project.compute(given, "windows")
+        asked = fit_requests(given, attempt)
+        return asked["ease"]["mem_mb"], asked["bpr"]["runtime"]
+
+    memory, time = memory_and_time({})
+    assert memory_and_time({}, attempt=2) == (2 * memory, 2 * time)
+    more_memory, more_time = memory_and_time(
+        {"users": 3000, "items": 3000, "interactions": 200_000}
+    )
+    assert more_memory > memory + 150
+    assert more_time > time
+
+
+def test_only_jobs_that_use_a_gpu_ask_for_one_and_only_short_ones_are_grouped(project):
+    models = {
+        "cuda": {"type": "bpr", "device": "cuda"},
+        "bpr": {},
+        "p3": {},
+        "big": {"type": "p3", "resources": {"gpu": 2}},
     }
-    assert asked["popularity"][1] < 30
-    assert all(asked[model][1] < 120 and asked[model][0] < 10_000 for model in models)
-    assert asked["exact"][1] > 24 * 60
-    assert asked["exact"][0] > 8 * 84_432**2 / 2**20
+    asked = fit_requests(config(models=models))
+    assert [asked[model]["gpu"] for model in models] == [1, 0, 0, 2]
+    assert [asked[model]["group"] for model in models] == [None, None, "fits", None]

@@ -1,38 +1,36 @@
-"""Downloads that go wrong on a loopback server, and the user's own copies of named sources."""
+"""Downloads that go wrong on a loopback server."""
 
 import gzip
-import io
 import random
 import subprocess
-import tarfile
 import zlib
 
 import pytest
 from support import publishers
 from support.logs import events
+from support.publishers import CHECKSUMS
 
 import driftcal
 from driftcal import DriftcalError
 from driftcal.readers import download
 from driftcal.readers.download import Download
 
-FILES = publishers.files() | {"large.bin": random.Random(0).randbytes(1 << 20)}
+FILES = publishers.FILES | {"large.bin": random.Random(0).randbytes(1 << 20)}
 BOOKS = "GoodReads_HY_16.csv"
 
 
 @pytest.fixture
-def server(monkeypatch, project):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "PAUSES", (0, 0))
+def server(project):
     with publishers.serving(dict(FILES)) as running:
         yield running
 
 
 def blob_id(content):
-    done = subprocess.run(
+    """The checksum that Git gives a file."""
+    git = subprocess.run(
         ["git", "hash-object", "--stdin"], input=content, capture_output=True, check=True
     )
-    return f"git:{done.stdout.decode().strip()}"
+    return f"git:{git.stdout.decode().strip()}"
 
 
 @pytest.mark.parametrize(
@@ -106,38 +104,23 @@ def test_a_packed_web_page_is_no_gz_file(server, project):
         download.fetch(Download(f"{server.url}/log.gz", None, str(project.folder / "log.gz")))
 
 
-def test_a_copy_is_used_as_it_is_packed_or_not(server, project):
-    folder = project.folder / "copy"
-    (folder / "sub").mkdir(parents=True)
-    for name in ("goodreads_interactions_dedup.json", "goodreads_book_genres_initial.json"):
-        with pytest.raises(DriftcalError, match=f"holds no {name}.gz"):
-            driftcal.load(source="goodreads", path=folder, mirror=server.url)
-        (folder / "sub" / name).write_bytes(gzip.decompress(FILES[f"{name}.gz"]))
-    assert len(events(driftcal.load(source="goodreads", path=folder, mirror=server.url))) == 1200
-    assert server.requests == []
-
-
-def tarred(members, mode):
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode=mode) as archive:
-        for name, data in members.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(data)
-            archive.addfile(entry, io.BytesIO(data))
-    return content.getvalue()
-
-
-@pytest.mark.parametrize("path", [".", "nf_prize_dataset.tar.gz"])
-def test_netflixs_own_archive(project, path):
-    films = {
-        f"training_set/mv_{film:07}.txt": text.encode()
-        for film, text in publishers.netflix().items()
-    }
-    members = {"download/README": b"Made up", "download/training_set.tar": tarred(films, "w")}
-    (project.folder / "nf_prize_dataset.tar.gz").write_bytes(tarred(members, "w:gz"))
-    found = (
-        events(driftcal.load(source="netflix", path=path)).select("user", "item", "rating").rows()
-    )
-    assert found == sorted(
-        (str(u), str(film), rating) for u, film, rating, _ in publishers.rows(400)
-    )
+@pytest.mark.parametrize("fault", ["cut", "cut unannounced", "corrupt"])
+@pytest.mark.parametrize(
+    ("source", "file", "checksums"),
+    [
+        ("ml-1m", "ml-1m.zip", CHECKSUMS),
+        ("ml-latest-small", "ml-latest-small.zip", {}),
+        ("goodreads", "goodreads_interactions_dedup.json.gz", {}),
+    ],
+    ids=["checksum", "zip", "gzip"],
+)
+def test_a_bad_download_is_refused_and_the_next_succeeds(
+    project, server, fault, source, file, checksums
+):
+    settings = {"source": source, "mirror": server.url, "checksums": checksums}
+    server.faults[file] = fault
+    with pytest.raises(DriftcalError, match=f"put it at .*downloads/{source}/{file}"):
+        driftcal.load(**settings)
+    assert not list(project.folder.glob(f"downloads/*/*{file}*"))
+    server.faults.clear()
+    assert len(events(driftcal.load(**settings))) == 1200

@@ -27,15 +27,18 @@ def reopened(tmp_path_factory):
     return project
 
 
+@pytest.mark.slow
 def test_stored_results_open_whole(released, reopened):
     releases.assert_opens_whole(reopened, released)
 
 
+@pytest.mark.slow
 def test_tables_and_records_keep_their_numbers(released, reopened):
     # These tables hold scores in single precision, whose last digits depend on the CPU type.
     releases.assert_same_tables(reopened, released, at_least=94, tolerance=1e-5)
 
 
+@pytest.mark.slow
 def test_the_verdict_and_the_manifest_keep_their_keys_and_values(released, reopened):
     old, new = released.verdict("decide"), reopened.verdict("decide")
     # Wording is no part of the promise, apart from the sentence that names the choice.

@@ -22,12 +22,15 @@ def released(tmp_path_factory):
     return unpacked(PINNED, tmp_path_factory.mktemp("released") / "project")
 
 
-@pytest.fixture(scope="module", params=["with .snakemake", "without .snakemake"])
+@pytest.fixture(
+    scope="module",
+    params=["with .snakemake", pytest.param("without .snakemake", marks=pytest.mark.slow)],
+)
 def reopened(request, tmp_path_factory):
     project = unpacked(PINNED, tmp_path_factory.mktemp("reopened") / "project")
     if request.param.startswith("without"):
         shutil.rmtree(project.folder / ".snakemake")
-    project.run(CONFIG, "all", "recommend")
+    project.run_in_process(CONFIG, "all", "recommend")
     return project
 
 

@@ -1,6 +1,6 @@
 """What the `recommend` target writes."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -13,6 +13,7 @@ PLAIN = {"model": "popularity", "history": "all"}
 
 
 def account(project):
+    """The sentences that the target prints about its lists."""
     return (project.results / "s/deploy/summary.txt").read_text()
 
 
@@ -94,6 +95,7 @@ def shipped(project, rows, read=None, prepare=(), **study):
 
 
 def stock(project, items):
+    """Write a file of these items, and return its entry for the config."""
     (project.folder / "stock.csv").write_text("".join(f"{line}\n" for line in ("item", *items)))
     return {"path": "stock.csv", "item": "item"}
 
@@ -161,3 +163,43 @@ def test_ids_that_the_csv_files_guard_are_told_of_and_true_in_parquet(project, p
         written = pl.read_csv(project.results / f"s/{name}.csv", infer_schema=False)["item"]
         assert set(true) <= set(rows["item"])
         assert written.to_list() == [f"'{item}" if is_changed else item for item in true]
+
+
+def test_recommendations_use_all_data_and_only_available_items(project):
+    rows = synthetic()
+    stock = rows["item"].unique().sort().gather_every(2)
+    stock.to_frame("sku").write_csv(project.folder / "stock.csv")
+    given = config(
+        saved(project.folder, rows),
+        available={"path": "stock.csv", "item": "sku"},
+        top_k=3,
+        rerankers=["calibrated"],
+    )
+    project.compute(given, "recommend")
+    lists = project.parquet("recommendations.parquet")
+    assert lists.columns == ["user", "rank", "item", "score"]
+    assert len(lists) == 3 * rows["user"].n_unique()
+    assert set(lists["item"]) <= set(stock)
+    assert lists.join(rows, ["user", "item"]).is_empty()
+
+
+def test_lists_to_deploy_use_the_rows_after_the_evaluations_end(project):
+    rows = synthetic()
+    newcomer = rows.tail(5).with_columns(user=pl.lit("new"), time=rows["time"].max())
+    stray = rows.head(1).with_columns(user=pl.lit("stray"), time=datetime(2099, 1, 1, tzinfo=UTC))
+    windows = {"size": "1d", "lengths": [2], "end": "2024-01-06"}
+    given = config(saved(project.folder, pl.concat([rows, newcomer, stray])), windows=windows)
+    lists = project.compute(given, "recommend").parquet("recommendations.parquet")
+    assert set(lists["user"]) == {*rows["user"], "new"}
+    assert lists.join(rows, ["user", "item"]).is_empty()
+
+
+def test_a_few_late_rows_stop_the_lists_to_deploy_and_the_advice_works(project):
+    rows = synthetic()
+    late = rows.head(3).with_columns(time=rows["time"].max() + timedelta(days=2))
+    windows = {"size": "1d", "lengths": [2], "end": "2024-01-08"}
+    given = config(saved(project.folder, pl.concat([rows, late])), windows=windows)
+    with pytest.raises(driftcal.DriftcalError, match=r"prepare: \[{until: 2024-01-08}\]"):
+        project.compute(given, "recommend")
+    given["datasets"]["d"]["prepare"] = [{"until": "2024-01-08"}]
+    assert project.compute(given, "recommend").parquet("recommendations.parquet").height == 1200

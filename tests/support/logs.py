@@ -23,6 +23,7 @@ def events(data):
 
 
 def synthetic(**settings):
+    """The rows of the small synthetic log. `settings` replace those of SMALL."""
     return events(driftcal.load(synthetic=SMALL | settings))
 
 
@@ -61,32 +62,35 @@ def loaded(path, content=None, **settings):
         return events(read(path, content, **settings)), " ".join(str(w.message) for w in caught)
 
 
+#: For each real log, the keys of its tables. Their paths start at the log's folder.
+_REAL = {
+    "kuairec-14d": {
+        "interactions": {"path": "interactions.csv", "item": "video_id", "time": "date"},
+        "categories": {"path": "item_categories.csv", "item": "video_id", "category": "feat"},
+    },
+    "goodreads-11hy": {
+        "interactions": {"path": "interactions.csv", "item": "item_id", "time": "timestamp"},
+        "categories": {"path": "genres.csv", "item": "item_id", "category": "genres"},
+    },
+    "ml-1m": {
+        "interactions": {
+            "path": "ratings.parquet",
+            "item": "item_id",
+            "rating": "rating",
+            "min_rating": 3,
+        },
+    },
+    "netflix-5k": {"interactions": {"path": "pairs.csv", "item": "item_id"}},
+}
+
+
 def real(folder, name):
+    """The dataset entry for one of the real logs in that folder."""
     if name == "ml-100k":
         return {"source": name, "path": str(folder / name), "prepare": [{"min_rating": 3}]}
-    file, item, more, tags = {
-        "kuairec-14d": (
-            "interactions.csv",
-            "video_id",
-            {"time": "date"},
-            ("item_categories.csv", "feat"),
-        ),
-        "goodreads-11hy": (
-            "interactions.csv",
-            "item_id",
-            {"time": "timestamp"},
-            ("genres.csv", "genres"),
-        ),
-        "ml-1m": ("ratings.parquet", "item_id", {"rating": "rating", "min_rating": 3}, None),
-        "netflix-5k": ("pairs.csv", "item_id", {}, None),
-    }[name]
-    return {
-        "interactions": {
-            "path": str(folder / name / file),
-            "user": "user_id",
-            "item": item,
-            **more,
-        },
-        "categories": tags
-        and {"path": str(folder / name / tags[0]), "item": item, "category": tags[1]},
+    dataset = {
+        kind: table | {"path": str(folder / name / table["path"])}
+        for kind, table in _REAL[name].items()
     }
+    dataset["interactions"]["user"] = "user_id"
+    return dataset

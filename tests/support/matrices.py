@@ -24,6 +24,7 @@ seeds = st.integers(0, 2**32)
 
 
 def links(seed, users=12, items=15, density=0.3, weighted=False):
+    """A random matrix of users by items, with at least one interaction."""
     random = np.random.default_rng(seed)
     matrix = (random.random((users, items)) < density).astype(float)
     matrix[0, 0] = 1
@@ -31,6 +32,7 @@ def links(seed, users=12, items=15, density=0.3, weighted=False):
 
 
 def task_of(matrix, relevant=None, **more):
+    """A task that trains on the matrix, at random times. `more` replaces its other matrices."""
     known = csr_array(np.asarray(matrix, float))
     wanted = csr_array(known.shape if relevant is None else np.asarray(relevant, float))
     parts = {"seen": known, "relevant": wanted, "consumed": known, "history": known}
@@ -42,10 +44,13 @@ def task_of(matrix, relevant=None, **more):
 
 
 def scores_of(kind, matrix, **settings):
+    """All users' scores from a model of that kind, fitted on the matrix."""
     return ModelSpec(kind, settings).fit(task_of(matrix).training).score(np.arange(len(matrix)))
 
 
 class Fixed(Scoring):
+    """A model that gives the scores that it was made with."""
+
     zero_is_neutral = True
 
     def __init__(self, scores):
@@ -68,7 +73,7 @@ def reranked(scores, task, k, kind, categories=None, own=False, **options):
     model = PlainClassAdapter(Fixed(scores)) if own else Fixed(scores)
     settings = rerankings({kind: RerankerSweep(type=kind, **options)})
     lists = all_lists(Scorer(model, task), settings, context_of(task, k, categories))
-    return [[row[row >= 0].tolist() for row in one] for one in lists]
+    return [[row[row >= 0].tolist() for row in matrix] for matrix in lists]
 
 
 def plain_order(scores, matrix, user):

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import hashlib
 import http.server
 import io
 import json
@@ -10,6 +11,9 @@ import zipfile
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+import pytest
+
+from driftcal.readers import download
 
 
 def rows(days, users=30, items=90, each=40):
@@ -42,10 +46,11 @@ def zipped(members):
 
 
 def json_lines(objects):
-    return gzip.compress("".join(json.dumps(one) + "\n" for one in objects).encode(), mtime=0)
+    return gzip.compress("".join(json.dumps(row) + "\n" for row in objects).encode(), mtime=0)
 
 
 def files():
+    """The bytes of each file that a named source downloads, by its name."""
     items = range(1, 91)
     stamped = [(u, i, r, int(t.timestamp())) for u, i, r, t in rows(400)]
     tags = lines(((i, f'"[{i % 4}, 7]"') for i in items), header=["video_id", "feat"])
@@ -110,7 +115,14 @@ def files():
     }
 
 
+FILES = files()
+CHECKSUMS = {
+    name: f"sha256:{hashlib.sha256(content).hexdigest()}" for name, content in FILES.items()
+}
+
+
 def netflix():
+    """The text of each film's ratings, as in the Netflix Prize's files."""
     by_film = {}
     for user, film, rating, time in rows(400):
         by_film.setdefault(film, []).append((user, rating, time.date()))
@@ -119,8 +131,9 @@ def netflix():
 
 @contextlib.contextmanager
 def serving(content):
-    """The server's `faults` maps a file's name to a fault, or to one for each of its next requests.
+    """Yield a server of these files, from which driftcal downloads with no pause between tries.
 
+    The server's `faults` maps a file's name to a fault, or to one for each of its next requests.
     They are 'cut', 'cut unannounced', 'corrupt', 'page', 'busy' and 'gone'. A number is a fault
     too: the server ignores any range, and drops the connection after so many bytes. `encodings`
     maps a file's name to the Content-Encoding with which its bytes are labelled.
@@ -159,14 +172,16 @@ def serving(content):
         def log_message(self, *_):
             pass
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.faults, server.requests, server.url = (
-            {},
-            [],
-            f"http://127.0.0.1:{server.server_port}",
-        )
-        server.content, server.starts, server.resumes = content, [], False
-        server.encodings = {}
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server,
+    ):
+        patch.setenv("no_proxy", "127.0.0.1")
+        patch.setattr(download, "PAUSES", (0, 0))
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.content, server.faults, server.encodings = content, {}, {}
+        server.resumes = False  # Whether it serves ranges.
+        server.requests, server.starts = [], []  # Each request's file, and its first byte.
         threading.Thread(
             target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True
         ).start()

@@ -26,7 +26,7 @@ def public_files(project):
 
 
 def assert_holds(new, old, place):
-    """Later releases may add keys."""
+    """Assert that `new` has every value of `old`. Later releases may add keys."""
     if isinstance(old, dict):
         for key, value in old.items():
             assert_holds(new[key], value, f"{place}.{key}")
@@ -42,7 +42,8 @@ def assert_opens_whole(reopened, released):
     """No stored file is gone or left over, and one more run has nothing to do."""
     assert set(public_files(reopened)) >= set(public_files(released))
     assert "left over" not in reopened.output
-    assert reopened.run((reopened.folder / "config.yaml").read_text(), "all", "recommend") == set()
+    config = (reopened.folder / "config.yaml").read_text()
+    assert reopened.run_in_process(config, "all", "recommend") == set()
 
 
 def assert_same_tables(reopened, released, at_least, but_for_model="", tolerance=1e-6):
@@ -72,5 +73,5 @@ def assert_same_manifest(reopened, released, study):
 
 
 def assert_same_program_output(released):
-    found = json.loads(released.call([sys.executable, "program.py"]))
-    assert_holds(found, json.loads((released.folder / "program.json").read_text()), "program")
+    printed = json.loads(released.call([sys.executable, "program.py"]))
+    assert_holds(printed, json.loads((released.folder / "program.json").read_text()), "program")

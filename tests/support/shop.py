@@ -5,6 +5,7 @@ import shutil
 import polars as pl
 import yaml
 
+from driftcal.cli.main import main
 from support.logs import saved, synthetic
 from support.project import RUN, Project, config
 
@@ -30,6 +31,9 @@ class Favourite:
     def score(self, users):
         return np.tile(self.scores, (len(users), 1))
 """
+#: The lists of the model on all history in the study, and the lists to ship.
+STUDIED = "lists/mine/all/fold-1.parquet"
+SHIPPED = "recommendations.parquet"
 
 
 class Shop(Project):
@@ -38,7 +42,7 @@ class Shop(Project):
         (self.folder / "mine.py").write_text(MODEL)
         self.favour("i01")
         self.configure()
-        self.driftcal("recommend")
+        self.driftcal_in_process("recommend")
         return self
 
     def copy(self, folder):
@@ -46,6 +50,7 @@ class Shop(Project):
         return Shop(folder)
 
     def given(self, **study):
+        """Write the log, and return the config. `study` replaces keys of its one study."""
         defaults = {
             "windows": {"size": "1d", "lengths": [1]},
             "models": {"mine": {"type": "mine:Favourite"}},
@@ -65,11 +70,17 @@ class Shop(Project):
         (self.folder / "fits.txt").write_text("")
         return self.call([*RUN, *arguments], ok, **more)
 
+    def driftcal_in_process(self, *arguments, ok=True):
+        """Do what `driftcal` does, without starting a process."""
+        (self.folder / "fits.txt").write_text("")
+        return self.call_in_process(main, ["run", *arguments, "--cores", "1"], ok)
+
     @property
     def fits(self):
         return len((self.folder / "fits.txt").read_text().split())
 
     def first_items(self, pattern):
+        """Return the items that head the lists in these Parquet files."""
         return set(self.parquet(pattern).filter(pl.col("rank") == 1)["item"])
 
     def public(self):

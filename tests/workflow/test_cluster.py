@@ -1,55 +1,16 @@
-"""Resources as a cluster sees them, and runs on a real Slurm and in a conda environment."""
+"""Runs on a real Slurm and in a conda environment."""
 
 import re
 import subprocess
 
 import pytest
 from support.docs import blocks
-from support.project import ROOT, SMALL, Project, config, jobs
+from support.project import ROOT, Project, config
 
 NO_ACCOUNTING = [
     *("--slurm-no-account", "--slurm-status-command", "squeue"),
     *("--slurm-init-seconds-before-status-checks", "3", "--seconds-between-status-checks", "2"),
 ]
-
-
-def fits(given, attempt=1):
-    """By model, the resources and the group of its job on all history."""
-    found = {}
-    with jobs(given, "tables") as planned:
-        for job in planned:
-            if job.rule.name == "fit_s" and job.wildcards.history == "all":
-                job.attempt = attempt
-                job.reset_params_and_resources()
-                found[job.wildcards.model] = dict(job.resources.items()) | {
-                    "group": job.rule._group(job.wildcards)
-                }
-    return found
-
-
-def test_memory_and_time_grow_with_the_input_and_on_retry(project):
-    needs = []
-    for size in ({}, {"users": 3000, "items": 3000, "interactions": 200_000}):
-        given = config({"synthetic": SMALL | size}, models={"ease": {}, "bpr": {}})
-        project.compute(given, "windows")
-        attempts = fits(given, 1), fits(given, 2)
-        needs.append([(one["ease"]["mem_mb"], one["bpr"]["runtime"]) for one in attempts])
-    (small, small_again), (large, _) = needs
-    assert small_again == (2 * small[0], 2 * small[1])
-    assert large[0] > small[0] + 150
-    assert large[1] > small[1]
-
-
-def test_only_jobs_that_use_a_gpu_ask_for_one_and_only_short_ones_are_grouped(project):
-    models = {
-        "cuda": {"type": "bpr", "device": "cuda"},
-        "bpr": {},
-        "p3": {},
-        "big": {"type": "p3", "resources": {"gpu": 2}},
-    }
-    found = fits(config(models=models))
-    assert [found[model]["gpu"] for model in models] == [1, 0, 0, 2]
-    assert [found[model]["group"] for model in models] == [None, None, "fits", None]
 
 
 @pytest.mark.slurm

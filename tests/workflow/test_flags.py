@@ -1,52 +1,29 @@
-"""Snakemake's flags do what they say, with the command line and in a module."""
+"""Snakemake's flags do what they say, and odd surroundings stop no run."""
 
 import os
-import sys
+import re
 import time
 
 import pytest
-import snakemake.dag
 import yaml
 from support.project import RUN, Project
+from support.shop import SHIPPED, STUDIED
 
-from driftcal import DriftcalError
-from driftcal.jobs import snakemake_patches
-
-STUDIED = "lists/mine/all/fold-1.parquet"
-SHIPPED = "recommendations.parquet"
 OUT_OF_DATE = "recommendations.parquet is older than this verdict"
-
-# It fails if another job is fitting it at the same time.
-ALONE = """
-import pathlib, time
-import numpy as np
-
-class Alone:
-    stochastic = False
-
-    def fit(self, training):
-        pathlib.Path("busy").mkdir()
-        time.sleep(3)
-        pathlib.Path("busy").rmdir()
-        self.scores = training.item_degree
-
-    def score(self, users):
-        return np.tile(self.scores, (len(users), 1))
-"""
 
 
 def test_lists_to_ship_follow_a_forced_run_that_changed_the_tables(shop):
-    assert OUT_OF_DATE not in shop.driftcal("tables", "--forceall")
+    assert OUT_OF_DATE not in shop.driftcal_in_process("tables", "--forceall")
     assert shop.fits == 4
     shop.favour("i02")
-    assert OUT_OF_DATE in shop.driftcal("tables", "--forceall")
-    shop.driftcal("recommend")
+    assert OUT_OF_DATE in shop.driftcal_in_process("tables", "--forceall")
+    shop.driftcal_in_process("recommend")
     assert shop.first_items(STUDIED) == shop.first_items(SHIPPED) == {"i02"}
 
 
 def test_forcing_one_job_leaves_the_others_their_saved_fits(shop):
     shop.configure(folds=2)
-    shop.driftcal("tables", "--forcerun", "tables_s")
+    shop.driftcal_in_process("tables", "--forcerun", "tables_s")
     # Each of the two histories is fitted twice for the new fold, and not for the old one.
     assert shop.fits == 4
 
@@ -62,9 +39,9 @@ def test_touch_is_refused_and_deletes_nothing(shop):
 
 def test_a_run_starts_afresh_after_all_output_was_deleted(shop):
     shop.favour("i02")
-    shop.driftcal("recommend", "--delete-all-output")
+    shop.driftcal_in_process("recommend", "--delete-all-output")
     assert shop.public() == {}
-    shop.driftcal("recommend")
+    shop.driftcal_in_process("recommend")
     assert shop.first_items(STUDIED) == shop.first_items(SHIPPED) == {"i02"}
 
 
@@ -80,40 +57,20 @@ def test_another_directory_gives_its_own_config_and_verdict(shop, named):
     assert "left over" not in said
 
 
-def as_a_module(shop, *arguments, more=""):
-    (shop.folder / "Snakefile").write_text(
-        "import driftcal\n"
-        f"module history:\n    snakefile: driftcal.snakefile()\n    config: {shop.given()!r}\n"
-        f"use rule * from history as history_*\n{more}"
-    )
-    return shop.call([sys.executable, "-m", "snakemake", "--cores", "2", *arguments])
-
-
-@pytest.mark.parametrize("flags", [["--forceall"], ["--forcerun", "history_fit_s"]], ids=" ".join)
-def test_a_forced_job_fits_anew_in_a_module(shop, flags):
-    shop.favour("i02")
-    as_a_module(shop, "history_tables", *flags)
-    assert shop.first_items(STUDIED) == {"i02"}
-
-
-def test_any_rule_can_be_modified_in_a_module(shop):
-    names = ["ingest", "categories"]
-    stages = ["timeline", "span", "sample", "fit", "tables", "figures", "report", "refit"]
-    names += [f"{stage}_s" for stage in stages]
-    more = "".join(
-        f"use rule {name} from history as history_{name} with:\n    priority: 7\n" for name in names
-    )
-    said = as_a_module(shop, "history_all", "history_recommend", "-n", "--forceall", more=more)
-    for name in names:
-        assert "priority: 7" in said.partition(f"rule history_{name}:")[2].partition("\n\n")[0]
+def starts_and_ends(printed):
+    """Return the order in which Snakemake's scheduler started fit jobs and saw them end."""
+    lines = re.findall(r"^(localrule|Finished jobid).*\bfit_s\b", printed, re.MULTILINE)
+    return ["start" if line == "localrule" else "end" for line in lines]
 
 
 def test_jobs_take_turns_on_the_gpu_unless_the_user_allows_more(shop):
-    (shop.folder / "alone.py").write_text(ALONE)
-    shop.configure(models={"alone": {"type": "alone:Alone", "resources": {"gpu": 1}}})
-    assert "FileExistsError" in shop.driftcal("tables", "-c2", "--resources", "gpu=2", ok=False)
-    shop.driftcal("tables", "-c2", "--forcerun", "fit_s")
-    assert set(shop.table("metrics")["model"]) == {"alone"}
+    shop.configure(models={"mine": {"type": "mine:Favourite", "resources": {"gpu": 1}}})
+    targets = [f"results/s/lists/mine/{history}/fold-1.parquet" for history in ("all", "window-1")]
+    # With --printshellcmds, the command line shows Snakemake's own messages.
+    arguments = [*targets, "--force", "--cores", "2", "--printshellcmds"]
+    assert starts_and_ends(shop.driftcal(*arguments)) == ["start", "end", "start", "end"]
+    printed = shop.driftcal(*arguments, "--resources", "gpu=2")
+    assert starts_and_ends(printed) == ["start", "start", "end", "end"]
 
 
 def test_a_log_that_is_dated_ahead_of_the_clock_is_read_once(shop):
@@ -121,8 +78,8 @@ def test_a_log_that_is_dated_ahead_of_the_clock_is_read_once(shop):
     log, tomorrow = shop.folder / "log.csv", time.time() + 86400
     log.write_text(log.read_text().replace("u001", "u002", 1))
     os.utime(log, (tomorrow, tomorrow))
-    assert shop.run(given, "results/work/d/events.parquet") == {"d/ingest"}
-    assert shop.run(given, "results/work/d/events.parquet") == set()
+    assert shop.run_in_process(given, "results/work/d/events.parquet") == {"d/ingest"}
+    assert shop.run_in_process(given, "results/work/d/events.parquet") == set()
 
 
 def test_a_home_folder_that_cannot_be_written_is_not_needed(shop):
@@ -131,13 +88,3 @@ def test_a_home_folder_that_cannot_be_written_is_not_needed(shop):
     shop.configure(exclude=["i01"])
     shop.driftcal("recommend", env=environment | {"HOME": str(home)})
     assert "i01" not in shop.first_items(SHIPPED)
-
-
-def test_a_snakemake_with_other_internals_is_refused(monkeypatch):
-    async def with_another_signature(self, jobs):
-        pass
-
-    monkeypatch.setattr(snakemake_patches, "_originals", {})
-    monkeypatch.setattr(snakemake.dag.DAG, "update_needrun", with_another_signature)
-    with pytest.raises(DriftcalError, match=r"DAG\.update_needrun.*pip install snakemake==9"):
-        snakemake_patches.install()

@@ -1,13 +1,14 @@
-import resource
+"""A run that is stopped while it tunes a model goes on where it was."""
+
 import signal
-import sys
 
 import pytest
 import yaml
-from support.project import Project, config
+from support.project import RUN, Project, config
 
-from driftcal.files import atomic
+from driftcal.cli.main import main
 
+#: It notes each fit. At its third grid point, it hangs or fails if a file tells it to.
 MODEL = """
 import errno, pathlib, time
 import numpy as np
@@ -29,57 +30,56 @@ class Slow:
         return np.tile(self.scores, (len(users), 1))
 """
 GIVEN = config(protocol="random", models={"slow": {"type": "slow:Slow", "power": [1, 2, 3, 4]}})
-RUN = [sys.executable, "-m", "driftcal", "run", "tables", "--cores", "1"]
+TABLES = ["tables", "--cores", "1"]
 
 
-def prepared(folder):
-    project = Project(folder)
+def begin(project):
+    """Write the model and the config, and run the jobs that come before the samples."""
     (project.folder / "slow.py").write_text(MODEL)
     (project.folder / "config.yaml").write_text(yaml.safe_dump(GIVEN))
+    project.run_in_process(GIVEN, "results/s/work/span.json", "results/work/d/categories.npz")
     return project
 
 
 @pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
-    project = prepared(tmp_path_factory.mktemp("undisturbed"))
-    project.call(RUN)
+def undisturbed_tables(tmp_path_factory):
+    project = begin(Project(tmp_path_factory.mktemp("undisturbed")))
+    project.call_in_process(main, ["run", *TABLES])
     return project.tables()
 
 
-def interrupt(project, stop):
-    fits = project.folder / "fits.txt"
-    project.stop(RUN, stop, when=lambda: fits.exists() and "3" in fits.read_text())
+def stop_at_the_third_point(project, by_signal):
+    fits, hang = project.folder / "fits.txt", project.folder / "hang"
+    fits.touch()
+    hang.touch()
+    project.stop([*RUN, *TABLES], by_signal, when=lambda: "3" in fits.read_text())
+    hang.unlink()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, "full"], ids=str)
-def test_a_run_stopped_in_tuning_resumes_where_it_was(tmp_path, undisturbed, stop):
-    project = prepared(tmp_path)
-    cause = tmp_path / ("full" if stop == "full" else "hang")
-    cause.touch()
-    if stop == "full":
-        assert "the disk is full" in project.call(RUN, ok=False)
-    else:
-        interrupt(project, stop)
-    cause.unlink()
-    if stop == signal.SIGKILL:
-        assert "driftcal run --unlock" in project.call(RUN, ok=False)
-        project.call([*RUN[:4], "--unlock"])
-    finished = {job: at for job, at in project.logs().items() if "fit" not in job}
-    project.call(RUN)
-    assert project.tables() == undisturbed
-    assert (tmp_path / "fits.txt").read_text().split()[:5] == ["1", "2", "3", "3", "4"]
-    assert "d/ingest" in finished
+def assert_resumes(project, expected_tables):
+    finished = {job: written for job, written in project.logs().items() if "fit" not in job}
+    assert {"d/ingest", "s/sample"} <= set(finished)
+    project.call_in_process(main, ["run", *TABLES])
+    assert project.tables() == expected_tables
+    assert (project.folder / "fits.txt").read_text().split()[:5] == ["1", "2", "3", "3", "4"]
     assert finished.items() <= project.logs().items()
 
 
-def test_a_write_that_fails_halfway_leaves_the_old_file_and_nothing_else(tmp_path):
-    path = tmp_path / "table.csv"
-    path.write_text("old")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
-    try:
-        with pytest.raises(OSError, match="too large"), atomic(path) as partial:
-            partial.write_bytes(bytes(5000))
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("table.csv", "old")]
+def test_a_run_resumes_after_ctrl_c(project, undisturbed_tables):
+    stop_at_the_third_point(begin(project), signal.SIGINT)
+    assert_resumes(project, undisturbed_tables)
+
+
+def test_a_killed_run_resumes_once_it_is_unlocked(project, undisturbed_tables):
+    stop_at_the_third_point(begin(project), signal.SIGKILL)
+    assert "driftcal run --unlock" in project.call([*RUN, *TABLES], ok=False)
+    project.call_in_process(main, ["run", "--unlock"])
+    assert_resumes(project, undisturbed_tables)
+
+
+def test_a_run_resumes_after_the_disk_was_full(project, undisturbed_tables):
+    begin(project)
+    (project.folder / "full").touch()
+    assert "the disk is full" in project.call_in_process(main, ["run", *TABLES], ok=False)
+    (project.folder / "full").unlink()
+    assert_resumes(project, undisturbed_tables)

@@ -7,28 +7,29 @@ import polars as pl
 import pytest
 import pytrec_eval
 from support.logs import saved, synthetic
-from support.project import Project, config
+from support.project import LOW_DPI, Project, config
 
 from driftcal.files import digest
 
 KEY = ["model", "history", "length", "reranker", "weight", "profile", "segment", "metric"]
 MODELS = {"bpr": {"embedding_size": 8, "learning_rate": [0.01, 0.05]}, "ease": {}}
+TREC_NAMES = {"ndcg": "ndcg_cut_5", "recall": "recall_5", "precision": "P_5"}
+
+
+def study(project, protocol):
+    dataset, rerankers = saved(project.folder, synthetic()), ["twra", "calibrated"]
+    return config(dataset, protocol=protocol, models=MODELS, rerankers=rerankers, seeds=2, top_k=5)
 
 
 @pytest.fixture(scope="module", params=["in_window", "random", "forward"])
-def finished(request, tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp(request.param))
-    dataset = saved(project.folder, synthetic())
-    given = config(
-        dataset,
-        protocol=request.param,
-        models=MODELS,
-        rerankers=["twra", "calibrated"],
-        seeds=2,
-        top_k=5,
-    )
-    project.protocol = request.param
-    return project.compute(given | {"figures": {"dpi": 50}}, "all")
+def protocol(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def finished(protocol, tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp(protocol))
+    return project.compute(study(project, protocol))
 
 
 def test_metrics_have_the_promised_columns_and_a_unique_key(finished):
@@ -42,57 +43,55 @@ def test_metrics_have_the_promised_columns_and_a_unique_key(finished):
         .group_by("history")
         .agg("users")
     )
-    assert all(users[0] == sum(users[1:4]) == sum(users[4:]) for users in sizes["users"].to_list())
+    # All users come first, and then two ways to part them into three segments.
+    for everyone, *in_segments in sizes["users"].to_list():
+        assert everyone == sum(in_segments[:3]) == sum(in_segments[3:])
 
 
-def test_an_outside_evaluator_agrees_on_the_saved_lists(finished):
-    splits, rows = finished.parquet("splits/*"), []
-    lists = finished.parquet("lists/**/*.parquet").filter(split="test")
-    for (model, history, reranker, seed), own in lists.group_by(
-        "model", "history", "reranker", "seed"
-    ):
-        wanted = (
-            {"split": "test", "part": "relevant"}
-            if "split" in splits
-            else {"seed": seed, "part": "test"}
-        )
-        relevant = splits.filter(**wanted).group_by("user").agg("item")
-        truth = {user: dict.fromkeys(items, 1) for user, items in relevant.iter_rows()}
-        ranked = own.sort("rank").group_by("user").agg("item")
-        run = {
-            user: {item: -rank for rank, item in enumerate(items)}
-            for user, items in ranked.iter_rows()
-        }
-        found = pytrec_eval.RelevanceEvaluator(truth, {"ndcg_cut_5", "recall_5", "P_5"}).evaluate(
-            run
-        )
-        unjudged = {"P_5": 0.0} if finished.protocol == "random" else {}
-        setting = {"model": model, "history": history, "reranker": reranker}
-        rows += [setting | {"user": user} | found.get(user, unjudged) for user in run]
-    keys = ["model", "history", "reranker"]
-    theirs = (
-        pl.DataFrame(rows, infer_schema_length=None)
-        .group_by(*keys, "user")
-        .mean()
-        .drop("user")
-        .group_by(keys)
-        .mean()
-    )
-    assert len(theirs) >= 6
-    for row in theirs.iter_rows(named=True):
-        for ours, name in (("ndcg", "ndcg_cut_5"), ("recall", "recall_5"), ("precision", "P_5")):
-            assert finished.value(ours, **{key: row[key] for key in keys}) == pytest.approx(
-                row[name], abs=1e-9
-            )
+def trec_eval(lists, relevant):
+    """Return trec_eval's measures for each user who has a relevant item."""
+    qrels = {
+        user: dict.fromkeys(items, 1)
+        for user, items in relevant.group_by("user").agg("item").rows()
+    }
+    run = {
+        user: {item: -rank for rank, item in enumerate(items)}
+        for user, items in lists.sort("rank").group_by("user").agg("item").rows()
+    }
+    return pytrec_eval.RelevanceEvaluator(qrels, set(TREC_NAMES.values())).evaluate(run)
 
 
-def test_a_segments_mean_follows_from_the_saved_users(finished):
+def test_an_outside_evaluator_agrees_on_the_saved_lists(finished, protocol):
+    splits, keys = finished.parquet("splits/*"), ["model", "history", "reranker"]
+    test_lists = finished.parquet("lists/**/*.parquet").filter(split="test")
+    # The random protocol counts users with nothing to find, whose precision is 0.
+    unjudged = {"P_5": 0.0} if protocol == "random" else {}
+    rows = []
+    for (*setting, seed), lists in test_lists.group_by(*keys, "seed"):
+        if protocol == "forward":
+            relevant = splits.filter(split="test", part="relevant")
+        else:
+            relevant = splits.filter(seed=seed, part="test")
+        by_user = trec_eval(lists, relevant)
+        for user in lists["user"].unique():
+            names = dict(zip(keys, setting, strict=True), user=user)
+            rows.append(names | by_user.get(user, unjudged))
+    over_seeds = pl.DataFrame(rows, infer_schema_length=None).group_by(*keys, "user").mean()
+    over_users = over_seeds.drop("user").group_by(keys).mean()
+    assert len(over_users) >= 6
+    for row in over_users.iter_rows(named=True):
+        setting = {key: row[key] for key in keys}
+        for ours, theirs in TREC_NAMES.items():
+            assert finished.value(ours, **setting) == pytest.approx(row[theirs], abs=1e-9)
+
+
+def test_a_segments_mean_follows_from_the_saved_users(finished, protocol):
     segments = finished.parquet("segments.parquet")
     segments = segments.filter(split="test") if "split" in segments else segments
     setting = {
         "model": "bpr",
         "reranker": "calibrated",
-        "history": "all" if finished.protocol == "random" else "window",
+        "history": "all" if protocol == "random" else "window",
     }
     users = finished.parquet("user_metrics/**/*.parquet").filter(split="test", **setting)
     users = (
@@ -105,12 +104,32 @@ def test_a_segments_mean_follows_from_the_saved_users(finished):
     )
 
 
-def test_tuning_marks_the_best_point_and_the_manifest_names_the_inputs(finished):
+def test_tuning_marks_the_best_point(finished):
     for _, points in finished.table("tuning").group_by("model", "history"):
         assert points.filter("chosen")["score"].to_list() == [points["score"].max()]
-    manifest = json.loads((finished.results / "s/manifest.json").read_text())
-    assert manifest["inputs"]["log.csv"] == f"sha256:{digest(finished.folder / 'log.csv')}"
+
+
+def test_the_manifest_names_the_inputs(project):
+    project.compute(study(project, "random") | LOW_DPI, "all")
+    manifest = json.loads((project.results / "s/manifest.json").read_text())
+    assert manifest["inputs"]["log.csv"] == f"sha256:{digest(project.folder / 'log.csv')}"
     assert manifest["format_version"] == 1
+
+
+def before_the_test(project):
+    """Return, by name, all results that must not depend on the last period."""
+    verdict = project.verdict()
+    is_earlier = (pl.col("fold") > 1) | (pl.col("split") == "validation")
+    return {
+        "tuning": project.table("tuning"),
+        "signals": project.table("signals").filter(split="validation"),
+        "each fold's choice": pl.DataFrame(verdict["folds"]),
+        "segments": project.parquet("segments.parquet"),
+        "lists": project.parquet("lists/**/*.parquet"),
+        "best settings": project.table("best").drop("mean", "users"),
+        "earlier periods": project.table("folds").filter(is_earlier),
+        "recommended": pl.DataFrame([verdict["recommended"]]).select(*KEY[:6], "settings"),
+    }
 
 
 def test_the_test_period_cannot_leak(tmp_path):
@@ -137,36 +156,9 @@ def test_the_test_period_cannot_leak(tmp_path):
             },
         )
         runs.append(project.compute(given))
-    for part in (
-        lambda p: p.table("tuning"),
-        lambda p: p.table("signals").filter(split="validation"),
-        lambda p: pl.DataFrame(p.verdict()["folds"]),
-        lambda p: p.parquet("segments.parquet"),
-        lambda p: p.parquet("lists/**/*.parquet"),
-        lambda p: p.table("best").drop("mean", "users"),
-        lambda p: p.table("folds").filter((pl.col("fold") > 1) | (pl.col("split") == "validation")),
-        lambda p: pl.DataFrame([p.verdict()["recommended"]]).select(*KEY[:6], "settings"),
-    ):
-        assert part(runs[0]).equals(part(runs[1]))
+    one, two = map(before_the_test, runs)
+    assert [name for name in one if not one[name].equals(two[name])] == []
     assert runs[0].verdict()["recommended"]["ndcg"] != runs[1].verdict()["recommended"]["ndcg"]
-
-
-def test_recommendations_use_all_data_and_only_available_items(project):
-    rows = synthetic()
-    stock = rows["item"].unique().sort().gather_every(2)
-    stock.to_frame("sku").write_csv(project.folder / "stock.csv")
-    given = config(
-        saved(project.folder, rows),
-        available={"path": "stock.csv", "item": "sku"},
-        top_k=3,
-        rerankers=["calibrated"],
-    )
-    project.run(given, "recommend")
-    lists = project.parquet("recommendations.parquet")
-    assert lists.columns == ["user", "rank", "item", "score"]
-    assert len(lists) == 3 * rows["user"].n_unique()
-    assert set(lists["item"]) <= set(stock)
-    assert lists.join(rows, ["user", "item"]).is_empty()
 
 
 def test_a_thin_window_leaves_empty_cells_and_a_partial_period_warns(project):
@@ -178,7 +170,7 @@ def test_a_thin_window_leaves_empty_cells_and_a_partial_period_warns(project):
         dataset, protocol="in_window", windows={"size": "1d", "lengths": [1, 3]}, models=MODELS
     )
     given["studies"]["f"] = config()["studies"]["s"]
-    project.compute(given, "all")
+    project.compute(given | LOW_DPI, "all")
     assert project.value("ndcg", model="bpr", length=1) is None
     assert project.value("ndcg", model="bpr", length=3) > 0
     assert (

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 import yaml
 from support.docs import blocks
-from support.project import SMALL, config
+from support.project import LOW_DPI, SMALL, config
 
 import driftcal
 
@@ -14,7 +14,7 @@ CODE, KEYS = (blocks("docs/extending.md", language) for language in ("python", "
 def test_a_re_ranker_and_a_metric_get_sweeps_segments_figures_and_reruns(project):
     (project.folder / "mine.py").write_text(CODE[1])
     given = config(protocol="in_window", models=["ease"], **yaml.safe_load(KEYS[1]))
-    project.compute(given, "all")
+    project.compute(given | LOW_DPI, "all")
     rows = project.table("metrics").filter(metric="serendipity")
     assert rows["reranker"].unique().sort().to_list() == [
         "mmr.candidates-20",
@@ -34,7 +34,7 @@ def test_a_re_ranker_and_a_metric_get_sweeps_segments_figures_and_reruns(project
     )
 
     (project.folder / "mine.py").write_text(CODE[1].replace("obvious=20", "obvious=0"))
-    project.run(given, "tables")
+    project.run_in_process(given, "tables")
     assert project.value("serendipity") > 0.5 * project.value("precision")
     assert project.value("serendipity") != rows.filter(segment="all", reranker="none")["mean"][0]
 
@@ -53,7 +53,7 @@ def test_a_history_and_a_protocol_are_one_class_each(project):
     (project.folder / "designs.py").write_text(CODE[2])
     common = {"dataset": "d", "models": ["ease"]}
     studies = {name: common | study for name, study in yaml.safe_load(KEYS[2]).items()}
-    project.compute(config() | {"studies": studies, "figures": {"dpi": 50}}, "all")
+    project.compute(config() | {"studies": studies} | LOW_DPI, "all")
     rows = project.table("samples", "fading").filter(split="test")
     assert rows["history"].to_list() == ["linear", "linear", "all"]
     assert rows["interactions"].is_sorted()

@@ -1,3 +1,5 @@
+"""The documented model of a user's own, and models that misbehave."""
+
 import re
 
 import pytest
@@ -15,7 +17,7 @@ def test_the_documented_model_is_tuned_re_ranked_and_rerun_when_its_source_chang
     (project.folder / "helper.py").write_text("")
     models = yaml.safe_load(blocks("docs/extending.md", "yaml")[0])["models"]
     given = config(protocol="in_window", models=models | {"random": {}}, rerankers=["twra"])
-    project.run(given, "tables")
+    project.run_in_process(given, "tables")
     assert project.table("tuning").filter(model="svd")["rank"].to_list() == [4, 8, 16]
     assert project.value("ndcg", model="svd") > 1.5 * project.value("ndcg", model="random")
     assert project.value("evenness", model="svd", reranker="twra") > project.value(
@@ -25,10 +27,7 @@ def test_the_documented_model_is_tuned_re_ranked_and_rerun_when_its_source_chang
     for source in ("my_models.py", "helper.py"):
         with (project.folder / source).open("a") as file:
             file.write("\nCHANGED = True\n")
-        assert project.run(given, "tables") == {
-            "s/fit/svd/window-2",
-            "s/tables",
-        }
+        assert project.run_in_process(given, "tables") == {"s/fit/svd/window-2", "s/tables"}
 
 
 @pytest.mark.parametrize(

@@ -2,32 +2,11 @@
 
 import shlex
 import signal
-from pathlib import Path
 
-import pytest
 from support.project import RUN
+from support.shop import SHIPPED
 
-from driftcal.jobs import publishing
-
-SHIPPED = "results/s/deploy, results/s/recommendations.parquet"
-
-
-def test_outputs_are_published_together_or_not_at_all(project):
-    outputs = [Path("results/s/a.csv"), Path("results/s/tables/b.csv")]
-
-    def job(text, fails):
-        with publishing.together(outputs):
-            publishing.staged(outputs[0]).write_text(text)
-            if fails:
-                raise ValueError(text)
-            publishing.staged(outputs[1]).write_text(text)
-
-    job("first", fails=False)
-    with pytest.raises(ValueError, match="second"):
-        job("second", fails=True)
-    assert {path: path.read_text() for path in Path().rglob("*.csv")} == dict.fromkeys(
-        outputs, "first"
-    )
+SHIPPED_PLACES = "results/s/deploy, results/s/recommendations.parquet"
 
 
 def test_a_failed_refit_keeps_the_shipped_lists_and_says_so(shop):
@@ -36,32 +15,32 @@ def test_a_failed_refit_keeps_the_shipped_lists_and_says_so(shop):
     (shop.folder / "fail").touch()
     said = shop.driftcal("recommend", ok=False)
     assert "told to fail" in said
-    assert f"These files are still from an earlier run: {SHIPPED}." in said
+    assert f"These files are still from an earlier run: {SHIPPED_PLACES}." in said
     assert shop.public() == before
 
     (shop.folder / "fail").unlink()
-    assert "earlier run" not in shop.driftcal("recommend")
-    assert "i01" not in shop.first_items("recommendations.parquet")
+    assert "earlier run" not in shop.driftcal_in_process("recommend")
+    assert "i01" not in shop.first_items(SHIPPED)
 
 
 def test_a_failed_fit_for_the_tables_keeps_the_verdict(shop):
     before = shop.public()
     shop.configure(retraining={"ages": [2, 3]})
     (shop.folder / "fail").touch()
-    said = shop.driftcal("tables", ok=False)
+    said = shop.driftcal_in_process("tables", ok=False)
     assert "These files are still from an earlier run: results/s/tables." in said
     assert shop.public() == before
 
 
 def test_a_failed_first_run_speaks_of_no_earlier_one(shop):
-    shop.driftcal("recommend", "--delete-all-output")
+    shop.driftcal_in_process("recommend", "--delete-all-output")
     (shop.folder / "fail").touch()
-    assert "earlier run" not in shop.driftcal("recommend", ok=False)
+    assert "earlier run" not in shop.driftcal_in_process("recommend", ok=False)
 
 
 def test_a_refused_config_says_that_the_results_are_an_earlier_runs(shop):
     shop.configure(top_k=-1)
-    said = shop.driftcal("recommend", ok=False)
+    said = shop.driftcal_in_process("recommend", ok=False)
     assert "Nothing was run, so the files in results are from an earlier run." in said
 
 
@@ -80,9 +59,9 @@ def test_a_killed_refit_keeps_the_shipped_lists_and_is_done_again(shop):
     shop.configure(exclude=["i01"])
     stopped_while_fitting(shop, signal.SIGKILL)
     assert shop.public() == before
-    shop.driftcal("--unlock")
-    shop.driftcal("recommend")
-    assert "i01" not in shop.first_items("recommendations.parquet")
+    shop.driftcal_in_process("--unlock")
+    shop.driftcal_in_process("recommend")
+    assert "i01" not in shop.first_items(SHIPPED)
 
 
 def test_ctrl_c_gets_one_line_and_keeps_the_shipped_lists(shop):
@@ -91,7 +70,7 @@ def test_ctrl_c_gets_one_line_and_keeps_the_shipped_lists(shop):
     said = stopped_while_fitting(shop, signal.SIGINT)
     assert [line for line in said.splitlines() if not line.endswith("jobs done)")] == [
         "The run was interrupted. Run it again to go on: finished work is kept. "
-        f"These files are still from an earlier run: {SHIPPED}.",
+        f"These files are still from an earlier run: {SHIPPED_PLACES}.",
     ]
     assert shop.public() == before
 
@@ -105,7 +84,7 @@ def test_the_advised_clean_removes_what_the_warning_counted_and_nothing_else(sho
         (shop.results / "s" / name).parent.mkdir(exist_ok=True)
         (shop.results / "s" / name).write_text("mine")
 
-    warning = shop.driftcal("other shop.yaml", "tables").splitlines()[-1]
+    warning = shop.driftcal_in_process("other shop.yaml", "tables").splitlines()[-1]
     assert warning.startswith("Warning: 1 file is left over from an earlier config")
     before = set(shop.public())
     advised = shlex.split(warning.rpartition(": ")[2])
@@ -117,5 +96,5 @@ def test_the_advised_clean_removes_what_the_warning_counted_and_nothing_else(sho
 def test_the_demo_does_not_replace_another_configs_study_of_its_name(shop):
     (shop.folder / "config.yaml").rename(shop.folder / "shop.yaml")
     (shop.results / "s").rename(shop.results / "decide")
-    said = shop.driftcal("clean", ok=False)
+    said = shop.driftcal_in_process("clean", ok=False)
     assert "results/decide holds the results of another config" in said

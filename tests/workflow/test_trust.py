@@ -3,19 +3,17 @@
 import json
 import os
 import shutil
-import sys
-from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
-import yaml
 from support.logs import saved, synthetic
-from support.project import Project, config, jobs
+from support.project import LOW_DPI, Project, config, jobs
+from support.shop import STUDIED
 
 from driftcal import DriftcalError
-from driftcal.cli.main import main
 from driftcal.datasets import interactions
 
+#: It notes the number of rows and the grid point of each fit.
 COUNTING = """
 import numpy as np
 
@@ -45,37 +43,36 @@ def study(folder, rows, weight=0.5, lengths=(2,)):
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("original"))
-    project.run(study(project.folder, synthetic()), "tables")
+    project.run_in_process(study(project.folder, synthetic()), "tables")
     return project
 
 
 @pytest.fixture
 def copied(original, project):
+    """A folder with a copy of results/ alone: it has new dates, and no .snakemake/."""
     shutil.copytree(original.results, project.results, copy_function=shutil.copyfile)
     return project
 
 
 @pytest.mark.parametrize(
-    "change",
-    [
-        {"rows": synthetic().gather_every(2)},
-        {"rows": synthetic(), "weight": 0.9, "lengths": (2, 3)},
-    ],
+    ("every_nth_row", "settings"),
+    [(2, {}), (1, {"weight": 0.9, "lengths": (2, 3)})],
     ids=["log", "config"],
 )
-def test_copied_results_follow_their_inputs(copied, tmp_path_factory, change):
-    copied.run(study(copied.folder, **change), "tables")
+def test_copied_results_follow_their_inputs(copied, tmp_path_factory, every_nth_row, settings):
+    rows = synthetic().gather_every(every_nth_row)
+    copied.run_in_process(study(copied.folder, rows, **settings), "tables")
     fresh = Project(tmp_path_factory.mktemp("fresh"))
-    assert copied.tables() == fresh.compute(study(fresh.folder, **change)).tables()
+    assert copied.tables() == fresh.compute(study(fresh.folder, rows, **settings)).tables()
 
 
 def test_a_cut_or_overwritten_intermediate_is_rebuilt(original, copied):
     given = study(copied.folder, synthetic())
     trial_result = copied.results / "s/work/fits/popularity/all/fold-1.npz"
     os.truncate(trial_result, 100)
-    assert copied.run(given, "tables") == {"s/fit/popularity/all", "s/tables"}
+    assert copied.run_in_process(given, "tables") == {"s/fit/popularity/all", "s/tables"}
     trial_result.write_bytes(bytes(trial_result.stat().st_size))
-    assert copied.run(given, "tables") == {"s/fit/popularity/all", "s/tables"}
+    assert copied.run_in_process(given, "tables") == {"s/fit/popularity/all", "s/tables"}
     assert copied.tables() == original.tables()
 
 
@@ -87,7 +84,7 @@ def test_a_log_is_stored_under_the_content_that_was_read(project, monkeypatch):
     synthetic().head(1000).write_csv(log)
     project.call(["bash", "-c", command])
     log.write_bytes(whole)
-    assert project.run(given, target) == {"d/ingest"}
+    assert project.run_in_process(given, target) == {"d/ingest"}
     assert pl.read_parquet(target).height == len(synthetic())
 
     def read_while_it_changes(*arguments, read=interactions.read):
@@ -106,7 +103,7 @@ def test_no_model_is_fitted_twice_on_the_same_rows_unless_that_is_forced(project
 
     def fitted(*arguments):
         fits.write_text("")
-        project.run(given, target, *arguments)
+        project.run_in_process(given, target, *arguments)
         return fits.read_text().splitlines()
 
     first = fitted()
@@ -119,13 +116,14 @@ def test_no_model_is_fitted_twice_on_the_same_rows_unless_that_is_forced(project
 
 
 def test_leftovers_are_told_of_and_removed_only_when_asked(copied):
-    given = study(copied.folder, synthetic(), lengths=[3]) | {"figures": {"dpi": 50}}
+    given = study(copied.folder, synthetic(), lengths=[3]) | LOW_DPI
     mine, old = copied.results / "s/lists/notes.txt", copied.results / "s/lists/popularity/window-2"
     mine.write_text("mine")
-    copied.run(given)
+    copied.run_in_process(given)
     assert "2 files are left over" in copied.output
     assert old.exists()
-    assert copied.run(given, "clean") == set()
+    # Without that flag, Snakemake would start a second Snakemake for this rule.
+    assert copied.run_in_process(given, "clean", "--force-use-threads") == set()
     assert not old.exists()
     present = (path.relative_to(copied.results / "s") for path in copied.results.glob("s/**/*.*"))
     listed = json.loads((copied.results / "s/manifest.json").read_text())["files"]
@@ -133,55 +131,6 @@ def test_leftovers_are_told_of_and_removed_only_when_asked(copied):
         *listed,
         "lists/notes.txt",
     }
-
-
-def test_lists_to_deploy_use_the_rows_after_the_evaluations_end(project):
-    rows = synthetic()
-    newcomer = rows.tail(5).with_columns(user=pl.lit("new"), time=rows["time"].max())
-    stray = rows.head(1).with_columns(user=pl.lit("stray"), time=datetime(2099, 1, 1, tzinfo=UTC))
-    windows = {"size": "1d", "lengths": [2], "end": "2024-01-06"}
-    given = config(saved(project.folder, pl.concat([rows, newcomer, stray])), windows=windows)
-    lists = project.compute(given, "recommend").parquet("recommendations.parquet")
-    assert set(lists["user"]) == {*rows["user"], "new"}
-    assert lists.join(rows, ["user", "item"]).is_empty()
-
-
-def test_a_few_late_rows_stop_the_lists_to_deploy_and_the_advice_works(project):
-    rows = synthetic()
-    late = rows.head(3).with_columns(time=rows["time"].max() + timedelta(days=2))
-    windows = {"size": "1d", "lengths": [2], "end": "2024-01-08"}
-    given = config(saved(project.folder, pl.concat([rows, late])), windows=windows)
-    with pytest.raises(DriftcalError, match=r"prepare: \[{until: 2024-01-08}\]"):
-        project.compute(given, "recommend")
-    given["datasets"]["d"]["prepare"] = [{"until": "2024-01-08"}]
-    assert project.compute(given, "recommend").parquet("recommendations.parquet").height == 1200
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["--config", "studies.s.top_k=5"], "cannot use --config studies.s.top_k=5"),
-        (["--config", "junk"], "cannot use --config junk"),
-        (["--configfile", "gone.yaml"], "cannot read the config gone.yaml"),
-        (["--no-such-flag"], "unrecognized arguments: --no-such-flag"),
-    ],
-)
-def test_a_wrong_argument_gets_one_line(project, arguments, message):
-    with pytest.raises(SystemExit, match=f"^driftcal error: {message}"):
-        main(["run", *arguments])
-
-
-def test_a_comma_for_a_list_and_a_read_only_folder_get_one_line(project):
-    text = yaml.safe_dump(config(models="MODELS")).replace(
-        "MODELS", "{ease: {regularization: 1, 5}}"
-    )
-    (project.folder / "config.yaml").write_text(text)
-    command = [sys.executable, "-m", "driftcal", "run"]
-    assert "Put several values in brackets" in project.call(command, ok=False)
-    project.folder.chmod(0o555)
-    # Root may write anywhere, until it gives that up.
-    unprivileged = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    assert "driftcal error: cannot write to" in project.call([*unprivileged, *command], ok=False)
 
 
 def test_a_public_file_that_was_edited_to_the_same_size_is_made_anew(shop):
@@ -200,9 +149,11 @@ def test_a_helper_on_a_changed_import_path_is_watched(shop):
         "import sys\nsys.path.insert(0, 'helpers')\nimport choose\n"
         + model.read_text().replace('pathlib.Path("favourite.txt").read_text()', "choose.ITEM")
     )
-    shop.driftcal("tables")
+    # A job finds such a helper among the modules of its process, so these jobs get their own.
+    target = f"results/s/{STUDIED}"
+    shop.driftcal(target)
     helper.write_text("ITEM = 'i02'  # A comment.")
-    assert "Nothing to be done" in shop.driftcal("tables")
+    assert "Nothing to be done" in shop.driftcal_in_process(target)
     helper.write_text("ITEM = 'i03'")
-    shop.driftcal("tables")
-    assert shop.first_items("lists/mine/all/fold-1.parquet") == {"i03"}
+    shop.driftcal(target)
+    assert shop.first_items(STUDIED) == {"i03"}
