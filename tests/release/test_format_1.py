@@ -22,10 +22,7 @@ def released(tmp_path_factory):
     return unpacked(PINNED, tmp_path_factory.mktemp("released") / "project")
 
 
-@pytest.fixture(
-    scope="module",
-    params=["with .snakemake", pytest.param("without .snakemake", marks=pytest.mark.slow)],
-)
+@pytest.fixture(scope="module", params=["with .snakemake", "without .snakemake"])
 def reopened(request, tmp_path_factory):
     project = unpacked(PINNED, tmp_path_factory.mktemp("reopened") / "project")
     if request.param.startswith("without"):
@@ -34,14 +31,17 @@ def reopened(request, tmp_path_factory):
     return project
 
 
+@pytest.mark.slow
 def test_stored_results_open_whole(released, reopened):
     releases.assert_opens_whole(reopened, released)
 
 
+@pytest.mark.slow
 def test_tables_and_records_keep_their_numbers(released, reopened):
     releases.assert_same_tables(reopened, released, at_least=81, but_for_model="bpr")
 
 
+@pytest.mark.slow
 def test_bpr_stays_within_seed_noise(released, reopened):
     for metric, noise in SEED_NOISE.items():
         for length in (3, 6):
@@ -52,6 +52,7 @@ def test_bpr_stays_within_seed_noise(released, reopened):
             assert new == pytest.approx(old, abs=noise)
 
 
+@pytest.mark.slow
 def test_the_verdict_and_the_manifest_keep_their_keys_and_values(released, reopened):
     old = released.verdict("decide")
     new = reopened.verdict("decide")

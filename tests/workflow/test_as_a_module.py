@@ -22,7 +22,9 @@ def write_snakefile(project, given, own_rules=""):
 
 
 def snakemake_in_process(project, *arguments):
-    return project.call_in_process(snakemake.cli.main, ["--cores", "1", *arguments])
+    # The default scheduler would start a solver for every job.
+    options = ["--cores", "1", "--scheduler", "greedy"]
+    return project.call_in_process(snakemake.cli.main, [*options, *arguments])
 
 
 def test_the_users_rule_can_read_a_result(project):
