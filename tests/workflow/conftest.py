@@ -4,6 +4,7 @@ from support.shop import Shop
 
 @pytest.fixture(scope="session")
 def first_shop(tmp_path_factory):
+    """Each worker makes its own, which takes about a second."""
     return Shop(tmp_path_factory.mktemp("shop")).start()
 
 

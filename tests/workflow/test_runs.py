@@ -46,7 +46,8 @@ def test_the_workflow_figure_is_the_rule_graph(project):
     project.run_in_process(given, "--rulegraph")
     labels = re.findall(r'(\d+)\[label = "(\w+)"', project.output)
     names = {number: label.removesuffix("_s") for number, label in labels}
-    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", project.output)}
+    arrows = re.findall(r"(\d+) -> (\d+)", project.output)
+    edges = {(names[source], names[target]) for source, target in arrows}
     project.compute(given, "results/s/work/graph.json")
     counts, sources = rules(project.results / "s/work/graph.json")
     assert set(names.values()) - {"all"} == set(sources)
@@ -105,7 +106,7 @@ def test_a_mistake_gets_one_message_and_leaves_results_alone(finished, mistake):
 
 def test_a_job_takes_settings_longer_than_a_command_line_may_be(project):
     rows = synthetic()
-    barred = [rows["user"][0], *(f"no-such-user-{number:06d}" for number in range(8000))]
+    barred = [rows["user"][0], *(f"no-such-user-{number:0500d}" for number in range(300))]
     assert len("".join(barred)) > 128 * 1024
     given = config(saved(project.folder, rows))
     given["datasets"]["d"]["interactions"]["where"] = {"user": {"not": barred}}
