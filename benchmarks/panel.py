@@ -10,7 +10,7 @@ import polars as pl
 import driftcal
 from benchmarks import release, studies, workflow
 from benchmarks.common import OUT, ROOT, dataset, table
-from driftcal.cli.draft import methods
+from driftcal.cli.config_text import methods
 
 #: By log, the size and the end of its windows.
 LOGS = {

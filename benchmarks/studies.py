@@ -11,9 +11,9 @@ import polars as pl
 
 from benchmarks import workflow
 from benchmarks.common import AUTHORS_GRID, ROOT, table
-from driftcal.cli.draft import methods
+from driftcal.cli.config_text import methods
 from driftcal.config.root import read
-from driftcal.datasets import parquet
+from driftcal.datasets import storage
 
 
 def config(log: dict[str, Any], **study: Any) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def _noise(millions: int) -> Iterator[pl.DataFrame]:
 
 def reading(_: Path) -> str:
     folder = workflow.fresh("reading")
-    parquet.write(folder / "log.parquet", _noise(100))
+    storage.write(folder / "log.parquet", _noise(100))
     log = {"interactions": {"path": "log.parquet", "user": "user", "item": "item", "time": "time"}}
     windows = {"size": "1d", "lengths": [7, 63]}
     workflow.run(

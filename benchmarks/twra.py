@@ -13,7 +13,7 @@ from driftcal.config.grids import RerankerSweep
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.scoring import Scorer
 from driftcal.rerankers.lists import all_lists
-from driftcal.rerankers.variants import rerankings
+from driftcal.rerankers.rerankings import rerankings
 
 _WEIGHTS, _K = [tenth / 10 for tenth in range(11)], 20
 

@@ -128,7 +128,7 @@ def test_a_month_that_the_calendar_shows_to_be_partial_is_cut_off(project):
 
 
 def test_a_wide_and_busy_log_gets_max_items_for_ease_and_one_fold(project, monkeypatch):
-    monkeypatch.setattr("driftcal.cli.draft._EASE_ITEMS", 15)
+    monkeypatch.setattr("driftcal.cli.config_text._EASE_ITEMS", 15)
     monkeypatch.setattr("driftcal.cli.window_choice._USERS_FOR_ONE_FOLD", 50)
     study = init(project, synthetic())["studies"]["decide"]
     assert (study["models"]["ease"]["max_items"], study["folds"]) == (15, 1)

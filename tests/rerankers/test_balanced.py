@@ -12,7 +12,7 @@ from driftcal.config.grids import RerankerSweep
 from driftcal.models.scoring import Scorer
 from driftcal.rerankers.balanced.reference import ReferenceBalanced
 from driftcal.rerankers.lists import swept
-from driftcal.rerankers.variants import rerankings
+from driftcal.rerankers.rerankings import rerankings
 
 K = 4
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 import driftcal
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from support.project import SMALL
 
 COLUMNS = {"user": "user", "item": "item", "time": "time"}

@@ -18,7 +18,7 @@ from driftcal.protocols.tasks.past import Past
 from driftcal.protocols.tasks.task import Task
 from driftcal.protocols.tasks.training import Training
 from driftcal.rerankers.lists import all_lists
-from driftcal.rerankers.variants import rerankings
+from driftcal.rerankers.rerankings import rerankings
 
 seeds = st.integers(0, 2**32)
 

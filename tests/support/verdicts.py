@@ -7,7 +7,7 @@ from driftcal.checking import resolve, validate
 from driftcal.evaluation.split_results import SplitResults
 from driftcal.evaluation.trial_result import TrialResult
 from driftcal.reporting.sentences.verdict import verdict_sentences
-from driftcal.rerankers.variants import PLAIN
+from driftcal.rerankers.rerankings import PLAIN
 from driftcal.verdict.result import Difference, TestedSetting, Verdict
 from support.project import config
 

@@ -11,7 +11,7 @@ from driftcal.config.verdict import Rule
 from driftcal.metrics.suite import MetricSuite
 from driftcal.protocols.histories.base import ALL
 from driftcal.protocols.histories.window import Window
-from driftcal.rerankers.variants import PLAIN, Variant
+from driftcal.rerankers.rerankings import PLAIN, Variant
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.rule import choose
 

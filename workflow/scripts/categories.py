@@ -8,7 +8,7 @@ from driftcal.files import write_json
 from driftcal.jobs.arguments import Input, Output
 from driftcal.jobs.file_hashes import table_hashes
 from driftcal.jobs.settings import ReadSettings
-from driftcal.readers import notices
+from driftcal.readers import data_warnings
 from driftcal.readers.download import require_checksum
 
 
@@ -17,6 +17,6 @@ def main(settings: ReadSettings[Categories], ids: Input, matrix: Output, summary
     if settings.table:
         require_checksum(settings.table.path, settings.checksum)
         hashes = table_hashes(settings.table)
-    with notices.collected() as warnings:
+    with data_warnings.collected() as warnings:
         sparse.save(matrix, load_categories(settings.source, Ids.load(ids).items))
     write_json(summary, {"inputs": hashes, "warnings": warnings})

@@ -2,7 +2,7 @@
 
 from driftcal.compute import sparse
 from driftcal.compute.threads import allow
-from driftcal.datasets import parquet
+from driftcal.datasets import storage
 from driftcal.datasets.categories import item_names
 from driftcal.datasets.log import Log
 from driftcal.evaluation.trial_result import by_key
@@ -11,7 +11,7 @@ from driftcal.jobs.arguments import Input, Inputs, OptionalInput, Output, Output
 from driftcal.jobs.settings import StudySettings
 from driftcal.models.registry import MODELS
 from driftcal.protocols.tasks.metadata import SampleWithIds
-from driftcal.readers import notices
+from driftcal.readers import data_warnings
 from driftcal.reporting.sentences.shipped_lists import UserCounts, summary_text
 from driftcal.reporting.tables.export import write_csv
 from driftcal.serving import availability, deployment
@@ -44,11 +44,11 @@ def main(
     with_ids = SampleWithIds(sample, log.ids, sparse.load(categories))
     disliked = availability.disliked(log, settings.prepare, sample)
     names = item_names(settings.names, log.ids.items)
-    with notices.collected() as warnings:
+    with data_warnings.collected() as warnings:
         tables = deployment.tables(experiment, setting, with_ids, disliked, names)
 
     for path in parquet_files:
-        parquet.write(path, [tables[path.stem]])
+        storage.write(path, [tables[path.stem]])
     for path in csv_files:
         write_csv(path, tables[path.stem])
     served = sample.shape[0]

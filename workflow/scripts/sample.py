@@ -1,6 +1,6 @@
 """Cut samples from the timeline, and write their rows with the users' own IDs."""
 
-from driftcal.datasets import parquet
+from driftcal.datasets import storage
 from driftcal.datasets.log import Log
 from driftcal.jobs.arguments import Inputs, Outputs
 from driftcal.jobs.settings import SampleSettings
@@ -22,4 +22,4 @@ def main(
         next(cut_samples).save(path)  # No name holds the sample, so it is freed before the next.
     tables = protocol.records(part, by_name(samples), log)
     for path, pieces in zip(records, tables, strict=True):
-        parquet.write(path, pieces)
+        storage.write(path, pieces)

@@ -1,7 +1,7 @@
 """Describe a study's data, and gather its results into tables, a verdict and a few sentences."""
 
 from driftcal.compute import sparse, threads
-from driftcal.datasets import parquet
+from driftcal.datasets import storage
 from driftcal.datasets.categories import item_names
 from driftcal.datasets.log import Log
 from driftcal.evaluation.study_data import StudyData
@@ -48,5 +48,5 @@ def main(
         "summary": readable_summary(findings.tables["summary"], settings.experiment),
     }
     write_tables(tables, findings.tables, for_latex, findings.verdict)
-    parquet.write(segments, findings.segments)
+    storage.write(segments, findings.segments)
     write_text(summary, findings.text)

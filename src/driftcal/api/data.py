@@ -14,8 +14,8 @@ from driftcal.config.datasets import Dataset
 from driftcal.datasets.loading import load_categories, load_log
 from driftcal.datasets.log import Log
 from driftcal.datasets.named_sources import locate
-from driftcal.datasets.parquet import collect
-from driftcal.readers import download, notices
+from driftcal.datasets.storage import collect
+from driftcal.readers import data_warnings, download
 
 
 @dataclass(repr=False)
@@ -45,7 +45,7 @@ def load(**dataset: Any) -> Data:
         log = load_log(log_source, settings.zone, Path(scratch))
         log.events = collect(log.events).lazy()
     categories = None
-    with notices.collected() as category_warnings:
+    with data_warnings.collected() as category_warnings:
         if category_source := settings.synthetic or located.categories:
             categories = load_categories(category_source, log.ids.items)
     warn(dict.fromkeys([*log.summary.get("warnings", []), *category_warnings]))

@@ -24,7 +24,7 @@ from driftcal.protocols.samples.sample import Sample
 from driftcal.protocols.tasks.context import Context
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.protocols.tasks.task import Task
-from driftcal.readers import notices
+from driftcal.readers import data_warnings
 from driftcal.serving.availability import unavailable
 
 
@@ -158,7 +158,7 @@ def forward(
         protocol.sample_name(history, fold, "validation"): validation,
         protocol.sample_name(history, fold, "test"): test,
     }
-    with notices.collected() as unmatched_ids:
+    with data_warnings.collected() as unmatched_ids:
         barred = unavailable(experiment.forward_options, SampleWithIds(test, data.log.ids))
     warn(unmatched_ids)
     return Split(data, experiment, history, samples, fold, barred)

@@ -23,7 +23,7 @@ from driftcal.models.scoring import Scorer
 from driftcal.protocols.tasks.context import Context
 from driftcal.readers.values import as_text
 from driftcal.rerankers.lists import all_lists
-from driftcal.rerankers.variants import rerankings
+from driftcal.rerankers.rerankings import rerankings
 from driftcal.stats.statistics import mean
 
 

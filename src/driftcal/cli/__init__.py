@@ -9,6 +9,6 @@ The other files are the steps of `init`:
 | `non_purchases.py`     | Find returns and guests' IDs, to leave them out               |
 | `item_settings.py`     | Work out how to read the items' categories and names          |
 | `window_choice.py`     | Choose windows that leave enough users to evaluate            |
-| `draft.py`             | Write all that as a commented config                          |
+| `config_text.py`       | Write all that as a commented config                          |
 | `option_errors.py`     | If a file cannot be read, name the option that would mend it  |
 """

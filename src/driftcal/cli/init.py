@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.cli import draft, item_settings, non_purchases, option_errors, window_choice
+from driftcal.cli import config_text, item_settings, non_purchases, option_errors, window_choice
 from driftcal.cli.log_settings import LogColumns, inspect_log
 from driftcal.cli.window_choice import FEWEST_WINDOWS, ForwardWindows
 from driftcal.config import likely_mistakes
@@ -17,12 +17,13 @@ from driftcal.config.datasets import Dataset, Interactions
 from driftcal.config.windows import Cutting, Size
 from driftcal.datasets import interactions, prepare
 from driftcal.datasets.log import Log
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.errors import DriftcalError
 from driftcal.install import ROOT
 from driftcal.protocols.forward import Forward
 from driftcal.protocols.samples import outliers, windows
-from driftcal.readers import notices
+from driftcal.readers import data_warnings
+from driftcal.readers.data_warnings import counted
 
 
 def init(options: argparse.Namespace) -> None:
@@ -76,7 +77,7 @@ def _config_for_log(options: argparse.Namespace, run_command: str) -> str:
         _show("Left out", f"{row_filter.reason}. To keep them, edit where in the config")
 
     categories = None
-    with notices.collected() as category_warnings:
+    with data_warnings.collected() as category_warnings:
         if options.categories:
             categories = _read_categories(options, columns.settings["item"], log)
     period_warnings = likely_mistakes.of_size(options.period, "--period")
@@ -87,10 +88,10 @@ def _config_for_log(options: argparse.Namespace, run_command: str) -> str:
         studies = _studies_of_history(log, categories is not None, repeats / rows, period)
     else:
         print("\nWith no time column, the study is of popularity bias, and not of history.")
-        studies = [draft.random_study(len(log.ids.items))]
+        studies = [config_text.random_study(len(log.ids.items))]
     item_names = item_settings.names(categories, columns.settings)
-    dataset = draft.dataset(columns, categories, item_names, options.timezone)
-    return draft.config(dataset, studies, run_command)
+    dataset = config_text.dataset(columns, categories, item_names, options.timezone)
+    return config_text.config(dataset, studies, run_command)
 
 
 def _read_log(columns: LogColumns, timezone: str | None) -> Log:
@@ -118,7 +119,7 @@ def _studies_of_history(
 ) -> list[str]:
     """Return a forward study, and an in_window one where the log is too small for a verdict."""
     min_users = Forward.Options().min_users
-    allows_repeats = repeat_share >= draft.MANY_REPEATS
+    allows_repeats = repeat_share >= config_text.MANY_REPEATS
     chosen = window_choice.forward_windows(log, allows_repeats, min_users, period)
     if chosen is None and period:
         raise DriftcalError(
@@ -129,10 +130,10 @@ def _studies_of_history(
         finest = Size.of(window_choice.SIZES[0]).phrase(1)
         reason = f"The log has fewer than {FEWEST_WINDOWS} usable windows of {finest}"
         print(f"\n{reason}, so the study is in_window. For a forward one, give a finer --period.")
-        return [draft.in_window_study(window_choice.user_anchored_windows(log), reason)]
+        return [config_text.in_window_study(window_choice.user_anchored_windows(log), reason)]
 
     _show_test_period(log, chosen)
-    studies = [draft.forward_study(chosen, len(log.ids.items), has_categories, repeat_share)]
+    studies = [config_text.forward_study(chosen, len(log.ids.items), has_categories, repeat_share)]
     if chosen.fewest_users < min_users:
         print(
             "\nToo few users return and take an item that could have been recommended: a verdict "
@@ -140,7 +141,9 @@ def _studies_of_history(
             "an in_window study with anchor: user is added."
         )
         reason = "The study above has too few users for a verdict"
-        studies.append(draft.in_window_study(window_choice.user_anchored_windows(log), reason))
+        studies.append(
+            config_text.in_window_study(window_choice.user_anchored_windows(log), reason)
+        )
     return studies
 
 
@@ -162,7 +165,7 @@ def _show_log(log: Log, columns: LogColumns, rows: int, repeats: int) -> None:
         _show_span(log)
     _show("Users", f"{len(log.ids.users):,}")
     _show("Items", f"{len(log.ids.items):,}")
-    repeated = f"{notices.counted(repeats, 'row')} ({repeats / rows:.1%})"
+    repeated = f"{counted(repeats, 'row')} ({repeats / rows:.1%})"
     _show("Repeats", f"{repeated} with the same user and item as an earlier row")
     _show_event_types(columns, has_removals=bool(removals))
 
@@ -198,8 +201,8 @@ def _show_test_period(log: Log, chosen: ForwardWindows) -> None:
     first_day, last_day = window_choice.days_of_test_period(log, chosen)
     days = first_day if first_day == last_day else f"{first_day} to {last_day}"
     text = (
-        f"{days} ({notices.counted(chosen.horizon, 'window')} of {chosen.size.phrase(1)}), with "
-        f"{notices.counted(chosen.test_users, 'user')} to evaluate ({chosen.validation_users:,} in "
+        f"{days} ({counted(chosen.horizon, 'window')} of {chosen.size.phrase(1)}), with "
+        f"{counted(chosen.test_users, 'user')} to evaluate ({chosen.validation_users:,} in "
         "the validation period before it)"
     )
     if chosen.end:

@@ -16,7 +16,7 @@ from driftcal.datasets import categories as category_files
 from driftcal.readers import tables
 from driftcal.readers.columns import plain
 from driftcal.readers.formats import delimited
-from driftcal.readers.text import open_text
+from driftcal.readers.streams import open_text
 
 #: What stands for no category, such as MovieLens's "(no genres listed)".
 _PLACEHOLDER = re.compile(r"\(no [^()]+\)", re.IGNORECASE)

@@ -8,7 +8,7 @@ import polars as pl
 
 from driftcal.config.windows import Cutting, Size
 from driftcal.datasets.log import Log
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import wall_clock
 from driftcal.protocols.samples import outliers, windows
 

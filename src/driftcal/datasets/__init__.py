@@ -11,5 +11,5 @@ generates a `synthetic` log, or has `interactions` read one in these steps:
 
 The rest needs the finished log. `categories` and `outside_lists` read further tables about its
 items, and `prepare` has the filters that a protocol applies to it. Between steps and between jobs,
-`parquet` keeps rows on disk.
+`storage` keeps rows on disk.
 """

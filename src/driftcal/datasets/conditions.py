@@ -11,7 +11,7 @@ import polars as pl
 from driftcal.config.datasets import BOOLEANS, Bounds
 from driftcal.datasets import quality
 from driftcal.errors import DriftcalError
-from driftcal.readers.notices import first_few, note
+from driftcal.readers.data_warnings import first_few, note
 from driftcal.readers.numbers import NumberReader
 from driftcal.readers.part import Part
 from driftcal.readers.values import as_text

@@ -8,7 +8,7 @@ from decimal import Decimal
 import polars as pl
 
 from driftcal.errors import DriftcalError
-from driftcal.readers.notices import counted, note
+from driftcal.readers.data_warnings import counted, note
 from driftcal.readers.values import as_text
 
 #: Such as 11.0.

@@ -11,11 +11,11 @@ from pathlib import Path
 import polars as pl
 
 from driftcal.config.datasets import Interactions
-from driftcal.datasets import ids, left_out, parquet, quality, times
+from driftcal.datasets import ids, left_out, quality, storage, times
 from driftcal.datasets.cleaning import Cleaner
 from driftcal.datasets.log import Log
 from driftcal.datasets.zones import TIME
-from driftcal.readers import notices, tables
+from driftcal.readers import data_warnings, tables
 from driftcal.readers.part import Part
 from driftcal.readers.values import as_text
 
@@ -25,10 +25,10 @@ logger = logging.getLogger(__name__)
 def read(table: Interactions, zone: str, scratch: Path) -> Log:
     """Return the log, with any warnings in its summary. Its events are read from `scratch`."""
     kept_file, removed_file = scratch / "staged.parquet", scratch / "left_out.parquet"
-    with notices.collected() as warnings:
+    with data_warnings.collected() as warnings:
         cleaner = Cleaner(table)
         parts = _stage(table, zone, cleaner, kept_file, removed_file)
-        kept, removed = parquet.scan(kept_file), parquet.scan(removed_file)
+        kept, removed = storage.scan(kept_file), storage.scan(removed_file)
         if table.time:
             # The kept rows settle how times are spelled. Another spelling gives a removed row null.
             time = times.parse(kept, zone, table.time_format, parts)
@@ -59,7 +59,7 @@ def _stage(
     if table.layout == "netflix":
         batches = _with_netflix_items(batches, table)
     parts: list[str] = []
-    with parquet.writer(removed_file) as write_removed, parquet.writer(kept_file) as write_kept:
+    with storage.writer(removed_file) as write_removed, storage.writer(kept_file) as write_kept:
         for part, batch in batches:
             if not parts or parts[-1] != str(part):
                 parts.append(str(part))

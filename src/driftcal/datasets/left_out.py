@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from driftcal.datasets.ids import positions
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import TIME
 
 _PAIR_SCHEMA = pl.Schema({"user": pl.UInt32, "item": pl.UInt32})

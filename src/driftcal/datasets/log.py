@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.datasets import parquet
+from driftcal.datasets import storage
 from driftcal.datasets.ids import restored
 from driftcal.datasets.left_out import LeftOut
 from driftcal.files import read_json, write_json
@@ -24,11 +24,11 @@ class Ids:
     def save(self, path: Path) -> None:
         """Write both lists, which differ in length, as the cells of a single row."""
         row = pl.DataFrame({"user": self.users.implode(), "item": self.items.implode()})
-        parquet.write(path, [row])
+        storage.write(path, [row])
 
     @classmethod
     def load(cls, path: Path) -> "Ids":
-        row = parquet.read(path)
+        row = storage.read(path)
         return cls(row["user"].item().alias("user"), row["item"].item().alias("item"))
 
 
@@ -51,18 +51,18 @@ class Log:
     def save(
         self, events: Path, ids: Path, first_rows: Path, disliked: Path, summary: Path
     ) -> None:
-        parquet.sink(events, self.events)
+        storage.sink(events, self.events)
         self.ids.save(ids)
-        parquet.sink(first_rows, self.left_out.first_rows)
-        parquet.sink(disliked, self.left_out.disliked)
+        storage.sink(first_rows, self.left_out.first_rows)
+        storage.sink(disliked, self.left_out.disliked)
         write_json(summary, self.summary)
 
     @classmethod
     def load(
         cls, events: Path, ids: Path, first_rows: Path, disliked: Path, summary: Path
     ) -> "Log":
-        left_out = LeftOut(parquet.scan(first_rows), parquet.scan(disliked))
-        return cls(parquet.scan(events), Ids.load(ids), read_json(summary), left_out)
+        left_out = LeftOut(storage.scan(first_rows), storage.scan(disliked))
+        return cls(storage.scan(events), Ids.load(ids), read_json(summary), left_out)
 
     @classmethod
     def encode(cls, rows: pl.LazyFrame, summary: dict[str, Any]) -> "Log":
@@ -74,7 +74,7 @@ class Log:
 
 def _encode_column(rows: pl.LazyFrame, column: str) -> tuple[pl.LazyFrame, pl.Series]:
     """Return the rows with positions in place of a column's IDs, and the sorted IDs."""
-    spellings = parquet.collect(rows.select(column).unique())[column]
+    spellings = storage.collect(rows.select(column).unique())[column]
     ids = restored(spellings)  # Several spellings may give one ID.
     positions = spellings.to_frame().with_columns(position=ids.rank("dense") - 1)
     rows = rows.join(positions.lazy(), on=column, maintain_order="left")

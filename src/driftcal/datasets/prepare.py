@@ -6,7 +6,7 @@ import polars as pl
 
 from driftcal.config.prepare import Step
 from driftcal.datasets.log import Log
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import instant, wall_clock
 from driftcal.seeds import derive
 

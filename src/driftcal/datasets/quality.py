@@ -7,8 +7,8 @@ import polars as pl
 import yaml
 
 from driftcal.datasets.ids import split_cells
-from driftcal.datasets.parquet import collect
-from driftcal.readers.notices import counted, note
+from driftcal.datasets.storage import collect
+from driftcal.readers.data_warnings import counted, note
 
 # Up to three IDs count as guests' if each has 3% of the rows, and three times those of anyone else.
 _MOST_GUESTS = 3

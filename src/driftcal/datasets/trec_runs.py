@@ -5,10 +5,10 @@ import polars as pl
 from driftcal.config.datasets import Table
 from driftcal.datasets.ids import positions
 from driftcal.datasets.log import Ids
-from driftcal.datasets.trec import SPACES, unescaped
+from driftcal.datasets.trec_escapes import SPACES, unescaped
 from driftcal.errors import DriftcalError
 from driftcal.readers.part import Part
-from driftcal.readers.text import open_text
+from driftcal.readers.streams import open_text
 
 _FIELDS = ("user", "Q0", "item", "rank", "score", "tag")
 

@@ -14,7 +14,7 @@ from driftcal.protocols.histories.base import ALL, History
 from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.protocols.histories.registry import HISTORIES
 from driftcal.protocols.registry import PROTOCOLS
-from driftcal.rerankers.variants import Reranking, Variant, rerankings
+from driftcal.rerankers.rerankings import Reranking, Variant, rerankings
 
 _LISTS = {"lists": "driftcal.evaluation.outside_lists:OutsideLists"}
 #: All that a config may name under `models`.

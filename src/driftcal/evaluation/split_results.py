@@ -10,7 +10,7 @@ from driftcal.metrics.suite import MetricSuite
 from driftcal.models.base import Ablation
 from driftcal.protocols.histories.base import History
 from driftcal.protocols.histories.outside import OUTSIDE
-from driftcal.rerankers.variants import PLAIN, Variant
+from driftcal.rerankers.rerankings import PLAIN, Variant
 
 
 class Setting(NamedTuple):

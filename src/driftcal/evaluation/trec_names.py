@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
-from driftcal.rerankers.variants import PLAIN, Variant, spelled
+from driftcal.rerankers.rerankings import PLAIN, Variant, spelled
 
 
 class TrecRun(NamedTuple):

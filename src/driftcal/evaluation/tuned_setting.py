@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.protocols.histories.base import History
-from driftcal.rerankers.variants import Reranking
+from driftcal.rerankers.rerankings import Reranking
 
 
 class TunedSetting(NamedTuple):

@@ -11,7 +11,7 @@ from driftcal.files import read_json
 from driftcal.jobs import interruption, leftovers
 from driftcal.jobs.runner import logged_error
 from driftcal.paths import RESULTS
-from driftcal.readers.notices import counted
+from driftcal.readers.data_warnings import counted
 
 _LISTS = "recommendations.parquet"
 #: The outputs that the message points to, each under the words that it uses for them.

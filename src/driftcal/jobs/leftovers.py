@@ -8,7 +8,7 @@ from driftcal.files import write_text
 from driftcal.jobs import stamps
 from driftcal.jobs.file_hashes import content_hash
 from driftcal.paths import RESULTS, is_public
-from driftcal.readers.notices import counted
+from driftcal.readers.data_warnings import counted
 
 
 def find(public: dict[str, list[str]]) -> list[Path]:

@@ -6,9 +6,9 @@
 2. `folders` lists the files that a path stands for, and `lakehouse` recognises Delta, Hudi and
    Iceberg tables among them.
 3. `archives` lists the members of zip and tar files. Each file or member is a `part.Part`.
-4. `formats` picks each part's format and reads it. `text` opens and decompresses the part,
+4. `formats` picks each part's format and reads it. `streams` opens and decompresses the part,
    `columns` matches the config's column names to the file's, and `arrow_types` converts types.
 5. The caller reads the cells as text with `values`, or as numbers with `numbers`.
 
-Every step may add a warning to `notices`.
+Every step may add a warning to `data_warnings`.
 """

@@ -7,7 +7,7 @@ import re
 import unicodedata
 
 from driftcal.errors import DriftcalError
-from driftcal.readers.notices import first_few
+from driftcal.readers.data_warnings import first_few
 
 #: A header may lie below a title. It is looked for in so many lines.
 HEADER_SEARCH_LINES = 100

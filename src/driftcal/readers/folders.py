@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
+from driftcal.readers.data_warnings import counted, note
 from driftcal.readers.lakehouse import DELTA, DELTA_LOG, LakehouseTable, tables_above
-from driftcal.readers.notices import counted, note
 from driftcal.readers.part import Part
 
 #: What Hive calls the partition whose value is null.

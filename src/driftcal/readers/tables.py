@@ -8,11 +8,11 @@ from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.readers import archives, folders
 from driftcal.readers.columns import find, find_present
+from driftcal.readers.data_warnings import counted, note
 from driftcal.readers.formats import delimited, spreadsheet
 from driftcal.readers.formats.registry import format_of
-from driftcal.readers.notices import counted, note
 from driftcal.readers.part import Part
-from driftcal.readers.text import first_bytes
+from driftcal.readers.streams import first_bytes
 
 #: The rows of data in a full sheet of Excel, with a header and without.
 _FULL_SHEET_ROWS = (2**20 - 1, 2**20)

@@ -8,7 +8,7 @@ import numpy as np
 from driftcal.config.windows import Size
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
-from driftcal.rerankers.variants import Reranking
+from driftcal.rerankers.rerankings import Reranking
 from driftcal.stats.statistics import NOISE
 from driftcal.verdict.result import NamedSetting
 

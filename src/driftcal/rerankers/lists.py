@@ -13,7 +13,7 @@ from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Sweep
 from driftcal.rerankers.chains import SHORTLIST, ShortlistScorer
 from driftcal.rerankers.registry import RERANKERS
-from driftcal.rerankers.variants import Reranking, Variant
+from driftcal.rerankers.rerankings import Reranking, Variant
 
 log = logging.getLogger(__name__)
 

@@ -10,12 +10,12 @@ from driftcal.config.forward import ForwardOptions
 from driftcal.config.prepare import Step
 from driftcal.datasets import ids
 from driftcal.datasets.log import Log
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.errors import DriftcalError
 from driftcal.protocols.samples.sample import Sample, places
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.readers import tables
-from driftcal.readers.notices import counted, first_few, note
+from driftcal.readers.data_warnings import counted, first_few, note
 
 #: A message quotes up to so many IDs.
 _EXAMPLES = 5

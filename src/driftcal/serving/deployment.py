@@ -8,7 +8,7 @@ from driftcal.config.prepare import Step
 from driftcal.config.windows import Cutting, Size
 from driftcal.datasets import prepare
 from driftcal.datasets.log import Log
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.errors import DriftcalError
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.records import named_lists

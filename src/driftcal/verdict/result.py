@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from driftcal.rerankers.variants import Variant
+from driftcal.rerankers.rerankings import Variant
 
 Status = Literal["ok", "insufficient_data", "requirements_not_met"]
 

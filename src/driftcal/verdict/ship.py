@@ -9,7 +9,7 @@ from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.protocols.histories.base import History
-from driftcal.rerankers.variants import Reranking, rerankings
+from driftcal.rerankers.rerankings import Reranking, rerankings
 
 # Checking a config imports this module, so what only a finished study needs is not loaded.
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from support.reports import experiment_of, study_files
 
 from driftcal.reporting.figures.comparison import shared_axis_label
 from driftcal.reporting.figures.registry import FIGURES
-from driftcal.reporting.report.terms import glossary
+from driftcal.reporting.report.explainer import glossary
 
 RANDOM = {"protocol": "random"}
 ONE_LENGTH = {"protocol": "in_window", "windows": {"size": "1d", "lengths": [2]}}

@@ -5,7 +5,7 @@ from support.verdicts import experiment_of, no_results
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.evaluation.tuning import Point, Tuning
 from driftcal.reporting.sentences import missing_results
-from driftcal.rerankers.variants import PLAIN
+from driftcal.rerankers.rerankings import PLAIN
 
 
 def warnings(points=(), empty=()):

@@ -5,7 +5,7 @@ from support.verdicts import experiment_of, results_of
 
 from driftcal.config.verdict import Rule
 from driftcal.reporting.sentences.notes import note_sentence
-from driftcal.rerankers.variants import Variant
+from driftcal.rerankers.rerankings import Variant
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.notes import notes_on
 from driftcal.verdict.rule import choose

@@ -10,7 +10,7 @@ from driftcal.protocols.histories.base import ALL
 from driftcal.reporting import wording
 from driftcal.reporting.sentences.most_shown import most_shown_item
 from driftcal.reporting.tables import decision
-from driftcal.rerankers.variants import PLAIN
+from driftcal.rerankers.rerankings import PLAIN
 from driftcal.verdict.differences import Comparison, differences
 from driftcal.verdict.result import Difference
 

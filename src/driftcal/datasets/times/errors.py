@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 
 #: A staged row, by column: `part`, `line`, `time_number`, `time_text` and others.
 Row = dict[str, Any]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.times.errors import TimeError, first_row
 from driftcal.datasets.times.strptime import parse_with_polars
 from driftcal.datasets.zones import NAIVE_TIME, localized

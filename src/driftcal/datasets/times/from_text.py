@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.times.errors import Row, TimeError, first_row
 from driftcal.datasets.times.strptime import parse_with_pattern, parse_with_polars
 from driftcal.datasets.zones import TIME

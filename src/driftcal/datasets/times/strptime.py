@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import TIME, localized
 from driftcal.errors import DriftcalError
 

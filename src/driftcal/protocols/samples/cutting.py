@@ -7,7 +7,7 @@ from driftcal.config.prepare import Step
 from driftcal.config.windows import Cutting
 from driftcal.datasets import prepare
 from driftcal.datasets.log import Ids, Log
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import wall_clock
 from driftcal.protocols.samples import windows
 from driftcal.protocols.samples.sample import Sample, places

@@ -8,7 +8,7 @@ import polars as pl
 
 from driftcal.config.windows import Size
 from driftcal.datasets.log import Log
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.errors import DriftcalError
 from driftcal.protocols.samples.windows import day, spelled
 

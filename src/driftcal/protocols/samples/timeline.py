@@ -10,9 +10,9 @@ import polars as pl
 
 from driftcal.config.prepare import Step
 from driftcal.config.windows import Cutting, require_span
-from driftcal.datasets import parquet, prepare
+from driftcal.datasets import prepare, storage
 from driftcal.datasets.log import Log
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import instant
 from driftcal.errors import DriftcalError
 from driftcal.files import read_json, write_json
@@ -31,18 +31,18 @@ class Timeline:
 
     def save(self, rows: Path, summary: Path) -> None:
         """Save every row, repeats included."""
-        parquet.sink(rows, self.rows.drop("part", "line"))
+        storage.sink(rows, self.rows.drop("part", "line"))
         write_json(summary, self.summary)
 
     def save_collapsed(self, rows: Path, summary: Path, users: int) -> None:
         """Save each pair of user and item once, at its latest time."""
-        parquet.write(rows, collapsed(self.rows, users))
-        steps = with_repeats(self.summary["steps"], prepare.count(parquet.scan(rows)))
+        storage.write(rows, collapsed(self.rows, users))
+        steps = with_repeats(self.summary["steps"], prepare.count(storage.scan(rows)))
         write_json(summary, self.summary | {"steps": steps})
 
     @classmethod
     def load(cls, rows: Path, summary: Path) -> "Timeline":
-        return cls(parquet.scan(rows), read_json(summary))
+        return cls(storage.scan(rows), read_json(summary))
 
     def require(self, count: int, setting: str) -> None:
         """Raise an error, which names the setting, unless the log spans so many windows."""

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from driftcal.config.windows import Cutting, Size
-from driftcal.datasets.parquet import collect
+from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import TIME, wall_clock
 
 _MONTHS_IN = {"mo": 1, "y": 12}

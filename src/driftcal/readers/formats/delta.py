@@ -12,8 +12,8 @@ from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.readers.arrow_types import to_series
 from driftcal.readers.columns import find_present
+from driftcal.readers.data_warnings import counted, note
 from driftcal.readers.formats.parquet import BATCH_ROWS
-from driftcal.readers.notices import counted, note
 from driftcal.readers.part import Part
 
 if TYPE_CHECKING:

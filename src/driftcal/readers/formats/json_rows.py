@@ -11,7 +11,7 @@ from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.readers.columns import find_present
 from driftcal.readers.part import Part
-from driftcal.readers.text import CHUNK_CHARACTERS, open_text
+from driftcal.readers.streams import CHUNK_CHARACTERS, open_text
 
 SUFFIXES: tuple[str, ...] = (".json", ".jsonl", ".ndjson")
 MAGIC: bytes | None = b'{"'

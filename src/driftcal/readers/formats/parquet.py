@@ -12,7 +12,7 @@ from driftcal.errors import DriftcalError
 from driftcal.readers.arrow_types import to_series
 from driftcal.readers.columns import find_present
 from driftcal.readers.part import Part
-from driftcal.readers.text import open_bytes
+from driftcal.readers.streams import open_bytes
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile

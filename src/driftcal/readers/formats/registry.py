@@ -10,7 +10,7 @@ from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.readers.formats import delimited, delta, json_rows, parquet, spreadsheet
 from driftcal.readers.part import Part
-from driftcal.readers.text import first_bytes
+from driftcal.readers.streams import first_bytes
 
 
 class Format(Protocol):

@@ -23,7 +23,7 @@ from driftcal.reporting.figures.plots import AgainstColumn, SideBySide
 from driftcal.reporting.figures.series import Series, sweep_rows
 from driftcal.reporting.tables.result_tables import SETTING
 from driftcal.reporting.wording import setting_label
-from driftcal.rerankers.variants import Reranking, spelled
+from driftcal.rerankers.rerankings import Reranking, spelled
 
 #: The most users that the figure of ranks draws for one item.
 _MAX_POINTS = 3000

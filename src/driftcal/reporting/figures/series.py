@@ -6,7 +6,7 @@ import polars as pl
 
 from driftcal.protocols.histories.base import History
 from driftcal.reporting.figures.style import Style
-from driftcal.rerankers.variants import PLAIN, Reranking, Variant
+from driftcal.rerankers.rerankings import PLAIN, Reranking, Variant
 
 
 @dataclass

@@ -13,7 +13,7 @@ from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.models.loading import build
 from driftcal.rerankers.registry import RERANKERS
-from driftcal.rerankers.variants import PLAIN, Reranking, spelled
+from driftcal.rerankers.rerankings import PLAIN, Reranking, spelled
 
 #: What a figure's `x` may be, besides a metric.
 HISTORY = "history"

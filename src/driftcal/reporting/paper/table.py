@@ -13,7 +13,7 @@ from driftcal.reporting.outline import outline_of
 from driftcal.reporting.paper.layout import Layout, Row
 from driftcal.reporting.tables.significance import SETTINGS
 from driftcal.reporting.wording import listed
-from driftcal.rerankers.variants import Variant
+from driftcal.rerankers.rerankings import Variant
 from driftcal.stats.statistics import ALPHA
 
 #: The marks of a significant difference, and the commands for a column's best two values.

@@ -11,7 +11,7 @@ from driftcal.protocols.histories.base import History
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.study_files import StudyFiles
 from driftcal.reporting.wording import setting_label
-from driftcal.rerankers.variants import Reranking
+from driftcal.rerankers.rerankings import Reranking
 from driftcal.verdict.result import Verdict
 
 

@@ -20,7 +20,7 @@ from driftcal.reporting.figures.caption_phrases import (
 )
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.report import explorer
-from driftcal.reporting.report.terms import Explainer, glossary
+from driftcal.reporting.report.explainer import Explainer, glossary
 from driftcal.reporting.study_files import StudyFiles
 from driftcal.reporting.tables import decision
 from driftcal.reporting.tables.readable import format_cell, readable_dataset, readable_summary

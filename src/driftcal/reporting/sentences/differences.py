@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import Experiment
-from driftcal.readers.notices import counted
+from driftcal.readers.data_warnings import counted
 from driftcal.reporting.tables.decision import AIMS, NO_CLEAR_CHANGE, TOO_FEW, reading
 from driftcal.reporting.wording import (
     change_with_interval,

@@ -7,11 +7,11 @@ import polars as pl
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.tuned_setting import TunedSetting
-from driftcal.readers.notices import counted
+from driftcal.readers.data_warnings import counted
 from driftcal.reporting.sentences.most_shown import most_shown_item
 from driftcal.reporting.tables.export import is_formula
 from driftcal.reporting.wording import WARNING, reranking_phrase
-from driftcal.rerankers.variants import PLAIN
+from driftcal.rerankers.rerankings import PLAIN
 
 
 class UserCounts(NamedTuple):

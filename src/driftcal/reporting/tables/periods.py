@@ -15,7 +15,7 @@ from driftcal.protocols.samples import outliers
 from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.timeline import collapsed, with_repeats
 from driftcal.protocols.tasks.task import Task
-from driftcal.readers.notices import counted
+from driftcal.readers.data_warnings import counted
 from driftcal.reporting.tables.description import (
     Description,
     Row,

@@ -12,12 +12,12 @@ import polars as pl
 
 from driftcal.config.datasets import Table
 from driftcal.readers.columns import find
+from driftcal.readers.data_warnings import counted, note
 from driftcal.readers.formats.delimited import quoting
 from driftcal.readers.formats.delimited.layout import detect_layout
 from driftcal.readers.formats.delimited.parsing import parse_chunk
-from driftcal.readers.notices import counted, note
 from driftcal.readers.part import Part
-from driftcal.readers.text import CHUNK_CHARACTERS, open_text
+from driftcal.readers.streams import CHUNK_CHARACTERS, open_text
 
 # It is the format of every part that no other format recognises. Even a .csv file is first checked
 # for their magic bytes, since it may be misnamed.

@@ -9,7 +9,7 @@ from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.readers.columns import HEADER_SEARCH_LINES, are_same_names, plain
 from driftcal.readers.part import Part
-from driftcal.readers.text import CHUNK_CHARACTERS, open_text
+from driftcal.readers.streams import CHUNK_CHARACTERS, open_text
 
 #: The separators that are recognised with no setting. The last one is Hive's.
 _SEPARATORS = ",;\t|\x01"

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from driftcal.errors import DriftcalError
+from driftcal.readers.data_warnings import note
 from driftcal.readers.formats.delimited import quoting
 from driftcal.readers.formats.delimited.layout import Layout, is_long, split_row
-from driftcal.readers.notices import note
 from driftcal.readers.part import Part
 
 #: ASCII's unit separator. It stands in for a long separator, which Arrow does not take.

@@ -9,7 +9,7 @@ from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.readers.formats.delimited.layout import Layout, is_long
 from driftcal.readers.part import Part
-from driftcal.readers.text import CHUNK_CHARACTERS, open_text
+from driftcal.readers.streams import CHUNK_CHARACTERS, open_text
 
 # The values of the setting `quotes`.
 DOUBLED = "doubled"  # A quote within a quoted cell is written "", as in RFC 4180.

@@ -11,7 +11,7 @@ from driftcal.errors import DriftcalError, suggest
 from driftcal.readers.columns import HEADER_SEARCH_LINES, are_same_names, find, plain
 from driftcal.readers.formats.spreadsheet.date_systems import USUAL_DAY_ZERO, day_zero
 from driftcal.readers.part import Part
-from driftcal.readers.text import open_bytes
+from driftcal.readers.streams import open_bytes
 
 SUFFIXES: tuple[str, ...] = (".xlsx", ".xlsm", ".xls", ".ods")
 MAGIC: bytes | None = None

@@ -23,7 +23,7 @@ from driftcal.reporting.tables.export import TableLoader
 from driftcal.reporting.wording import histories_phrase, listed
 from driftcal.rerankers.chains import SHORTLIST
 from driftcal.rerankers.registry import RERANKERS
-from driftcal.rerankers.variants import Reranking
+from driftcal.rerankers.rerankings import Reranking
 from driftcal.stats.statistics import ALPHA, RESAMPLES
 
 #: The packages whose versions every paragraph gives, with their names in print.

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from driftcal.datasets.log import Ids
-from driftcal.datasets.trec import escaped
+from driftcal.datasets.trec_escapes import escaped
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.trec_names import TrecRun, trec_runs
 from driftcal.files import write_text
