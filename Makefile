@@ -5,7 +5,7 @@ READY := .venv/.installed
 # A file stays on one worker, since its tests share runs. tests/conftest.py orders the files.
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test test-slow test-slurm test-conda lint schema bench
+.PHONY: run test test-slow test-slurm test-conda lint schema glossary bench
 
 run: $(READY)
 	$(BIN)/driftcal run --cores 8
@@ -34,6 +34,9 @@ lint: $(READY)
 
 schema: $(READY)
 	$(BIN)/python -m driftcal.schema >config/schema.json
+
+glossary: $(READY)
+	$(BIN)/python -m driftcal.reporting.report.glossary >docs/glossary.md
 
 # DATA is a folder with the datasets that docs/performance.md names. ONLY picks some benchmarks.
 DATA ?= $(DRIFTCAL_TEST_DATA)

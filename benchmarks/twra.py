@@ -9,7 +9,7 @@ import numpy as np
 
 import driftcal
 from benchmarks.common import dataset, fastest, table, tested
-from driftcal.config.grids import RerankerSweep
+from driftcal.config.grids import RerankerGrid
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.scoring import Scorer
 from driftcal.rerankers.lists import all_lists
@@ -20,7 +20,7 @@ _WEIGHTS, _K = [tenth / 10 for tenth in range(11)], 20
 
 def _ours(split: Any) -> np.ndarray:
     scorer = Scorer(ModelSpec("p3", {}).fit(split.test.training), split.test)
-    settings = rerankings({"twra": RerankerSweep(type="twra", weight=_WEIGHTS)})
+    settings = rerankings({"twra": RerankerGrid(type="twra", weight=_WEIGHTS)})
     return all_lists(scorer, settings, split.context)[1:]
 
 

@@ -28,7 +28,7 @@ LONGEST = (
     "tests/release/",
     "tests/cli/",
     "tests/jobs/",
-    "tests/test_guide.py",
+    "tests/docs/",
     "tests/reporting/",
     "tests/verdict/",
 )

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from driftcal.components import Need, Registry, Unmet
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
-from driftcal.config.grids import Grid, ModelGrid, RerankerSweep
+from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
-from driftcal.config.verdict import Rule
+from driftcal.config.verdict import VerdictOptions
 from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.limits import MAX_RERANKER_SETTINGS
@@ -20,7 +20,7 @@ from driftcal.protocols.forward import Forward
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.reporting.paper import layout
 from driftcal.rerankers.registry import RERANKERS
-from driftcal.verdict.ship import shipped
+from driftcal.verdict.ship import setting_under_ship
 
 AnyGrid = TypeVar("AnyGrid", bound=Grid)
 
@@ -91,7 +91,7 @@ def _check_keys(study: Study) -> None:
 
 
 def _check_verdict_metrics(experiment: Experiment) -> None:
-    rule = experiment.forward_options.verdict or Rule()
+    rule = experiment.forward_options.verdict or VerdictOptions()
     known = {*USUAL, *experiment.study.metrics}
     for key, metrics in (("prefer", rule.prefer), ("require", rule.require)):
         for metric in metrics:
@@ -114,7 +114,7 @@ def _check_verdict_models(experiment: Experiment) -> None:
     if any(len(grids[label].points) > 1 for label in experiment.outside_lists):
         raise DriftcalError("models: give each set of outside lists a label of its own")
     if options.ship:
-        shipped(experiment)  # It raises an error unless `ship` names one setting.
+        setting_under_ship(experiment)  # It raises an error unless `ship` names one setting.
 
 
 def _completed_methods(study: Study, unmet: Unmet) -> dict[str, Any]:
@@ -123,9 +123,9 @@ def _completed_methods(study: Study, unmet: Unmet) -> dict[str, Any]:
     for label, grid in study.models.items():
         with at(f"models.{label}"):
             models[label] = model_grid(grid, unmet)
-    for label, sweep in study.rerankers.items():
+    for label, reranker in study.rerankers.items():
         with at(f"rerankers.{label}"):
-            rerankers[label] = reranker_sweep(label, sweep, study, unmet)
+            rerankers[label] = reranker_grid(label, reranker, study, unmet)
     return {"models": models, "rerankers": rerankers, "metrics": metric_grids(study, unmet)}
 
 
@@ -138,24 +138,24 @@ def model_grid(grid: ModelGrid, unmet: Unmet) -> ModelGrid:
     return grid.with_points(grid.points)
 
 
-def reranker_sweep(label: str, sweep: RerankerSweep, study: Study, unmet: Unmet) -> RerankerSweep:
+def reranker_grid(label: str, grid: RerankerGrid, study: Study, unmet: Unmet) -> RerankerGrid:
     """Check a re-ranker's settings, and return them with their defaults."""
     if label == "none":
         raise DriftcalError("the label 'none' stands for the plain model")
-    for model in sweep.models or []:
+    for model in grid.models or []:
         if model not in study.models:
             raise DriftcalError(f"models: no model '{model}'. {suggest(model, study.models)}")
-    if sweep.count > MAX_RERANKER_SETTINGS:
+    if grid.count > MAX_RERANKER_SETTINGS:
         raise DriftcalError(f"its settings are over the limit of {MAX_RERANKER_SETTINGS:,}")
-    sweep = _completed(sweep, RERANKERS, unmet)
-    has_shortlist = sweep.type in RERANKERS.built_in and "candidates" in sweep.axes
-    if has_shortlist and min(sweep.axes["candidates"]) < study.depth:
+    grid = _completed(grid, RERANKERS, unmet)
+    has_shortlist = grid.type in RERANKERS.built_in and "candidates" in grid.axes
+    if has_shortlist and min(grid.axes["candidates"]) < study.depth:
         raise DriftcalError("candidates must be at least top_k, and the largest of cutoffs")
-    if sweep.after is None:
-        return sweep
+    if grid.after is None:
+        return grid
     with at("after"):
-        first_in_chain = reranker_sweep(label, sweep.after, study, unmet)
-    return sweep.model_copy(update={"after": first_in_chain})
+        first_in_chain = reranker_grid(label, grid.after, study, unmet)
+    return grid.model_copy(update={"after": first_in_chain})
 
 
 def metric_grids(study: Study, unmet: Unmet) -> dict[str, Grid]:

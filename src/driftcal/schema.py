@@ -101,9 +101,7 @@ def schema() -> Schema:
     study["if"] = {"properties": {"protocol": {"enum": list(PROTOCOLS.built_in)}}}
     study["then"] = {"propertyNames": {"enum": list(study["properties"])}}
     study["required"].append("models")
-    used = {
-        name: value for name, value in definitions.items() if not name.endswith(("Grid", "Sweep"))
-    }
+    used = {name: value for name, value in definitions.items() if not name.endswith("Grid")}
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return dialect | root | {"title": "A driftcal config", "$defs": used}
 

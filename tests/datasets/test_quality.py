@@ -135,7 +135,7 @@ def test_warnings_reach_the_summary_and_the_terminal(project):
     (project.folder / "tags.csv").write_text("item,tag\n" + paths)
     settings = config(dataset, windows={"size": "24m", "lengths": [2]}, horizon=60)
     # YAML reads this name of a study as the number 1.1.
-    project.run(json.dumps(settings).replace('"s":', "1.10:"), "tables")
+    project.run_in_process(json.dumps(settings).replace('"s":', "1.10:"), "tables")
     assert "so it writes to results/1.1." in project.output
     assert "24m means minutes" in project.output
     summary = (project.results / "1.1/summary.txt").read_text()

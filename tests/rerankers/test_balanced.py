@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from support.matrices import Fixed, context_of, links, seeds, task_of
 
-from driftcal.config.grids import RerankerSweep
+from driftcal.config.grids import RerankerGrid
 from driftcal.models.scoring import Scorer
 from driftcal.rerankers.balanced.reference import ReferenceBalanced
-from driftcal.rerankers.lists import swept
+from driftcal.rerankers.lists import run_sweeps
 from driftcal.rerankers.rerankings import rerankings
 
 K = 4
@@ -21,8 +21,8 @@ def balanced(scores, task, categories=None, are_probabilities=False, **options):
     """Return the sweep of `balanced` over these scores."""
     model = Fixed(scores)
     model.gives_probabilities = are_probabilities
-    _plain, *settings = rerankings({"balanced": RerankerSweep(type="balanced", **options)})
-    [sweep] = swept(Scorer(model, task), settings, context_of(task, K, categories))
+    _plain, *settings = rerankings({"balanced": RerankerGrid(type="balanced", **options)})
+    [sweep] = run_sweeps(Scorer(model, task), settings, context_of(task, K, categories))
     return sweep
 
 

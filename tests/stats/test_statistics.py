@@ -6,14 +6,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from driftcal.stats import statistics
+from driftcal.stats.intervals import estimate_over_seeds, estimates_over_users
+from driftcal.stats.paired import holm, paired_tests
+from driftcal.stats.series import pool_periods
 
 
 def test_paired_tests_equal_scipys_on_the_common_users():
     random = np.random.default_rng(0)
     rows = random.random((4, 60)) + np.arange(4)[:, None] * 0.05
     rows[random.random(rows.shape) < 0.2] = np.nan
-    p = statistics.paired_tests(rows, rows).p
+    p = paired_tests(rows, rows).p
     for first, second in combinations(range(4), 2):
         expected = stats.ttest_rel(rows[first], rows[second], nan_policy="omit").pvalue
         assert p[first, second] == pytest.approx(expected)
@@ -21,14 +23,12 @@ def test_paired_tests_equal_scipys_on_the_common_users():
 
 
 def test_holm_by_hand():
-    np.testing.assert_allclose(
-        statistics.holm(np.array([0.04, 0.01, 0.03, 0.9])), [0.09, 0.04, 0.09, 0.9]
-    )
+    np.testing.assert_allclose(holm(np.array([0.04, 0.01, 0.03, 0.9])), [0.09, 0.04, 0.09, 0.9])
 
 
 def test_the_bootstrap_agrees_with_scipys():
     values = np.random.default_rng(1).exponential(size=400)
-    estimate, lone, empty = statistics.estimates_over_users(
+    estimate, lone, empty = estimates_over_users(
         [np.append(values, np.nan), np.ones(1), np.full(3, np.nan)]
     )
     theirs = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
@@ -39,16 +39,16 @@ def test_the_bootstrap_agrees_with_scipys():
 def test_the_interval_over_seeds_is_students_and_empty_where_seeds_agree():
     values = np.array([0.1, 0.2, 0.4])
     expected = stats.t.interval(0.95, 2, values.mean(), stats.sem(values))
-    estimate = statistics.estimate_over_seeds(values, users=9)
+    estimate = estimate_over_seeds(values, users=9)
     assert (estimate.ci_low, estimate.ci_high) == pytest.approx(expected)
-    assert statistics.estimate_over_seeds(np.full(3, 0.1), users=9) == (0.1, None, None, 9)
+    assert estimate_over_seeds(np.full(3, 0.1), users=9) == (0.1, None, None, 9)
 
 
 def test_pooled_periods_weigh_equally_and_a_users_periods_are_one_cluster():
     random = np.random.default_rng(0)
     values = random.normal(size=60) + random.normal([[0], [1], [5]], 0.3, (3, 60))
     values[random.random((3, 60)) < [[0.1], [0.5], [0.7]]] = np.nan
-    series = statistics.pool_periods(list(values))
+    series = pool_periods(list(values))
     series = series[~np.isnan(series)]
     assert series.mean() == pytest.approx(np.nanmean(values, axis=1).mean())
     # The sandwich estimate of a regression on one dummy for each period.

@@ -5,7 +5,7 @@ import polars as pl
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from driftcal.config.grids import RerankerSweep
+from driftcal.config.grids import RerankerGrid
 from driftcal.config.studies import Calibration
 from driftcal.datasets.log import Ids
 from driftcal.evaluation.fitting import ModelSpec
@@ -71,7 +71,7 @@ def context_of(task, k, categories=None, **calibration):
 def reranked(scores, task, k, kind, categories=None, own=False, **options):
     """The plain lists, then those of each setting, without their padding."""
     model = PlainClassAdapter(Fixed(scores)) if own else Fixed(scores)
-    settings = rerankings({kind: RerankerSweep(type=kind, **options)})
+    settings = rerankings({kind: RerankerGrid(type=kind, **options)})
     lists = all_lists(Scorer(model, task), settings, context_of(task, k, categories))
     return [[row[row >= 0].tolist() for row in matrix] for matrix in lists]
 

@@ -21,7 +21,7 @@ class Described(Silent):
 
 
 class WideEase(Ease):
-    def _head(self, items):
+    def _shortlist_size(self, items):
         return items
 
 

@@ -37,19 +37,19 @@ def trial_result_of(values, items_shown=1):
 def results_of(experiment, ndcg_by_setting, noise=0.1):
     """Return a period in which the users' NDCG has exactly these means.
 
-    A key is a model, the name of a history, and maybe a variant. A value is a mean, or a mean and
+    A key is a model, the name of a history, and maybe a re-ranker key. A value is a mean, or a mean and
     that setting's own noise.
     """
     results = no_results(experiment.metrics)
     metrics = experiment.metrics.per_user
     histories = {history.name: history for _, history in experiment.systems}
     random = np.random.default_rng(0)
-    for (model, history, *variants), ndcg in ndcg_by_setting.items():
+    for (model, history, *reranker_keys), ndcg in ndcg_by_setting.items():
         mean, deviation = ndcg if isinstance(ndcg, tuple) else (ndcg, noise)
         errors = random.normal(0, deviation, USERS)
         values = np.ones((len(metrics), USERS))
         values[metrics.index("ndcg")] = mean + errors - errors.mean()
-        results.add(model, histories[history], variants or [PLAIN], trial_result_of(values))
+        results.add(model, histories[history], reranker_keys or [PLAIN], trial_result_of(values))
     return results
 
 

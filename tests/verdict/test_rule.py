@@ -7,11 +7,11 @@ from support.verdicts import USERS, no_results, trial_result_of
 
 from driftcal.components import Need
 from driftcal.config.studies import Study
-from driftcal.config.verdict import Rule
+from driftcal.config.verdict import VerdictOptions
 from driftcal.metrics.suite import MetricSuite
 from driftcal.protocols.histories.base import ALL
 from driftcal.protocols.histories.window import Window
-from driftcal.rerankers.rerankings import PLAIN, Variant
+from driftcal.rerankers.rerankings import PLAIN, RerankerKey
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.rule import choose
 
@@ -36,21 +36,21 @@ def period_of(settings, unmet, seed):
         noise = random.normal(0, 0.1, (2, USERS))
         noise -= noise.mean(axis=1, keepdims=True)
         values = noise + np.array([[means.ndcg], [means.miscalibration]])
-        variant = Variant("reranker", weight) if weight else PLAIN
+        reranker_key = RerankerKey("reranker", weight) if weight else PLAIN
         trial_result = trial_result_of(values, means.items_shown)
-        results.add("model", HISTORIES[history], [variant], trial_result)
+        results.add("model", HISTORIES[history], [reranker_key], trial_result)
     return results
 
 
 def choice(*periods, tolerance=0.1, unmet=(), **rule):
     evidence = Evidence([period_of(settings, unmet, seed) for seed, settings in enumerate(periods)])
-    return choose(evidence, Rule(**rule), tolerance)
+    return choose(evidence, VerdictOptions(**rule), tolerance)
 
 
 def chosen(*periods, **options):
     """Return the history and the re-ranker's weight that the rule chooses."""
     setting = choice(*periods, **options).setting
-    return setting.history.name, setting.variant.weight
+    return setting.history.name, setting.reranker_key.weight
 
 
 def test_the_example_in_the_rules_docstring():
@@ -123,7 +123,7 @@ def test_limits_come_before_the_tolerance():
     assert chosen(TRADE_OFFS, require={"evenness": "baseline"}) == ("all", 0.1)
     assert chosen(TRADE_OFFS, require={"ndcg": "baseline"}, prefer=BOTH) == ("all", None)
     nearest = choice(TRADE_OFFS, require={"ndcg": 0.5, "coverage": 1})
-    assert (nearest.meets_requirements, nearest.setting.variant.weight) == (False, 0.3)
+    assert (nearest.meets_requirements, nearest.setting.reranker_key.weight) == (False, 0.3)
 
 
 def test_a_limit_without_a_value_is_void_and_a_setting_without_one_misses_its_limit():

@@ -12,7 +12,7 @@ from driftcal.api.splits import Split
 from driftcal.compute.threads import one_blas_thread
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.config.base import parse
-from driftcal.config.grids import ModelGrid, RerankerSweep
+from driftcal.config.grids import ModelGrid, RerankerGrid
 from driftcal.datasets.ids import positions
 from driftcal.errors import DriftcalError, TooLittleDataError
 from driftcal.evaluation.experiment import Experiment
@@ -24,7 +24,7 @@ from driftcal.protocols.tasks.context import Context
 from driftcal.readers.values import as_text
 from driftcal.rerankers.lists import all_lists
 from driftcal.rerankers.rerankings import rerankings
-from driftcal.stats.statistics import mean
+from driftcal.stats.series import mean
 
 
 @dataclass
@@ -80,11 +80,11 @@ def _trial(split: Split, grid: ModelGrid) -> Trial:
 def recommend(fitted: Fitted, reranker: str | None = None, /, **options: Any) -> pl.DataFrame:
     """Return every user's list, as the columns user, rank and item."""
     study, unmet = fitted.experiment.study, fitted.experiment.protocol.unmet
-    sweeps = {}
+    grids = {}
     if reranker:
-        sweep = parse(RerankerSweep, {"type": reranker} | options | {"models": None})
-        sweeps[reranker] = checking.reranker_sweep(reranker, sweep, study, unmet)
-    plain, *reranked = rerankings(sweeps)
+        grid = parse(RerankerGrid, {"type": reranker} | options | {"models": None})
+        grids[reranker] = checking.reranker_grid(reranker, grid, study, unmet)
+    plain, *reranked = rerankings(grids)
     if len(reranked) > 1 or (options and not reranker):
         raise DriftcalError("give one re-ranker, with one weight and one value of each setting")
     context = fitted.context

@@ -1,12 +1,12 @@
 """Which column has which role, by the names that exports use. If in doubt, the user is asked.
 
-Names are compared in their `plain` form, so `Customer ID` is `customerid`.
+Names are compared in their `normalised_name` form, so `Customer ID` is `customerid`.
 """
 
 import re
 
 from driftcal.errors import DriftcalError
-from driftcal.readers.columns import find, plain
+from driftcal.readers.columns import column_index, normalised_name
 
 
 def _with_id_suffixes(stems: str) -> set[str]:
@@ -70,10 +70,10 @@ _MOST_LISTED = 60
 
 def candidates(role: str, columns: list[str]) -> list[str]:
     """Return the columns whose names suggest the role."""
-    matches = [column.strip() for column in columns if _suggests(role, plain(column))]
+    matches = [column.strip() for column in columns if _suggests(role, normalised_name(column))]
     # Of user_id and user, or of product_id and product, the first is the ID.
-    plain_names = {plain(column) for column in matches}
-    return [column for column in matches if f"{plain(column)}id" not in plain_names]
+    plain_names = {normalised_name(column) for column in matches}
+    return [column for column in matches if f"{normalised_name(column)}id" not in plain_names]
 
 
 def _suggests(role: str, plain_name: str) -> bool:
@@ -88,7 +88,7 @@ def choose(role: str, option: str, named: str | None, columns: list[str], file: 
     With no candidate or several, the error asks for the command's `option`.
     """
     if named:
-        return columns[find(named, columns, file)].strip()
+        return columns[column_index(named, columns, file)].strip()
     matches = candidates(role, columns)
     if len(matches) == 1:
         return matches[0]

@@ -15,6 +15,7 @@ from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions
 from driftcal.config.windows import Cutting, Size
+from driftcal.counting import counted
 from driftcal.datasets import interactions, prepare
 from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect
@@ -23,7 +24,6 @@ from driftcal.install import ROOT
 from driftcal.protocols.forward import Forward
 from driftcal.protocols.samples import outliers, windows
 from driftcal.readers import data_warnings
-from driftcal.readers.data_warnings import counted
 
 
 def init(options: argparse.Namespace) -> None:

@@ -14,7 +14,7 @@ from driftcal.config.base import parse
 from driftcal.config.datasets import Categories, Table
 from driftcal.datasets import categories as category_files
 from driftcal.readers import tables
-from driftcal.readers.columns import plain
+from driftcal.readers.columns import normalised_name
 from driftcal.readers.formats import delimited
 from driftcal.readers.streams import open_text
 
@@ -62,7 +62,7 @@ def names(categories: dict[str, Any] | None, interactions: dict[str, Any]) -> di
         if len(name_columns) != 1:
             continue
         [column] = name_columns
-        may_be_the_users_name = source is interactions and plain(column) == "name"
+        may_be_the_users_name = source is interactions and normalised_name(column) == "name"
         if not may_be_the_users_name:
             return file_settings | {"item": source["item"], "name": column}
     return None
@@ -86,7 +86,7 @@ def _layout(table: Table, items: pl.Series) -> dict[str, Any]:
 def _columns_if_headerless(table: Table, items: pl.Series) -> list[str] | None:
     """Return names for the columns by what they hold, or None if the file has a header."""
     first_row = tables.header(table, column_names.KNOWN)
-    has_known_name = any(plain(cell) in column_names.KNOWN for cell in first_row)
+    has_known_name = any(normalised_name(cell) in column_names.KNOWN for cell in first_row)
     if has_known_name or column_names.candidates("category", first_row):
         return None
 

@@ -12,7 +12,7 @@ from driftcal.config.base import parse
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
 from driftcal.readers import tables
-from driftcal.readers.columns import plain
+from driftcal.readers.columns import normalised_name
 from driftcal.readers.values import as_text
 
 #: A column with more values than this holds something other than types of event.
@@ -34,8 +34,11 @@ class LogColumns:
 
     def is_unfiltered(self, event_column: str) -> bool:
         """Return whether the column has several types of event, and `where` picks none."""
-        filtered = {plain(column) for column in self.settings.get("where", {})}
-        return len(self.event_counts[event_column]) > 1 and plain(event_column) not in filtered
+        filtered = {normalised_name(column) for column in self.settings.get("where", {})}
+        return (
+            len(self.event_counts[event_column]) > 1
+            and normalised_name(event_column) not in filtered
+        )
 
 
 def inspect_log(options: argparse.Namespace) -> LogColumns:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.config.datasets import Items
-from driftcal.config.verdict import Excluded, Retraining, Rule, Ship
+from driftcal.config.verdict import Excluded, Retraining, Ship, VerdictOptions
 from driftcal.limits import MAX_FOLDS
 
 
@@ -20,7 +20,7 @@ class ForwardOptions(Settings):
     min_users: Annotated[Count, Field(ge=2)] = 50
     #: The share of the best NDCG that the verdict may give up for its other aims.
     tolerance: Share = 0.1
-    verdict: Rule | None = None
+    verdict: VerdictOptions | None = None
     retraining: Retraining | None = None
     ship: Ship | None = None
     available: Items | None = None

@@ -89,10 +89,10 @@ def _typed(given: Any) -> Any:
     return {"type": given} if isinstance(given, str) else given
 
 
-class RerankerSweep(Grid):
+class RerankerGrid(Grid):
     models: Annotated[list[str], BeforeValidator(as_list)] | None = None
     #: In a chain, the re-ranker whose lists it works on.
-    after: Annotated["RerankerSweep | None", BeforeValidator(_typed)] = None
+    after: Annotated["RerankerGrid | None", BeforeValidator(_typed)] = None
 
     @property
     def count(self) -> int:

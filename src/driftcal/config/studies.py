@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from driftcal import limits
 from driftcal.config.base import Count, Integer, Name, Number, Settings, as_list, unquoted
-from driftcal.config.grids import Grid, ModelGrid, RerankerSweep, type_name
+from driftcal.config.grids import Grid, ModelGrid, RerankerGrid, type_name
 from driftcal.config.paper import Paper
 from driftcal.config.windows import Distinct, Size, Windows
 
@@ -33,13 +33,13 @@ def _chained(given: Any) -> Any:
         return labelled  # pydantic says what is wrong with it.
 
     def spelled_out(label: str, chain: list[str]) -> Any:
-        sweep = labelled[label]
-        first = sweep.get("after")
+        grid = labelled[label]
+        first = grid.get("after")
         if not isinstance(first, str) or first not in labelled:
-            return sweep
+            return grid
         if first in chain:
             raise ValueError(f"{label}: after leads in a circle, back to {first}")
-        return sweep | {"after": spelled_out(first, [*chain, first]) | {"models": None}}
+        return grid | {"after": spelled_out(first, [*chain, first]) | {"models": None}}
 
     return {label: spelled_out(label, [label]) for label in labelled}
 
@@ -72,7 +72,7 @@ class Study(Settings):
     protocol: Annotated[str, BeforeValidator(type_name)]
     windows: Windows | None = None
     models: Annotated[dict[Name, ModelGrid], Labelled] = Field(default_factory=dict)
-    rerankers: Annotated[dict[Name, RerankerSweep], BeforeValidator(_chained)] = Field(
+    rerankers: Annotated[dict[Name, RerankerGrid], BeforeValidator(_chained)] = Field(
         default_factory=dict
     )
     #: Reported beside the usual ones.
@@ -111,9 +111,9 @@ class Study(Settings):
     def window_size(self) -> Size | None:
         return self.windows.duration if self.windows else None
 
-    def sweeps_of(self, model: str) -> dict[str, RerankerSweep]:
+    def rerankers_of(self, model: str) -> dict[str, RerankerGrid]:
         return {
-            label: sweep
-            for label, sweep in self.rerankers.items()
-            if sweep.models is None or model in sweep.models
+            label: grid
+            for label, grid in self.rerankers.items()
+            if grid.models is None or model in grid.models
         }

@@ -10,7 +10,7 @@ from driftcal.config.windows import Distinct
 from driftcal.limits import MAX_FOLDS
 
 
-class Rule(Settings):
+class VerdictOptions(Settings):
     """The key `verdict` of a study."""
 
     #: Whether to choose on the newest validation period, or on those of all folds.

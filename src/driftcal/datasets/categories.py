@@ -78,7 +78,7 @@ def _check_overlap(table: Items, items: pl.Series, has_row: np.ndarray, unknown:
             f"{unknown.head(3).to_list()}, and the log has {items.head(3).to_list()}"
         )
     if not has_row.all():
-        ids.check(unknown, table.item, table.path)
+        ids.check_damage(unknown, table.item, table.path)
         ids.check_zeros(unknown, items.filter(~has_row), table.item, table.path)
 
 

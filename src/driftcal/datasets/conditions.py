@@ -9,9 +9,10 @@ import re
 import polars as pl
 
 from driftcal.config.datasets import BOOLEANS, Bounds
+from driftcal.counting import first_few
 from driftcal.datasets import quality
 from driftcal.errors import DriftcalError
-from driftcal.readers.data_warnings import first_few, note
+from driftcal.readers.data_warnings import add_warning
 from driftcal.readers.numbers import NumberReader
 from driftcal.readers.part import Part
 from driftcal.readers.values import as_text
@@ -75,7 +76,9 @@ class OneOf:
         """Warn of values that match no row, and of a column that is often blank."""
         if unmatched := self._unmatched_values():
             listed = first_few([f"'{value}'" for value in unmatched], _MOST_LISTED)
-            note(f"Under where, no row matches {listed}. The column {self.describe_column()}.")
+            add_warning(
+                f"Under where, no row matches {listed}. The column {self.describe_column()}."
+            )
         effect = f"which the setting where {'keeps' if keeps_blanks else 'leaves out'}"
         quality.check_blanks(
             self.column, self._blanks, self._rows_tested, self._rows_observed, effect

@@ -7,8 +7,9 @@ from decimal import Decimal
 
 import polars as pl
 
+from driftcal.counting import counted
 from driftcal.errors import DriftcalError
-from driftcal.readers.data_warnings import counted, note
+from driftcal.readers.data_warnings import add_warning
 from driftcal.readers.values import as_text
 
 #: Such as 11.0.
@@ -34,7 +35,7 @@ def of_column(column: pl.Series, source: object) -> pl.Series:
     if column.dtype.is_float():
         largest_exact = 2**24 if column.dtype == pl.Float32 else 2**53
         if (column.abs() > largest_exact).any():
-            note(
+            add_warning(
                 f"The IDs in '{column.name}' are floats too large to hold every digit, so "
                 "different ones may have become one. Export them as text or integers."
             )
@@ -103,7 +104,7 @@ def split_cells(cells: pl.Series, separators: str) -> pl.Series:
     return cells.str.extract_all(f"[^{separators}]+").list.eval(stripped.filter(stripped != ""))
 
 
-def check(ids: pl.Series, column: str, source: object) -> None:
+def check_damage(ids: pl.Series, column: str, source: object) -> None:
     """Refuse distinct IDs that are mostly lists, and warn of any that a spreadsheet has damaged."""
     nested = _matching(ids, _NESTED)
     if len(nested) > len(ids) / 2:
@@ -113,7 +114,7 @@ def check(ids: pl.Series, column: str, source: object) -> None:
         )
     for symptom, damaged in _damaged_ids(ids).items():
         if len(damaged):
-            note(
+            add_warning(
                 f"A spreadsheet or a float seems to have changed {counted(len(damaged), 'ID')} in "
                 f"'{column}' of {source}: '{damaged.sort()[0]}' {symptom}. Different IDs may have "
                 "become one. Export them again, as text."
@@ -151,7 +152,7 @@ def check_zeros(
         file_numbers.str.strip_chars_start("0").is_in(log_numbers.implode())
     )
     if len(near_misses):
-        note(
+        add_warning(
             f"{counted(len(near_misses), 'ID')} in '{column}' of {source}, such as "
             f"'{near_misses[0]}', would match the log's but for leading zeros, which a spreadsheet "
             "drops. They stay unmatched."

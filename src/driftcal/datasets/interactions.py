@@ -123,7 +123,7 @@ def _with_netflix_items(
 def _check_ids(log: Log, table: Interactions) -> None:
     """Warn of IDs that are damaged, or that do not stand for one user or one item."""
     for known, column in ((log.ids.users, table.user), (log.ids.items, table.item)):
-        ids.check(known, column, table.path)
+        ids.check_damage(known, column, table.path)
         quality.check_placeholders(known, log.events, column)
     quality.check_lists_in_cells(log.ids.items, table.item)
     quality.check_guests(log.ids.users, log.events, table.user)

@@ -6,9 +6,10 @@ from collections import Counter
 import polars as pl
 import yaml
 
+from driftcal.counting import counted
 from driftcal.datasets.ids import split_cells
 from driftcal.datasets.storage import collect
-from driftcal.readers.data_warnings import counted, note
+from driftcal.readers.data_warnings import add_warning
 
 # Up to three IDs count as guests' if each has 3% of the rows, and three times those of anyone else.
 _MOST_GUESTS = 3
@@ -55,7 +56,7 @@ def check_guests(users: pl.Series, events: pl.LazyFrame, column: str) -> None:
     """Warn of each of the log's `guests`."""
     row_counts = collect(events.group_by("user").len("rows"))
     for user, share in guests(row_counts.with_columns(users.gather(row_counts["user"]))):
-        note(
+        add_warning(
             f"The user '{user}' has {share:.0%} of the rows, as an ID for guests or a robot does. "
             + _how_to_leave_out(column, user)
         )
@@ -66,7 +67,7 @@ def check_placeholders(ids: pl.Series, events: pl.LazyFrame, column: str) -> Non
     role = ids.name
     for position in ids.str.contains(_PLACEHOLDER).arg_true():
         rows = collect(events.select((pl.col(role) == position).sum())).item()
-        note(
+        add_warning(
             f"The {role} '{ids[position]}', in {counted(rows, 'row')}, looks like a placeholder "
             f"for no value, but counts as a real {role}. "
             + _how_to_leave_out(column, ids[position])
@@ -94,7 +95,7 @@ def check_lists_in_cells(items: pl.Series, column: str) -> None:
         if is_list.sum() < max(3, _OFTEN * len(cells)):
             continue
         if _pieces_change_places(pieces.filter(is_list)):
-            note(
+            add_warning(
                 f"The cells of '{column}' seem to hold several items, such as "
                 f"'{cells.filter(is_list)[0][:80]}', and each whole cell counts as one item. If "
                 "they are lists, export the log with a row for each user and item."
@@ -124,7 +125,7 @@ def check_blanks(column: str, blanks: int, rows: int, rows_read: int, effect: st
     if blanks == 0 or blanks < _OFTEN * rows:
         return
     among = f"{rows:,} rows" if rows == rows_read else f"the {rows:,} rows that other filters left"
-    note(
+    add_warning(
         f"'{column}' is blank in {blanks:,} of {among} ({blanks / rows:.0%}), {effect}. If "
         "the export gives it once for several rows, as for an order's items, fill it in first."
     )
@@ -143,7 +144,7 @@ def check_categories(names: list[str], source: str) -> None:
             advice = f"categories.pattern: '{top_level}' for the top level, or {advice}"
         else:
             kind = f"lists with {_LIST_SEPARATORS[separator]}"
-        note(
+        add_warning(
             f"The categories of {source} look like {kind}, such as '{compound[0]}', and each "
             f"whole one counts as a category. Set {advice}."
         )

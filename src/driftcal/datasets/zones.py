@@ -50,7 +50,7 @@ def instant(text: str, zone: str, end_of_day: bool = False) -> datetime:
     return value.replace(tzinfo=value.tzinfo or ZoneInfo(zone)).astimezone(UTC)
 
 
-def labelled(instants: pl.Series, zone: str) -> pl.Series:
+def shown_in_zone(instants: pl.Series, zone: str) -> pl.Series:
     """Return the same instants, to be shown in that zone if polars knows it."""
     try:
         return instants.dt.convert_time_zone(zone)

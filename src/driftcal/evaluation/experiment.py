@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from driftcal.config.forward import ForwardOptions
-from driftcal.config.grids import ModelGrid, RerankerSweep
+from driftcal.config.grids import ModelGrid, RerankerGrid
 from driftcal.config.studies import Study
 from driftcal.metrics.suite import MetricSuite
 from driftcal.models.registry import MODELS
@@ -14,7 +14,7 @@ from driftcal.protocols.histories.base import ALL, History
 from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.protocols.histories.registry import HISTORIES
 from driftcal.protocols.registry import PROTOCOLS
-from driftcal.rerankers.rerankings import Reranking, Variant, rerankings
+from driftcal.rerankers.rerankings import RerankerKey, Reranking, rerankings
 
 _LISTS = {"lists": "driftcal.evaluation.outside_lists:OutsideLists"}
 #: All that a config may name under `models`.
@@ -121,25 +121,29 @@ class Experiment:
 
     # Re-rankers.
 
-    def sweeps(self, label: str) -> dict[str, RerankerSweep]:
+    def rerankers(self, label: str) -> dict[str, RerankerGrid]:
         """Return the re-rankers of a model. Outside lists have no scores to re-rank."""
-        return self.study.sweeps_of(label) if label in self.models else {}
+        return self.study.rerankers_of(label) if label in self.models else {}
 
     def rerankings(self, label: str) -> list[Reranking]:
         """Return the setting for the plain lists, and then every setting of each re-ranker."""
         return list(self._rerankings[label].values())
 
-    def reranking(self, label: str, variant: Variant) -> Reranking:
-        return self._rerankings[label][variant]
+    def reranking(self, label: str, reranker_key: RerankerKey) -> Reranking:
+        return self._rerankings[label][reranker_key]
 
     def reranking_of(self, row: dict[str, Any]) -> Reranking:
         """Return the re-ranker setting that a table's row stands for."""
-        return self.reranking(row["model"], Variant(row["reranker"], row["weight"], row["profile"]))
+        return self.reranking(
+            row["model"], RerankerKey(row["reranker"], row["weight"], row["profile"])
+        )
 
     @cached_property
-    def _rerankings(self) -> dict[str, dict[Variant, Reranking]]:
+    def _rerankings(self) -> dict[str, dict[RerankerKey, Reranking]]:
         return {
-            label: {reranking.variant: reranking for reranking in rerankings(self.sweeps(label))}
+            label: {
+                reranking.reranker_key: reranking for reranking in rerankings(self.rerankers(label))
+            }
             for label in self.study.models
         }
 

@@ -51,7 +51,7 @@ class ModelSpec:
                 f"{self.type} needs about {needed / GIGABYTE:.3g} GB for "
                 f"{training.matrix.shape[0]:,} users and "
                 f"{np.count_nonzero(training.item_degree):,} items, over the limit of "
-                f"{limit_gb:g} GB. Raise limits.memory_gb, or {self.build().remedy}"
+                f"{limit_gb:g} GB. Raise limits.memory_gb, or {self.build().memory_advice}"
             )
         return needed
 

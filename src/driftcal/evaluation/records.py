@@ -83,7 +83,7 @@ class Recorder:
                 keys = {"model": self.model, **self.history.columns, "fold": fold}
                 keys |= {"split": result.split, "seed": result.seed}
                 for setting, reranking in enumerate(experiment.rerankings(self.model)):
-                    keys |= reranking.variant._asdict()
+                    keys |= reranking.reranker_key._asdict()
                     _append(lists_writer, keys, self._list_arrays(result, setting, users, items))
                     _append(metrics_writer, keys, _metric_arrays(result, setting, users))
                 evaluated_lists = result.lists[:, result.audience]

@@ -10,7 +10,7 @@ from driftcal.metrics.suite import MetricSuite
 from driftcal.models.base import Ablation
 from driftcal.protocols.histories.base import History
 from driftcal.protocols.histories.outside import OUTSIDE
-from driftcal.rerankers.rerankings import PLAIN, Variant
+from driftcal.rerankers.rerankings import PLAIN, RerankerKey
 
 
 class Setting(NamedTuple):
@@ -18,12 +18,12 @@ class Setting(NamedTuple):
 
     model: str
     history: History
-    variant: Variant
+    reranker_key: RerankerKey
 
     @property
     def is_plain(self) -> bool:
         """Whether it has no re-ranker."""
-        return self.variant == PLAIN
+        return self.reranker_key == PLAIN
 
     @property
     def is_outside(self) -> bool:
@@ -33,7 +33,7 @@ class Setting(NamedTuple):
     @property
     def columns(self) -> dict[str, Any]:
         """The cells that name it in a table."""
-        return {"model": self.model, **self.history.columns, **self.variant._asdict()}
+        return {"model": self.model, **self.history.columns, **self.reranker_key._asdict()}
 
 
 class SplitResults:
@@ -61,11 +61,11 @@ class SplitResults:
         self,
         model: str,
         history: History,
-        variants: list[Variant],
+        reranker_keys: list[RerankerKey],
         trial_result: TrialResult | None,
     ) -> None:
         """Add a trial's settings. Without a result they stay in the tables, with empty cells."""
-        settings = [Setting(model, history, variant) for variant in variants]
+        settings = [Setting(model, history, reranker_key) for reranker_key in reranker_keys]
         self.settings += settings
         if trial_result is None:
             return
@@ -101,9 +101,9 @@ class SplitResults:
 
     def across_histories(self) -> list[list[Setting]]:
         """Return the settings in groups that differ in nothing but their history."""
-        groups: dict[tuple[str, Variant], list[Setting]] = {}
+        groups: dict[tuple[str, RerankerKey], list[Setting]] = {}
         for setting in self.settings:
-            groups.setdefault((setting.model, setting.variant), []).append(setting)
+            groups.setdefault((setting.model, setting.reranker_key), []).append(setting)
         return list(groups.values())
 
     # Values.

@@ -14,7 +14,7 @@ _USEFUL_BYTES = 2**28
 
 def stack_size(model: Model, point_bytes: float, points: int, limit_gb: float, threads: int) -> int:
     """Return how many of the points train together. `point_bytes` is what the largest needs."""
-    if model.competes:
+    if model.uses_halving:
         return points
     point_bytes = max(point_bytes, 1)
     useful = points if model.uses_gpu else max(threads, int(_USEFUL_BYTES // point_bytes))

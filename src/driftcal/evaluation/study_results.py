@@ -28,9 +28,9 @@ class StudyResults:
         experiment = self.experiment
         results = SplitResults(experiment.metrics, self.thirds[fold, split])
         for model, history in experiment.systems:
-            variants = [reranking.variant for reranking in experiment.rerankings(model)]
+            reranker_keys = [reranking.reranker_key for reranking in experiment.rerankings(model)]
             trial_result = self.trial_results[model, history.name, fold].on(split)
-            results.add(model, history, variants, trial_result)
+            results.add(model, history, reranker_keys, trial_result)
         return results
 
     def newest_test_result(self, setting: Setting) -> TrialResult:
@@ -43,7 +43,7 @@ class StudyResults:
         """Return an evaluated setting with its model at the grid point that the fold chose."""
         spec = self.tunings[setting.model, setting.history, fold].spec
         assert spec is not None
-        reranking = self.experiment.reranking(setting.model, setting.variant)
+        reranking = self.experiment.reranking(setting.model, setting.reranker_key)
         return TunedSetting(setting.history, spec, reranking)
 
     @cached_property

@@ -49,7 +49,9 @@ def _relevant_pairs(
 
 
 def _test_lists(path: Path, run: TrecRun) -> pl.DataFrame:
-    is_setting = [pl.col(key).eq_missing(value) for key, value in run.variant._asdict().items()]
+    is_setting = [
+        pl.col(key).eq_missing(value) for key, value in run.reranker_key._asdict().items()
+    ]
     lists = pl.scan_parquet(path, glob=False).filter(*is_setting, split="test")
     is_seed = pl.col("seed") == run.seed
     if run.has_cutoff:  # A model that seeds cannot change is then saved for the first seed only.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
-from driftcal.rerankers.rerankings import PLAIN, Variant, spelled
+from driftcal.rerankers.rerankings import PLAIN, RerankerKey, spelled
 
 
 class TrecRun(NamedTuple):
@@ -15,7 +15,7 @@ class TrecRun(NamedTuple):
     history: History
     fold: int
     seed: int
-    variant: Variant
+    reranker_key: RerankerKey
     #: After a cut-off, all histories and seeds of a fold have the same test.
     has_cutoff: bool
 
@@ -29,8 +29,10 @@ class TrecRun(NamedTuple):
     def tag(self) -> str:
         """The run's name, which tells it from the others in its folder."""
         parts = [self.model]
-        if self.variant != PLAIN:
-            parts.append("-".join(spelled(value) for value in self.variant if value is not None))
+        if self.reranker_key != PLAIN:
+            parts.append(
+                "-".join(spelled(value) for value in self.reranker_key if value is not None)
+            )
         if self.has_cutoff:
             parts += [self.history.name, f"seed-{self.seed}"]
         return "+".join(parts)
@@ -50,7 +52,7 @@ def trec_runs(experiment: Experiment) -> Iterator[TrecRun]:
         for fold in experiment.folds:
             for seed in experiment.study.seeds:
                 for reranking in experiment.rerankings(model):
-                    yield TrecRun(model, history, fold, seed, reranking.variant, has_cutoff)
+                    yield TrecRun(model, history, fold, seed, reranking.reranker_key, has_cutoff)
 
 
 def trec_names(experiment: Experiment) -> list[str]:

@@ -126,7 +126,7 @@ def _threads_within_memory(specs: list[ModelSpec], fitter: Fitter, threads: int)
 def _resume(folder: Path, specs: dict[str, ModelSpec]) -> tuple[Path, dict[str, Point]]:
     """Return the folder for this search's checkpoints, and the points that are finished."""
     # Under successive halving each point's result rests on the others, so only a whole grid counts.
-    needs_whole_grid = any(spec.build().competes for spec in specs.values())
+    needs_whole_grid = any(spec.build().uses_halving for spec in specs.values())
     if needs_whole_grid:
         folder = folder / _key(sorted(specs))
     finished = {}
@@ -152,7 +152,7 @@ def _search(
     for stackable in by_stack_key.values():
         for stack in stacks.within_memory(stackable, fitter.training, fitter.limit_gb, threads):
             yield from _search_stack(stack, validation, threads)
-    if threads > 1 and singles and singles[0].build().threaded:
+    if threads > 1 and singles and singles[0].build().tunes_in_threads:
         yield from _search_in_threads(singles, validation, fitter, threads)
     else:
         for spec in singles:
@@ -197,7 +197,7 @@ def _search_stack(
     specs: list[ModelSpec], validation: Validation, threads: int
 ) -> Iterator[Searched]:
     models = [spec.build() for spec in specs]
-    for finished in models[0].search(models, validation, threads):
+    for finished in models[0].search_stack(models, validation, threads):
         spec = specs[finished.position]
         point = Point(spec.settings, finished.status, finished.score, finished.epochs)
         if finished.status == "failed":

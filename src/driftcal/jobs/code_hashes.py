@@ -110,6 +110,7 @@ def _top_package(module: str) -> str:
     return module.partition(".")[0]
 
 
+@functools.cache
 def _is_library(place: Path | str) -> bool:
     is_installed = not _LIBRARY_FOLDER_NAMES.isdisjoint(Path(place).parts)
     return is_installed or str(place).startswith(_LIBRARY_PATHS)

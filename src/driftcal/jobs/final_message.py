@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from driftcal.counting import counted
 from driftcal.files import read_json
 from driftcal.jobs import interruption, leftovers
 from driftcal.jobs.runner import logged_error
 from driftcal.paths import RESULTS
-from driftcal.readers.data_warnings import counted
 
 _LISTS = "recommendations.parquet"
 #: The outputs that the message points to, each under the words that it uses for them.

@@ -4,11 +4,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from driftcal.counting import counted
 from driftcal.files import write_text
 from driftcal.jobs import stamps
 from driftcal.jobs.file_hashes import content_hash
 from driftcal.paths import RESULTS, is_public
-from driftcal.readers.data_warnings import counted
 
 
 def find(public: dict[str, list[str]]) -> list[Path]:

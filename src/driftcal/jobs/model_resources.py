@@ -41,7 +41,7 @@ class ModelResources:
         if stated := self._stated("threads", wildcards):
             return stated
         grid = self.planned.experiment.models[wildcards.model]
-        if not _model_class(grid).threaded or grid.needs_gpu:
+        if not _model_class(grid).tunes_in_threads or grid.needs_gpu:
             return 1
         cores_per_job = self.cores // len(self.planned.experiment.histories)
         return max(1, min(cores_per_job, len(grid.points)))
@@ -72,7 +72,7 @@ class ModelResources:
         """On a cluster, fits that take seconds share a submission."""
         grid = self.planned.experiment.models[wildcards.model]
         states_resources = any(grid.resources.dump().values())
-        is_quick = _model_class(grid).quick and self.planned.dataset.is_small
+        is_quick = _model_class(grid).is_quick and self.planned.dataset.is_small
         return "fits" if is_quick and not states_resources else None
 
     def _grids(self, wildcards: Any, input: Any = None) -> dict[str, ModelGrid]:

@@ -24,7 +24,7 @@ def for_model(experiment: Experiment, label: str) -> Study:
     keys = study.model_dump(mode="json", exclude=unused)
     keys["models"] = {label: study.models[label].dump()}
     keys["rerankers"] = {
-        name: sweep.dump() | {"models": None} for name, sweep in experiment.sweeps(label).items()
+        name: grid.dump() | {"models": None} for name, grid in experiment.rerankers(label).items()
     }
     if study.windows:
         keys["windows"] = study.windows.cutting.dump()

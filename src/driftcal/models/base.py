@@ -70,7 +70,7 @@ class Model(Component, Scoring):
     # The memory limit. `evaluation.fitting` refuses a fit that would be over it.
 
     #: How that error ends: what the user can do besides raising the limit.
-    remedy: ClassVar[str] = "shrink the catalogue with min_item_interactions under prepare"
+    memory_advice: ClassVar[str] = "shrink the catalogue with min_item_interactions under prepare"
 
     def memory(self, users: int, items: int) -> float:
         """Return the most bytes that a fit can need, beyond the data itself."""
@@ -80,9 +80,9 @@ class Model(Component, Scoring):
     # grid points that train side by side, epoch by epoch, and share the work on each batch.
 
     #: Whether grid points should be fitted in threads, which needs a fit that releases the GIL.
-    threaded: ClassVar[bool] = False
+    tunes_in_threads: ClassVar[bool] = False
     #: Whether successive halving may drop this grid point in favour of others in its stack.
-    competes: bool = False
+    uses_halving: bool = False
 
     @property
     def uses_gpu(self) -> bool:
@@ -93,17 +93,17 @@ class Model(Component, Scoring):
         return None
 
     @classmethod
-    def search(
+    def search_stack(
         cls, models: Sequence[Self], validation: "Validation", threads: int
     ) -> Iterator["FinishedPoint"]:
         """Train the unfitted models of one stack, and yield each grid point as it finishes."""
-        raise NotImplementedError(f"{cls.__name__} has a stack_key, so it must define search")
+        raise NotImplementedError(f"{cls.__name__} has a stack_key, so it must define search_stack")
 
     # What a job asks a cluster for. `jobs.model_resources` uses these, for built-in models only:
     # planning does not import a user's model, whose config states its `resources` instead.
 
     #: Whether it takes seconds on a small log, so that several of its jobs may share a submission.
-    quick: ClassVar[bool] = False
+    is_quick: ClassVar[bool] = False
 
     def likely_memory(self, shape: Shape) -> float:
         """Return the bytes that a fit is likely to need, which may be less than `memory`."""

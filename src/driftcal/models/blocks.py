@@ -88,7 +88,7 @@ class DenseBlock(Block):
 
 
 class SparseScores(NamedTuple):
-    """What a model's `sparse` returns: a few scores for each user, and defaults for the rest."""
+    """What `sparse_scores` returns: a few scores for each user, and defaults for the rest."""
 
     #: Users by items: the scores that depend on the user.
     listed: csr_array

@@ -38,10 +38,10 @@ class Ease(Model):
     options: Options
 
     listed_if_set = ("max_items",)
-    remedy = "set its max_items, such as to 10000"
+    memory_advice = "set its max_items, such as to 10000"
     zero_is_neutral = True
     stochastic = False
-    quick = True
+    is_quick = True
 
     def fit(self, training: Training) -> None:
         self.item_count = training.matrix.shape[1]
@@ -67,10 +67,10 @@ class Ease(Model):
 
     def score(self, users: np.ndarray) -> np.ndarray:
         if self.is_sparse:
-            return self.sparse(users).dense()
+            return self.sparse_scores(users).dense()
         return self.weights.product(self.matrix, users)
 
-    def sparse(self, users: np.ndarray) -> SparseScores:
+    def sparse_scores(self, users: np.ndarray) -> SparseScores:
         """List the whole shortlist for each user who has had an item of it."""
         has_rows = self.matrix.indptr[users + 1] > self.matrix.indptr[users]
         scores = self.weights.product(self.matrix, users[has_rows])

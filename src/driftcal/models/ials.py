@@ -34,7 +34,7 @@ class IALS(Model):
 
     libraries = ("implicit",)
     prefers_small_blocks = True
-    threaded = True
+    tunes_in_threads = True
     zero_is_neutral = True
 
     def memory(self, users: int, items: int) -> float:

@@ -14,11 +14,11 @@ class Popularity(Model):
     is_sparse = True
     zero_is_neutral = True
     stochastic = False
-    quick = True
+    is_quick = True
 
     def fit(self, training: Training) -> None:
         self.item_degree = training.item_degree.astype(np.float32)
 
-    def sparse(self, users: np.ndarray) -> SparseScores:
+    def sparse_scores(self, users: np.ndarray) -> SparseScores:
         no_personal_scores = csr_array((len(users), len(self.item_degree)), dtype=np.float32)
         return SparseScores(no_personal_scores, self.item_degree)

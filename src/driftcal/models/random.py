@@ -10,7 +10,7 @@ class Random(Model):
     meaning = "items at random"
     title = "Random"
     zero_is_neutral = True
-    quick = True
+    is_quick = True
 
     def fit(self, training: Training) -> None:
         self.seed = training.seed

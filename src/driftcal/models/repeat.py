@@ -17,7 +17,7 @@ class Repeat(Model):
     needs = (Need.CUTOFF, Need.REPEATS)
     zero_is_neutral = True
     stochastic = False
-    quick = True
+    is_quick = True
 
     def fit(self, training: Training) -> None:
         self.counts = with_values(training.counts, training.counts.data.astype(np.float64))
@@ -25,5 +25,5 @@ class Repeat(Model):
         degree = training.item_degree
         self.popularity = degree / degree.max() * self.counts.data.min() / 2
 
-    def sparse(self, users: np.ndarray) -> SparseScores:
+    def sparse_scores(self, users: np.ndarray) -> SparseScores:
         return SparseScores(self.counts[users], self.popularity)

@@ -36,11 +36,11 @@ def scoring_seconds(users: int, scores_each: float) -> float:
 
 
 class Scoring:
-    """The part of a fitted model that `Scorer` needs. A subclass defines `score` or `sparse`."""
+    """What `Scorer` needs of a fitted model. A subclass defines `score` or `sparse_scores`."""
 
     # The scores.
 
-    #: Whether `Scorer` should call `sparse` and not `score`. A model may decide that in `fit`.
+    #: Whether `Scorer` calls `sparse_scores` and not `score`. A model may decide that in `fit`.
     is_sparse: bool = False
 
     def score(self, users: np.ndarray) -> np.ndarray:
@@ -49,9 +49,9 @@ class Scoring:
         `users` are rows of the training matrix. Nothing needs masking here. Scores must be finite,
         except that minus infinity keeps an item out of the user's list.
         """
-        return self.sparse(users).dense()
+        return self.sparse_scores(users).dense()
 
-    def sparse(self, users: np.ndarray) -> SparseScores:
+    def sparse_scores(self, users: np.ndarray) -> SparseScores:
         """Return the same scores in less space, if few of them depend on the user."""
         raise NotImplementedError(f"{type(self).__name__} must define score")
 
@@ -67,7 +67,7 @@ class Scoring:
 
     #: Whether the model scores fastest in blocks that fit the CPU's cache, as embeddings do.
     prefers_small_blocks: ClassVar[bool] = False
-    #: About how many scores `sparse` lists for each user.
+    #: About how many scores `sparse_scores` lists for each user.
     listed_per_user: float = 1
 
     @property
@@ -132,25 +132,25 @@ class Scorer:
         if training.unavailable is not None:
             scores[:, training.unavailable] = -np.inf
         mask(scores, users, self.task.seen)
-        return DenseBlock(*self._described(users), values=scores)
+        return DenseBlock(*self._block_fields(users), values=scores)
 
     def _sparse_block(self, users: np.ndarray) -> Block:
         training = self.task.training
-        listed, rest = self.model.sparse(users)
+        listed, rest = self.model.sparse_scores(users)
         rests = np.array([rest, training.item_degree], rest.dtype)
         if training.unavailable is not None:
             rests[:, training.unavailable] = -np.inf
             is_unavailable = rests[0] == -np.inf
             listed.data[is_unavailable[listed.indices]] = -np.inf
         return SparseBlock(
-            *self._described(users),
+            *self._block_fields(users),
             listed=listed,
             rests=rests,
             is_absent=training.is_absent[users],
             hidden=self.task.seen[users],
         )
 
-    def _described(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool, bool]:
+    def _block_fields(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool, bool]:
         """Return the fields that every kind of `Block` starts with."""
         model = self.model
         return users, self.task.training.tie_rank, model.zero_is_neutral, model.gives_probabilities

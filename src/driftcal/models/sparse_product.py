@@ -16,7 +16,7 @@ class SparseProductModel(Model):
 
     zero_is_neutral = True
     stochastic = False
-    quick = True
+    is_quick = True
 
     def set_matrices(self, *matrices: csr_array) -> None:
         """Score by the product of these matrices, which must be users by items."""
@@ -31,7 +31,7 @@ class SparseProductModel(Model):
         left = self._product_before_last(users)
         return sparse_product(left, np.arange(len(users)), self.matrices[-1])
 
-    def sparse(self, users: np.ndarray) -> SparseScores:
+    def sparse_scores(self, users: np.ndarray) -> SparseScores:
         listed = thin_product(self._product_before_last(users), self.matrices[-1])
         return SparseScores(listed, rest=np.zeros(listed.shape[1], listed.dtype))
 

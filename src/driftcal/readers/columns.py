@@ -6,8 +6,8 @@
 import re
 import unicodedata
 
+from driftcal.counting import first_few
 from driftcal.errors import DriftcalError
-from driftcal.readers.data_warnings import first_few
 
 #: A header may lie below a title. It is looked for in so many lines.
 HEADER_SEARCH_LINES = 100
@@ -20,7 +20,7 @@ class ShapeError(DriftcalError):
     """A table lacks a column, or has lists where single values belong."""
 
 
-def plain(name: str) -> str:
+def normalised_name(name: str) -> str:
     """Return a column's name without case, spacing or RecBole's type.
 
     `User ID` and `user_id:token` both become `userid`.
@@ -31,17 +31,23 @@ def plain(name: str) -> str:
 
 
 def are_same_names(first: list[str], second: list[str]) -> bool:
-    return [plain(name) for name in first] == [plain(name) for name in second]
+    return [normalised_name(name) for name in first] == [normalised_name(name) for name in second]
 
 
-def find(wanted: str, header: list[str], source: object, advice: str = _NO_HEADER_ADVICE) -> int:
-    """Return a column's index in the header. An exact match wins over one of `plain` names.
+def column_index(
+    wanted: str, header: list[str], source: object, advice: str = _NO_HEADER_ADVICE
+) -> int:
+    """Return a column's index in the header. An exact match wins over one of normalised names.
 
     If there is no such column, the error ends with `advice`.
     """
     indices = [index for index, name in enumerate(header) if name.strip() == wanted.strip()]
     if not indices:
-        indices = [index for index, name in enumerate(header) if plain(name) == plain(wanted)]
+        indices = [
+            index
+            for index, name in enumerate(header)
+            if normalised_name(name) == normalised_name(wanted)
+        ]
     if len(indices) > 1:
         raise DriftcalError(f"{source} has {len(indices)} columns named '{wanted}'; rename one")
     if not indices:
@@ -51,9 +57,11 @@ def find(wanted: str, header: list[str], source: object, advice: str = _NO_HEADE
 
 def find_present(wanted: list[str], header: list[str], source: object) -> dict[str, str]:
     """Return the header's spelling of each wanted column, leaving out those that it lacks."""
-    plain_names = set(map(plain, header))
+    plain_names = set(map(normalised_name, header))
     return {
-        name: header[find(name, header, source)] for name in wanted if plain(name) in plain_names
+        name: header[column_index(name, header, source)]
+        for name in wanted
+        if normalised_name(name) in plain_names
     }
 
 
@@ -61,6 +69,6 @@ def _missing_column(wanted: str, header: list[str], source: object, advice: str)
     """Return the error for a column that is not in the header."""
     listed = first_few([f"'{name.strip()}'" for name in header], _MOST_LISTED)
     outer = re.split(r"[.\[]", wanted)[0]  # Of order.sku or order[0], it is order.
-    if plain(outer) in map(plain, header):
+    if normalised_name(outer) in map(normalised_name, header):
         advice = f". A field within '{outer}' cannot be named: export it as a column of its own"
     return ShapeError(f"{source} has no column '{wanted}'. Its columns are: {listed}{advice}")

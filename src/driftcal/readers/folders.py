@@ -10,8 +10,9 @@ from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from driftcal.config.datasets import Table
+from driftcal.counting import counted
 from driftcal.errors import DriftcalError
-from driftcal.readers.data_warnings import counted, note
+from driftcal.readers.data_warnings import add_warning
 from driftcal.readers.lakehouse import DELTA, DELTA_LOG, LakehouseTable, tables_above
 from driftcal.readers.part import Part
 
@@ -111,7 +112,7 @@ def _is_hidden(name: str) -> bool:
 def _warn_of_hidden(names: list[str], source: object) -> None:
     skipped = [name for name in names if _is_hidden(name) and not _MARKER_FILE.search(name)]
     if skipped:
-        note(
+        add_warning(
             f"Skipped {counted(len(skipped), 'hidden or temporary file')} in {source}, such as "
             f"{skipped[0]}."
         )
@@ -162,7 +163,7 @@ def _lakehouse_table(table: Table, paths: list[Path]) -> LakehouseTable | None:
         return None
     if Path(table.path).expanduser().is_file():
         if paths[0].suffix == ".parquet":
-            note(
+            add_warning(
                 f"{table.path} lies in {lakehouses[-1]}, and is read as a plain file. It may hold "
                 "rows that the table has since replaced or deleted."
             )

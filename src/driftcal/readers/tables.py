@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from driftcal.config.datasets import Table
+from driftcal.counting import counted
 from driftcal.errors import DriftcalError
 from driftcal.readers import archives, folders
-from driftcal.readers.columns import find, find_present
-from driftcal.readers.data_warnings import counted, note
+from driftcal.readers.columns import column_index, find_present
+from driftcal.readers.data_warnings import add_warning
 from driftcal.readers.formats import delimited, spreadsheet
 from driftcal.readers.formats.registry import format_of
 from driftcal.readers.part import Part
@@ -68,7 +69,7 @@ def parts(table: Table) -> Iterator[Part]:
     if not has_content:
         raise DriftcalError(f"{empty_parts[0] if len(empty_parts) == 1 else table.path} is empty")
     if empty_parts:
-        note(
+        add_warning(
             f"Skipped {counted(len(empty_parts), 'empty file')} of {table.path}, such as "
             f"{empty_parts[0]}."
         )
@@ -90,18 +91,20 @@ def _raw_batches(table: Table, wanted: list[str]) -> Iterator[tuple[Part, pl.Dat
             for name in set(wanted) - part_columns:
                 parts_without[name].append(str(part))
         if row_count in _FULL_SHEET_ROWS and format_of(part) in (delimited, spreadsheet):
-            note(f"{part} has as many rows as a spreadsheet holds, so one may have cut it short.")
+            add_warning(
+                f"{part} has as many rows as a spreadsheet holds, so one may have cut it short."
+            )
     for name, part_names in parts_without.items():
         if not part_names:
             continue
         if name in table_columns:
-            note(
+            add_warning(
                 f"The column '{name}' is missing from {counted(len(part_names), 'file')}, such as "
                 f"{part_names[0]}, and counts as empty there."
             )
         else:
-            # `find` raises the error. Formats that get this far cannot lack a header.
-            find(name, header(table, wanted), part_names[0], advice="")
+            # `column_index` raises the error. Formats that get this far cannot lack a header.
+            column_index(name, header(table, wanted), part_names[0], advice="")
 
 
 def _part_batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:

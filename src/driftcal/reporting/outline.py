@@ -57,8 +57,8 @@ class Outline:
     @property
     def weight_figures(self) -> list[FigureEntry]:
         """A figure for each re-ranker that has a weight."""
-        sweeps = self.experiment.study.rerankers.items()
-        return [FigureEntry("weights", label) for label, sweep in sweeps if "weight" in sweep.axes]
+        grids = self.experiment.study.rerankers.items()
+        return [FigureEntry("weights", label) for label, grid in grids if "weight" in grid.axes]
 
     @property
     def all_figures(self) -> list[FigureEntry]:

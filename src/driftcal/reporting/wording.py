@@ -9,7 +9,7 @@ from driftcal.config.windows import Size
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.rerankings import Reranking
-from driftcal.stats.statistics import NOISE
+from driftcal.stats.series import NOISE
 from driftcal.verdict.result import NamedSetting
 
 #: In summary.txt, how a line starts that is a warning, and one that is a row of the table.
@@ -101,15 +101,15 @@ def _lengths_phrase(kind: type[History], lengths: list[float], size: Size) -> st
 # Settings, in short for the rows of tables and for legends.
 
 
-def variant_label(row: dict[str, Any], experiment: Experiment) -> str:
+def reranker_label(row: dict[str, Any], experiment: Experiment) -> str:
     """Return a row's re-ranker setting, such as 'twra 0.3', or nothing for the plain model."""
     return "" if row["reranker"] == "none" else experiment.reranking_of(row).words
 
 
 def setting_label(row: dict[str, Any], experiment: Experiment) -> str:
     """Return a row's model and re-ranker setting, such as 'ease + twra 0.3'."""
-    variant = variant_label(row, experiment)
-    return f"{row['model']} + {variant}" if variant else row["model"]
+    reranker_key = reranker_label(row, experiment)
+    return f"{row['model']} + {reranker_key}" if reranker_key else row["model"]
 
 
 # Settings, in full for sentences.
@@ -135,7 +135,7 @@ def reranker_of(setting: NamedSetting, experiment: Experiment) -> str:
     """Return words such as 'twra at weight 0.3', or 'no re-ranker'."""
     if setting.reranker == "none":
         return "no re-ranker"
-    return reranking_phrase(experiment.reranking(setting.model, setting.variant))
+    return reranking_phrase(experiment.reranking(setting.model, setting.reranker_key))
 
 
 def reranking_phrase(reranking: Reranking) -> str:
@@ -146,8 +146,8 @@ def reranking_phrase(reranking: Reranking) -> str:
 def _link_phrase(link: Reranking) -> str:
     """Return one re-ranker with its weight, its main settings, and those that the study varies."""
     parts = []
-    if link.variant.weight is not None:
-        parts.append(f"weight {link.variant.weight:g}")
+    if link.reranker_key.weight is not None:
+        parts.append(f"weight {link.reranker_key.weight:g}")
     named_keys = {*link.varied, *link.reranker.main_settings} - {"weight"}
     for key, value in link.settings.items():
         if key in named_keys:

@@ -13,7 +13,7 @@ from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Sweep
 from driftcal.rerankers.chains import SHORTLIST, ShortlistScorer
 from driftcal.rerankers.registry import RERANKERS
-from driftcal.rerankers.rerankings import Reranking, Variant
+from driftcal.rerankers.rerankings import RerankerKey, Reranking
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def listed_scores(scorer: Scorer, lists: np.ndarray) -> np.ndarray:
     return scores
 
 
-def swept(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> Iterator[Sweep]:
+def run_sweeps(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> Iterator[Sweep]:
     """Yield a sweep for each re-ranker of the settings, in order, that is ready to `finish`."""
     # Every re-ranker is reached from here, so this is where the answers are taken away.
     scorer = replace(scorer, task=scorer.task.blind())
@@ -55,14 +55,14 @@ def swept(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> I
 
 def _lists(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> np.ndarray:
     """Return settings by users by `context.k`."""
-    return np.concatenate([sweep.finish() for sweep in swept(scorer, settings, context)])
+    return np.concatenate([sweep.finish() for sweep in run_sweeps(scorer, settings, context)])
 
 
-def _input_key(setting: Reranking) -> tuple[str, Variant] | None:
+def _input_key(setting: Reranking) -> tuple[str, RerankerKey] | None:
     """Return a key that is equal for settings that re-rank the same scores."""
     if setting.after is None:
         return None
-    return setting.label, setting.after.variant
+    return setting.label, setting.after.reranker_key
 
 
 def _input_scorer(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> Scorer:

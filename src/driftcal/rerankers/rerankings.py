@@ -4,7 +4,7 @@ import re
 from numbers import Real
 from typing import Any, NamedTuple
 
-from driftcal.config.grids import RerankerSweep
+from driftcal.config.grids import RerankerGrid
 from driftcal.rerankers.base import Plain, Reranker
 from driftcal.rerankers.registry import RERANKERS
 
@@ -12,7 +12,7 @@ from driftcal.rerankers.registry import RERANKERS
 _COLUMN_TYPES: dict[str, type] = {"weight": Real, "profile": str}
 
 
-class Variant(NamedTuple):
+class RerankerKey(NamedTuple):
     """The key of a re-ranker setting in the tables: its values in three of their columns."""
 
     #: The label, and then any varied option that has no column, as in 'balanced.spread-2'.
@@ -22,13 +22,13 @@ class Variant(NamedTuple):
 
 
 #: The key of a model's own lists.
-PLAIN = Variant()
+PLAIN = RerankerKey()
 
 
 class Reranking(NamedTuple):
     """One point of a re-ranker's grid in a study, with the re-ranker that is built from it."""
 
-    variant: Variant
+    reranker_key: RerankerKey
     #: The re-ranker's label and type in the config, and its options at this point.
     label: str
     type: str
@@ -64,8 +64,8 @@ class Reranking(NamedTuple):
         return f"{self.after.words} + {self._with_options(self.bare_type)}"
 
     def _with_options(self, name: str) -> str:
-        weight, profile = self.variant.weight, self.variant.profile
-        columns = {key for key in _COLUMN_TYPES if getattr(self.variant, key) is not None}
+        weight, profile = self.reranker_key.weight, self.reranker_key.profile
+        columns = {key for key in _COLUMN_TYPES if getattr(self.reranker_key, key) is not None}
         others = [
             f"{key} {spelled(value)}" for key, value in self.varied.items() if key not in columns
         ]
@@ -77,7 +77,7 @@ class Reranking(NamedTuple):
         return text
 
 
-def rerankings(grids: dict[str, RerankerSweep]) -> list[Reranking]:
+def rerankings(grids: dict[str, RerankerGrid]) -> list[Reranking]:
     """Return the setting of the plain model, and then every setting of each labelled grid."""
     settings = [Reranking(PLAIN, "none", "none", settings={}, reranker=Plain(), varied={})]
     for label, grid in grids.items():
@@ -90,7 +90,7 @@ def spelled(value: Any) -> str:
     return f"{value:.12g}" if isinstance(value, float) else re.sub(r"[^\w.-]+", "_", str(value))
 
 
-def _expand(label: str, grid: RerankerSweep) -> list[Reranking]:
+def _expand(label: str, grid: RerankerGrid) -> list[Reranking]:
     """Return a setting for each point of the grid, after each setting of the grid it follows."""
     if grid.after is None:
         return [_reranking(label, grid, point, after=None) for point in grid.points]
@@ -99,7 +99,7 @@ def _expand(label: str, grid: RerankerSweep) -> list[Reranking]:
 
 
 def _reranking(
-    label: str, grid: RerankerSweep, point: dict[str, Any], after: Reranking | None
+    label: str, grid: RerankerGrid, point: dict[str, Any], after: Reranking | None
 ) -> Reranking:
     columns = {key: point[key] for key in _COLUMN_TYPES if _has_column(grid, key)}
     varied = {key: value for key, value in point.items() if len(grid.axes[key]) > 1}
@@ -108,11 +108,11 @@ def _reranking(
     if after and grid.after:
         settings["after"] = {"type": after.type, **after.settings}
         if grid.after.count > 1:
-            after_parts = [spelled(part) for part in after.variant if part is not None]
+            after_parts = [spelled(part) for part in after.reranker_key if part is not None]
             name_parts.append("-".join(["after", *after_parts]))
     name_parts += [f"{key}-{spelled(value)}" for key, value in varied.items() if key not in columns]
     return Reranking(
-        variant=Variant(".".join(name_parts), **columns),
+        reranker_key=RerankerKey(".".join(name_parts), **columns),
         label=label,
         type=grid.type,
         settings=settings,
@@ -122,7 +122,7 @@ def _reranking(
     )
 
 
-def _has_column(grid: RerankerSweep, key: str) -> bool:
+def _has_column(grid: RerankerGrid, key: str) -> bool:
     """Return whether the grid has that option, with values that fit the option's column."""
     return key in grid.axes and all(
         isinstance(value, _COLUMN_TYPES[key]) for value in grid.axes[key]

@@ -8,6 +8,7 @@ from driftcal.compute.sparse import from_sorted
 from driftcal.config.datasets import Items
 from driftcal.config.forward import ForwardOptions
 from driftcal.config.prepare import Step
+from driftcal.counting import counted, first_few
 from driftcal.datasets import ids
 from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect
@@ -15,7 +16,7 @@ from driftcal.errors import DriftcalError
 from driftcal.protocols.samples.sample import Sample, places
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.readers import tables
-from driftcal.readers.data_warnings import counted, first_few, note
+from driftcal.readers.data_warnings import add_warning
 
 #: A message quotes up to so many IDs.
 _EXAMPLES = 5
@@ -48,7 +49,7 @@ def _is_available(available: Items, items: pl.Series, codes: np.ndarray) -> np.n
         )
     not_in_sample = named.filter(~positions.is_in(codes.tolist()).fill_null(False))
     if len(not_in_sample):
-        note(
+        add_warning(
             f"available names {counted(len(not_in_sample), 'item')} that cannot be shown, because "
             f"the log has no row to learn from: {_examples(not_in_sample)}."
         )
@@ -60,7 +61,7 @@ def _is_excluded(exclude: Items | list[str], items: pl.Series, codes: np.ndarray
     named, positions = _named_items(exclude, items)
     not_in_log = named.filter(positions.is_null())
     if len(not_in_log):
-        note(
+        add_warning(
             f"exclude names {counted(len(not_in_log), 'item')} that the log does not have in the "
             f"rows that are used: {_examples(not_in_log)}. A mistyped ID excludes nothing. The "
             f"log has IDs like {_examples(items.head(3))}."
@@ -79,7 +80,7 @@ def _named_items(source: Items | list[str], items: pl.Series) -> tuple[pl.Series
     positions = ids.positions(named, items)
     # IDs that match nothing may have been damaged by a spreadsheet.
     unmatched = named.filter(positions.is_null())
-    ids.check(unmatched, source.item, source.path)
+    ids.check_damage(unmatched, source.item, source.path)
     unnamed = items.filter(~np.isin(np.arange(len(items)), positions.drop_nulls()))
     ids.check_zeros(unmatched, unnamed, source.item, source.path)
     return named, positions

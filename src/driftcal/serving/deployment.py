@@ -19,7 +19,7 @@ from driftcal.protocols.samples.cutting import with_repeated_rows
 from driftcal.protocols.samples.sample import Sample
 from driftcal.protocols.tasks.context import Context
 from driftcal.protocols.tasks.metadata import SampleWithIds
-from driftcal.rerankers.lists import listed_scores, swept
+from driftcal.rerankers.lists import listed_scores, run_sweeps
 from driftcal.serving.availability import unavailable
 
 #: The rows of the table of most-shown items.
@@ -69,7 +69,7 @@ def tables(
     task.training.unavailable = unavailable(options, with_ids)
 
     scorer = Scorer(setting.spec.fit(task.training), task)
-    [sweep] = swept(scorer, [setting.reranking], context)
+    [sweep] = run_sweeps(scorer, [setting.reranking], context)
     [lists] = sweep.finish()
     [prices] = sweep.prices
     [scores] = listed_scores(scorer, lists[np.newaxis])

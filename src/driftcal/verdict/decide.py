@@ -4,7 +4,7 @@ import numpy as np
 
 from driftcal.evaluation.split_results import Setting
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.stats.statistics import mean
+from driftcal.stats.series import mean
 from driftcal.verdict import signals
 from driftcal.verdict.against import compare_with, rival_of
 from driftcal.verdict.differences import Comparison, differences

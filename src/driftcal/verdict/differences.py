@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from driftcal.evaluation.split_results import Setting, SplitResults
-from driftcal.stats.statistics import estimates_over_users, mean, paired_tests, pool_periods
+from driftcal.stats.intervals import estimates_over_users
+from driftcal.stats.paired import paired_tests
+from driftcal.stats.series import mean, pool_periods
 from driftcal.verdict.result import Difference, Differences, nan_to_none
 
 

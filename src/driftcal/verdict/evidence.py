@@ -6,8 +6,8 @@ import numpy as np
 
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.stats import statistics
-from driftcal.stats.statistics import NOISE
+from driftcal.stats.paired import differ_from
+from driftcal.stats.series import NOISE, mean, pool_periods
 
 
 class Evidence:
@@ -36,7 +36,7 @@ class Evidence:
 
     def per_user(self, setting: Setting, metric: str) -> np.ndarray:
         """Return one value for each of the dataset's users, pooled over the periods."""
-        return statistics.pool_periods(
+        return pool_periods(
             [period.per_dataset_user(setting, metric, self.segment) for period in self.periods]
         )
 
@@ -44,10 +44,9 @@ class Evidence:
         """Return the mean of the periods' means, or NaN if no period has a value."""
         if (setting, metric) not in self._means:
             period_means = [
-                statistics.mean(period.values(setting, metric, self.segment))
-                for period in self.periods
+                mean(period.values(setting, metric, self.segment)) for period in self.periods
             ]
-            self._means[setting, metric] = statistics.mean(np.array(period_means))
+            self._means[setting, metric] = mean(np.array(period_means))
         return self._means[setting, metric]
 
     def ndcg(self, setting: Setting) -> float:
@@ -84,7 +83,7 @@ class Evidence:
         self, settings: list[Setting], reference: Setting, metric: str
     ) -> list[Setting]:
         """Return those of the settings that differ significantly from the reference, either way."""
-        are_different = statistics.differ_from(
+        are_different = differ_from(
             self.per_user(reference, metric),
             [self.per_user(setting, metric) for setting in settings],
         )

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from driftcal.config.forward import ForwardOptions
-from driftcal.config.verdict import Rule
+from driftcal.config.verdict import VerdictOptions
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.protocols.histories.base import History
-from driftcal.stats.statistics import mean
+from driftcal.stats.series import mean
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.result import Decided, NamedHistory, TestedSetting, Undecided, nan_to_none
 from driftcal.verdict.rule import Choice, choose
@@ -32,9 +32,9 @@ class Fold:
         return self.results.experiment.forward_options
 
     @property
-    def rule(self) -> Rule:
+    def rule(self) -> VerdictOptions:
         """The config's `verdict`, or else its defaults."""
-        return self.options.verdict or Rule()
+        return self.options.verdict or VerdictOptions()
 
     # Applying the rule.
 

@@ -10,7 +10,8 @@ def equally_good_histories(evidence: Evidence, chosen: Setting) -> list[History]
     others = [
         setting
         for setting in evidence.settings
-        if (setting.model, setting.variant) == (chosen.model, chosen.variant) and setting != chosen
+        if (setting.model, setting.reranker_key) == (chosen.model, chosen.reranker_key)
+        and setting != chosen
     ]
     worse = evidence.significantly_less_accurate(others, than=chosen)
     return [setting.history for setting in others if setting not in worse]

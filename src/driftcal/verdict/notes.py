@@ -13,7 +13,7 @@ import numpy as np
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.stats.statistics import paired_tests
+from driftcal.stats.paired import paired_tests
 from driftcal.verdict import signals
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.rule import Choice, challengers
@@ -246,7 +246,7 @@ def _trending_keeps_up(choice: Choice, evidence: Evidence, experiment: Experimen
         setting
         for setting in evidence.settings
         if setting.history == ALL
-        and experiment.reranking(setting.model, setting.variant).reranker.follows_trends
+        and experiment.reranking(setting.model, setting.reranker_key).reranker.follows_trends
     ]
     shorter = [
         setting for setting in choice.eligible if setting.is_plain and setting.history.length

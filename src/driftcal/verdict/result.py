@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from driftcal.rerankers.rerankings import Variant
+from driftcal.rerankers.rerankings import RerankerKey
 
 Status = Literal["ok", "insufficient_data", "requirements_not_met"]
 
@@ -57,12 +57,12 @@ class NamedSetting(NamedHistory):
     profile: str | None
 
     @property
-    def variant(self) -> Variant:
-        return Variant(self.reranker, self.weight, self.profile)
+    def reranker_key(self) -> RerankerKey:
+        return RerankerKey(self.reranker, self.weight, self.profile)
 
-    def is_row(self, row: dict[str, Any]) -> bool:
+    def matches_row(self, row: dict[str, Any]) -> bool:
         """Return whether a table's row is about this setting."""
-        columns = ("model", "history", "length", *Variant._fields)
+        columns = ("model", "history", "length", *RerankerKey._fields)
         return all(row[column] == getattr(self, column) for column in columns)
 
 

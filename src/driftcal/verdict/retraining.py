@@ -16,7 +16,7 @@ from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import TrialResult, seed_mean
 from driftcal.protocols.samples import cutting
-from driftcal.stats.statistics import NOISE, mean
+from driftcal.stats.series import NOISE, mean
 from driftcal.verdict.fold import Fold
 from driftcal.verdict.result import Retraining
 
@@ -137,7 +137,7 @@ def _results_at_age(
         return fold.test if split == "test" else fold.validation
     results = SplitResults(data.experiment.metrics, fold.results.thirds[fold.number, split])
     if trial_result := _refit_and_measure(data, fold, setting, age, split):
-        results.add(setting.model, setting.history, [setting.variant], trial_result)
+        results.add(setting.model, setting.history, [setting.reranker_key], trial_result)
     return results
 
 

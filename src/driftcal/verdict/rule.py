@@ -24,10 +24,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftcal.config.verdict import Rule
+from driftcal.config.verdict import VerdictOptions
 from driftcal.evaluation.split_results import Setting
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.stats.statistics import NOISE
+from driftcal.stats.series import NOISE
 from driftcal.verdict.evidence import Evidence
 
 
@@ -41,7 +41,7 @@ class Choice:
     meets_requirements: bool
 
 
-def choose(evidence: Evidence, rule: Rule, tolerance: float) -> Choice:
+def choose(evidence: Evidence, rule: VerdictOptions, tolerance: float) -> Choice:
     """Return the choice under the config's `verdict`, which is `rule`, and its `tolerance`."""
     # 1. The baseline is the most accurate plain setting on all history.
     baseline = _baseline(evidence)
@@ -101,7 +101,9 @@ def challengers(evidence: Evidence, baseline: Setting) -> list[Setting]:
 # Step 3: the requirements.
 
 
-def required_limits(evidence: Evidence, rule: Rule, baseline: Setting) -> dict[str, float]:
+def required_limits(
+    evidence: Evidence, rule: VerdictOptions, baseline: Setting
+) -> dict[str, float]:
     """Return the worst value that is allowed for each metric of `require`."""
     return {
         metric: evidence.mean(baseline, metric) if limit == "baseline" else limit
@@ -139,7 +141,7 @@ def _nearest_to_limits(
 # Step 5: the preferred metrics.
 
 
-def prefers_calibration_alone(rule: Rule) -> bool:
+def prefers_calibration_alone(rule: VerdictOptions) -> bool:
     """Return whether `prefer` has its default, under which step 5 is a significance test."""
     return set(rule.prefer) == {"miscalibration"}
 
@@ -154,7 +156,7 @@ def _best_calibrated(evidence: Evidence, settings: list[Setting]) -> list[Settin
     return [best, *(setting for setting in others if setting not in worse)]
 
 
-def preferred_metrics(evidence: Evidence, rule: Rule, baseline: Setting) -> list[str]:
+def preferred_metrics(evidence: Evidence, rule: VerdictOptions, baseline: Setting) -> list[str]:
     """Return the metrics of `prefer`, less those that the data give no value for."""
     return [
         metric

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from driftcal.config.base import parse
-from driftcal.config.grids import RerankerSweep
+from driftcal.config.grids import RerankerGrid
 from driftcal.config.verdict import Ship
 from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import Experiment
@@ -25,11 +25,11 @@ def chosen_setting(
 ) -> tuple[str, TunedSetting]:
     """Return the label of the model to deploy, and its setting as the newest fold tuned it."""
     if experiment.forward_options.ship:
-        model, history, reranking = shipped(experiment)
+        model, history, reranking = setting_under_ship(experiment)
     elif recommended := verdict.recommended:
         model = recommended.model
         history = experiment.history(recommended.history, recommended.length)
-        reranking = experiment.reranking(model, recommended.variant)
+        reranking = experiment.reranking(model, recommended.reranker_key)
     else:
         raise DriftcalError(
             f"the study {study_name} recommends no setting: its summary.txt says why. To "
@@ -41,7 +41,7 @@ def chosen_setting(
     return model, TunedSetting(history, spec, reranking)
 
 
-def shipped(experiment: Experiment) -> tuple[str, History, Reranking]:
+def setting_under_ship(experiment: Experiment) -> tuple[str, History, Reranking]:
     """Return the model, history and re-ranker setting that `ship` names, or raise an error."""
     ship = experiment.forward_options.ship
     assert ship is not None
@@ -67,22 +67,22 @@ def _reranking(ship: Ship, experiment: Experiment) -> Reranking:
     if ship.reranker == "none" and not overrides:
         [plain] = rerankings({})
         return plain
-    sweeps = experiment.study.rerankers
-    if ship.reranker not in sweeps:
-        hint = suggest(ship.reranker, sweeps)
+    grids = experiment.study.rerankers
+    if ship.reranker not in grids:
+        hint = suggest(ship.reranker, grids)
         raise DriftcalError(f"ship.reranker: no re-ranker '{ship.reranker}'. {hint}")
-    sweep = sweeps[ship.reranker]
-    narrowed = parse(RerankerSweep, sweep.written() | overrides)
+    grid = grids[ship.reranker]
+    narrowed = parse(RerankerGrid, grid.written() | overrides)
     _plain, reranking, *others = rerankings({ship.reranker: narrowed})
     if others:
         last = others[-1].settings
         open_keys = [key for key, value in reranking.settings.items() if value != last[key]]
         raise DriftcalError(f"ship: give one value for {' and '.join(open_keys)}")
-    reranking.reranker.require(experiment.protocol.unmet, f"the {sweep.type} re-ranker")
+    reranking.reranker.require(experiment.protocol.unmet, f"the {grid.type} re-ranker")
     # Sentences name the settings that vary in the study, though `ship` has left one value of each.
     varied = {
         key: reranking.settings[key]
-        for key, values in sweep.axes.items()
+        for key, values in grid.axes.items()
         if len(values) > 1 or key in overrides
     }
     return reranking._replace(varied=varied)

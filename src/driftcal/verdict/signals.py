@@ -6,7 +6,8 @@ rows of the log.
 
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.models.base import Ablation
-from driftcal.stats.statistics import differ_from, mean, pool_periods
+from driftcal.stats.paired import differ_from
+from driftcal.stats.series import mean, pool_periods
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.result import Learning, Loss
 

@@ -18,7 +18,7 @@ from driftcal.reporting.figures.reranking import WeightsFigure
 from driftcal.reporting.figures.retraining import RetrainingFigure
 from driftcal.reporting.report import explorer
 from driftcal.reporting.tables.examples import UNKNOWN, UNKNOWN_OR_NONE
-from driftcal.verdict.ship import shipped
+from driftcal.verdict.ship import setting_under_ship
 
 # By day, each a user and an item. The users a, b and c are evaluated on the third.
 DAYS = [["ax", "bx", "cy", "dz", "dw"], ["ay", "bz", "cz"], ["az", "by", "bw", "cx"]]
@@ -156,7 +156,7 @@ def test_the_lines_of_each_mark_ship_that_setting(decided):
     marks = explorer.chart_data(decided.files)["marks"]
     for mark, row in zip(marks, decided.files.means_by_setting.iter_rows(named=True), strict=True):
         experiment = experiment_of(decided.config_with(yaml.safe_load(mark["config"])))
-        model, history, setting = shipped(experiment)
+        model, history, setting = setting_under_ship(experiment)
         assert (model, history) == (row["model"], experiment.history(row["history"], row["length"]))
         pointed_at = experiment.reranking_of(row)
         assert [link.reranker.options for link in setting.chain] == [

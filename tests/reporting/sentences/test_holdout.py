@@ -34,7 +34,7 @@ def best_models(precisions, **study):
     """Return the sentences for these precisions, in the order of the study's settings."""
     experiment = experiment_of(protocol="random", **study)
     rows = [
-        {"model": model, **reranking.variant._asdict(), "hamming": None, "evenness": None}
+        {"model": model, **reranking.reranker_key._asdict(), "hamming": None, "evenness": None}
         for model in experiment.study.models
         for reranking in experiment.rerankings(model)
     ]

@@ -3,9 +3,9 @@
 import pytest
 from support.verdicts import experiment_of, results_of
 
-from driftcal.config.verdict import Rule
+from driftcal.config.verdict import VerdictOptions
 from driftcal.reporting.sentences.notes import note_sentence
-from driftcal.rerankers.rerankings import Variant
+from driftcal.rerankers.rerankings import RerankerKey
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.notes import notes_on
 from driftcal.verdict.rule import choose
@@ -16,7 +16,7 @@ EXPERIMENT = experiment_of(
     rerankers={"trending": {"weight": 1}},
     verdict={"prefer": "miscalibration"},
 )
-TRENDING = Variant("trending", 1)
+TRENDING = RerankerKey("trending", 1)
 
 
 def ease(on_all, **by_days):
@@ -28,7 +28,7 @@ def ease(on_all, **by_days):
 def notes_of(validation, test=None, noise=0.1, **rule):
     """Return the sentence of each note that applies to these means of NDCG, by its name."""
     evidence = Evidence([results_of(EXPERIMENT, validation, noise)])
-    choice = choose(evidence, Rule(**rule), tolerance=0.1)
+    choice = choose(evidence, VerdictOptions(**rule), tolerance=0.1)
     notes = notes_on(choice, evidence, results_of(EXPERIMENT, test or {}, noise), EXPERIMENT)
     return {name: note_sentence(note, EXPERIMENT) for note in notes for name in note.names}
 

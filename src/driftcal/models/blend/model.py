@@ -62,7 +62,7 @@ class Blend(Model):
             )
         self.ranker = ranker
 
-    def sparse(self, users: np.ndarray) -> SparseScores:
+    def sparse_scores(self, users: np.ndarray) -> SparseScores:
         """Return the probabilities of each user's candidates. All other items score zero."""
         items, probabilities = self._score_candidates(users)
         is_candidate = items != PADDING

@@ -34,13 +34,13 @@ class BPR(IterativeModel[np.ndarray]):
     listed_if_set = ("halve_every",)
     technical_settings = ("device", "engine")
     prefers_small_blocks = True
-    threaded = True
+    tunes_in_threads = True
     zero_is_neutral = True
 
     def __init__(self, /, **settings: Any) -> None:
         super().__init__(**settings)
         self.libraries = ("torch",) if self.options.uses_torch else ()
-        self.competes = self.options.halve_every is not None
+        self.uses_halving = self.options.halve_every is not None
 
     def fit(self, training: Training) -> None:
         engine, sampler = self._engine_and_sampler(training)
@@ -79,7 +79,7 @@ class BPR(IterativeModel[np.ndarray]):
         return *shared, "numba", options.weight_decay > 0
 
     @classmethod
-    def search(
+    def search_stack(
         cls, models: Sequence[Self], validation: Validation, threads: int
     ) -> Iterator[FinishedPoint]:
         grid = [model.options for model in models]

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from driftcal.datasets.log import Ids
-from driftcal.datasets.zones import labelled
+from driftcal.datasets.zones import shown_in_zone
 from driftcal.protocols.samples.sample import Sample
 
 _CHUNK_ROWS = 1_000_000
@@ -22,7 +22,7 @@ def rows(sample: Sample, ids: Ids, zone: str) -> Iterator[pl.DataFrame]:
         ]
         if sample.time is not None and sample.window is not None:
             time = pl.Series("time", sample.time[chunk]).cast(pl.Datetime("us", "UTC"))
-            columns += [labelled(time, zone), pl.Series("window", sample.window[chunk])]
+            columns += [shown_in_zone(time, zone), pl.Series("window", sample.window[chunk])]
         yield pl.DataFrame(columns)
 
 

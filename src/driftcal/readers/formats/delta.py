@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from driftcal.config.datasets import Table
+from driftcal.counting import counted
 from driftcal.errors import DriftcalError
 from driftcal.readers.arrow_types import to_series
 from driftcal.readers.columns import find_present
-from driftcal.readers.data_warnings import counted, note
+from driftcal.readers.data_warnings import add_warning
 from driftcal.readers.formats.parquet import BATCH_ROWS
 from driftcal.readers.part import Part
 
@@ -103,7 +104,7 @@ def _selected_partitions(delta: "DeltaTable", part: Part, table: Table) -> pl.Da
     outdated = [path for path in selected - set(current) if path.suffix == ".parquet"]
     if outdated:
         files = counted(len(outdated), "file")
-        note(f"Skipped {files} that the Delta log of {part} does not list as current.")
+        add_warning(f"Skipped {files} that the Delta log of {part} does not list as current.")
     # A file that is gone does not count as left out, so that deltalake reports it.
     is_left_out = [
         path not in selected and path.is_relative_to(part.path) and path.exists()

@@ -113,7 +113,7 @@ class _SideBySideFigure(_PaperFigure):
             Series(
                 row.name,
                 self.palette.point(row.model, row.reranking.label),
-                setting_rows(self.at_best_history, row.model, row.reranking.variant),
+                setting_rows(self.at_best_history, row.model, row.reranking.reranker_key),
             )
             for row in self.rows
         ]
@@ -141,7 +141,7 @@ class _HistoryFigure(_PaperFigure):
             Series(
                 row.name,
                 style.series(number),
-                setting_rows(self.files.metrics, row.model, row.reranking.variant),
+                setting_rows(self.files.metrics, row.model, row.reranking.reranker_key),
             )
             for number, row in enumerate(self.rows)
         ]
@@ -190,7 +190,7 @@ class _SweepFigure(_PaperFigure):
 
 def _starts_at_plain(sweep: list[Row]) -> bool:
     """A line with no weight of 0 starts at its model alone, unless it follows another re-ranker."""
-    return all(row.reranking.variant.weight and not row.reranking.after for row in sweep)
+    return all(row.reranking.reranker_key.weight and not row.reranking.after for row in sweep)
 
 
 class _WeightFigure(_SweepFigure):
@@ -198,7 +198,7 @@ class _WeightFigure(_SweepFigure):
         with_weights = {
             name: sweep
             for name, sweep in self.sweeps.items()
-            if sweep[0].reranking.variant.weight is not None
+            if sweep[0].reranking.reranker_key.weight is not None
         }
         series = self.series(with_weights)
         return AgainstColumn(series, self.metrics, self.axis_label, "weight", x_label="Weight")

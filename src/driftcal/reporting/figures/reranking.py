@@ -75,7 +75,9 @@ class WeightSweep:
     def starts_at_plain_model(self) -> bool:
         """Whether weight 0 was not tried, so that the model alone is drawn in its place."""
         rerankings = self._rerankings(*self.experiment.models)
-        return bool(rerankings) and all(reranking.variant.weight != 0 for reranking in rerankings)
+        return bool(rerankings) and all(
+            reranking.reranker_key.weight != 0 for reranking in rerankings
+        )
 
     def plot(
         self, metrics: pl.DataFrame, histories: dict[str, History], line_numbers: dict[str, int]
@@ -116,7 +118,7 @@ class WeightSweep:
         """Return the model's settings, in groups that differ in nothing but their weight."""
         lines = defaultdict(list)
         for reranking in self._rerankings(model):
-            lines[reranking.variant._replace(weight=None)].append(reranking)
+            lines[reranking.reranker_key._replace(weight=None)].append(reranking)
         return list(lines.values())
 
     def _line_name(self, model: str, history: History, reranking: Reranking) -> str:
@@ -128,8 +130,8 @@ class WeightSweep:
         for key, value in reranking.varied.items():
             if key not in ("weight", "profile"):
                 words.append(f"{key} {spelled(value)}")
-        if reranking.variant.profile:
-            words.append(f"{reranking.variant.profile} profile")
+        if reranking.reranker_key.profile:
+            words.append(f"{reranking.reranker_key.profile} profile")
         return ", ".join(words)
 
 

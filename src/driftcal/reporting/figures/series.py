@@ -6,7 +6,7 @@ import polars as pl
 
 from driftcal.protocols.histories.base import History
 from driftcal.reporting.figures.style import Style
-from driftcal.rerankers.rerankings import PLAIN, Reranking, Variant
+from driftcal.rerankers.rerankings import PLAIN, RerankerKey, Reranking
 
 
 @dataclass
@@ -21,9 +21,13 @@ class Series:
     starred: dict[str, History | None] = field(default_factory=dict)
 
 
-def setting_rows(metrics: pl.DataFrame, model: str, variant: Variant = PLAIN) -> pl.DataFrame:
+def setting_rows(
+    metrics: pl.DataFrame, model: str, reranker_key: RerankerKey = PLAIN
+) -> pl.DataFrame:
     """Return the rows of a model with one re-ranker setting, over all users."""
-    is_variant = [pl.col(column).eq_missing(value) for column, value in variant._asdict().items()]
+    is_variant = [
+        pl.col(column).eq_missing(value) for column, value in reranker_key._asdict().items()
+    ]
     return metrics.filter(*is_variant, model=model, segment="all")
 
 
@@ -31,8 +35,8 @@ def sweep_rows(
     metrics: pl.DataFrame, model: str, rerankings: list[Reranking], starts_at_plain_model: bool
 ) -> pl.DataFrame:
     """Return the rows of settings that differ in their weight, from the least weight up."""
-    by_weight = sorted(rerankings, key=lambda reranking: reranking.variant.weight or 0)
-    parts = [setting_rows(metrics, model, reranking.variant) for reranking in by_weight]
+    by_weight = sorted(rerankings, key=lambda reranking: reranking.reranker_key.weight or 0)
+    parts = [setting_rows(metrics, model, reranking.reranker_key) for reranking in by_weight]
     if starts_at_plain_model:
         parts.insert(0, setting_rows(metrics, model).with_columns(weight=0.0))
     return pl.concat(parts)

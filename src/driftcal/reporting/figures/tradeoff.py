@@ -10,7 +10,7 @@ from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import paragraph, where_measured
 from driftcal.reporting.figures.plots import AgainstMetric
 from driftcal.reporting.figures.series import Series
-from driftcal.reporting.wording import setting_label, variant_label
+from driftcal.reporting.wording import reranker_label, setting_label
 
 #: The most settings on the frontier that get a number, and a line in the key beside the plot.
 _MAX_NUMBERED = 7
@@ -48,7 +48,7 @@ class TradeoffFigure(StudyFigure):
         study = self.experiment.study
         palette = style.Palette(list(study.models), list(study.rerankers))
         labels = {
-            reranking.variant.reranker: reranking.label
+            reranking.reranker_key.reranker: reranking.label
             for model in study.models
             for reranking in self.experiment.rerankings(model)
         }
@@ -87,7 +87,7 @@ class TradeoffFigure(StudyFigure):
             history = self.experiment.history(row["history"], row["length"])
             history_label = history.label(self.experiment.study.window_size)
             key.append(f"{number}  {row['model']}, {history_label}")
-            if reranker := variant_label(row, self.experiment):
+            if reranker := reranker_label(row, self.experiment):
                 key.append(f"    {reranker}")
         axes.margins(y=0.1)  # The numbers need room above the highest mark.
         key_axes.text(

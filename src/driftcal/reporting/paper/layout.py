@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        return self.reranking.variant == PLAIN
+        return self.reranking.reranker_key == PLAIN
 
 
 @dataclass
@@ -99,7 +99,7 @@ class Layout:
         The setting `without` of the last re-ranker is left out.
         """
         parts = [self.model_name(model)]
-        if reranking.variant == PLAIN:
+        if reranking.reranker_key == PLAIN:
             return parts[0]
         for link in reranking.chain:
             varied = ", ".join(
@@ -120,7 +120,7 @@ class Layout:
         rows = {}
         for selection in exhibit.rows or [everything]:
             for row in self.select(selection):
-                rows[row.model, row.reranking.variant] = row
+                rows[row.model, row.reranking.reranker_key] = row
         return list(rows.values())
 
     def select(self, selection: Rows) -> list[Row]:
@@ -213,7 +213,7 @@ def _check_figure(layout: Layout, figure: PaperFigure) -> None:
     rows = layout.rows(figure)
     if figure.x == HISTORY and not layout.experiment.study.windows:
         raise DriftcalError("x: history needs a study with windows")
-    if figure.x == WEIGHT and all(row.reranking.variant.weight is None for row in rows):
+    if figure.x == WEIGHT and all(row.reranking.reranker_key.weight is None for row in rows):
         raise DriftcalError("x: weight needs rows with a re-ranker that has a weight")
 
 

@@ -13,8 +13,8 @@ from driftcal.reporting.outline import outline_of
 from driftcal.reporting.paper.layout import Layout, Row
 from driftcal.reporting.tables.significance import SETTINGS
 from driftcal.reporting.wording import listed
-from driftcal.rerankers.rerankings import Variant
-from driftcal.stats.statistics import ALPHA
+from driftcal.rerankers.rerankings import RerankerKey
+from driftcal.stats.series import ALPHA
 
 #: The marks of a significant difference, and the commands for a column's best two values.
 _WORSE = r"\dagger"
@@ -29,13 +29,13 @@ class SettingKey(NamedTuple):
     model: str
     history: str | None
     length: float | None
-    variant: Variant
+    reranker_key: RerankerKey
 
     @classmethod
     def of(cls, row: dict[str, Any], side: str = "") -> "SettingKey":
         """Return the key of a table's row. In `significance`, the `side` is _a or _b."""
-        variant = Variant(*(row[column + side] for column in Variant._fields))
-        return cls(row["model" + side], row["history" + side], row["length" + side], variant)
+        reranker_key = RerankerKey(*(row[column + side] for column in RerankerKey._fields))
+        return cls(row["model" + side], row["history" + side], row["length" + side], reranker_key)
 
 
 class PairedTest(NamedTuple):
@@ -137,8 +137,10 @@ class ResultsTable:
 
     def _at_best_history(self, row: Row) -> SettingKey:
         keys = map(SettingKey.of, self.summary.iter_rows(named=True))
-        variant = row.reranking.variant
-        return next(key for key in keys if key.model == row.model and key.variant == variant)
+        reranker_key = row.reranking.reranker_key
+        return next(
+            key for key in keys if key.model == row.model and key.reranker_key == reranker_key
+        )
 
     @cached_property
     def _tests(self) -> dict[tuple[SettingKey, SettingKey, str], PairedTest]:

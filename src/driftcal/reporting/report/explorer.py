@@ -50,9 +50,9 @@ def _mark(files: StudyFiles, row: dict[str, Any], costs: list[str]) -> dict[str,
 
 
 def _role(verdict: Verdict, row: dict[str, Any]) -> str | None:
-    if verdict.recommended and verdict.recommended.is_row(row):
+    if verdict.recommended and verdict.recommended.matches_row(row):
         return "recommended"
-    if verdict.baseline and verdict.baseline.is_row(row):
+    if verdict.baseline and verdict.baseline.matches_row(row):
         return "baseline"
     return None
 

@@ -74,6 +74,6 @@ def _what_fold_chose(
     reranker = reranker_of(decision, experiment)
     if model != model_and_history(recommended, experiment):
         return f"chose {model} with {reranker}"
-    if decision.variant != recommended.variant:
+    if decision.reranker_key != recommended.reranker_key:
         return f"chose the same model and history, but with {reranker}"
     return "chose the same model, history and re-ranker setting"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from driftcal.counting import counted
 from driftcal.evaluation.experiment import Experiment
-from driftcal.readers.data_warnings import counted
 from driftcal.reporting.tables.decision import AIMS, NO_CLEAR_CHANGE, TOO_FEW, reading
 from driftcal.reporting.wording import (
     change_with_interval,

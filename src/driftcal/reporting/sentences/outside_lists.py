@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from driftcal.readers.data_warnings import counted
+from driftcal.counting import counted
 from driftcal.reporting.wording import listed
 
 #: For each count, its noun and what is wrong. An item counts once for each list that has it.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.wording import listed, lower_or_higher, newest_validation, percent
-from driftcal.stats.statistics import NOISE
+from driftcal.stats.series import NOISE
 from driftcal.verdict.result import Retraining, Verdict
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from driftcal.counting import counted
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.tuned_setting import TunedSetting
-from driftcal.readers.data_warnings import counted
 from driftcal.reporting.sentences.most_shown import most_shown_item
 from driftcal.reporting.tables.export import is_formula
 from driftcal.reporting.wording import WARNING, reranking_phrase
@@ -44,7 +44,7 @@ def _how_lists_were_made(
     lists: pl.DataFrame, model: str, setting: TunedSetting, experiment: Experiment
 ) -> str:
     method = f"{model} on {setting.history.phrase(experiment.study.window_size)}"
-    if setting.reranking.variant != PLAIN:
+    if setting.reranking.reranker_key != PLAIN:
         method += f", re-ranked with {reranking_phrase(setting.reranking)}"
     whose = "your choice under ship" if experiment.forward_options.ship else "the verdict's choice"
     users = counted(lists["user"].n_unique(), "user")

@@ -6,7 +6,7 @@ import polars as pl
 
 from driftcal.metrics.suite import MetricSuite
 from driftcal.reporting.wording import change_with_interval
-from driftcal.stats.statistics import ALPHA, NOISE
+from driftcal.stats.series import ALPHA, NOISE
 from driftcal.verdict.result import Against, Difference, TestedSetting, Verdict
 
 #: The table's rows: by metric, the aim that it measures.

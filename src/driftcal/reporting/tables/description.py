@@ -8,6 +8,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import row_sizes
+from driftcal.counting import counted
 from driftcal.datasets.storage import collect
 from driftcal.evaluation import segments
 from driftcal.evaluation.study_data import StudyData
@@ -17,7 +18,6 @@ from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.outliers import LateRows
 from driftcal.protocols.samples.sample import Sample
 from driftcal.protocols.tasks.task import Task
-from driftcal.readers.data_warnings import counted
 from driftcal.reporting.wording import percent
 
 Row = dict[str, Any]

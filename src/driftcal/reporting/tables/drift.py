@@ -9,7 +9,7 @@ from driftcal.compute.sparse import entry_rows, row_sizes, with_values
 from driftcal.config.studies import Calibration
 from driftcal.metrics.calibration import divergence, profiles
 from driftcal.protocols.tasks.task import Task
-from driftcal.stats.statistics import estimates_over_users
+from driftcal.stats.intervals import estimates_over_users
 
 
 def drift_row(

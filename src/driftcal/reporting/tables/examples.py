@@ -90,9 +90,9 @@ def tables(fold: Fold, data: StudyData) -> dict[str, pl.DataFrame]:
 def _tested_lists(results: StudyResults, setting: Setting) -> TestedLists:
     """Return the setting's lists in the newest test period, from the first seed."""
     experiment, trial_result = results.experiment, results.newest_test_result(setting)
-    variants = [reranking.variant for reranking in experiment.rerankings(setting.model)]
+    reranker_keys = [reranking.reranker_key for reranking in experiment.rerankings(setting.model)]
     of_first_seed = trial_result.lists[0]
-    lists = of_first_seed[variants.index(setting.variant), :, : experiment.study.top_k]
+    lists = of_first_seed[reranker_keys.index(setting.reranker_key), :, : experiment.study.top_k]
     unknown_items = trial_result.counts.get("unknown_items", 0)
     return TestedLists(trial_result.users, lists, trial_result.has_list, unknown_items)
 

@@ -8,7 +8,7 @@ from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.models.base import Ablation
 from driftcal.reporting.tables import result_tables
 from driftcal.reporting.tables.result_tables import ESTIMATE
-from driftcal.stats.statistics import estimates_over_users
+from driftcal.stats.intervals import estimates_over_users
 from driftcal.verdict.fold import Fold
 from driftcal.verdict.signals import ablated_settings
 

@@ -5,6 +5,7 @@ from itertools import product
 
 import polars as pl
 
+from driftcal.counting import counted
 from driftcal.datasets import prepare
 from driftcal.evaluation import segments
 from driftcal.evaluation.experiment import Experiment
@@ -15,7 +16,6 @@ from driftcal.protocols.samples import outliers
 from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.timeline import collapsed, with_repeats
 from driftcal.protocols.tasks.task import Task
-from driftcal.readers.data_warnings import counted
 from driftcal.reporting.tables.description import (
     Description,
     Row,

@@ -12,8 +12,9 @@ from driftcal.files import canonical
 from driftcal.metrics.base import Metric
 from driftcal.metrics.suite import VALID_NDCG
 from driftcal.protocols.histories.base import History
-from driftcal.stats import statistics
-from driftcal.stats.statistics import Estimate
+from driftcal.stats.intervals import Estimate, estimate_over_seeds, estimates_over_users
+from driftcal.stats.paired import differ_pairwise
+from driftcal.stats.series import count_users, mean
 
 #: The columns that name a setting, and those that hold an estimate.
 SETTING: dict[str, Any] = {
@@ -107,13 +108,13 @@ def estimates_by_cell(
         users = period.count_users(setting, segment)
         for metric in period.metrics.overall:
             values = period.per_seed(setting, metric, segment)
-            by_cell[Cell(setting, metric)] = statistics.estimate_over_seeds(values, users)
+            by_cell[Cell(setting, metric)] = estimate_over_seeds(values, users)
     return by_cell
 
 
 def _over_users(period: SplitResults, cells: list[Cell], segment: str) -> dict[Cell, Estimate]:
     series = [period.per_user(cell.setting, cell.metric, segment) for cell in cells]
-    return dict(zip(cells, statistics.estimates_over_users(series), strict=True))
+    return dict(zip(cells, estimates_over_users(series), strict=True))
 
 
 def _rows(by_cell: dict[Cell, Estimate], segment: str) -> Iterator[tuple[Any, ...]]:
@@ -170,11 +171,11 @@ def _best_history(
     ]
     reported_values = reported.values(settings[winner], metric, segment)
     if reported.metrics[metric].per_user:
-        users = statistics.count_users(reported_values)
+        users = count_users(reported_values)
     else:
         users = reported.count_users(settings[winner], segment)
     return settings[winner].history.columns | {
-        "mean": statistics.mean(reported_values),
+        "mean": mean(reported_values),
         "users": users,
         "indistinguishable": " ".join(indistinguishable) or None,
     }
@@ -182,12 +183,12 @@ def _best_history(
 
 def _best_row(rows: np.ndarray, metric: Metric) -> tuple[int, np.ndarray]:
     """Return the index of the row with the best mean, and which rows differ significantly."""
-    means = np.array([statistics.mean(row) for row in rows])
+    means = np.array([mean(row) for row in rows])
     winner = int(np.argmin(means) if metric.lower_is_better else np.argmax(means))
     has_one_seed = not metric.per_user and rows.shape[1] == 1
     if has_one_seed:
         return winner, means != means[winner]  # There is nothing to test, so any difference counts.
-    return winner, statistics.differ_pairwise(rows)[winner]
+    return winner, differ_pairwise(rows)[winner]
 
 
 def summary(metrics: pl.DataFrame, best: pl.DataFrame, criterion: str) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.reporting.tables.result_tables import SETTING
-from driftcal.stats import statistics
+from driftcal.stats.paired import holm, paired_tests
 
 #: The name of the family whose settings are the rows of summary.csv.
 SETTINGS = "settings"
@@ -72,7 +72,7 @@ def _families(test: SplitResults, summary: pl.DataFrame) -> Iterator[Family]:
 
 def _tests(test: SplitResults, family: Family, metric: str) -> pl.DataFrame:
     values = np.array([test.per_user(setting, metric) for setting in family.settings])
-    all_tests = statistics.paired_tests(values, values)
+    all_tests = paired_tests(values, values)
     first, second = _pairs(family)
     has_enough_users = all_tests.users[first, second] > 1
     first, second = first[has_enough_users], second[has_enough_users]
@@ -84,7 +84,7 @@ def _tests(test: SplitResults, family: Family, metric: str) -> pl.DataFrame:
         "ci_high": tests.mean + margin,
         "effect_size": tests.effect_size,
         "p": p,
-        "p_holm": statistics.holm(p),
+        "p_holm": holm(p),
         "users": tests.users,
     }
     names = pl.DataFrame([setting.columns for setting in family.settings], SETTING)

@@ -11,8 +11,9 @@ from typing import TextIO
 import polars as pl
 
 from driftcal.config.datasets import Table
-from driftcal.readers.columns import find
-from driftcal.readers.data_warnings import counted, note
+from driftcal.counting import counted
+from driftcal.readers.columns import column_index
+from driftcal.readers.data_warnings import add_warning
 from driftcal.readers.formats.delimited import quoting
 from driftcal.readers.formats.delimited.layout import detect_layout
 from driftcal.readers.formats.delimited.parsing import parse_chunk
@@ -37,7 +38,7 @@ def header(part: Part, table: Table, expected: list[str]) -> list[str]:
 def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFrame]:
     """Yield the rows, less blank ones and the repeats of the header that joined files have."""
     layout = detect_layout(part, table, wanted)
-    indices = {name: find(name, layout.names, part) for name in wanted}
+    indices = {name: column_index(name, layout.names, part) for name in wanted}
     quotes = quoting.detect_quotes(part, table, layout)
     columns = [pl.col(str(index)).alias(name) for name, index in indices.items()]
     is_blank = pl.all_horizontal(pl.exclude("line").str.strip_chars() == "")
@@ -57,7 +58,7 @@ def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFram
             first_line += chunk.count("\n")
             header_repeats += len(filled) - len(rows)
     if header_repeats:
-        note(f"Skipped {counted(header_repeats, 'repeat')} of the header in {part}.")
+        add_warning(f"Skipped {counted(header_repeats, 'repeat')} of the header in {part}.")
 
 
 def _chunks(text: TextIO, quotes: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
-from driftcal.readers.columns import HEADER_SEARCH_LINES, are_same_names, plain
+from driftcal.readers.columns import HEADER_SEARCH_LINES, are_same_names, normalised_name
 from driftcal.readers.part import Part
 from driftcal.readers.streams import CHUNK_CHARACTERS, open_text
 
@@ -79,12 +79,12 @@ def _find_header(lines: dict[int, str], table: Table, expected: list[str]) -> in
 
     Among equals, a line with several cells wins.
     """
-    expected_names = set(map(plain, expected))
+    expected_names = set(map(normalised_name, expected))
     any_separator = f"[{_SEPARATORS}]|{re.escape(table.separator or ',')}"
 
     def likeness(index: int) -> tuple[int, bool]:
         cells = re.split(any_separator, lines[index])
-        names = {plain(cell).strip('"') for cell in cells}
+        names = {normalised_name(cell).strip('"') for cell in cells}
         return len(expected_names & names), len(cells) > 1
 
     return max(lines, key=likeness)

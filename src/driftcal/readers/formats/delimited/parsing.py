@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from driftcal.errors import DriftcalError
-from driftcal.readers.data_warnings import note
+from driftcal.readers.data_warnings import add_warning
 from driftcal.readers.formats.delimited import quoting
 from driftcal.readers.formats.delimited.layout import Layout, is_long, split_row
 from driftcal.readers.part import Part
@@ -117,5 +117,5 @@ def _check_multiline_rows(
         if has_warned:
             continue
         if all(line.count(layout.separator) == separators_in_a_row for line in row_lines):
-            note(f"{location}: a quoted cell holds lines that look like rows. {advice}.")
+            add_warning(f"{location}: a quoted cell holds lines that look like rows. {advice}.")
             has_warned = True

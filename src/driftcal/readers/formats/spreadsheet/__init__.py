@@ -8,7 +8,12 @@ import polars as pl
 
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError, suggest
-from driftcal.readers.columns import HEADER_SEARCH_LINES, are_same_names, find, plain
+from driftcal.readers.columns import (
+    HEADER_SEARCH_LINES,
+    are_same_names,
+    column_index,
+    normalised_name,
+)
 from driftcal.readers.formats.spreadsheet.date_systems import USUAL_DAY_ZERO, day_zero
 from driftcal.readers.part import Part
 from driftcal.readers.streams import open_bytes
@@ -34,7 +39,7 @@ def batches(part: Part, table: Table, wanted: list[str]) -> Iterator[pl.DataFram
     """Yield one batch for each sheet. `#line` is the row number that a spreadsheet shows."""
     for sheet in _selected_sheets(part, table, wanted):
         source = f"{part} ({sheet.title})"
-        indices = {name: find(name, sheet.header, source) for name in wanted}
+        indices = {name: column_index(name, sheet.header, source) for name in wanted}
         columns = [pl.col(str(index)).alias(name) for name, index in indices.items()]
         yield _in_usual_date_system(sheet.rows.select("#line", *columns), part, table)
 
@@ -95,8 +100,8 @@ def _split_at_header(title: str, cells: pl.DataFrame, table: Table, expected: li
         if are_same_names(top_rows[0], table.columns):
             rows = rows[1:]
         return _Sheet(title, table.columns[: cells.width], rows, matches=1)
-    expected_names = set(map(plain, expected))
-    matches = [len(expected_names & set(map(plain, row))) for row in top_rows]
+    expected_names = set(map(normalised_name, expected))
+    matches = [len(expected_names & set(map(normalised_name, row))) for row in top_rows]
     index = matches.index(max(matches))
     return _Sheet(title, top_rows[index], rows[index + 1 :], matches[index])
 

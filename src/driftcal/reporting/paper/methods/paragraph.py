@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from driftcal.components import CITE, Registry, Usage
 from driftcal.config.datasets import Dataset
-from driftcal.config.grids import Grid, RerankerSweep
+from driftcal.config.grids import Grid, RerankerGrid
 from driftcal.evaluation.experiment import MODELS_AND_LISTS
 from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
@@ -24,7 +24,8 @@ from driftcal.reporting.wording import histories_phrase, listed
 from driftcal.rerankers.chains import SHORTLIST
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import Reranking
-from driftcal.stats.statistics import ALPHA, RESAMPLES
+from driftcal.stats.intervals import RESAMPLES
+from driftcal.stats.series import ALPHA
 
 #: The packages whose versions every paragraph gives, with their names in print.
 _PACKAGES = {"driftcal": "driftcal", "python": "Python", "numpy": "NumPy", "scipy": "SciPy"}
@@ -154,7 +155,7 @@ class MethodsParagraph:
         # Two sweeps of one re-ranker may share a description.
         return [*sentences, *dict.fromkeys(descriptions)]
 
-    def _introduce_chain(self, reranking: Reranking, sweep: RerankerSweep) -> Introduction:
+    def _introduce_chain(self, reranking: Reranking, sweep: RerankerGrid) -> Introduction:
         """Introduce a re-ranker together with those that ran before it."""
         name = self.layout.reranker_name(reranking)
         last = self._introduce(name, sweep, RERANKERS)
