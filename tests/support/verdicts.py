@@ -37,8 +37,8 @@ def trial_result_of(values, items_shown=1):
 def results_of(experiment, ndcg_by_setting, noise=0.1):
     """Return a period in which the users' NDCG has exactly these means.
 
-    A key is a model, the name of a history, and maybe a re-ranker key. A value is a mean, or a mean and
-    that setting's own noise.
+    A key is a model, the name of a history, and maybe a re-ranker key. A value is a mean, or a mean
+    and that setting's own noise.
     """
     results = no_results(experiment.metrics)
     metrics = experiment.metrics.per_user
