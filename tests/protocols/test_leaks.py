@@ -80,7 +80,7 @@ def test_other_answers_change_nothing_that_models_and_re_rankers_get(given, prot
     split = split_of(rows, protocol, tmp_path)
     if protocol == "forward":
         # A third of the evaluated users no longer come back.
-        gone = split.context.metadata.users.gather(split.test.tested[::3]).implode()
+        gone = split.context.metadata.users.gather(split.test.users_with_relevant[::3]).implode()
         is_tested = pl.col("time").dt.date() == rows["time"].max().date()
         other = split_of(rows.filter(~(is_tested & pl.col("user").is_in(gone))), protocol, tmp_path)
     else:

@@ -85,7 +85,7 @@ def test_forward_by_hand(tmp_path):
     assert task.training.matrix.toarray().tolist() == [[0, 0, 0], [0, 1, 0]]
     assert task.seen.toarray().tolist() == [[1, 1, 0], [1, 1, 1]]
     assert task.relevant.toarray().tolist() == [[0, 0, 1], [0, 0, 0]]
-    assert task.consumed.toarray().tolist() == [[0, 1, 0, 1], [1, 0, 0, 0]]
+    assert task.calibration_items.toarray().tolist() == [[0, 1, 0, 1], [1, 0, 0, 0]]
     assert task.audience.tolist() == [0]
     decayed = driftcal.forward(data, "1d", half_life=1).test.training.matrix
     assert decayed.toarray().tolist() == [[0.25, 0.5, 0], [0.5, 1, 0.25]]

@@ -35,7 +35,7 @@ def task_of(matrix, relevant=None, **more):
     """A task that trains on the matrix, at random times. `more` replaces its other matrices."""
     known = csr_array(np.asarray(matrix, float))
     wanted = csr_array(known.shape if relevant is None else np.asarray(relevant, float))
-    parts = {"seen": known, "relevant": wanted, "consumed": known, "history": known}
+    parts = {"seen": known, "relevant": wanted, "calibration_items": known, "history": known}
     user, item = known.nonzero()
     window = 1 + np.random.default_rng(0).integers(0, 3, len(user))
     training = Training(known, seed=1, past=lambda: Past(user, item, -window, window, 1, 1, False))

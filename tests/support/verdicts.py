@@ -31,7 +31,7 @@ def trial_result_of(values, items_shown=1):
     """
     users = np.arange(values.shape[1])
     lists = (users % items_shown).reshape(1, 1, -1, 1)
-    return TrialResult(users, values[None], lists, items=np.array(10))
+    return TrialResult(users, values[None], lists, item_count=np.array(10))
 
 
 def results_of(experiment, ndcg_by_setting, noise=0.1):

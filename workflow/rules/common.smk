@@ -91,7 +91,7 @@ def sources_of(study):
 
 
 def samples_of(study, output="samples"):
-    return expand(made_by("sample", study.name)[output], part=study.protocol.parts)
+    return expand(made_by("sample", study.name)[output], job=study.protocol.jobs)
 
 
 def samples_of_trial(study, wildcards):
@@ -119,7 +119,7 @@ def public_files(name):
     files = outputs("tables", "trec", "figures", "compare", "panels", names=[name])
     if study := PLAN.studies.get(name):
         files += [
-            *samples_of(study, "records"),
+            *samples_of(study, "split_tables"),
             *fits_of(study, "lists"),
             *fits_of(study, "user_metrics"),
         ]

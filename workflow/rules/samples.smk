@@ -55,11 +55,11 @@ for study in STUDIES:
             timeline=made_by("timeline", name),
         output:
             samples=[f"results/{name}/work/samples/{file}.npz" for file in protocol.sample_names],
-            records=[f"results/{name}/{file}.parquet" for file in protocol.record_names],
+            split_tables=[f"results/{name}/{file}.parquet" for file in protocol.split_table_names],
         log:
-            f"results/{name}/work/logs/{'sample/{part}' if any(protocol.parts) else 'sample'}.log",
+            f"results/{name}/work/logs/{'sample/{job}' if any(protocol.jobs) else 'sample'}.log",
         wildcard_constraints:
-            part=one_of(protocol.parts),
+            job=one_of(protocol.jobs),
         group:
             "samples" if study.dataset.is_small else None
         conda:
@@ -70,8 +70,8 @@ for study in STUDIES:
         params:
             script=command("sample"),
             settings=job_settings("sample", study.sample_settings),
-            part=lambda w: w.get("part", ""),
+            job=lambda w: w.get("job", ""),
         shell:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
-            " --part={params.part:q} --samples {output.samples:q} --records {output.records:q}"
+            " --job={params.job:q} --samples {output.samples:q} --split-tables {output.split_tables:q}"
             " --log {log:q} <<< {params.settings:q}"

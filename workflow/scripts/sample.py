@@ -12,14 +12,14 @@ def main(
     settings: SampleSettings,
     dataset: Inputs,
     timeline: Inputs,
-    part: str,
+    job: str,
     samples: Outputs,
-    records: Outputs,
+    split_tables: Outputs,
 ) -> None:
     protocol, log = settings.protocol, Log.load(*dataset)
-    cut_samples = protocol.cut(part, Timeline.load(*timeline), log, settings.prepare)
+    cut_samples = protocol.cut(job, Timeline.load(*timeline), log, settings.prepare)
     for path in samples:
         next(cut_samples).save(path)  # No name holds the sample, so it is freed before the next.
-    tables = protocol.records(part, by_name(samples), log)
-    for path, pieces in zip(records, tables, strict=True):
+    tables = protocol.split_tables(job, by_name(samples), log)
+    for path, pieces in zip(split_tables, tables, strict=True):
         storage.write(path, pieces)

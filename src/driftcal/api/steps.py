@@ -98,10 +98,11 @@ def measure(split: Split, lists: Any, *, per_user: bool = False) -> Any:
     context, metrics, task = split.context, split.experiment.metrics, split.test
     users, items = context.metadata.users.alias("user"), context.metadata.items.alias("item")
     all_users_lists = _as_array(lists, users, items, context.depth)
-    without_list = int((all_users_lists[task.tested] == NO_ITEM).all(axis=1).sum())
+    tested_lists = all_users_lists[task.users_with_relevant]
+    without_list = int((tested_lists == NO_ITEM).all(axis=1).sum())
     if without_list:
         warning = (
-            f"No list was given for {without_list:,} of the {len(task.tested):,} users who have "
+            f"No list was given for {without_list:,} of the {len(tested_lists):,} users who have "
             "something to find. They are measured with an empty one, whose accuracy is 0."
         )
         warn([warning])
@@ -110,7 +111,7 @@ def measure(split: Split, lists: Any, *, per_user: bool = False) -> Any:
     if per_user:
         return pl.DataFrame({"user": users.gather(task.audience), **by_metric}).fill_nan(None)
     means = {name: mean(values) for name, values in by_metric.items()}
-    return means | metrics.measure_all(evaluated, len(items))
+    return means | metrics.measure_overall(evaluated, len(items))
 
 
 def _as_array(lists: Any, users: pl.Series, items: pl.Series, k: int) -> np.ndarray:

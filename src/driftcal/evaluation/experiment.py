@@ -87,7 +87,7 @@ class Experiment:
     def learned_history(self, model: str) -> History | None:
         """Return the model's history if it learns that itself, as `blend` does."""
         kind = self.models[model].type
-        return MODELS.load(kind).history if kind in MODELS.built_in else None
+        return MODELS.load(kind).learned_history if kind in MODELS.built_in else None
 
     @cached_property
     def models_that_learn_history(self) -> list[str]:

@@ -24,8 +24,9 @@ class ModelSpec:
     settings: dict[str, Any]
     #: The best number of epochs of an iterative model, once it is tuned.
     epochs: int | None = None
-    #: False once tuning has shown that it fits the same with and without validation.
-    stops_early: bool = True
+    #: Whether the model may use validation to stop early. It is False once tuning has shown that
+    #: the model never asks for its validation score.
+    may_stop_early: bool = True
 
     def build(self) -> Model:
         return build(self.type, self.settings)
@@ -55,23 +56,29 @@ class ModelSpec:
             )
         return needed
 
-    def gives_same_model(self, other: "ModelSpec", validates: bool, other_validates: bool) -> bool:
+    def gives_same_model(
+        self, other: "ModelSpec", early_stopping: bool, other_early_stopping: bool
+    ) -> bool:
         """Return whether both give the same model from the same rows.
 
-        The two flags say whether each is fitted with a function to validate it.
+        The two flags say whether each is fitted with early stopping. With equal settings:
+
+        - A model that never stops early is the same either way.
+        - Two fits with early stopping are the same, and one with and one without are not.
+        - Two fits without it are the same if they train for as many epochs.
         """
         if self.settings != other.settings:
             return False
-        if not (self.stops_early and other.stops_early):
+        if not (self.may_stop_early and other.may_stop_early):
             return True
-        if validates or other_validates:
-            return validates and other_validates
+        if early_stopping or other_early_stopping:
+            return early_stopping and other_early_stopping
         return self.epochs == other.epochs
 
 
 class FittedModel(NamedTuple):
     spec: ModelSpec
-    was_validated: bool
+    early_stopping: bool
     model: Model
 
 
@@ -84,11 +91,11 @@ class Fitter:
         self._kept: dict[str, FittedModel] = {}
 
     def fit(self, spec: ModelSpec, validate: Validate | None = None) -> FittedModel:
-        validates = validate is not None
+        early_stopping = validate is not None
         for kept in list(self._kept.values()):  # A copy, since another thread may keep a model.
-            if spec.gives_same_model(kept.spec, validates, kept.was_validated):
+            if spec.gives_same_model(kept.spec, early_stopping, kept.early_stopping):
                 return kept
-        return FittedModel(spec, validates, spec.fit(self.training, validate))
+        return FittedModel(spec, early_stopping, spec.fit(self.training, validate))
 
     def keep(self, role: str, fitted: FittedModel) -> None:
         """Keep a model in place of the last one in that role, if another still fits beside it."""

@@ -66,7 +66,7 @@ class OutsideLists(Component):
 
     def _rows_before_cutoff(self, with_ids: SampleWithIds, windowing: Cutting) -> pl.DataFrame:
         """Return the rows of each user's newest list, in the order of users and ranks."""
-        clock = with_ids.sample.period["clock"]
+        clock = with_ids.sample.period_summary["clock"]
         rows = outside_lists.read(self.options, with_ids.ids, clock["zone"])
         if self.options.time:
             rows = windows.before(rows, windowing, clock)

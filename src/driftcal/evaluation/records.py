@@ -82,34 +82,34 @@ class Recorder:
             for result in seed_results:
                 keys = {"model": self.model, **self.history.columns, "fold": fold}
                 keys |= {"split": result.split, "seed": result.seed}
-                for setting, reranking in enumerate(experiment.rerankings(self.model)):
+                for index, reranking in enumerate(experiment.rerankings(self.model)):
                     keys |= reranking.reranker_key._asdict()
-                    _append(lists_writer, keys, self._list_arrays(result, setting, users, items))
-                    _append(metrics_writer, keys, _metric_arrays(result, setting, users))
+                    _append(lists_writer, keys, self._list_arrays(result, index, users, items))
+                    _append(metrics_writer, keys, _metric_arrays(result, index, users))
                 evaluated_lists = result.lists[:, result.audience]
                 by_split[result.split].append(replace(result, lists=evaluated_lists, scores=None))
                 del result  # Or everyone's lists would stay in memory while the next are made.
         return {split: _over_seeds(results) for split, results in by_split.items()}
 
     def _list_arrays(
-        self, result: SeedResult, setting: int, users: pa.Array, items: pa.Array
+        self, result: SeedResult, index: int, users: pa.Array, items: pa.Array
     ) -> Iterator[pa.Array]:
         """Yield the columns user, rank, item and maybe score, for one re-ranker setting."""
-        lists = result.lists[setting]
+        lists = result.lists[index]
         user, place = np.nonzero(lists >= 0)
         yield _text(result.sample.user_codes[user], users)
         yield pl.Series(place + 1, dtype=pl.Int32).to_arrow()
         yield _text(result.sample.item_codes[lists[user, place]], items)
         if result.scores is not None:
-            yield pl.Series(result.scores[setting, user, place]).to_arrow()
+            yield pl.Series(result.scores[index, user, place]).to_arrow()
         elif self.experiment.study.save_scores:  # Outside lists have no scores.
             yield pa.nulls(len(user), pa.float64())
 
 
-def _metric_arrays(result: SeedResult, setting: int, users: pa.Array) -> Iterator[pa.Array]:
+def _metric_arrays(result: SeedResult, index: int, users: pa.Array) -> Iterator[pa.Array]:
     """Yield the column user and a column for each metric, for one re-ranker setting."""
     yield _text(result.sample.user_codes[result.audience], users)
-    for values in result.values[setting]:
+    for values in result.values[index]:
         yield pl.Series(values, nan_to_null=True).to_arrow()
 
 
@@ -150,7 +150,7 @@ def _over_seeds(results: list[SeedResult]) -> TrialResult:
         users=first.sample.user_codes[first.audience],
         values=seed_mean([result.values for result in results]),
         lists=np.stack([result.lists for result in results]),
-        items=np.array(first.sample.shape[1]),
+        item_count=np.array(first.sample.shape[1]),
         ablations=first.ablations,
         counts=first.counts,
         has_list=first.has_list,

@@ -19,7 +19,7 @@ NO_THIRD = -1
 
 def thirds(sample: Sample, categories: csr_array | None, dataset_users: int) -> np.ndarray:
     """Return the third that each user is in, as a matrix of kinds by the dataset's users."""
-    user_items = sample.profiles()
+    user_items = sample.user_items()
     values_by_kind = [row_sizes(user_items).astype(float)]
     if categories is not None:
         values_by_kind.append(_entropy(profiles(user_items, categories)))

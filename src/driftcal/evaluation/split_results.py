@@ -43,6 +43,7 @@ class SplitResults:
     """
 
     def __init__(self, metrics: MetricSuite, thirds: np.ndarray) -> None:
+        """`thirds` has each user's third by activity and by entropy, from `segments.thirds`."""
         self.metrics = metrics
         #: By segment, a mask of the dataset's users.
         self.segments = segments.members(thirds)
@@ -69,14 +70,14 @@ class SplitResults:
         self.settings += settings
         if trial_result is None:
             return
-        users, items = trial_result.users, int(trial_result.items)
+        users, items = trial_result.users, int(trial_result.item_count)
         for index, setting in enumerate(settings):
             self._users[setting] = users
             self._user_values[setting] = trial_result.values[index]
             for segment, is_member in self.segments.items():
                 lists_by_seed = trial_result.lists[:, index, is_member[users]]
                 self._seed_values[setting, segment] = [
-                    self.metrics.measure_all(lists, items) for lists in lists_by_seed
+                    self.metrics.measure_overall(lists, items) for lists in lists_by_seed
                 ]
             if setting.is_plain:
                 self._ablations[setting] = {

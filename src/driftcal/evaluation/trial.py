@@ -1,4 +1,8 @@
-"""The path from a split to its metrics, which the workflow and the Python API both take."""
+"""The path from a split to its metrics: tune, fit, make the lists, and measure them.
+
+The workflow calls `tune` and `evaluate`. The Python API calls `tune` and `fit`, and then leaves it
+to its user to call the last two steps, which are the same `all_lists` and `MetricSuite.measure`.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -32,10 +36,11 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Trial:
-    """One model on one history. For each fold, call `tune`, and then `fit` or `evaluate`.
+    """One model, with its whole grid, on one history.
 
-    Take the folds from the oldest on. One fold's test period is the next one's validation period,
-    and the trial then reuses the fit and the lists that it has made for that period.
+    For each fold, call `tune`, and then `fit` or `evaluate`. Take the folds from the oldest on. One
+    fold's test period is the next one's validation period, and the trial then reuses the fit and
+    the lists that it has made for that period.
     """
 
     experiment: Experiment
@@ -69,7 +74,7 @@ class Trial:
         if context.task.is_empty:
             raise TooLittleDataError("too little data to train, validate and test on")
         validation = None
-        if self._stops_by_validation(spec, split):
+        if self._uses_early_stopping(spec, split):
             task = context.task
             if split == "test":
                 task = self._prepare(fold, "validation", seed)[0].task
@@ -112,10 +117,11 @@ class Trial:
         context.task.training = self._fitter.training
         return context, self._fitter
 
-    def _stops_by_validation(self, spec: ModelSpec, split: str) -> bool:
-        """Return whether the fit may validate itself. If not, it trains for the tuned epochs."""
+    def _uses_early_stopping(self, spec: ModelSpec, split: str) -> bool:
+        """Return whether the fit may stop early by its validation score."""
         if not self.experiment.protocol.refits:
-            return True
+            return True  # One model serves for both splits.
+        # Otherwise it trains for the tuned epochs, if tuning has found any.
         return split == "validation" and spec.epochs is None
 
     def _reused(self, key: tuple[str, int], spec: ModelSpec, split: str) -> SeedResult | None:
@@ -123,8 +129,8 @@ class Trial:
         if key not in self._reusable:
             return None
         older_spec, result = self._reusable.pop(key)
-        validates = self._stops_by_validation(spec, split)
-        if not spec.gives_same_model(older_spec, validates, other_validates=False):
+        early_stopping = self._uses_early_stopping(spec, split)
+        if not spec.gives_same_model(older_spec, early_stopping, other_early_stopping=False):
             return None
         return replace(result, split=split)
 
@@ -146,7 +152,7 @@ class Trial:
         plain_ndcg = values[0, experiment.metrics.per_user.index("ndcg")]
         log.info("fold %d, seed %d, %s: ndcg %.4f", fold, seed, split, np.nanmean(plain_ndcg))
         result = SeedResult(split, seed, context.with_ids.sample, lists, task.audience, values)
-        if model.history:
+        if model.learned_history:
             result.ablations = self._ablations(model, context, self._sample_name(fold, split))
         if experiment.study.save_scores:
             result.scores = listed_scores(scorer, lists)
@@ -157,12 +163,12 @@ class Trial:
     ) -> dict[Ablation, np.ndarray]:
         """Return each user's NDCG when the model is fitted again without something that it uses.
 
-        The newest fold's two periods get every ablation, and older periods only the main one.
+        The two newest periods get every ablation, and older ones only that without time.
         """
-        is_newest_fold = sample_name in [self._sample_name(1, split) for split in SPLITS]
+        is_among_newest = sample_name in [self._sample_name(1, split) for split in SPLITS]
         lengths = self.experiment.study.windowing.lengths
         ndcg_by_ablation = {}
-        for ablation, ablated in model.ablations(lengths, is_newest_fold):
+        for ablation, ablated in model.ablations(lengths, is_among_newest):
             lists = Scorer(ablated, context.task).lists(context.k, context.task.audience)
             ndcg = self.experiment.metrics["ndcg"].measure(lists, context)
             ndcg_by_ablation[ablation] = ndcg

@@ -46,8 +46,8 @@ class TrialResult:
     values: np.ndarray
     #: Seeds by re-ranker settings by users by ranks.
     lists: np.ndarray
-    #: The number of candidate items.
-    items: np.ndarray
+    #: The number of items that a list could hold.
+    item_count: np.ndarray
     #: These three are the first seed's. `SeedResult` explains them.
     ablations: dict[Ablation, np.ndarray] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)

@@ -33,7 +33,7 @@ class Point:
     status: str = "no_data"
     score: float | None = None
     epochs: int | None = None
-    stops_early: bool = True
+    may_stop_early: bool = True
     problem: str | None = None
 
 
@@ -57,7 +57,9 @@ class Tuning:
     def spec(self) -> ModelSpec | None:
         """The model at the best point, or None if no point could be fitted."""
         best = self.best
-        return ModelSpec(self.type, best.settings, best.epochs, best.stops_early) if best else None
+        return (
+            ModelSpec(self.type, best.settings, best.epochs, best.may_stop_early) if best else None
+        )
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Tuning":
@@ -189,8 +191,8 @@ def _search_point(spec: ModelSpec, validation: Validation, fitter: Fitter) -> Se
         return Point(spec.settings, "failed", problem=str(error) or type(error).__name__), None
     # A user's model may give a NumPy integer, which JSON cannot hold.
     epochs = None if fitted.model.epochs is None else int(fitted.model.epochs)
-    stops_early = asked_for_validation or epochs is not None
-    return Point(spec.settings, "ok", score, epochs, stops_early), fitted
+    may_stop_early = asked_for_validation or epochs is not None
+    return Point(spec.settings, "ok", score, epochs, may_stop_early), fitted
 
 
 def _search_stack(

@@ -1,4 +1,4 @@
-"""A hash of the code that a job runs: its script, the methods it names, and all that they import.
+"""A hash of the code that a job runs: its script, the config's classes, and all they import.
 
 Snakemake notices no change in an imported module, so this hash is part of each job's stamp. The
 imports are found by reading the code, without running it. Comments, docstrings, layout and dates
@@ -20,7 +20,7 @@ from driftcal.files import canonical, digest, text_digest
 from driftcal.jobs.memo import remembered
 
 #: These change no result, or change it only through a job's settings and the modules that it names.
-#: The registry of metrics is hashed, since it says which metrics every study reports.
+#: `metrics.registry` is left off this list, since it says which metrics every study reports.
 NOT_HASHED = (
     "driftcal.jobs",
     "driftcal.paths",
@@ -72,7 +72,7 @@ def hashed_modules(
     return hashes
 
 
-def imported_besides(known: set[str], since: float) -> dict[str, str]:
+def dynamic_import_hashes(known: set[str], since: float) -> dict[str, str]:
     """Return the hashes, by file, of the user's modules that this process has imported.
 
     Reading the code cannot find a module that is imported by a computed name, or from a folder that
@@ -95,7 +95,7 @@ def imported_besides(known: set[str], since: float) -> dict[str, str]:
 
 
 def have_changed(hashes: dict[str, str]) -> bool:
-    """Return whether any of the files that `imported_besides` gave is now gone or different."""
+    """Return whether any file that `dynamic_import_hashes` gave is now gone or different."""
     return any(
         not Path(file).is_file() or _current_hash(Path(file)) != recorded
         for file, recorded in hashes.items()

@@ -34,8 +34,8 @@ def job_settings(
     def as_json(wildcards: Any, input: Any) -> SettingsJson:
         job = settings(wildcards) if callable(settings) else settings
         path, modules = SCRIPTS / f"{script}.py", tuple(job.named_modules())
-        own_modules = [name for name in hashed_modules(path, modules) if not is_driftcal(name)]
-        about_code = {"code": code_hash(path, modules), "own_modules": sorted(own_modules)}
+        user_modules = [name for name in hashed_modules(path, modules) if not is_driftcal(name)]
+        about_code = {"code": code_hash(path, modules), "user_modules": sorted(user_modules)}
         return SettingsJson(canonical(job.model_copy(update=about_code).dump()))
 
     return as_json

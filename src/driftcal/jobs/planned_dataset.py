@@ -51,8 +51,13 @@ class PlannedDataset:
             _require_columns(table)
         checksum = download.checksum if download else None
         # A published checksum fixes the content, even before the file is downloaded.
-        raw = [table] if table and not checksum else []
-        return {"table": table, "synthetic": self.given.synthetic, "checksum": checksum, "raw": raw}
+        user_files = [table] if table and not checksum else []
+        return {
+            "table": table,
+            "synthetic": self.given.synthetic,
+            "checksum": checksum,
+            "user_files": user_files,
+        }
 
     def _all_files(self, table: Table | None) -> list[Path]:
         if table is None:

@@ -105,14 +105,16 @@ class PlannedStudy:
     @property
     def table_settings(self) -> StudySettings:
         given = self.dataset.given
-        raw = [given.names] if given.names else []
-        return self._study_settings(paper=None, prepare=given.prepare, names=given.names, raw=raw)
+        user_files = [given.names] if given.names else []
+        return self._study_settings(
+            paper=None, prepare=given.prepare, names=given.names, user_files=user_files
+        )
 
     @property
     def refit_settings(self) -> StudySettings:
         settings = self.table_settings
-        raw = [*settings.raw, *self.experiment.forward_options.item_files]
-        return settings.model_copy(update={"raw": raw})
+        user_files = [*settings.user_files, *self.experiment.forward_options.item_files]
+        return settings.model_copy(update={"user_files": user_files})
 
     @property
     def figure_settings(self) -> StudySettings:
@@ -153,7 +155,7 @@ class PlannedStudy:
         if grid.is_outside_lists:
             file: Table = ListsFile(**grid.points[0])
             table_hashes(file)  # It raises an error if the file cannot be read.
-            return StudySettings(study=study, has_categories=has_categories, raw=[file])
+            return StudySettings(study=study, has_categories=has_categories, user_files=[file])
         if grid.type not in MODELS.built_in:
             remembered(
                 subject=["keywords", grid.type, sorted(grid.axes)],

@@ -58,27 +58,27 @@ def execute(main: Callable[..., None], flags: list[str], settings_json: str) -> 
     settings = parse(settings_type, json.loads(settings_json))
     arguments = parse_flags(main, flags)
 
-    modules = _modules_behind_cache(arguments)
+    modules = _drop_cache_if_imports_changed(arguments)
     stamps.mark_unfinished(arguments.outputs, modules)
-    versions_at_start = [table_versions(table) for table in settings.raw]
+    versions_at_start = [table_versions(table) for table in settings.user_files]
     stamp = stamps.stamp(settings_json, arguments.inputs)
     with publishing.together(arguments.outputs):
         try:
             main(settings, **arguments.keywords)
         finally:
             # Even a failed job's modules are recorded, since the fits that it cached rest on them.
-            known = {*already_imported, *settings.own_modules}
-            if imported := code_hashes.imported_besides(known, started):
+            known = {*already_imported, *settings.user_modules}
+            if imported := code_hashes.dynamic_import_hashes(known, started):
                 modules |= imported
                 stamps.mark_unfinished(arguments.outputs, modules)
-        for table, versions in zip(settings.raw, versions_at_start, strict=True):
+        for table, versions in zip(settings.user_files, versions_at_start, strict=True):
             if table_versions(table) != versions:
                 raise DriftcalError(f"{table.path} changed while it was read. Run again")
     stamps.mark_finished(arguments.outputs, stamp, modules)
 
 
-def _modules_behind_cache(arguments: Arguments) -> dict[str, str]:
-    """Return the user's modules that the job last imported. If one changed, drop its cache."""
+def _drop_cache_if_imports_changed(arguments: Arguments) -> dict[str, str]:
+    """Return the hashes of the modules that the job's cache rests on, or none if it is dropped."""
     modules = stamps.recorded_modules(arguments.outputs)
     if not code_hashes.have_changed(modules):
         return modules

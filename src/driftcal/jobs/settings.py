@@ -24,9 +24,9 @@ class JobSettings(Settings):
     #: The hash of the code that the job runs.
     code: str = ""
     #: The user's modules that are part of that hash.
-    own_modules: list[str] = Field(default_factory=list)
+    user_modules: list[str] = Field(default_factory=list)
     #: The user's files, whose content the outputs depend on.
-    raw: list[Table] = Field(default_factory=list)
+    user_files: list[Table] = Field(default_factory=list)
 
     def named_modules(self) -> list[str]:
         """Return the modules that the job loads by a name in the config, and not by an import."""

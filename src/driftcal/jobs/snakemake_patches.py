@@ -131,12 +131,12 @@ async def _check_output_mtime(dag: Any, job: Any, expanded_output: list[Any]) ->
 
 
 async def _remove_existing_output(job: Any) -> None:
-    """Before a job starts, its public files stay. So do its saved fits, unless it is forced."""
+    """Before a job starts, its public files stay. So does its cache, unless it is forced."""
     if not _is_ours(job):
         await _originals["remove_existing_output"](job)
         return
     for file in (*job.output, *job.log):
-        if file.is_directory:
+        if file.is_directory:  # The one folder among the outputs is the cache of a `fit` job.
             if _is_forced(job):
                 shutil.rmtree(file, ignore_errors=True)
         elif not is_public(file):
@@ -144,7 +144,7 @@ async def _remove_existing_output(job: Any) -> None:
 
 
 async def _cleanup(job: Any, skip_outputs: Any) -> None:
-    """After a job has failed, its public files and its saved fits stay."""
+    """After a job has failed, its public files and its cache stay."""
     if _is_ours(job):
         kept = [output for output in job.output if output.is_directory or is_public(output)]
         skip_outputs = [*skip_outputs, *kept]

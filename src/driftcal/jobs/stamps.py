@@ -1,12 +1,18 @@
 """The rule for what is stale, and so reruns.
 
-A job's stamp is a hash of all that its outputs depend on: its settings, its code, and the content
+A job's stamp is a hash of its settings, its code, and the content
 of its inputs and of the user's files. When a job has finished, each output gets a record under
 work/stamps/, with that stamp and a hash of the output's own content.
 
-A later run works both out again, and the job is stale if either differs. No date counts, so a copy
-of results/ is as fresh as the original. Snakemake then reruns the stale jobs and all that depend on
-them: see `snakemake_patches`.
+In a later run, the job is stale if any of these has changed:
+
+1. its stamp;
+2. one of the user's modules that the job was found to import only while it ran;
+3. the content of one of its outputs.
+
+No date counts, so a copy of results/ is as fresh as the original. The versions of installed
+libraries do not count either. Snakemake reruns the stale jobs and all that depend on them: see
+`snakemake_patches`.
 """
 
 # ruff: noqa: PTH110, PTH123  Every run looks at thousands of files, and pathlib is slow.
@@ -26,20 +32,22 @@ from driftcal.jobs.file_hashes import content_hash, table_hashes
 from driftcal.paths import in_work
 
 
-class Record(NamedTuple):
+class StampRecord(NamedTuple):
     """What is saved about one output."""
 
     #: Its job's stamp. It is None while that job is running, and after the job has failed.
     stamp: str | None
     #: The hash of the output's content.
     sha256: str | None
-    #: The hashes of the user's modules that the job imported although its code does not name them.
+    #: By file, the hashes of the user's modules that the job imported though its code names none.
     modules: dict[str, str]
 
 
 def stamp(settings_json: str, inputs: Iterable[object]) -> str:
     """Return the stamp of a job that starts now. Its settings hold the hash of its code."""
-    users_files = [table_hashes(Table(**table)) for table in json.loads(settings_json)["raw"]]
+    users_files = [
+        table_hashes(Table(**table)) for table in json.loads(settings_json)["user_files"]
+    ]
     # An input that was deleted counts as it last was, so that nothing reruns just to replace it.
     input_hashes = [
         content_hash(path) if os.path.exists(path) else read(path).sha256
@@ -75,12 +83,12 @@ def mark_unfinished(outputs: Iterable[object], modules: dict[str, str]) -> None:
     The hashes of their content stay, since those tell `clean` that driftcal wrote the files.
     """
     for output in _under_results(outputs):
-        _write(output, Record(None, read(output).sha256, modules))
+        _write(output, StampRecord(None, read(output).sha256, modules))
 
 
 def mark_finished(outputs: Iterable[object], job_stamp: str, modules: dict[str, str]) -> None:
     for output in _under_results(outputs):
-        _write(output, Record(job_stamp, content_hash(output), modules))
+        _write(output, StampRecord(job_stamp, content_hash(output), modules))
 
 
 def recorded_modules(outputs: Iterable[object]) -> dict[str, str]:
@@ -91,12 +99,12 @@ def recorded_modules(outputs: Iterable[object]) -> dict[str, str]:
     return modules
 
 
-def read(output: object) -> Record:
+def read(output: object) -> StampRecord:
     """Return the output's record, which is empty if it has none."""
     saved: dict[str, Any] = {}
     with suppress(OSError, ValueError), open(_record_path(output), "rb") as file:
         saved = json.load(file)
-    return Record(saved.get("stamp"), saved.get("sha256"), saved.get("modules", {}))
+    return StampRecord(saved.get("stamp"), saved.get("sha256"), saved.get("modules", {}))
 
 
 def forget(outputs: Iterable[object]) -> None:
@@ -104,7 +112,7 @@ def forget(outputs: Iterable[object]) -> None:
         Path(_record_path(output)).unlink(missing_ok=True)
 
 
-def _write(output: str, record: Record) -> None:
+def _write(output: str, record: StampRecord) -> None:
     write_text(Path(_record_path(output)), canonical(record._asdict()))
 
 

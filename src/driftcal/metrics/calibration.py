@@ -45,7 +45,9 @@ def target_profiles(context: Context) -> csr_array:
     task = context.task
     return context.cached(
         "targets",
-        lambda: profiles(task.consumed[task.audience], context.with_ids.dataset_categories),
+        lambda: profiles(
+            task.calibration_items[task.audience], context.with_ids.dataset_categories
+        ),
     )
 
 

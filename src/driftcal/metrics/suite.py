@@ -21,12 +21,12 @@ class MetricSuite:
     def __init__(self, study: Study, unmet: Unmet) -> None:
         self.study = study
         #: The metrics at `top_k`.
-        self.plain = _metrics_of(study, unmet)
+        self.at_top_k = _metrics_of(study, unmet)
         #: Those, and then the same at each cut-off.
-        self.metrics = dict(self.plain)
+        self.metrics = dict(self.at_top_k)
         self._cutoff_by_name: dict[str, int] = {}
         for cutoff in study.cutoffs:
-            for name, metric in self.plain.items():
+            for name, metric in self.at_top_k.items():
                 self.metrics[f"{name}@{cutoff}"] = metric
                 self._cutoff_by_name[f"{name}@{cutoff}"] = cutoff
         #: The names of those with a value for each user, and of those with one for all lists.
@@ -58,7 +58,7 @@ class MetricSuite:
             values[row] = measured
         return values
 
-    def measure_all(self, lists: np.ndarray, items: int) -> dict[str, float]:
+    def measure_overall(self, lists: np.ndarray, items: int) -> dict[str, float]:
         """Return the `overall` metrics of lists that were chosen from so many items."""
         lengths = {self.k(name) for name in self.overall}
         exposure_by_k = {k: _sorted_exposure(lists[:, :k], items) for k in lengths}

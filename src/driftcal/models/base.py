@@ -52,18 +52,18 @@ class Model(Component, Scoring):
     epochs: int | None = None
     #: Set by a model that learns how much history counts. It is then fitted on this history alone,
     #: and not on each of the study's.
-    history: ClassVar[History | None] = None
+    learned_history: ClassVar[History | None] = None
 
     def fit(self, training: Training) -> None:
         """Learn from the training rows."""
         raise NotImplementedError(f"{type(self).__name__} must define fit")
 
     def ablations(
-        self, lengths: list[int], is_thorough: bool
+        self, lengths: list[int], all_ablations: bool
     ) -> Iterator[tuple["Ablation", "Model"]]:
-        """Yield the model fitted again without time and, if thorough, without each other input.
+        """Yield the model fitted again without time, and maybe without each of its other inputs.
 
-        Only a model with a `history` is asked. `lengths` are the study's window lengths.
+        Only a model with a `learned_history` is asked. `lengths` are the study's window lengths.
         """
         return iter(())
 

@@ -20,7 +20,7 @@ class Validation:
         self.k = k
         self.metric = "precision" if task.precision_over_all else "ndcg"
         #: The users who have something to find. No other user can have a hit.
-        self.users = task.tested
+        self.users = task.users_with_relevant
         self._relevant_counts = row_sizes(task.relevant)[self.users]
 
     def __call__(self, model: Scoring) -> float:

@@ -81,30 +81,30 @@ class Protocol(Component):
     # Step 1: samples from the log.
 
     @property
-    def parts(self) -> list[str]:
+    def jobs(self) -> list[str]:
         """A name for each job that cuts samples. `in_window` has a job for each window length."""
         return [""]
 
     @property
     def sample_names(self) -> list[str]:
-        """The samples that one such job cuts. {part} in a name stands for the job's name."""
+        """The samples that one such job cuts. {job} in a name stands for the job's name."""
         raise NotImplementedError
 
     @property
-    def record_names(self) -> list[str]:
+    def split_table_names(self) -> list[str]:
         """The public tables, such as splits/all, in which that job says which rows went where."""
         raise NotImplementedError
 
     def cut(
-        self, part: str, timeline: "Timeline", log: "Log", steps: list[Step]
+        self, job: str, timeline: "Timeline", log: "Log", steps: list[Step]
     ) -> Iterator[Sample]:
         """Yield the sample for each of `sample_names`."""
         raise NotImplementedError
 
-    def records(
-        self, part: str, load_sample: SampleLoader, log: "Log"
+    def split_tables(
+        self, job: str, load_sample: SampleLoader, log: "Log"
     ) -> Iterator[Iterable["pl.DataFrame"]]:
-        """Yield the table for each of `record_names`, in pieces."""
+        """Yield the table for each of `split_table_names`, in pieces."""
         raise NotImplementedError
 
     # Step 2: tasks from a sample.
@@ -128,6 +128,6 @@ class Protocol(Component):
             k=self.study.top_k,
             metadata=with_ids.metadata,
             calibration=self.study.calibration,
-            deepest=self.study.depth,
+            min_depth=self.study.depth,
             with_ids=with_ids,
         )

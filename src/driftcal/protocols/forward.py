@@ -81,11 +81,11 @@ class Forward(Protocol):
         return [f"period-{period}" for period in range(self.options.folds + 1)]
 
     @property
-    def record_names(self) -> list[str]:
+    def split_table_names(self) -> list[str]:
         return [f"splits/fold-{fold}" for fold in self.folds]
 
     def cut(
-        self, part: str, timeline: "Timeline", log: "Log", steps: list[Step]
+        self, job: str, timeline: "Timeline", log: "Log", steps: list[Step]
     ) -> Iterator[Sample]:
         from driftcal.protocols.samples import cutting
 
@@ -97,8 +97,8 @@ class Forward(Protocol):
             windows = range(period * horizon + 1, (period + 1) * horizon + 1)
             yield cutting.with_future(timeline, log, steps, self.study.windowing, windows)
 
-    def records(
-        self, part: str, load_sample: SampleLoader, log: "Log"
+    def split_tables(
+        self, job: str, load_sample: SampleLoader, log: "Log"
     ) -> Iterator[Iterable["pl.DataFrame"]]:
         for fold in self.folds:
             yield self._fold_rows(fold, load_sample, log)
@@ -132,7 +132,7 @@ class Forward(Protocol):
             recent=np.bincount(sample.item[sample.window == 1], minlength=items),
             active=np.unique(sample.user[sample.window <= self.options.horizon]),
             relevant=from_sorted(relevant_user, relevant_item, sample.shape),
-            consumed=from_sorted(
+            calibration_items=from_sorted(
                 sample.future_user, sample.future_item, (users, sample.dataset_items)
             ),
             audience=np.unique(relevant_user),
@@ -149,11 +149,11 @@ class Forward(Protocol):
         matrix = from_sorted(sample.user[kept], sample.item[kept], sample.shape, weights[kept])
 
         horizon, allows_repeats = self.options.horizon, self._allows_repeats
-        period = 1e6 * horizon * self.study.windowing.duration.seconds
+        period_microseconds = 1e6 * horizon * self.study.windowing.duration.seconds
 
         def past() -> Past:
             user, item, time, window = sample.all_rows()
-            return Past(user, item, time, window, horizon, period, allows_repeats)
+            return Past(user, item, time, window, horizon, period_microseconds, allows_repeats)
 
         repeated = with_values(matrix, counts[kept])
         return Training(matrix, seed, times=sample.time[kept], repeated=repeated, past=past)

@@ -45,19 +45,19 @@ class Holdout(Protocol):
         return ["all"]
 
     @property
-    def record_names(self) -> list[str]:
+    def split_table_names(self) -> list[str]:
         return ["splits/all"]
 
     def cut(
-        self, part: str, timeline: "Timeline", log: "Log", steps: list[Step]
+        self, job: str, timeline: "Timeline", log: "Log", steps: list[Step]
     ) -> Iterator[Sample]:
         from driftcal.protocols.samples import cutting
 
-        length = int(part) if part else None  # Under `in_window`, a part is a window length.
+        length = int(job) if job else None  # Under `in_window`, a job is named by its length.
         yield cutting.newest(timeline, log.ids, length)
 
-    def records(
-        self, part: str, load_sample: SampleLoader, log: "Log"
+    def split_tables(
+        self, job: str, load_sample: SampleLoader, log: "Log"
     ) -> Iterator[Iterable["pl.DataFrame"]]:
         yield self._split_rows(load_sample(ALL.name), ALL, log)
 
@@ -76,7 +76,7 @@ class Holdout(Protocol):
         return history.name
 
     def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
-        part = self.row_parts(sample, history, seed)
+        part = self.row_parts(sample, history, seed)  # TRAIN, VALIDATION or TEST for each row.
 
         def matrix(is_kept: np.ndarray) -> csr_array:
             return from_sorted(sample.user[is_kept], sample.item[is_kept], sample.shape)
@@ -99,7 +99,7 @@ class Holdout(Protocol):
             seen=seen,
             history=training.matrix,
             relevant=relevant,
-            consumed=sample.profiles(),
+            calibration_items=sample.user_items(),
             audience=np.arange(sample.shape[0]),
             precision_over_all=self.tuning_metric == "precision",
         )

@@ -26,23 +26,23 @@ class InWindow(Holdout):
         Protocol.check(self)  # It needs the windows that `Holdout` refuses.
 
     @property
-    def parts(self) -> list[str]:
+    def jobs(self) -> list[str]:
         return [str(length) for length in self.study.windowing.lengths]
 
     @property
     def sample_names(self) -> list[str]:
-        return ["window-{part}"]
+        return ["window-{job}"]
 
     @property
-    def record_names(self) -> list[str]:
-        return ["windows/{part}", "splits/window-{part}"]
+    def split_table_names(self) -> list[str]:
+        return ["windows/{job}", "splits/window-{job}"]
 
-    def records(
-        self, part: str, load_sample: SampleLoader, log: "Log"
+    def split_tables(
+        self, job: str, load_sample: SampleLoader, log: "Log"
     ) -> Iterator[Iterable["pl.DataFrame"]]:
         from driftcal.protocols.samples import public_tables
 
-        history = Window(int(part))
+        history = Window(int(job))
         yield public_tables.rows(load_sample(history.name), log.ids, log.zone)
         yield self._split_rows(load_sample(history.name), history, log)
 

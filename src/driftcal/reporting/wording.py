@@ -9,7 +9,7 @@ from driftcal.config.windows import Size
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.rerankings import Reranking
-from driftcal.stats.series import NOISE
+from driftcal.stats.series import EPSILON
 from driftcal.verdict.result import NamedSetting
 
 #: In summary.txt, how a line starts that is a warning, and one that is a row of the table.
@@ -28,9 +28,9 @@ def listed(words: Sequence[str]) -> str:
 
 def percent(share: float) -> str:
     """Return a share of 0 or more in whole percent. Only none is 0%, and only all is 100%."""
-    if NOISE < share <= 0.005:
+    if EPSILON < share <= 0.005:
         return "under 1%"
-    if 0.995 <= share < 1 - NOISE:
+    if 0.995 <= share < 1 - EPSILON:
         return "over 99%"
     return f"{share:z.0%}"
 
@@ -45,7 +45,7 @@ def lower_or_higher(loss: float) -> str:
 
 def signed(change: float) -> str:
     """Return a change with three decimals, or with more where it would look like 0."""
-    if abs(change) < NOISE:
+    if abs(change) < EPSILON:
         return "0.000"
     if abs(change) < 0.0005:
         return np.format_float_positional(change, precision=1, fractional=False, sign=True)

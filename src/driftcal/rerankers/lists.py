@@ -20,15 +20,17 @@ log = logging.getLogger(__name__)
 _BUILT_IN_TYPES = {"none", *RERANKERS.built_in}
 
 
-def all_lists(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> np.ndarray:
+def all_lists(scorer: Scorer, rerankings: list[Reranking], context: BlindContext) -> np.ndarray:
     """Return settings by users by `context.depth`. The first k items are the same at any depth."""
     if context.depth == context.k:
-        return _lists(scorer, settings, context)
-    lists = _lists(scorer, settings, replace(context, k=context.depth))
+        return _lists(scorer, rerankings, context)
+    lists = _lists(scorer, rerankings, replace(context, k=context.depth))
     # Some settings would start a list of k with other items, so they make that list too.
-    redone = [index for index, setting in enumerate(settings) if setting.depends_on_length]
+    redone = [index for index, reranking in enumerate(rerankings) if reranking.depends_on_length]
     if redone:
-        heads = _lists(scorer, [settings[index] for index in redone], replace(context, deepest=0))
+        heads = _lists(
+            scorer, [rerankings[index] for index in redone], replace(context, min_depth=0)
+        )
         for index, head in zip(redone, heads, strict=True):
             lists[index] = _extend(head, lists[index])
     return lists
@@ -38,58 +40,61 @@ def listed_scores(scorer: Scorer, lists: np.ndarray) -> np.ndarray:
     """Return the model's score for each item of `lists`, which is settings by users by places."""
     scores = np.empty(lists.shape)
     for block in scorer.blocks():
-        for setting in range(len(lists)):
-            scores[setting, block.users] = block.at(lists[setting, block.users])
+        for index in range(len(lists)):
+            scores[index, block.users] = block.at(lists[index, block.users])
     return scores
 
 
-def run_sweeps(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> Iterator[Sweep]:
+def run_sweeps(
+    scorer: Scorer, rerankings: list[Reranking], context: BlindContext
+) -> Iterator[Sweep]:
     """Yield a sweep for each re-ranker of the settings, in order, that is ready to `finish`."""
     # Every re-ranker is reached from here, so this is where the answers are taken away.
     scorer = replace(scorer, task=scorer.task.blind())
     context = context.blind()
-    for _, same_input in groupby(settings, _input_key):
+    for _, same_input in groupby(rerankings, _input_key):
         group = list(same_input)
         yield from _one_pass(_input_scorer(scorer, group, context), group, context)
 
 
-def _lists(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> np.ndarray:
+def _lists(scorer: Scorer, rerankings: list[Reranking], context: BlindContext) -> np.ndarray:
     """Return settings by users by `context.k`."""
-    return np.concatenate([sweep.finish() for sweep in run_sweeps(scorer, settings, context)])
+    return np.concatenate([sweep.finish() for sweep in run_sweeps(scorer, rerankings, context)])
 
 
-def _input_key(setting: Reranking) -> tuple[str, RerankerKey] | None:
+def _input_key(reranking: Reranking) -> tuple[str, RerankerKey] | None:
     """Return a key that is equal for settings that re-rank the same scores."""
-    if setting.after is None:
+    if reranking.after is None:
         return None
-    return setting.label, setting.after.reranker_key
+    return reranking.label, reranking.after.reranker_key
 
 
-def _input_scorer(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> Scorer:
+def _input_scorer(scorer: Scorer, rerankings: list[Reranking], context: BlindContext) -> Scorer:
     """Return the model's scorer or, in a chain, one for the lists of the re-ranker before."""
-    first = settings[0].after
+    first = rerankings[0].after
     if first is None:
         return scorer
-    counts = [setting.settings.get("candidates") for setting in settings]
+    counts = [reranking.settings.get("candidates") for reranking in rerankings]
     length = max(SHORTLIST, context.depth, *(count for count in counts if isinstance(count, int)))
     everyone = replace(scorer, wanted=None)
-    [shortlists] = all_lists(everyone, [first], replace(context, deepest=length))
+    [shortlists] = all_lists(everyone, [first], replace(context, min_depth=length))
     return ShortlistScorer(scorer.model, scorer.task, shortlists)
 
 
-def _one_pass(scorer: Scorer, settings: list[Reranking], context: BlindContext) -> list[Sweep]:
+def _one_pass(scorer: Scorer, rerankings: list[Reranking], context: BlindContext) -> list[Sweep]:
     """Score the users once, and return a sweep for each re-ranker that has had every block."""
     sweeps = []
-    for _, same_label in groupby(settings, lambda setting: setting.label):
-        rerankers = [setting.reranker for setting in same_label]
+    for _, same_label in groupby(rerankings, lambda reranking: reranking.label):
+        rerankers = [reranking.reranker for reranking in same_label]
         sweeps.append(rerankers[0].sweep(rerankers, context))
     for sweep in sweeps:
         sweep.prepare(replace(scorer, wanted=None))
 
-    reads_all = any(setting.reranker.reads_all for setting in settings)
+    reads_all = any(reranking.reranker.reads_all for reranking in rerankings)
     # A re-ranker that reads all scores may also compare users, and one of the user's must not
     # learn who is evaluated.
-    needs_everyone = reads_all or any(setting.type not in _BUILT_IN_TYPES for setting in settings)
+    is_users_own = any(reranking.type not in _BUILT_IN_TYPES for reranking in rerankings)
+    needs_everyone = reads_all or is_users_own
     users = None if needs_everyone else scorer.wanted
     for block in scorer.blocks(users, LARGE_CELLS, reads_all):
         for sweep in sweeps:

@@ -62,7 +62,7 @@ def tables(
     """
     options, seed = experiment.forward_options, experiment.study.seeds[0]
     context = experiment.protocol.context(with_ids, setting.history, _NEXT_FOLD, "test", seed)
-    context.deepest = 0  # Lists are shipped at top_k, whatever other lengths were measured.
+    context.min_depth = 0  # Lists are shipped at top_k, whatever other lengths were measured.
     task = context.task
     if disliked.nnz:
         task.seen = task.seen.maximum(disliked)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from driftcal.seeds import derive
-from driftcal.stats.series import ALPHA, NOISE, count_users, without_nan
+from driftcal.stats.series import ALPHA, EPSILON, count_users, without_nan
 
 #: The number of the bootstrap's resamples.
 RESAMPLES = 1000
@@ -65,7 +65,7 @@ def _bootstrap(rows: np.ndarray) -> list[Estimate]:
     bounds = means + np.quantile(deviations, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
     bounds = bounds.clip(rows.min(axis=1), rows.max(axis=1))
     # Where most users have 0, so should a bound. Adding the mean back leaves it a little off.
-    rounding = NOISE * np.abs(rows).max(axis=1)
+    rounding = EPSILON * np.abs(rows).max(axis=1)
     means = np.where(np.abs(means) < rounding, 0, means)
     bounds = np.where(np.abs(bounds) < rounding, 0, bounds)
     if users == 1:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from driftcal.stats.series import ALPHA, NOISE
+from driftcal.stats.series import ALPHA, EPSILON
 
 
 class PairedTests(NamedTuple):
@@ -24,7 +24,7 @@ class PairedTests(NamedTuple):
         with np.errstate(divide="ignore", invalid="ignore"):
             t = np.abs(self.mean) / self.deviation * np.sqrt(self.users)
             p = 2 * stdtr(self.users - 1, -t)
-        return np.where((self.users < 2) | (np.abs(self.mean) < NOISE), 1.0, p)
+        return np.where((self.users < 2) | (np.abs(self.mean) < EPSILON), 1.0, p)
 
     @property
     def margin(self) -> np.ndarray:
@@ -34,8 +34,8 @@ class PairedTests(NamedTuple):
     @property
     def effect_size(self) -> np.ndarray:
         """Cohen's d for pairs. It is NaN where all users differ by one amount other than 0."""
-        deviation = np.where(self.deviation > np.sqrt(NOISE), self.deviation, np.nan)
-        return np.where(np.abs(self.mean) < NOISE, 0, self.mean / deviation)
+        deviation = np.where(self.deviation > np.sqrt(EPSILON), self.deviation, np.nan)
+        return np.where(np.abs(self.mean) < EPSILON, 0, self.mean / deviation)
 
     def select(self, left: np.ndarray, right: np.ndarray) -> "PairedTests":
         """Return the tests of the pairs that these row numbers name."""

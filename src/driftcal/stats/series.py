@@ -7,7 +7,7 @@ import numpy as np
 #: The significance level of every test. Intervals have a confidence of 1 - ALPHA.
 ALPHA = 0.05
 #: A difference below this is a rounding error.
-NOISE = 1e-12
+EPSILON = 1e-12
 
 
 def mean(values: np.ndarray) -> float:

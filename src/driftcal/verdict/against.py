@@ -3,16 +3,16 @@
 from driftcal.evaluation.split_results import Setting
 from driftcal.verdict.differences import Comparison, differences
 from driftcal.verdict.fold import Fold
-from driftcal.verdict.histories import best_history_by_model
+from driftcal.verdict.histories import best_plain_by_model
 from driftcal.verdict.result import Against
 
 
 def rival_of(fold: Fold) -> Setting | None:
     """Return the named model's plain setting at its best history, if that has test results."""
-    model = fold.rule.against
+    model = fold.verdict_options.against
     if model is None:
         return None
-    best = best_history_by_model(fold.evidence).get(model)
+    best = best_plain_by_model(fold.evidence).get(model)
     if best is not None:
         return best if best in fold.test else None
     # Outside lists have no history to choose, and neither has a model that learns its own.

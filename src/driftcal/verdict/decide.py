@@ -9,7 +9,7 @@ from driftcal.verdict import signals
 from driftcal.verdict.against import compare_with, rival_of
 from driftcal.verdict.differences import Comparison, differences
 from driftcal.verdict.fold import Fold
-from driftcal.verdict.histories import best_history_by_model, equally_good_histories
+from driftcal.verdict.histories import best_plain_by_model, equally_good_histories
 from driftcal.verdict.notes import Note
 from driftcal.verdict.result import (
     Decided,
@@ -57,12 +57,12 @@ def _with_choice(folds: list[Fold], choice: Choice, notes: list[Note]) -> Verdic
     equally_good = equally_good_histories(evidence, chosen)
     earlier = [_earlier_decision(other, [chosen.history, *equally_good]) for other in earlier_folds]
     agreements = [decision.agrees for decision in earlier if decision.agrees is not None]
-    best_histories = best_history_by_model(evidence)
+    best_histories = best_plain_by_model(evidence)
     verdict = Verdict(
         status="ok" if choice.meets_requirements else "requirements_not_met",
         **fold.user_counts(),
         recommended=None,
-        baseline=fold.tested(choice.baseline),
+        baseline=fold.with_test_metrics(choice.baseline),
         differences=None,
         validation_periods=len(evidence.periods),
         history_effect=_history_effect(fold, chosen),
@@ -71,17 +71,19 @@ def _with_choice(folds: list[Fold], choice: Choice, notes: list[Note]) -> Verdic
         folds=earlier,
         folds_agree=all(agreements) if agreements else None,
         over_folds=_over_folds(folds),
-        most_accurate=fold.tested(evidence.most_accurate(evidence.settings)),
-        best_histories={model: fold.tested(best) for model, best in best_histories.items()},
+        most_accurate=fold.with_test_metrics(evidence.most_accurate(evidence.settings)),
+        best_histories={
+            model: fold.with_test_metrics(best) for model, best in best_histories.items()
+        },
         shortfalls=shortfalls(fold, choice),
         learning=signals.learning(evidence),
         notes=[name for note in notes for name in note.names] + _note_on_skipped_models(fold),
     )
     if choice.meets_requirements:
-        verdict.recommended = fold.tested(chosen)
+        verdict.recommended = fold.with_test_metrics(chosen)
         verdict.differences = differences([Comparison(fold.test, chosen, choice.baseline)])
     else:
-        verdict.nearest = fold.tested(chosen)
+        verdict.nearest = fold.with_test_metrics(chosen)
     # Like `nearest`, these keys are in the file only where they are set.
     if rival := rival_of(fold):
         verdict.against = compare_with(rival, fold)

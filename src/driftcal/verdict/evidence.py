@@ -7,7 +7,7 @@ import numpy as np
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.protocols.histories.base import ALL, History
 from driftcal.stats.paired import differ_from
-from driftcal.stats.series import NOISE, mean, pool_periods
+from driftcal.stats.series import EPSILON, mean, pool_periods
 
 
 class Evidence:
@@ -60,7 +60,7 @@ class Evidence:
 
     def is_at_least_as_good(self, setting: Setting, reference: Setting, metric: str) -> bool:
         sign = self.sign(metric)
-        return sign * self.mean(setting, metric) >= sign * self.mean(reference, metric) - NOISE
+        return sign * self.mean(setting, metric) >= sign * self.mean(reference, metric) - EPSILON
 
     def most_accurate(self, settings: Iterable[Setting]) -> Setting:
         """Return the setting with the best NDCG. Ties go to no re-ranker, then to all history."""

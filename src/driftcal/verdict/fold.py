@@ -32,7 +32,7 @@ class Fold:
         return self.results.experiment.forward_options
 
     @property
-    def rule(self) -> VerdictOptions:
+    def verdict_options(self) -> VerdictOptions:
         """The config's `verdict`, or else its defaults."""
         return self.options.verdict or VerdictOptions()
 
@@ -41,7 +41,7 @@ class Fold:
     @cached_property
     def evidence(self) -> Evidence:
         """The validation results of all users."""
-        older = self.older_validations if self.rule.evidence == "pooled" else []
+        older = self.older_validations if self.verdict_options.evidence == "pooled" else []
         return Evidence([self.validation, *older])
 
     @cached_property
@@ -59,7 +59,7 @@ class Fold:
     def _choose(self, evidence: Evidence) -> Choice | None:
         if not evidence.settings or not self.has_enough_users(evidence.segment):
             return None
-        return choose(evidence, self.rule, self.options.tolerance)
+        return choose(evidence, self.verdict_options, self.options.tolerance)
 
     def has_enough_users(self, segment: str = "all") -> bool:
         """Return whether both periods have `min_users` users who can be evaluated."""
@@ -100,7 +100,7 @@ class Fold:
             baseline_ndcg=nan_to_none(mean(self.test.per_user(choice.baseline, "ndcg", segment))),
         )
 
-    def tested(self, setting: Setting) -> TestedSetting:
+    def with_test_metrics(self, setting: Setting) -> TestedSetting:
         """Return a setting in full: its names, its tuned model, and its metrics in the test."""
         tuned = self.results.tuned(setting, self.number)
         return TestedSetting(

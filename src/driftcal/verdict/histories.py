@@ -17,7 +17,7 @@ def equally_good_histories(evidence: Evidence, chosen: Setting) -> list[History]
     return [setting.history for setting in others if setting not in worse]
 
 
-def best_history_by_model(evidence: Evidence) -> dict[str, Setting]:
+def best_plain_by_model(evidence: Evidence) -> dict[str, Setting]:
     """Return each model's plain setting on the history that suits it best.
 
     As in the rule, that is all history unless another beats it significantly. A model that learns

@@ -124,12 +124,12 @@ def notes_on(
     choice: Choice, evidence: Evidence, test: SplitResults, experiment: Experiment
 ) -> list[Note]:
     """Return the notes that apply, in the order in which the verdict gives them."""
-    shorter = _shorter_histories(choice, evidence)
+    shorter = _best_on_shorter_histories(choice, evidence)
     time_matters = _time_matters(choice, evidence, shorter)
     notes: list[Note | None] = []
     if not time_matters:
         notes.append(_why_all_history_stays(choice, evidence, shorter))
-    # Only studies with blend or a verdict key get it, so the first release's keep their notes.
+    # A config of the first release has neither, and must keep the notes that it had.
     elif experiment.forward_options.verdict or signals.ablated_settings(evidence.newest):
         notes.append(TimeMatters())
     notes.append(_popularity_wins(choice, evidence, experiment))
@@ -143,10 +143,10 @@ def notes_on(
     return [note for note in notes if note is not None]
 
 
-# Shorter histories against all history.
+# Shorter histories against all history. A history with a half-life counts as a shorter one.
 
 
-def _shorter_histories(choice: Choice, evidence: Evidence) -> list[Setting]:
+def _best_on_shorter_histories(choice: Choice, evidence: Evidence) -> list[Setting]:
     """Return the best plain setting of each shorter history, if the baseline is on all history."""
     if choice.baseline.history != ALL:
         return []

@@ -15,7 +15,7 @@ def nan_to_none(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 
 
-class Record(BaseModel):
+class JsonModel(BaseModel):
     """The file has a record's fields in their order here, less those that were never set."""
 
     model_config = ConfigDict(defer_build=True)
@@ -24,7 +24,7 @@ class Record(BaseModel):
         return self.model_dump(mode="json", exclude_unset=True)
 
 
-class Difference(Record):
+class Difference(JsonModel):
     """One setting's value of a metric less another's, with a 95% interval."""
 
     mean: float | None
@@ -39,7 +39,7 @@ class Difference(Record):
 Differences = dict[str, Difference | None]
 
 
-class NamedHistory(Record):
+class NamedHistory(JsonModel):
     """A history as the tables name it: its kind, and its length in windows."""
 
     history: str
@@ -86,8 +86,8 @@ class TestedSetting(NamedSetting):
         return getattr(self, metric, None)
 
 
-class Undecided(Record):
-    """A segment or an earlier fold with too few users, or with no setting within the limits."""
+class Decision(JsonModel):
+    """What the rule gave for a segment or an earlier fold."""
 
     status: Status
     users: int
@@ -97,14 +97,18 @@ class Undecided(Record):
     agrees: bool | None = None
 
 
-class Decided(NamedSetting, Undecided):
-    """What a segment or an earlier fold chose, and how that did in its test period."""
+class Undecided(Decision):
+    """There were too few users, or no setting within the limits."""
+
+
+class Decided(NamedSetting, Decision):
+    """The setting that was chosen, and how that did in its test period."""
 
     ndcg: float | None
     baseline_ndcg: float | None
 
 
-class OverFolds(Record):
+class OverFolds(JsonModel):
     """An estimate of the whole procedure: each fold's own choice, in its own test period."""
 
     #: How many folds recommended a setting that could be tested.
@@ -115,7 +119,7 @@ class OverFolds(Record):
     differences: Differences
 
 
-class Shortfall(Record):
+class Shortfall(JsonModel):
     """On validation, a limit that is missed, or a preferred metric that is below the baseline."""
 
     metric: str
@@ -127,7 +131,7 @@ class Shortfall(Record):
     ndcg_cost: float | None = None
 
 
-class Loss(Record):
+class AblationLoss(JsonModel):
     """What an ablation costs a model on validation."""
 
     #: The share of its NDCG that it loses. It is negative for a gain.
@@ -137,17 +141,17 @@ class Loss(Record):
     is_significant_gain: bool = False
 
 
-class Learning(Record):
+class Ablations(JsonModel):
     """What a model that learns its history needs, on validation."""
 
     model: str
     #: What it loses without each of its signals.
-    without: dict[str, Loss]
+    without: dict[str, AblationLoss]
     #: How much of the log to keep, or None for all of it.
     windows_needed: int | None
     lengths_tried: list[int]
     #: What it loses on the log cut to each of those lengths.
-    loss_by_length: dict[int, Loss] = {}
+    loss_by_length: dict[int, AblationLoss] = {}
 
 
 class Against(NamedSetting):
@@ -161,7 +165,7 @@ class Against(NamedSetting):
     differences_with_list: Differences | None = None
 
 
-class Retraining(Record):
+class Retraining(JsonModel):
     """How often to retrain the recommended setting."""
 
     #: The longest interval in windows that stays within the tolerance, and its share of NDCG lost.
@@ -175,7 +179,7 @@ class Retraining(Record):
     validation_loss_by_age: dict[int, float] = {}
 
 
-class Verdict(Record):
+class Verdict(JsonModel):
     """What the newest fold recommends, how that did in the test period, and the checks."""
 
     status: Status
@@ -203,7 +207,7 @@ class Verdict(Record):
     #: For each model, its plain setting on the history that suits it best.
     best_histories: dict[str, TestedSetting] = {}
     shortfalls: list[Shortfall] = []
-    learning: Learning | None = None
+    learning: Ablations | None = None
     against: Against | None = None
     #: For each set of outside lists, what was dropped or is in doubt in the test period.
     outside: dict[str, dict[str, int]] = {}

@@ -16,7 +16,7 @@ from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import TrialResult, seed_mean
 from driftcal.protocols.samples import cutting
-from driftcal.stats.series import NOISE, mean
+from driftcal.stats.series import EPSILON, mean
 from driftcal.verdict.fold import Fold
 from driftcal.verdict.result import Retraining
 
@@ -102,7 +102,7 @@ def longest_interval(
     losses = [0.0]
     for age in range(horizon, max(ages) + 1, horizon):
         losses.append(1 - _interpolate(ndcg_at, ages, age) / fresh_ndcg)
-        if fmean(losses) > tolerance + NOISE:
+        if fmean(losses) > tolerance + EPSILON:
             return interval._replace(is_longest_tried=False)
         interval = Interval(every=age + horizon, loss=fmean(losses), is_longest_tried=True)
     return interval
@@ -145,11 +145,11 @@ def _refit_and_measure(
     data: StudyData, fold: Fold, setting: Setting, age: int, split: str
 ) -> TrialResult | None:
     """Fit the setting on the log as it stood `age` windows before the period, and measure it."""
-    cutoff = fold.options.horizon * _HORIZONS_BACK[split] + age
-    if cutoff >= data.timeline.summary["span"]:
+    windows_back = fold.options.horizon * _HORIZONS_BACK[split] + age
+    if windows_back >= data.timeline.summary["span"]:
         return None
     experiment, now = data.experiment, data.newest_fold(split)
-    then = cutting.known_before(data.timeline, data.log, data.steps, cutoff)
+    then = cutting.known_before(data.timeline, data.log, data.steps, windows_back)
     pending_lists = aged_lists(
         experiment, fold.results.tuned(setting, fold.number), now, then, split
     )
@@ -164,5 +164,5 @@ def _refit_and_measure(
         users=now.sample.user_codes[context.task.audience],
         values=values[None],
         lists=np.array(lists_by_seed)[:, None],
-        items=np.array(context.shape[1]),
+        item_count=np.array(context.shape[1]),
     )

@@ -17,6 +17,13 @@ no re-ranker. Say that validation gave these three, and that the config has its 
 
 With a tolerance of 0.05, C would drop out in step 4 as well, and B would be recommended.
 
+Step 5 has a second form. If `prefer` names any other metric, there is no significance test. The
+settings that are worse than the baseline in one of those metrics drop out, and of the rest, the
+best in its weakest metric stays.
+
+`blend` has a history of its own, `learned`. So it is not the baseline, and like any other history
+it must pass step 2.
+
 `Fold` applies the rule only if both of its periods have `min_users` users.
 """
 
@@ -27,7 +34,7 @@ import numpy as np
 from driftcal.config.verdict import VerdictOptions
 from driftcal.evaluation.split_results import Setting
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.stats.series import NOISE
+from driftcal.stats.series import EPSILON
 from driftcal.verdict.evidence import Evidence
 
 
@@ -41,8 +48,8 @@ class Choice:
     meets_requirements: bool
 
 
-def choose(evidence: Evidence, rule: VerdictOptions, tolerance: float) -> Choice:
-    """Return the choice under the config's `verdict`, which is `rule`, and its `tolerance`."""
+def choose(evidence: Evidence, options: VerdictOptions, tolerance: float) -> Choice:
+    """Return the choice under the config's keys `verdict` and `tolerance`."""
     # 1. The baseline is the most accurate plain setting on all history.
     baseline = _baseline(evidence)
 
@@ -51,26 +58,26 @@ def choose(evidence: Evidence, rule: VerdictOptions, tolerance: float) -> Choice
     eligible = [setting for setting in evidence.settings if setting.history in histories]
 
     # 3. Settings that miss a limit of `require` drop out. If all do, nothing is recommended.
-    limits = required_limits(evidence, rule, baseline)
-    candidates = [setting for setting in eligible if _largest_miss(evidence, setting, limits) == 0]
-    if not candidates:
+    limits = required_limits(evidence, options, baseline)
+    contenders = [setting for setting in eligible if _largest_miss(evidence, setting, limits) == 0]
+    if not contenders:
         nearest = _nearest_to_limits(evidence, eligible, limits)
         return Choice(nearest, baseline, eligible, meets_requirements=False)
 
     # 4. Only those within the tolerance of the most accurate one stay.
-    least_ndcg = (1 - tolerance) * max(map(evidence.ndcg, candidates))
-    candidates = [setting for setting in candidates if evidence.ndcg(setting) >= least_ndcg]
+    least_ndcg = (1 - tolerance) * max(map(evidence.ndcg, contenders))
+    contenders = [setting for setting in contenders if evidence.ndcg(setting) >= least_ndcg]
 
     # 5. Only the best in the metrics of `prefer` stay.
-    if prefers_calibration_alone(rule):
-        candidates = _best_calibrated(evidence, candidates)
+    if prefers_calibration_alone(options):
+        contenders = _best_calibrated(evidence, contenders)
     else:
-        metrics = preferred_metrics(evidence, rule, baseline)
-        candidates = _no_worse_than_baseline(evidence, candidates, baseline, metrics)
-        candidates = _best_in_weakest_metric(evidence, candidates, metrics)
+        metrics = preferred_metrics(evidence, options, baseline)
+        contenders = _no_worse_than_baseline(evidence, contenders, baseline, metrics)
+        contenders = _best_in_weakest_metric(evidence, contenders, metrics)
 
     # 6. If several are left, the most accurate wins.
-    return Choice(evidence.most_accurate(candidates), baseline, eligible, meets_requirements=True)
+    return Choice(evidence.most_accurate(contenders), baseline, eligible, meets_requirements=True)
 
 
 # Steps 1 and 2: the baseline, and the eligible histories.
@@ -102,12 +109,12 @@ def challengers(evidence: Evidence, baseline: Setting) -> list[Setting]:
 
 
 def required_limits(
-    evidence: Evidence, rule: VerdictOptions, baseline: Setting
+    evidence: Evidence, options: VerdictOptions, baseline: Setting
 ) -> dict[str, float]:
     """Return the worst value that is allowed for each metric of `require`."""
     return {
         metric: evidence.mean(baseline, metric) if limit == "baseline" else limit
-        for metric, limit in rule.require.items()
+        for metric, limit in options.require.items()
     }
 
 
@@ -119,7 +126,7 @@ def relative_miss(evidence: Evidence, setting: Setting, metric: str, limit: floa
     if np.isnan(value):
         return np.inf
     miss = evidence.sign(metric) * (limit - value)
-    if miss <= NOISE:
+    if miss <= EPSILON:
         return 0
     return miss / abs(limit) if limit else miss
 
@@ -141,9 +148,9 @@ def _nearest_to_limits(
 # Step 5: the preferred metrics.
 
 
-def prefers_calibration_alone(rule: VerdictOptions) -> bool:
+def prefers_calibration_alone(options: VerdictOptions) -> bool:
     """Return whether `prefer` has its default, under which step 5 is a significance test."""
-    return set(rule.prefer) == {"miscalibration"}
+    return set(options.prefer) == {"miscalibration"}
 
 
 def _best_calibrated(evidence: Evidence, settings: list[Setting]) -> list[Setting]:
@@ -156,11 +163,11 @@ def _best_calibrated(evidence: Evidence, settings: list[Setting]) -> list[Settin
     return [best, *(setting for setting in others if setting not in worse)]
 
 
-def preferred_metrics(evidence: Evidence, rule: VerdictOptions, baseline: Setting) -> list[str]:
+def preferred_metrics(evidence: Evidence, options: VerdictOptions, baseline: Setting) -> list[str]:
     """Return the metrics of `prefer`, less those that the data give no value for."""
     return [
         metric
-        for metric in dict.fromkeys(rule.prefer)
+        for metric in dict.fromkeys(options.prefer)
         if metric in evidence.metrics and not np.isnan(evidence.mean(baseline, metric))
     ]
 
@@ -190,6 +197,6 @@ def _best_in_weakest_metric(
         means = np.array([evidence.mean(setting, metric) for setting in settings])
         values = evidence.sign(metric) * means
         value_range = np.ptp(values)
-        if value_range > NOISE:
+        if value_range > EPSILON:
             weakest = np.minimum(weakest, (values - values.min()) / value_range)
-    return [settings[index] for index in np.flatnonzero(weakest >= weakest.max() - NOISE)]
+    return [settings[index] for index in np.flatnonzero(weakest >= weakest.max() - EPSILON)]

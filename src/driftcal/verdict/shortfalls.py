@@ -10,8 +10,8 @@ def shortfalls(fold: Fold, choice: Choice) -> list[Shortfall]:
     """Return the limits that are missed, or else the preferred metrics below the baseline's."""
     if not choice.meets_requirements:
         return _missed_limits(fold, choice)
-    if rule.prefers_calibration_alone(fold.rule):
-        return []  # The rule does not hold that preference to the baseline.
+    if rule.prefers_calibration_alone(fold.verdict_options):
+        return []  # Under that default, the rule does not compare with the baseline.
     return _below_baseline(fold, choice)
 
 
@@ -24,7 +24,9 @@ def _missed_limits(fold: Fold, choice: Choice) -> list[Shortfall]:
             value=nan_to_none(evidence.mean(choice.setting, metric)),
             wanted=nan_to_none(limit),
         )
-        for metric, limit in rule.required_limits(evidence, fold.rule, choice.baseline).items()
+        for metric, limit in rule.required_limits(
+            evidence, fold.verdict_options, choice.baseline
+        ).items()
         if rule.relative_miss(evidence, choice.setting, metric, limit) > 0
     ]
 
@@ -36,7 +38,7 @@ def _below_baseline(fold: Fold, choice: Choice) -> list[Shortfall]:
     """
     evidence, chosen, baseline = fold.evidence, choice.setting, choice.baseline
     below = []
-    for metric in rule.preferred_metrics(evidence, fold.rule, baseline):
+    for metric in rule.preferred_metrics(evidence, fold.verdict_options, baseline):
         if evidence.is_at_least_as_good(chosen, baseline, metric):
             continue
         alternative = evidence.most_accurate(
@@ -49,7 +51,7 @@ def _below_baseline(fold: Fold, choice: Choice) -> list[Shortfall]:
                 metric=metric,
                 value=evidence.mean(chosen, metric),
                 wanted=evidence.mean(baseline, metric),
-                met_by=fold.tested(alternative),
+                met_by=fold.with_test_metrics(alternative),
                 ndcg_cost=evidence.ndcg(chosen) - evidence.ndcg(alternative),
             )
         )

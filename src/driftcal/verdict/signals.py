@@ -9,7 +9,7 @@ from driftcal.models.base import Ablation
 from driftcal.stats.paired import differ_from
 from driftcal.stats.series import mean, pool_periods
 from driftcal.verdict.evidence import Evidence
-from driftcal.verdict.result import Learning, Loss
+from driftcal.verdict.result import AblationLoss, Ablations
 
 #: The ablation that takes the ages of all rows out.
 WITHOUT_TIME = Ablation("time")
@@ -22,7 +22,7 @@ def ablated_settings(period: SplitResults) -> list[Setting]:
     return [setting for setting in period.evaluated if period.ablations(setting)]
 
 
-def learning(evidence: Evidence) -> Learning | None:
+def learning(evidence: Evidence) -> Ablations | None:
     """Return what the most accurate of those models needs, or None if the study has none."""
     settings = ablated_settings(evidence.newest)
     if not settings:
@@ -35,7 +35,7 @@ def learning(evidence: Evidence) -> Learning | None:
             loss_by_length[ablation.length] = loss
         else:
             loss_by_signal[ablation.without] = loss
-    return Learning(
+    return Ablations(
         model=setting.model,
         without=loss_by_signal,
         windows_needed=windows_needed(loss_by_length),
@@ -44,21 +44,21 @@ def learning(evidence: Evidence) -> Learning | None:
     )
 
 
-def ablation_loss(evidence: Evidence, setting: Setting, ablation: Ablation) -> Loss:
+def ablation_loss(evidence: Evidence, setting: Setting, ablation: Ablation) -> AblationLoss:
     """Return the share of NDCG that an ablation costs, over the periods in which it was tried."""
     periods = [period for period in evidence.periods if ablation in period.ablations(setting)]
     whole = pool_periods([period.per_dataset_user(setting, "ndcg") for period in periods])
     ablated = pool_periods([period.ablations(setting)[ablation] for period in periods])
     differs = differ_from(whole, [ablated]).item()
     before, after = mean(whole), mean(ablated)
-    return Loss(
+    return AblationLoss(
         share=1 - after / before if before else 0,
         is_significant=differs and after < before,
         is_significant_gain=differs and after > before,
     )
 
 
-def windows_needed(loss_by_length: dict[int, Loss]) -> int | None:
+def windows_needed(loss_by_length: dict[int, AblationLoss]) -> int | None:
     """Return the shortest length that the log can be cut to, or None if all of it is needed.
 
     The loss must be negligible and not significant, at that length and at every longer one.

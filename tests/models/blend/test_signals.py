@@ -54,7 +54,7 @@ class Plain:
 
     def __post_init__(self):
         self.last_age = np.full((self.past.user.max() + 1, self.past.item.max() + 1), np.inf)
-        ages = (self.past.time.max() - self.past.time) / self.past.period
+        ages = (self.past.time.max() - self.past.time) / self.past.period_microseconds
         np.minimum.at(self.last_age, (self.past.user, self.past.item), ages)
         self.has_had = self.last_age < np.inf
         self.item_count = self.has_had.shape[1]

@@ -15,7 +15,7 @@ from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.sentences.verdict import verdict_warnings
 from driftcal.verdict import signals
 from driftcal.verdict.evidence import Evidence
-from driftcal.verdict.result import Difference, Loss
+from driftcal.verdict.result import AblationLoss, Difference
 
 STUDY = {
     "models": ["ease", "popularity", "blend"],
@@ -152,7 +152,7 @@ def test_the_most_accurate_setting_is_named_and_outside_lists_are_not_in_that_ra
 
 
 def loss(share, is_significant=True):
-    return Loss(
+    return AblationLoss(
         share=share,
         is_significant=is_significant and share > 0,
         is_significant_gain=is_significant and share < 0,

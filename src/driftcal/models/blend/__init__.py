@@ -4,7 +4,8 @@ It is a two-stage recommender. To score a user at a cut-off, from the rows befor
 
 1. Aggregate the rows by user, by item and by pair of the two (`aggregates.py`), and build each
    signal from the aggregates (`signals/`). A signal is one kind of evidence: trend, taste, repeats.
-2. Let the signals choose 300 candidates for the user (`candidates.py`).
+2. Let the signals choose 300 candidates for the user (`candidates.py`): up to 100 of the user's own
+   items if repeats are allowed, up to 150 by taste, and the rest by what is popular now.
 3. Let each signal describe every candidate by a few named features (`features.py`).
 4. Turn the features into each candidate's probability of being consumed next (`ranker.py`): a
    softmax that is linear in the features (`linear.py`), with a small neural network that corrects

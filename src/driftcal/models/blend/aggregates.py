@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from driftcal.compute.sparse import entry_rows, from_sorted, row_sizes
 from driftcal.protocols.tasks.past import Past
 
-#: The half-life at which no row decays, and the one at which a count is called recent.
-EVER, RECENT = np.inf, 4
+#: Two half-lives that several signals use. At the first, no row decays.
+EVER, FOUR_PERIODS = np.inf, 4
 #: These are added before a logarithm is taken, since a decayed count or an age may be zero.
 COUNT_OFFSET, AGE_OFFSET = 0.1, 0.05
 #: No weight decays further, so that products of weights stay in the range where float32 is fast.

@@ -25,9 +25,11 @@ def cache_size(rows: int) -> int:
 
 @dataclass
 class Cutoff:
-    """Its signals number users and items by their places in `users` and `items`.
+    """What was known at one moment: the rows before it, and the signals that are built from them.
 
-    So the users and items of later rows cannot change them, and another fold can use them again.
+    The signals number users and items by their places in `users` and `items`, and not as the sample
+    does. So users and items that come later cannot change them, and another fold can use them
+    again.
     """
 
     past: Past
@@ -53,8 +55,16 @@ class Cutoff:
     def earlier(self, periods: int) -> "Cutoff":
         return replace(self, past=self.past.earlier(periods))
 
+    def without_built_signals(self) -> "Cutoff":
+        """Return a copy that builds its signals when they are next used, so these can be freed."""
+        return replace(self)  # It copies the fields, and not the cached properties.
+
     def without_time(self) -> "Cutoff":
-        """Return the same cut-off as if all its rows had one time, so that every age is zero."""
+        """Return the same cut-off as if all its rows had one time, so that every age is zero.
+
+        The rows keep their windows, so the ranker still learns from the last periods. A user's
+        sequence of items falls back on the order of the items' numbers.
+        """
         one_time = np.broadcast_to(np.int64(0), self.past.time.shape)
         return replace(self, past=replace(self.past, time=one_time))
 

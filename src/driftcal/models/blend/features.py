@@ -47,7 +47,7 @@ class FeatureBuilder:
         candidates = Candidates(lists, self._prior(signal_names), signal_names)
         for signal in reversed(self._in_use(signal_names)):
             signal.add_candidates(candidates)
-        candidates.add(candidates.prior.order)
+        candidates.add(candidates.prior.order)  # With `Taste` in use, the lists are full already.
         return candidates
 
     def features(self, candidates: Candidates) -> Features:

@@ -3,7 +3,6 @@
 from collections import OrderedDict
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -39,7 +38,7 @@ class Blend(Model):
         f"consumed in up to {len(PERIOD_WEIGHTS)} periods before the one that it predicts."
     )
     needs = (Need.CUTOFF,)
-    history = Learned()
+    learned_history = Learned()
     gives_probabilities = True
     is_sparse = True
     zero_is_neutral = True
@@ -96,21 +95,23 @@ class Blend(Model):
         threads.for_each(score_block, range(0, len(known_rows), _BLOCK_USERS))
         return items, probabilities
 
-    def ablations(self, lengths: list[int], is_thorough: bool) -> Iterator[tuple[Ablation, Model]]:
+    def ablations(
+        self, lengths: list[int], all_ablations: bool
+    ) -> Iterator[tuple[Ablation, Model]]:
         """Yield the model without each signal, without time, and without the older rows.
 
-        Unless `is_thorough`, only time is left out. An ablation with no training set is skipped.
+        Unless `all_ablations`, only time is left out. An ablation with no training set is skipped.
         """
-        # A copy holds no signals until it is asked, so those of a long log take turns in memory.
-        self.cutoff = replace(self.cutoff)
+        # On a long log, there is room for only one set of signals at a time.
+        self.cutoff = self.cutoff.without_built_signals()
         past, all_signals = self.cutoff.past, self.signal_names
-        if is_thorough:
+        if all_ablations:
             without_each = {
                 Ablation(signal.name): all_signals - {signal.name} for signal in signals_for(past)
             }
-            yield from self._refitted(replace(self.cutoff), without_each)
+            yield from self._refitted(self.cutoff.without_built_signals(), without_each)
         yield from self._refitted(self.cutoff.without_time(), {Ablation("time"): all_signals})
-        if is_thorough:
+        if all_ablations:
             for length in lengths:
                 if past.horizon < length < past.window.max():
                     shorter = {Ablation("older rows", length): all_signals}

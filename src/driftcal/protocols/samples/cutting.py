@@ -90,7 +90,7 @@ def with_future(
     sample.future_item = pairs["item"].to_numpy()[is_known_user].astype(np.int32)
 
     days = rows.select(wall_clock(pl.col("time"), log.zone).dt.date().cast(pl.String)).to_series()
-    sample.period = {
+    sample.period_summary = {
         "clock": clock,
         "start": days.min(),
         "end": days.max(),

@@ -1,4 +1,11 @@
-"""The rows that a model may learn from, as plain arrays that load without polars."""
+"""A sample: one slice of the log, as plain arrays that load without polars.
+
+It holds both the rows to train on and those to find, so no model or re-ranker ever gets it.
+
+Users and items are numbered twice. A code is a position among all of the dataset's IDs. A sample
+numbers its own users and items again from 0, and those positions are the rows and columns of the
+matrices that models get.
+"""
 
 import json
 from collections.abc import Callable
@@ -61,8 +68,8 @@ class Sample:
     #: Under `forward`, the dataset's users and items whose first row comes after the cut-off.
     later_users: np.ndarray | None = None
     later_items: np.ndarray | None = None
-    #: Under `forward`, that period's dates and counts.
-    period: dict[str, Any] = field(default_factory=dict)
+    #: Under `forward`, that period's dates and counts of rows and users.
+    period_summary: dict[str, Any] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -71,10 +78,15 @@ class Sample:
     def without_future(self) -> "Sample":
         """Return the sample as it was known at the cut-off."""
         return replace(
-            self, future_user=None, future_item=None, later_users=None, later_items=None, period={}
+            self,
+            future_user=None,
+            future_item=None,
+            later_users=None,
+            later_items=None,
+            period_summary={},
         )
 
-    def profiles(self) -> csr_array:
+    def user_items(self) -> csr_array:
         """Return the pairs as a matrix of the sample's users by the dataset's items."""
         shape = self.shape[0], self.dataset_items
         return from_sorted(self.user, self.item_codes[self.item], shape)
@@ -93,14 +105,16 @@ class Sample:
         # The shape is saved as well, so that planning can read it without the rows.
         paths = np.square(np.bincount(self.user)).sum()
         shape = np.array(Shape(*self.shape, rows=len(self.user), paths=paths))
-        write_arrays(path, vars(self) | {"period": json.dumps(self.period), "shape": shape})
+        write_arrays(
+            path, vars(self) | {"period_summary": json.dumps(self.period_summary), "shape": shape}
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Sample":
         with np.load(path) as saved:
             fields = {name: saved[name] for name in saved if name != "shape"}
         fields["dataset_items"] = fields["dataset_items"].item()
-        fields["period"] = json.loads(fields["period"].item())
+        fields["period_summary"] = json.loads(fields["period_summary"].item())
         return cls(**fields)
 
 

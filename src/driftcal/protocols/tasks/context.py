@@ -17,13 +17,13 @@ class BlindContext(Caching, HasMetadata):
     k: int
     metadata: Metadata
     calibration: Calibration = field(default_factory=Calibration)
-    #: The length of the longest list on which a metric is reported.
-    deepest: int = 0
+    #: Lists are made at least this long, for a metric at a larger cut-off or for a chain.
+    min_depth: int = 0
 
     @property
     def depth(self) -> int:
         """The length of the lists that are made."""
-        return max(self.k, self.deepest)
+        return max(self.k, self.min_depth)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -33,7 +33,7 @@ class BlindContext(Caching, HasMetadata):
     def blind(self) -> "BlindContext":
         """Return a context without the answers, and without the values that metrics have cached."""
         return BlindContext(
-            self.task.blind(), self.k, self.metadata, self.calibration, self.deepest
+            self.task.blind(), self.k, self.metadata, self.calibration, self.min_depth
         )
 
 

@@ -19,8 +19,7 @@ class Past:
     window: np.ndarray
     #: A period's length in windows.
     horizon: int
-    #: A period's length in microseconds.
-    period: float
+    period_microseconds: float
     #: Whether a list may hold an item that its user has had.
     allows_repeats: bool
 
@@ -37,7 +36,7 @@ class Past:
     @property
     def age(self) -> np.ndarray:
         """Each row's age in periods, counted back from the last row."""
-        return (self.time.max() - self.time) / self.period
+        return (self.time.max() - self.time) / self.period_microseconds
 
     def fingerprint(self, categories: csr_array | None) -> bytes:
         """Return a hash of the rows and the categories, by which a model can cache what it fits."""

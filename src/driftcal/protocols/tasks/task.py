@@ -20,7 +20,8 @@ class BlindTask:
     training: Training
     #: Users by items: what a user is never recommended.
     seen: csr_array
-    #: Users by items: all that is known of each user, however little of it is trained on.
+    #: Users by items: all that each user is known to have had. It is not a `History`, and is the
+    #: same whichever of those the model trains on.
     history: csr_array
     #: Each item's count in the last window before the cut-off, under `forward`.
     recent: np.ndarray | None = None
@@ -38,20 +39,22 @@ class Task(BlindTask):
 
     #: Users by items: what counts as a hit.
     relevant: csr_array
-    #: Users by all of the dataset's items, candidates or not: what a list should be calibrated to.
-    consumed: csr_array
-    #: The users whose lists are measured. Under `forward` these are the `tested` users, and under
-    #: the other protocols all users.
+    #: Users by all of the dataset's items: those whose categories a list should match. Under
+    #: `forward` they are what the user consumed in the predicted period. Under the other protocols
+    #: they are all the user's items in the sample.
+    calibration_items: csr_array
+    #: The users whose lists are measured. Under `forward` these are the `users_with_relevant`,
+    #: and under the other protocols all users.
     audience: np.ndarray
     #: Whether users with nothing to find count towards precision, as in Dong et al.
     precision_over_all: bool = False
 
     @cached_property
-    def tested(self) -> np.ndarray:
+    def users_with_relevant(self) -> np.ndarray:
         """The users with at least one item to find."""
         return np.flatnonzero(row_sizes(self.relevant))
 
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing to train on, or nothing to find."""
-        return self.training.matrix.nnz == 0 or len(self.tested) == 0
+        return self.training.matrix.nnz == 0 or len(self.users_with_relevant) == 0

@@ -30,7 +30,9 @@ def glossary(experiment: Experiment, baseline_history: str | None) -> dict[str, 
 def _method_meanings(experiment: Experiment) -> dict[str, str]:
     """Return the meanings of the metrics, models and re-rankers. Some of them are empty."""
     study, metrics = experiment.study, experiment.metrics
-    meanings = {metrics.in_sentence(name): metric.meaning for name, metric in metrics.plain.items()}
+    meanings = {
+        metrics.in_sentence(name): metric.meaning for name, metric in metrics.at_top_k.items()
+    }
     for registry, by_label in ((MODELS_AND_LISTS, study.models), (RERANKERS, study.rerankers)):
         for label, method in by_label.items():
             is_built_in = method.type in registry.built_in

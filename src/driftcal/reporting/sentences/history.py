@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.wording import histories_phrase, listed, lower_or_higher, model_and_history
-from driftcal.verdict.result import Learning, Loss, Verdict
+from driftcal.verdict.result import AblationLoss, Ablations, Verdict
 from driftcal.verdict.signals import NEGLIGIBLE
 
 #: The second step of the verdict's rule, for the sentences that have to recall it.
@@ -35,7 +35,7 @@ def learned_history(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
         )
 
 
-def _history_to_keep(learning: Learning, experiment: Experiment) -> str:
+def _history_to_keep(learning: Ablations, experiment: Experiment) -> str:
     size, model = experiment.study.windowing.duration, learning.model
     ndcg = experiment.metrics.in_sentence("ndcg")
     if learning.windows_needed:
@@ -59,7 +59,7 @@ def _history_to_keep(learning: Learning, experiment: Experiment) -> str:
     )
 
 
-def _if_not_significant(loss: Loss) -> str:
+def _if_not_significant(loss: AblationLoss) -> str:
     return "" if loss.is_significant or loss.is_significant_gain else " (not significant)"
 
 

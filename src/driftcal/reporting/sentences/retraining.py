@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.wording import listed, lower_or_higher, newest_validation, percent
-from driftcal.stats.series import NOISE
+from driftcal.stats.series import EPSILON
 from driftcal.verdict.result import Retraining, Verdict
 
 
@@ -47,7 +47,7 @@ def _reason(advice: Retraining, experiment: Experiment) -> str:
         return "No longer interval was tried, since no age that was measured reaches a horizon."
     period = "the test period" if advice.chosen_on == "test" else newest_validation(experiment)
     ndcg = experiment.metrics.in_sentence("ndcg")
-    share = percent(advice.loss) if advice.loss > NOISE else "none"
+    share = percent(advice.loss) if advice.loss > EPSILON else "none"
     cost = (
         f"that loses {share} of the {ndcg} on average relative to retraining every "
         f"{size.phrase(horizon)}"

@@ -6,7 +6,7 @@ import polars as pl
 
 from driftcal.metrics.suite import MetricSuite
 from driftcal.reporting.wording import change_with_interval
-from driftcal.stats.series import ALPHA, NOISE
+from driftcal.stats.series import ALPHA, EPSILON
 from driftcal.verdict.result import Against, Difference, TestedSetting, Verdict
 
 #: The table's rows: by metric, the aim that it measures.
@@ -69,7 +69,7 @@ def reading(difference: Difference, lower_is_better: bool, min_users: int) -> st
     change, low, high = difference.mean, difference.ci_low, difference.ci_high
     if change is None or difference.users < min_users:
         return TOO_FEW
-    if all(value is None or abs(value) < NOISE for value in (change, low, high)):
+    if all(value is None or abs(value) < EPSILON for value in (change, low, high)):
         return "the same"
     is_better = change < 0 if lower_is_better else change >= 0
     direction = "better" if is_better else "worse"

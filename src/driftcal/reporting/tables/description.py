@@ -117,14 +117,14 @@ def sample_row(
         absent_share = float(task.training.is_absent[task.audience].mean())
     users_without_categories = None
     if categories is not None:
-        categories_per_user = row_sizes(task.consumed[task.audience] @ categories)
+        categories_per_user = row_sizes(task.calibration_items[task.audience] @ categories)
         users_without_categories = int((categories_per_user == 0).sum())
     return {
         **history.columns,
         "users": users,
         "items": items,
         "interactions": interactions,
-        "evaluated_users": len(task.tested),
+        "evaluated_users": len(task.users_with_relevant),
         "absent_share": absent_share,
         "users_without_categories": users_without_categories,
         "users_with_every_item": int((row_sizes(task.seen) == task.seen.shape[1]).sum()),

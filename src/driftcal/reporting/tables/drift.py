@@ -21,7 +21,7 @@ def drift_row(
     same users. `empty_share` is the share of such users.
     """
     item_categories = categories[item_codes]
-    target = profiles(task.consumed[task.audience], categories)
+    target = profiles(task.calibration_items[task.audience], categories)
     past = profiles(task.training.matrix[task.audience], item_categories)
     [everyones] = profiles(csr_array(task.training.item_degree[None]), item_categories).toarray()
     is_empty = row_sizes(past) == 0

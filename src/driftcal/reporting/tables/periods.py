@@ -47,9 +47,9 @@ def describe_periods(data: StudyData) -> Description:
                 calibration = experiment.study.calibration
                 drift = drift_row(task, sample.item_codes, data.categories, calibration)
                 drift_rows.append(history.columns | drift)
-        evaluated_users = len(task.tested)  # They are the same under every history.
+        evaluated_users = len(task.users_with_relevant)  # They are the same under every history.
         description.evaluated_users[fold, split] = evaluated_users
-        period_rows[fold, split] = keys | _period_row(sample.period, evaluated_users)
+        period_rows[fold, split] = keys | _period_row(sample.period_summary, evaluated_users)
     description.add_samples(sample_rows)
     description.tables["periods"] = table_of(list(period_rows.values()))
     if drift_rows:

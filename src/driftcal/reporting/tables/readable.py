@@ -43,7 +43,7 @@ def readable_summary(
     suite = experiment.metrics
     places = {
         name: metric.summary_place
-        for name, metric in suite.plain.items()
+        for name, metric in suite.at_top_k.items()
         if metric.summary_place is not None
     }
     for name in sorted(places, key=lambda name: places[name]):

@@ -27,15 +27,15 @@ class Candidates(NamedTuple):
 
 
 def top_candidates(
-    block: Block, count: int, k: int, history: csr_array, item_categories: csr_array
+    block: Block, count: int, k: int, training_rows: csr_array, item_categories: csr_array
 ) -> Candidates:
-    """Return the `count` best items of the block's users, whose training rows are `history`."""
+    """Return the `count` best items of each of the block's users, and their forecasts."""
     items, scores = block.top(count)
     if block.are_probabilities:
         probabilities = _clipped_probabilities(scores)
     else:
         probabilities = _probabilities_from_scores(scores, k)
-    forecast = _forecast(items, probabilities, history, item_categories)
+    forecast = _forecast(items, probabilities, training_rows, item_categories)
     return Candidates(block.users, items, probabilities, forecast)
 
 
@@ -68,11 +68,16 @@ def _probabilities_from_scores(scores: np.ndarray, k: int) -> np.ndarray:
 
 
 def _forecast(
-    items: np.ndarray, probabilities: np.ndarray, history: csr_array, item_categories: csr_array
+    items: np.ndarray,
+    probabilities: np.ndarray,
+    training_rows: csr_array,
+    item_categories: csr_array,
 ) -> csr_array:
     """Return the categories of the candidates, by their probabilities, mixed with the history's."""
     is_possible = probabilities > 0
     indptr = np.append(0, np.cumsum(is_possible.sum(axis=1)))
-    by_item = csr_array((probabilities[is_possible], items[is_possible], indptr), history.shape)
+    by_item = csr_array(
+        (probabilities[is_possible], items[is_possible], indptr), training_rows.shape
+    )
     predicted = profiles(by_item, item_categories)
-    return normalised(PREDICTION_ITEMS * predicted + history @ item_categories)
+    return normalised(PREDICTION_ITEMS * predicted + training_rows @ item_categories)

@@ -25,7 +25,7 @@ class ReferenceBalanced:
     #: Users by items, with minus infinity for the hidden ones.
     scores: np.ndarray
     #: Users by items: the training matrix.
-    history: np.ndarray
+    training_rows: np.ndarray
     #: Items by categories. A row sums to 1, or is all zero.
     item_categories: np.ndarray
     k: int
@@ -103,8 +103,10 @@ class ReferenceBalanced:
             probabilities = normalised(0.1 + 0.9 * above_last / top_mean)
 
         predicted = normalised(probabilities @ self.item_categories[items])
-        consumed = self.history[user] @ self.item_categories
-        return Candidates(items, probabilities, forecast=normalised(100 * predicted + consumed))
+        past_categories = self.training_rows[user] @ self.item_categories
+        return Candidates(
+            items, probabilities, forecast=normalised(100 * predicted + past_categories)
+        )
 
 
 def jitter(user: int, item: int) -> float:

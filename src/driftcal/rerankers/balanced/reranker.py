@@ -79,22 +79,22 @@ class BalancedSweep(Sweep):
             count: concatenate([block[count] for block in blocks])
             for count in self.candidate_counts
         }
-        for setting, reranker in enumerate(self.rerankers):
+        for index, reranker in enumerate(self.rerankers):
             candidates = by_count[reranker.options.candidates]
             objective = self._objective(reranker.options.weight, candidates)
             self.objectives.append(objective)
-            self.prices[setting] = fit_prices(candidates, objective, reranker.options.spread)
+            self.prices[index] = fit_prices(candidates, objective, reranker.options.spread)
 
     def add_block(self, block: Block) -> None:
         by_count = self._candidates_by_count(block)
-        for setting, reranker in enumerate(self.rerankers):
-            candidates, prices = by_count[reranker.options.candidates], self.prices[setting]
+        for index, reranker in enumerate(self.rerankers):
+            candidates, prices = by_count[reranker.options.candidates], self.prices[index]
             assert prices is not None
-            objective = self.objectives[setting]
-            self.lists[setting, block.users] = choose_lists(candidates, objective, prices)
+            objective = self.objectives[index]
+            self.lists[index, block.users] = choose_lists(candidates, objective, prices)
 
     def _pricing_users(self) -> np.ndarray:
-        """Return the users who were active last. Who will be evaluated must not move the prices."""
+        """Return the users who were active last. Taking the test's users would leak the future."""
         users = self.context.task.active
         if users is None or len(users) < MIN_ACTIVE_USERS:
             users = np.arange(self.context.shape[0])
@@ -103,10 +103,12 @@ class BalancedSweep(Sweep):
 
     def _candidates_by_count(self, block: Block) -> dict[int, Candidates]:
         """Return the block's candidates for each value of the setting `candidates`."""
-        history = self.context.task.training.matrix[block.users]
+        training_rows = self.context.task.training.matrix[block.users]
         k, item_count = self.context.k, self.context.shape[1]
         return {
-            count: top_candidates(block, min(count, item_count), k, history, self.item_categories)
+            count: top_candidates(
+                block, min(count, item_count), k, training_rows, self.item_categories
+            )
             for count in self.candidate_counts
         }
 

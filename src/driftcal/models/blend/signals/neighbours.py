@@ -66,11 +66,13 @@ class Sequences(NamedTuple):
         zero is in its middle.
         """
         item_count, weights = len(self.occurrences.starts) - 1, pair_weights[self.pairs]
-        rarity = (_EXTRA_USERS + np.bincount(self.items, weights, item_count)) ** -0.5
+        popularity_discount = (_EXTRA_USERS + np.bincount(self.items, weights, item_count)) ** -0.5
         neighbours = np.zeros((item_count, MAX_NEIGHBOURS), np.int32)
         probabilities = np.zeros((item_count, MAX_NEIGHBOURS), np.float32)
         occurrence_weights = weights[self.occurrences.places]
-        _find_neighbours(self, occurrence_weights, gap_weights, rarity, neighbours, probabilities)
+        _find_neighbours(
+            self, occurrence_weights, gap_weights, popularity_discount, neighbours, probabilities
+        )
         is_kept = probabilities > 0
         starts = np.append(0, np.cumsum(is_kept.sum(axis=1))).astype(np.int32)
         return csr_array(
@@ -103,7 +105,7 @@ def _find_neighbours(
     sequences: Sequences,
     weights: np.ndarray,
     gap_weights: np.ndarray,
-    rarity: np.ndarray,
+    popularity_discount: np.ndarray,
     neighbours: np.ndarray,
     probabilities: np.ndarray,
 ) -> None:
@@ -116,7 +118,9 @@ def _find_neighbours(
     for item in range(item_count):
         total = _sum_steps(sequences, item, weights, gap_weights, cumulative, sums, reached)
         target_count = _pop_all(reached, targets)
-        best_count = _choose_best(targets[:target_count], sums, rarity, wanted, best, values)
+        best_count = _choose_best(
+            targets[:target_count], sums, popularity_discount, wanted, best, values
+        )
         for place in range(best_count):
             neighbours[item, place] = best[place]
             probabilities[item, place] = sums[best[place]] / total
@@ -168,18 +172,18 @@ def _prefetch_sequence(
 def _choose_best(
     targets: np.ndarray,
     sums: np.ndarray,
-    rarity: np.ndarray,
+    popularity_discount: np.ndarray,
     wanted: int,
     best: np.ndarray,
     values: np.ndarray,
 ) -> int:
-    """Put the `wanted` targets of the highest sum times rarity first in `best`. Return how many.
+    """Put the `wanted` targets of the highest discounted sum first in `best`. Return how many.
 
     Whenever `best` is full it is cut back to those, and the lowest of them then bars most targets.
     """
     size, threshold = 0, 0.0
     for target in targets:
-        value = sums[target] * rarity[target]
+        value = sums[target] * popularity_discount[target]
         if value > threshold:
             best[size], values[size] = target, value
             size += 1

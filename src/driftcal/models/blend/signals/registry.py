@@ -7,7 +7,8 @@ from driftcal.models.blend.signals.trend import Trend
 from driftcal.protocols.tasks.past import Past
 
 #: The features and the rows of `signals.csv` are in this order. Candidates are added in the reverse
-#: order, and `Taste` leaves no place free, so a new signal goes at the end.
+#: order. After its own candidates, `Taste` fills all free places with popular items, so a new
+#: signal goes at the end.
 SIGNALS: list[type[Signal]] = [
     Trend,
     Taste,

@@ -7,7 +7,7 @@ from driftcal.compute.selection import keep_best
 from driftcal.models.blend.aggregates import (
     AGE_OFFSET,
     EVER,
-    RECENT,
+    FOUR_PERIODS,
     Aggregates,
     shrunk_deviations,
 )
@@ -17,7 +17,7 @@ from driftcal.protocols.tasks.past import Past
 
 #: At most so many of a user's own items become candidates: those with the highest recent counts.
 MAX_OWN_ITEMS = 100
-_HALF_LIVES = (1, RECENT, EVER)
+_HALF_LIVES = (1, FOUR_PERIODS, EVER)
 #: A share of repeats is pulled toward everyone's, as if by so many more pairs.
 _LOYALTY_SHRINKAGE = 5
 _NO_PAIR = -1
@@ -41,7 +41,7 @@ class Repeats(Signal):
         self._user_loyalty = _loyalty(aggregates.pair_user, is_repeated)
         self._item_loyalty = _loyalty(aggregates.pair_item, is_repeated)
         self._activity = aggregates.activity
-        log_popularity = aggregates.log_popularity(RECENT)
+        log_popularity = aggregates.log_popularity(FOUR_PERIODS)
         self._popularity = log_popularity - log_popularity[aggregates.pair_item].mean()
 
     def add_candidates(self, candidates: Candidates) -> None:
@@ -49,7 +49,7 @@ class Repeats(Signal):
         _most_repeated(
             self._user_starts,
             self._pair_item,
-            self._counts[RECENT],
+            self._counts[FOUR_PERIODS],
             candidates.users,
             candidates.lists.is_unavailable,
             own_items,

@@ -8,7 +8,7 @@ from driftcal.models.blend.aggregates import (
     AGE_OFFSET,
     COUNT_OFFSET,
     EVER,
-    RECENT,
+    FOUR_PERIODS,
     Aggregates,
     shrunk_deviations,
 )
@@ -45,8 +45,10 @@ class Taste(Signal):
     """Four models score the candidates, each from a short, a medium and a long profile of the user.
 
     - `ease` is the linear item-to-item model EASE.
-    - `walk` steps from an item of the profile, through another of its users, to any of their items.
-    - `follow` does the same, but prefers what that user had soon afterwards, and recent users.
+    - `walk` is co-occurrence. It steps from an item of the profile, through another of its users,
+      to one of the items within 200 places in that user's sequence.
+    - `follow` is the next item. It does the same within 10 places, and prefers what that user had
+      afterwards, and recent users.
     - `category` compares the user's share of the candidate's categories with everyone's.
     """
 
@@ -62,11 +64,11 @@ class Taste(Signal):
             profiles=_profiles(aggregates),
             ease=ease,
             walk=Csr.of(walk),
-            walk_rarity=_rarity(aggregates.popularity(EVER)),
+            walk_inverse_share=_inverse_share(aggregates.popularity(EVER)),
             follow=Csr.of(follow),
-            follow_rarity=_rarity(aggregates.popularity(RECENT)),
+            follow_inverse_share=_inverse_share(aggregates.popularity(FOUR_PERIODS)),
             categories=Csr.of(categories),
-            category_shares=_category_shares(aggregates.popularity(RECENT), categories),
+            category_shares=_category_shares(aggregates.popularity(FOUR_PERIODS), categories),
         )
         self._has_categories = aggregates.categories is not None
         self._is_in_ease = (ease.places >= 0).astype(np.float32)
@@ -106,7 +108,7 @@ class Taste(Signal):
             "activity": self._habits.activity[users],
             "taste for popular items": self._habits.popular_taste[users],
             "taste for old items": self._habits.old_taste[users],
-            "recent activity": self._habits.recent_activity[users],
+            "short-term activity": self._habits.short_term_activity[users],
         }
 
 
@@ -114,18 +116,18 @@ class _Habits:
     """How active each user is, and how popular and how old the items are that they tend to have."""
 
     def __init__(self, aggregates: Aggregates, profiles: Profiles) -> None:
-        # By item.
+        # By item. Popularity is taken at the half-lives of ever, 1 period and a 16th of one.
         self.audience_activity = aggregates.audience_activity
         self.log_popularity_ever = aggregates.log_popularity(EVER)
-        self.log_popularity_lately = aggregates.log_popularity(1)
-        self.log_popularity_now = aggregates.log_popularity(1 / 16)
+        self.log_popularity_at_1 = aggregates.log_popularity(1)
+        self.log_popularity_at_16th = aggregates.log_popularity(1 / 16)
         self.log_item_age = aggregates.log_item_age
 
         # By user.
         user, item = aggregates.pair_user, aggregates.pair_item
         self.activity = aggregates.activity
-        recent_items = np.bincount(user, profiles.weights[:, SHORT])
-        self.recent_activity = np.log(COUNT_OFFSET + recent_items).astype(np.float32)
+        short_term_items = np.bincount(user, profiles.weights[:, SHORT])
+        self.short_term_activity = np.log(COUNT_OFFSET + short_term_items).astype(np.float32)
         self.popular_taste = shrunk_deviations(user, self.log_popularity_ever[item])
         age_when_first_had = (aggregates.item_first_age[item] - aggregates.pair_first_age).clip(0)
         self.old_taste = shrunk_deviations(user, np.log(AGE_OFFSET + age_when_first_had))
@@ -138,11 +140,11 @@ class _Habits:
                 self.log_popularity_ever.take(items) * self.popular_taste[users]
             ),
             "age x taste for old items": self.log_item_age.take(items) * self.old_taste[users],
-            "popularity lately x activity": (
-                self.log_popularity_lately.take(items) * self.activity[users]
+            "popularity at half-life 1 x activity": (
+                self.log_popularity_at_1.take(items) * self.activity[users]
             ),
-            "popularity now x recent activity": (
-                self.log_popularity_now.take(items) * self.recent_activity[users]
+            "popularity at half-life 1/16 x short-term activity": (
+                self.log_popularity_at_16th.take(items) * self.short_term_activity[users]
             ),
         }
 
@@ -155,7 +157,7 @@ def _profiles(aggregates: Aggregates) -> Profiles:
 
 
 def _fit_ease(aggregates: Aggregates) -> Ease:
-    by_popularity = np.argsort(-aggregates.popularity(RECENT), kind="stable")
+    by_popularity = np.argsort(-aggregates.popularity(FOUR_PERIODS), kind="stable")
     items = np.sort(by_popularity[:_EASE_ITEMS]).astype(np.int32)
     matrix = aggregates.pairs[:, items].astype(np.float32)
     weights = regression(gram(matrix, matrix), _EASE_REGULARIZATION).astype(np.float32)
@@ -174,11 +176,11 @@ def _fit_transitions(aggregates: Aggregates) -> tuple[csr_array, csr_array]:
     gaps = np.arange(-_FOLLOW_REACH, _FOLLOW_REACH + 1)
     by_direction = np.select([gaps > 0, gaps < 0], [1, 0.5])
     gap_weights = by_direction / np.abs(gaps).clip(1) ** 0.5
-    follow = sequences.transitions(aggregates.pair_weight(RECENT), gap_weights)
+    follow = sequences.transitions(aggregates.pair_weight(FOUR_PERIODS), gap_weights)
     return walk, follow
 
 
-def _rarity(popularity: np.ndarray) -> np.ndarray:
+def _inverse_share(popularity: np.ndarray) -> np.ndarray:
     """Return 1 over each item's share of all popularity. A probability times this is a lift."""
     return 1 / ((popularity + _EXTRA_USERS) / popularity.sum()).astype(np.float32)
 

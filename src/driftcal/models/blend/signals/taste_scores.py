@@ -3,8 +3,8 @@
 With `x` for one profile, a row of weights over the items, the four scores of an item are:
 
     ease     = x @ EASE
-    walk     = x @ WALK / (sum(x) + 0.5) * the item's rarity
-    follow   = x @ FOLLOW / (sum(x) + 0.5) * the item's rarity
+    walk     = x @ WALK / (sum(x) + 0.5) / the item's share of all popularity
+    follow   = x @ FOLLOW / (sum(x) + 0.5) / the item's share of all popularity
     category = (x's weight in the item's categories / everyone's share of them + 3)
                / (x's weight in all categories + 3)
 
@@ -82,11 +82,11 @@ class Ease(NamedTuple):
 class TasteModels(NamedTuple):
     profiles: Profiles
     ease: Ease
-    #: Items by items, with the probability of each step, and the rarity of each item.
+    #: Items by items, with the probability of each step, and 1 over each item's share.
     walk: Csr
-    walk_rarity: np.ndarray
+    walk_inverse_share: np.ndarray
     follow: Csr
-    follow_rarity: np.ndarray
+    follow_inverse_share: np.ndarray
     #: Items by categories, and everyone's share of each category.
     categories: Csr
     category_shares: np.ndarray
@@ -290,8 +290,8 @@ def _value_pool(
         affinity = np.float64(
             np.float32(_BASE_AFFINITY)
             + np.float32(EASE_SCALE) * ease
-            + walk * models.walk_rarity[item]
-            + follow * models.follow_rarity[item]
+            + walk * models.walk_inverse_share[item]
+            + follow * models.follow_inverse_share[item]
         )
         if categories.starts[item] < categories.starts[item + 1]:
             first_category = categories.columns[np.uint32(categories.starts[item])]
@@ -313,8 +313,8 @@ def _score_by_items(
             walk = sums.steps[item, _WALK + profile] * sums.step_scale[profile]
             follow = sums.steps[item, _FOLLOW + profile] * sums.step_scale[profile]
             scores.ease[profile, row, place] = sums.ease[profile, models.ease.places[item]]
-            scores.walk[profile, row, place] = walk * models.walk_rarity[item]
-            scores.follow[profile, row, place] = follow * models.follow_rarity[item]
+            scores.walk[profile, row, place] = walk * models.walk_inverse_share[item]
+            scores.follow[profile, row, place] = follow * models.follow_inverse_share[item]
 
 
 @inline
