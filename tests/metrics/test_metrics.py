@@ -11,10 +11,11 @@ from scipy.sparse import csr_array
 from support.matrices import context_of, links, seeds, task_of
 
 from driftcal.config.studies import Study
+from driftcal.metrics.registry import METRICS
 from driftcal.metrics.suite import MetricSuite
 
 CATEGORIES = csr_array([[1, 0], [0.5, 0.5], [0, 1], [0, 0]])
-SUITE = MetricSuite(Study(dataset="d", protocol="random"), {})
+SUITE = MetricSuite(Study(dataset="d", protocol="random", metrics=list(METRICS.built_in)), {})
 
 
 def per_user(lists, history, relevant, categories=CATEGORIES, calibration=None, **task_fields):
@@ -52,13 +53,13 @@ def test_novelty_by_hand():
 
 
 def test_even_and_piled_up_lists():
-    assert SUITE.measure_all(np.array([[0, 1], [2, 3]]), 4) == {
+    assert SUITE.measure_overall(np.array([[0, 1], [2, 3]]), 4) == {
         "hamming": 1,
         "evenness": 1,
         "gini": 0,
         "coverage": 1,
     }
-    assert SUITE.measure_all(np.array([[0], [0]]), 4) == {
+    assert SUITE.measure_overall(np.array([[0], [0]]), 4) == {
         "hamming": 0,
         "evenness": 0,
         "gini": 1,
@@ -75,7 +76,7 @@ def test_metrics_stay_in_range_and_match_their_pairwise_forms(seed, k):
     categories = links(seed, 15, 4)
     categories = csr_array(categories / categories.sum(axis=1, keepdims=True).clip(1))
     maxima = {"miscalibration": log2(100) + 1e-12, "novelty": log2(13)}
-    values = per_user(lists, links(seed + 1), links(seed + 2), categories) | SUITE.measure_all(
+    values = per_user(lists, links(seed + 1), links(seed + 2), categories) | SUITE.measure_overall(
         lists, 15
     )
     for name, value in values.items():

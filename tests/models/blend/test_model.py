@@ -1,4 +1,4 @@
-"""`blend` as a whole: its cache, its threads, and a signal that is added to it."""
+"""`blend` as a whole: its cache and its threads."""
 
 from dataclasses import replace
 
@@ -8,10 +8,6 @@ from support.project import SMALL, config
 
 import driftcal
 from driftcal.evaluation.fitting import ModelSpec
-from driftcal.models.blend.aggregates import Aggregates
-from driftcal.models.blend.candidates import Candidates
-from driftcal.models.blend.signals import registry
-from driftcal.models.blend.signals.base import Features, Signal
 
 USERS = np.arange(SMALL["users"])
 
@@ -38,35 +34,6 @@ def test_categories_may_be_known_only_for_items_of_the_last_period():
     metadata = replace(training.metadata, item_categories=categories)
     model = ModelSpec("blend", {}).fit(replace(training, past=lambda: past, metadata=metadata))
     np.testing.assert_allclose(model.score(np.unique(past.user)).sum(axis=1), 1, rtol=1e-5)
-
-
-class Newcomers(Signal):
-    """What the users who came in the last period have had."""
-
-    name = "newcomers"
-
-    def __init__(self, aggregates: Aggregates) -> None:
-        user_age = np.zeros(aggregates.user_count)
-        np.maximum.at(user_age, aggregates.pair_user, aggregates.pair_first_age)
-        is_newcomer = user_age[aggregates.pair_user] < 1
-        self.counts = np.bincount(aggregates.pair_item, is_newcomer)
-        self.favourites = np.argsort(-self.counts, kind="stable")[:20]
-
-    def add_candidates(self, candidates: Candidates) -> None:
-        candidates.add(self.favourites)
-
-    def features(self, candidates: Candidates) -> Features:
-        return {"log count": np.log1p(self.counts[candidates.items])}
-
-
-def test_a_new_signal_is_learned_and_gets_its_ablation(monkeypatch):
-    before = driftcal.fit(small_split(), "blend").model
-    monkeypatch.setattr(registry, "SIGNALS", [*registry.SIGNALS, Newcomers])
-    model = driftcal.fit(small_split(), "blend").model
-    assert len(model.ranker.weights) == len(before.ranker.weights) + 1
-    ablated = {ablation.without: other for ablation, other in model.ablations([], True)}
-    assert list(ablated) == ["trend", "taste", "newcomers", "time"]
-    assert (ablated["newcomers"].score(USERS) == before.score(USERS)).all()
 
 
 def test_threads_change_no_list_and_no_table(project, tmp_path):

@@ -68,6 +68,10 @@ _TESTING = {
         "the rows on which models are tuned, which are not the test rows",
         "A protocol that holds out single rows has these in place of a validation period.",
     ),
+    "period": Definition(
+        "the stretch of time that is predicted, which is `horizon` windows",
+        "`driftcal init --period` sets the size of a window.",
+    ),
     "horizon": Definition("the number of windows in a test period, and in a validation period"),
     "fold": Definition("one run of the study at one cut-off, where fold 1 has the newest"),
     "split": Definition(
@@ -79,7 +83,10 @@ _TESTING = {
         "every combination of the values that a config lists for a model",
         "One combination is a grid point, and tuning keeps the best point on validation.",
     ),
-    "refit": Definition("to train a tuned model again for the test, with the validation rows too"),
+    "refit": Definition(
+        "to train a tuned model again for the test, with the validation rows too",
+        "The rule `refit` trains it once more, on the whole log, for the lists to ship.",
+    ),
     "seed": Definition("a number that fixes all that is drawn at random"),
     "segment": Definition("a group of users for which every metric is reported separately"),
     "activity_low": Definition(
