@@ -8,6 +8,7 @@ from driftcal.config.datasets import Table
 from driftcal.config.outside_lists import ListsFile
 from driftcal.config.paper import Paper
 from driftcal.config.root import Config
+from driftcal.config.sources import SOURCES
 from driftcal.evaluation.experiment import Experiment
 from driftcal.files import digest
 from driftcal.install import PACKAGE, ROOT
@@ -134,13 +135,16 @@ class PlannedStudy:
         shown = sorted(ROOT.glob("workflow/rules/*.smk"))
         for pattern in _TEMPLATE_PATTERNS:
             shown += sorted((PACKAGE / "reporting").rglob(pattern))
+        version = [__version__, *(digest(path)[:8] for path in shown)]
+        if source := self.dataset.given.source:  # The module of the sources is not hashed.
+            version += [SOURCES[source].credit, *SOURCES[source].cites]
         return ReportSettings(
             study=self.study,
             has_categories=self.experiment.has_categories,
             name=self.name,
             dataset=self.dataset.given,
             files=files,
-            version=" ".join([__version__, *(digest(path)[:8] for path in shown)]),
+            version=" ".join(version),
         )
 
     def _study_settings(self, paper: Paper | None, **more: Any) -> StudySettings:

@@ -112,7 +112,7 @@ class ReportSettings(StudySettings):
     dataset: Dataset
     #: The study's public files.
     files: list[str]
-    #: That of driftcal, with the hashes of the files besides code that the output rests on.
+    #: That of driftcal, and all else that the output shows but the hash of the code leaves out.
     version: str
 
     @property
