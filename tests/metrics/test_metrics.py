@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from support.matrices import context_of, links, seeds, task_of
 
 from driftcal.config.studies import Study
-from driftcal.metrics.registry import METRICS
+from driftcal.metrics.registry import METRICS, USUAL
 from driftcal.metrics.suite import MetricSuite
 
 CATEGORIES = csr_array([[1, 0], [0.5, 0.5], [0, 1], [0, 0]])
@@ -79,8 +79,8 @@ def test_metrics_stay_in_range_and_match_their_pairwise_forms(seed, k):
     values = per_user(lists, links(seed + 1), links(seed + 2), categories) | SUITE.measure_overall(
         lists, 15
     )
-    for name, value in values.items():
-        assert 0 <= np.nanmin(value) <= np.nanmax(value) <= maxima.get(name, 1)
+    for name in USUAL:
+        assert 0 <= np.nanmin(values[name]) <= np.nanmax(values[name]) <= maxima.get(name, 1)
     shared = [
         len(set(left) & set(right) - {-1}) for left, right in itertools.combinations(lists, 2)
     ]

@@ -1,8 +1,9 @@
-"""A hash of the code that a job runs: its script, the config's classes, and all they import.
+"""A hash of the code that a job runs.
 
-Snakemake notices no change in an imported module, so this hash is part of each job's stamp. The
-imports are found by reading the code, without running it. Comments, docstrings, layout and dates
-are no part of the hash.
+That is its script, the models and other methods that the config names, and all that those import,
+except for `NOT_HASHED`. Snakemake notices no change in an imported module, so this hash is part of
+each job's stamp. The imports are found by reading the code, without running it. Comments,
+docstrings, layout and dates are no part of the hash.
 """
 
 import ast

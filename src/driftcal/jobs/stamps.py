@@ -12,7 +12,8 @@ In a later run, the job is stale if any of these has changed:
 
 No date counts, so a copy of results/ is as fresh as the original. The versions of installed
 libraries do not count either. Snakemake reruns the stale jobs and all that depend on them: see
-`snakemake_patches`.
+`snakemake_patches`. While .snakemake/ exists, Snakemake's own triggers for a changed rule still
+apply as well.
 """
 
 # ruff: noqa: PTH110, PTH123  Every run looks at thousands of files, and pathlib is slow.

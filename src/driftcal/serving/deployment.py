@@ -102,7 +102,7 @@ def _fallback(context: Context, horizon: int) -> pl.DataFrame:
 
 
 def _price_table(prices: np.ndarray | None, items: pl.Series) -> pl.DataFrame:
-    """Return the items on which the re-ranker put a price, the highest first."""
+    """Return the items with a price, which is `balanced`'s penalty for being in many lists."""
     table = pl.DataFrame(
         {"item": items, "price": np.zeros(len(items)) if prices is None else prices}
     )

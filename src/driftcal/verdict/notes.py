@@ -21,7 +21,11 @@ from driftcal.verdict.rule import Choice, challengers
 
 @dataclass
 class TimeMatters:
-    """A shorter history beats all history, or a model beats itself without the ages of the rows."""
+    """A shorter history beats all history, or a model beats itself without the ages of the rows.
+
+    Only a study with the key `verdict`, or with a model that has ablations, gets this note. Any
+    other may be a config of the first release, which must keep the notes that it had.
+    """
 
     names = ("time_matters",)
 
@@ -129,7 +133,6 @@ def notes_on(
     notes: list[Note | None] = []
     if not time_matters:
         notes.append(_why_all_history_stays(choice, evidence, shorter))
-    # A config of the first release has neither, and must keep the notes that it had.
     elif experiment.forward_options.verdict or signals.ablated_settings(evidence.newest):
         notes.append(TimeMatters())
     notes.append(_popularity_wins(choice, evidence, experiment))

@@ -192,9 +192,10 @@ class Verdict(JsonModel):
     differences: Differences | None
     #: How many validation periods the choice rests on.
     validation_periods: int = 1
-    #: Its test values less those of the same model and re-ranker on all history.
+    #: The chosen setting's test values, less those of the same model and re-ranker on all history.
+    #: The chosen setting is the recommended one, or else the nearest.
     history_effect: Differences | None = None
-    #: Other histories on which its model and re-ranker are not significantly less accurate.
+    #: Other histories on which that model and re-ranker are not significantly less accurate.
     equally_good: list[NamedHistory] = []
     #: What the rule chooses for each segment of users alone, and in each earlier fold.
     segments: dict[str, Decided | Undecided] = {}

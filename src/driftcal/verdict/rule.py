@@ -18,11 +18,11 @@ no re-ranker. Say that validation gave these three, and that the config has its 
 With a tolerance of 0.05, C would drop out in step 4 as well, and B would be recommended.
 
 Step 5 has a second form. If `prefer` names any other metric, there is no significance test. The
-settings that are worse than the baseline in one of those metrics drop out, and of the rest, the
-best in its weakest metric stays.
+settings that are worse than the baseline in one of those metrics drop out, unless that would leave
+none. Of the rest, the best in its weakest metric stays.
 
-`blend` has a history of its own, `learned`. So it is not the baseline, and like any other history
-it must pass step 2.
+`blend` has a history of its own, `learned`. So it must pass step 2 like any other history, and is
+the baseline only if no model was evaluated on all history.
 
 `Fold` applies the rule only if both of its periods have `min_users` users.
 """

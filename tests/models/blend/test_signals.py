@@ -13,9 +13,10 @@ from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import PADDING, Candidates, Lists
 from driftcal.models.blend.features import FeatureBuilder
 from driftcal.models.blend.signals.neighbours import Sequences
+from driftcal.models.blend.signals.registry import SIGNALS
 from driftcal.protocols.tasks.past import Past
 
-ALL_SIGNALS = frozenset({"trend", "taste", "repeats"})
+ALL_SIGNALS = frozenset(signal.name for signal in SIGNALS)
 PROFILE_HALF_LIVES = (1 / 4, 2, np.inf)
 
 

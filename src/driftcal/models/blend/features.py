@@ -26,7 +26,8 @@ class FeatureBuilder:
     """It holds the signals of one cut-off. Its methods take the names of those that are in use."""
 
     def __init__(self, aggregates: Aggregates) -> None:
-        self.signals = [signal(aggregates) for signal in signals_for(aggregates.past)]
+        signal_classes = signals_for(aggregates.past, aggregates.categories)
+        self.signals = [signal_class(aggregates) for signal_class in signal_classes]
         #: Users by items: what must not be recommended to each user, because they have had it.
         self.masked = aggregates.pairs
         if aggregates.past.allows_repeats:

@@ -52,7 +52,8 @@ class Blend(Model):
         self.training = training
         cache = training.across_folds.setdefault("blend", OrderedDict())
         self.cutoff = Cutoff.of(training.past(), training.item_categories, cache)
-        self.signal_names = frozenset(signal.name for signal in signals_for(self.cutoff.past))
+        signals = signals_for(self.cutoff.past, self.cutoff.categories)
+        self.signal_names = frozenset(signal.name for signal in signals)
         [ranker] = _fit_rankers(self.cutoff, [self.signal_names])
         if ranker is None:
             raise TooLittleDataError(
@@ -107,7 +108,8 @@ class Blend(Model):
         past, all_signals = self.cutoff.past, self.signal_names
         if all_ablations:
             without_each = {
-                Ablation(signal.name): all_signals - {signal.name} for signal in signals_for(past)
+                Ablation(signal.name): all_signals - {signal.name}
+                for signal in signals_for(past, self.cutoff.categories)
             }
             yield from self._refitted(self.cutoff.without_built_signals(), without_each)
         yield from self._refitted(self.cutoff.without_time(), {Ablation("time"): all_signals})

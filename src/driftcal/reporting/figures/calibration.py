@@ -73,7 +73,7 @@ class CalibrationFigure(StudyFigure):
         axes.set(ylabel=self.files.axis_label("miscalibration"), title=title)
 
     def _miscalibration_per_user(self, axis: HistoryAxis) -> tuple[np.ndarray, np.ndarray]:
-        """Return the x and the y of every user at every length, for the first seed."""
+        """Return the x and the y of every user at every length, as a mean over seeds."""
         metric_index = self.experiment.metrics.per_user.index("miscalibration")
         positions, values = [np.empty(0)], [np.empty(0)]
         for history in self.experiment.histories:

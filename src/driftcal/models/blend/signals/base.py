@@ -4,7 +4,6 @@ import numpy as np
 
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import Candidates
-from driftcal.protocols.tasks.past import Past
 
 #: The values of each feature, by its name.
 Features = dict[str, np.ndarray]
@@ -31,7 +30,7 @@ class Signal:
         """
 
     @classmethod
-    def applies_to(cls, past: Past) -> bool:
+    def applies_to(cls, allows_repeats: bool, has_categories: bool) -> bool:
         """Return whether the signal has a meaning in this study."""
         return True
 

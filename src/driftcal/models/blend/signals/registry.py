@@ -1,5 +1,7 @@
 """The signals that `blend` has."""
 
+from scipy.sparse import csr_array
+
 from driftcal.models.blend.signals.base import Signal
 from driftcal.models.blend.signals.repeats import Repeats
 from driftcal.models.blend.signals.taste import Taste
@@ -16,6 +18,7 @@ SIGNALS: list[type[Signal]] = [
 ]
 
 
-def signals_for(past: Past) -> list[type[Signal]]:
+def signals_for(past: Past, categories: csr_array | None) -> list[type[Signal]]:
     """Return the signals that have a meaning in the study that these rows are from."""
-    return [signal for signal in SIGNALS if signal.applies_to(past)]
+    has_categories = categories is not None
+    return [signal for signal in SIGNALS if signal.applies_to(past.allows_repeats, has_categories)]

@@ -13,7 +13,6 @@ from driftcal.models.blend.aggregates import (
 )
 from driftcal.models.blend.candidates import PADDING, Candidates
 from driftcal.models.blend.signals.base import Features, Signal
-from driftcal.protocols.tasks.past import Past
 
 #: At most so many of a user's own items become candidates: those with the highest recent counts.
 MAX_OWN_ITEMS = 100
@@ -29,8 +28,8 @@ class Repeats(Signal):
     name = "repeats"
 
     @classmethod
-    def applies_to(cls, past: Past) -> bool:
-        return past.allows_repeats
+    def applies_to(cls, allows_repeats: bool, has_categories: bool) -> bool:
+        return allows_repeats
 
     def __init__(self, aggregates: Aggregates) -> None:
         self._user_starts, self._pair_item = aggregates.pairs.indptr, aggregates.pair_item

@@ -99,6 +99,7 @@ class Taste(Signal):
             "ease x activity": by_model["ease"][LONG] * activity,
             "walk x activity": by_model["walk"][LONG] * activity,
         }
+        # These hold trends too, so the ablation without `trend` must lose them.
         if Trend.name in candidates.signal_names:
             features |= habits.times_trends(candidates)
         return features

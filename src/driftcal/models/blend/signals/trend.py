@@ -14,7 +14,10 @@ _LAST_AGE_OFFSET = 0.02
 
 
 class Trend(Signal):
-    """The same for all users. Its prior gives the free places of a list to what is popular now."""
+    """The same for all users. Its prior gives the free places of a list to what is popular now.
+
+    Without it, those places go by the items' numbers. So its ablation also has worse candidates.
+    """
 
     name = "trend"
 
