@@ -9,7 +9,13 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel
 from driftcal.compute.simd import LANES, aligned_zeros, filled, load, padded, store
-from driftcal.compute.sparse import CsrArrays, csr_arrays, row_sizes, with_values
+from driftcal.compute.sparse import (
+    CsrArrays,
+    csr_arrays,
+    item_to_item_paths,
+    row_sizes,
+    with_values,
+)
 
 #: The columns in a strip: four vectors, whose sums stay in registers.
 _STRIP_WIDTH = 4 * LANES
@@ -19,14 +25,16 @@ _BLAS_ADVANTAGE = 25
 _DENSE_ROWS = 2048
 
 
-def sparse_product(left: csr_array, rows: np.ndarray, right: csr_array) -> np.ndarray:
+def dense_product(left: csr_array, rows: np.ndarray, right: csr_array) -> np.ndarray:
     """Return `left[rows] @ right` as a dense array, in `right`'s precision."""
     out = np.zeros((len(rows), right.shape[1]), right.dtype)
-    _multiply_to_dense(rows, _as_they_are(left, right.dtype), _as_they_are(right, right.dtype), out)
+    _multiply_to_dense(
+        rows, _uncopied_arrays(left, right.dtype), _uncopied_arrays(right, right.dtype), out
+    )
     return out
 
 
-def thin_product(left: csr_array, right: csr_array) -> csr_array:
+def sparse_product(left: csr_array, right: csr_array) -> csr_array:
     """Return the sparse `left @ right` in one pass, where SciPy takes two. Columns are unsorted."""
     row_count, column_count = left.shape[0], right.shape[1]
     terms_per_row = with_values(left, np.ones(left.nnz)) @ row_sizes(right)
@@ -49,9 +57,9 @@ def gram(left: csr_array, right: csr_array) -> np.ndarray:
     """Return `left.T @ right` as a dense array, by BLAS if they are full enough for it to win."""
     users, items = right.shape
     dense_operations = users * items**2
-    sparse_operations = np.square(row_sizes(right), dtype=np.float64).sum()
+    sparse_operations = item_to_item_paths(right)
     if dense_operations > _BLAS_ADVANTAGE * sparse_operations:
-        return sparse_product(left.T.tocsr(), np.arange(items), right)
+        return dense_product(left.T.tocsr(), np.arange(items), right)
     out = np.zeros((items, items), right.dtype)
     for start in range(0, users, _DENSE_ROWS):
         rows = slice(start, start + _DENSE_ROWS)
@@ -78,11 +86,11 @@ class Strips:
     def product(self, left: csr_array, rows: np.ndarray) -> np.ndarray:
         """Return `left[rows] @ self`. A row's result does not depend on the other rows."""
         out = np.zeros((len(rows), self.width), self.strips.dtype)
-        _multiply_by_strips(rows, _as_they_are(left, out.dtype), self.strips, self.columns, out)
+        _multiply_by_strips(rows, _uncopied_arrays(left, out.dtype), self.strips, self.columns, out)
         return out
 
 
-def _as_they_are(matrix: csr_array, dtype: np.dtype) -> CsrArrays:
+def _uncopied_arrays(matrix: csr_array, dtype: np.dtype) -> CsrArrays:
     """Unlike `csr_arrays`, copy no positions, since each block of rows would copy them again."""
     return CsrArrays(matrix.indptr, matrix.indices, matrix.data.astype(dtype, copy=False))
 

@@ -42,9 +42,22 @@ def from_sorted(
     return csr_array((data, columns.astype(np.int32, copy=False), indptr), shape=shape)
 
 
+def from_padded(
+    columns: np.ndarray, values: np.ndarray, is_kept: np.ndarray, width: int
+) -> csr_array:
+    """Return a matrix from rows of columns and of their values, less those that are not kept."""
+    indptr = np.append(0, np.cumsum(is_kept.sum(axis=1))).astype(np.int32)
+    return csr_array((values[is_kept], columns[is_kept], indptr), shape=(len(columns), width))
+
+
 def row_sizes(matrix: csr_array) -> np.ndarray:
     """Return the number of stored values in each row."""
     return np.diff(matrix.indptr)
+
+
+def item_to_item_paths(matrix: csr_array) -> float:
+    """Return the number of ways from an item through a user to an item, as in `Shape.paths`."""
+    return float(np.square(row_sizes(matrix), dtype=np.float64).sum())
 
 
 def entry_rows(matrix: csr_array) -> np.ndarray:

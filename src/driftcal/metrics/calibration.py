@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.components import CITE, Need, Usage
-from driftcal.compute.sparse import entry_rows, normalised, row_sizes
+from driftcal.compute.sparse import entry_rows, from_padded, normalised, row_sizes
 from driftcal.config.studies import Calibration
 from driftcal.metrics.base import BuiltInMetric
 from driftcal.protocols.tasks.context import Context
@@ -53,10 +53,8 @@ def target_profiles(context: Context) -> csr_array:
 
 def list_profiles(lists: np.ndarray, categories: csr_array) -> csr_array:
     """Return each list's distribution over categories. `categories` is items by categories."""
-    is_item = lists >= 0
-    indptr = np.append(0, np.cumsum(is_item.sum(axis=1)))
-    shape = len(lists), categories.shape[0]
-    return profiles(csr_array((np.ones(indptr[-1]), lists[is_item], indptr), shape), categories)
+    items = from_padded(lists, np.ones(lists.shape), lists >= 0, width=categories.shape[0])
+    return profiles(items, categories)
 
 
 def profiles(items: csr_array, categories: csr_array) -> csr_array:

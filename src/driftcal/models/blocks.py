@@ -107,7 +107,7 @@ class SparseBlock(Block):
     #: Users by items: the scores that depend on the user.
     listed: csr_array
     #: Two rows of scores for the other items: the model's `rest`, and the items' popularity.
-    rests: np.ndarray
+    defaults: np.ndarray
     #: Which users have no training rows, and so take the second of those rows.
     is_absent: np.ndarray
     #: Users by items: what each user has seen. It is masked when the scores are read.
@@ -115,7 +115,7 @@ class SparseBlock(Block):
 
     @cached_property
     def scores(self) -> np.ndarray:
-        rest, popularity = self.rests
+        rest, popularity = self.defaults
         scores = SparseScores(self.listed, rest).dense()
         scores[self.is_absent] = popularity
         mask(scores, np.arange(len(scores)), self.hidden)
@@ -128,18 +128,18 @@ class SparseBlock(Block):
         rows = np.repeat(np.arange(len(items)), items.shape[1])
         entries = numbered[rows, items.clip(0).ravel()].reshape(items.shape)
         listed_scores = np.append(0, self.listed.data)[entries]
-        rest_scores = self.rests[self.is_absent.astype(int)[:, None], items]
+        rest_scores = self.defaults[self.is_absent.astype(int)[:, None], items]
         return np.where(entries > 0, listed_scores, rest_scores).astype(np.float64)
 
     def _top(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         return sparse_top_k(
-            self.listed, self.rests, self.is_absent, self.hidden, count, self.tie_rank
+            self.listed, self.defaults, self.is_absent, self.hidden, count, self.tie_rank
         )
 
     def boosted(self, boost: np.ndarray) -> Block:
         [listed_scores] = _boosted(self.listed.data[None], boost[self.listed.indices])
         listed = with_values(self.listed, listed_scores)
-        return replace(self, listed=listed, rests=_boosted(self.rests, boost), _cached={})
+        return replace(self, listed=listed, defaults=_boosted(self.defaults, boost), _cached={})
 
 
 @kernel

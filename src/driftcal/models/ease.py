@@ -21,7 +21,8 @@ from driftcal.protocols.tasks.training import Training
 
 #: The inverse is mirrored so many rows at a time, so that no copy of the whole matrix is made.
 _MIRRORED_ROWS = 256
-#: Times the smallest decay weight, a smaller weight would be a denormal float32, which is slow.
+#: Smaller weights are set to 0. Multiplied by the smallest decay weight, they would be denormal
+#: float32s, which are slow.
 _NEGLIGIBLE_WEIGHT = 1e-25
 
 

@@ -15,10 +15,10 @@ from scipy.sparse import csr_array
 from driftcal.compute.jit import kernel
 from driftcal.compute.products import gram
 from driftcal.compute.selection import keep_best
-from driftcal.compute.sparse import row_sizes
+from driftcal.compute.sparse import from_padded, item_to_item_paths, row_sizes
 from driftcal.compute.top_k import NO_ITEM, top_k
 from driftcal.config.base import Count, Number, Settings
-from driftcal.models.sparse_product import SparseProductModel, item_to_item_paths
+from driftcal.models.sparse_product import SparseProductModel
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
@@ -84,9 +84,7 @@ def _dense_neighbors(
         cosines = _cosines(overlaps[rows[0] : rows[-1] + 1], rows, norms, shrink)
         neighbors[rows] = top_k(cosines, count, tie_rank)
         similarities[rows] = np.take_along_axis(cosines, neighbors[rows], axis=1)
-    is_neighbor = neighbors != NO_ITEM
-    indptr = np.append(0, np.cumsum(is_neighbor.sum(axis=1))).astype(np.int32)
-    return csr_array((similarities[is_neighbor], neighbors[is_neighbor], indptr), (items, items))
+    return from_padded(neighbors, similarities, neighbors != NO_ITEM, width=items)
 
 
 @kernel

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
-from driftcal.compute.products import Strips, gram, thin_product
-from driftcal.compute.sparse import normalised, with_values
+from driftcal.compute.products import Strips, gram, sparse_product
+from driftcal.compute.sparse import item_to_item_paths, normalised, with_values
 from driftcal.config.base import Number, Settings, Share
-from driftcal.models.sparse_product import SparseProductModel, item_to_item_paths
+from driftcal.models.sparse_product import SparseProductModel
 from driftcal.protocols.samples.sample import Shape
 from driftcal.protocols.tasks.training import Training
 
@@ -63,7 +63,7 @@ class P3(SparseProductModel):
             return
         first, second, third = self._steps(matrix, item_degree)
         if paths <= MOST_PATHS:
-            self.set_matrices(first, thin_product(second.T.tocsr(), third))
+            self.set_matrices(first, sparse_product(second.T.tocsr(), third))
         else:
             self.set_matrices(first, second.T.tocsr(), third)
 

@@ -137,15 +137,15 @@ class Scorer:
     def _sparse_block(self, users: np.ndarray) -> Block:
         training = self.task.training
         listed, rest = self.model.sparse_scores(users)
-        rests = np.array([rest, training.item_degree], rest.dtype)
+        defaults = np.array([rest, training.item_degree], rest.dtype)
         if training.unavailable is not None:
-            rests[:, training.unavailable] = -np.inf
-            is_unavailable = rests[0] == -np.inf
+            defaults[:, training.unavailable] = -np.inf
+            is_unavailable = defaults[0] == -np.inf
             listed.data[is_unavailable[listed.indices]] = -np.inf
         return SparseBlock(
             *self._block_fields(users),
             listed=listed,
-            rests=rests,
+            defaults=defaults,
             is_absent=training.is_absent[users],
             hidden=self.task.seen[users],
         )

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 from scipy.sparse import csr_array
 
-from driftcal.compute.products import sparse_product, thin_product
+from driftcal.compute.products import dense_product, sparse_product
 from driftcal.compute.sparse import row_sizes, with_values
 from driftcal.models.base import Model
 from driftcal.models.blocks import SparseScores
@@ -19,7 +19,7 @@ class SparseProductModel(Model):
     is_quick = True
 
     def set_matrices(self, *matrices: csr_array) -> None:
-        """Score by the product of these matrices, which must be users by items."""
+        """Score by the product of these matrices. That product must be users by items."""
         self.matrices = matrices
         items = matrices[-1].shape[1]
         paths = _paths_per_row(matrices)
@@ -29,15 +29,15 @@ class SparseProductModel(Model):
 
     def score(self, users: np.ndarray) -> np.ndarray:
         left = self._product_before_last(users)
-        return sparse_product(left, np.arange(len(users)), self.matrices[-1])
+        return dense_product(left, np.arange(len(users)), self.matrices[-1])
 
     def sparse_scores(self, users: np.ndarray) -> SparseScores:
-        listed = thin_product(self._product_before_last(users), self.matrices[-1])
+        listed = sparse_product(self._product_before_last(users), self.matrices[-1])
         return SparseScores(listed, rest=np.zeros(listed.shape[1], listed.dtype))
 
     def _product_before_last(self, users: np.ndarray) -> csr_array:
         first, *middle, _ = self.matrices
-        return reduce(thin_product, middle, first[users])
+        return reduce(sparse_product, middle, first[users])
 
 
 def _paths_per_row(matrices: tuple[csr_array, ...]) -> np.ndarray:
@@ -47,8 +47,3 @@ def _paths_per_row(matrices: tuple[csr_array, ...]) -> np.ndarray:
     for matrix in reversed(earlier):
         paths = with_values(matrix, np.ones(matrix.nnz, np.float32)) @ paths
     return paths
-
-
-def item_to_item_paths(matrix: csr_array) -> float:
-    """Return the number of ways from an item through a user to an item, as in `Shape.paths`."""
-    return float(np.square(row_sizes(matrix), dtype=np.float64).sum())

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from support.matrices import links, seeds
 
+from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import Aggregates
-from driftcal.models.blend.candidates import PADDING, Candidates, Lists
+from driftcal.models.blend.candidates import Candidates, Lists
 from driftcal.models.blend.features import FeatureBuilder
 from driftcal.models.blend.signals.neighbours import Sequences
 from driftcal.models.blend.signals.registry import SIGNALS
@@ -152,7 +153,7 @@ def test_the_scores_of_taste_follow_their_formulas(seed, allows_repeats):
     candidates, _ = candidates_of(past, categories)
     expected_scores = plain.taste_scores()
     for user, items in enumerate(candidates.items):
-        listed = items[items != PADDING]
+        listed = items[items != NO_ITEM]
         assert sorted(listed) == np.flatnonzero(allows_repeats | ~plain.has_had[user]).tolist()
         for model, expected in expected_scores.items():
             scores = getattr(candidates.scores["taste"], model)[:, user, : len(listed)]
@@ -200,7 +201,7 @@ def test_candidates_are_own_items_then_by_taste_then_by_trend(allows_repeats):
     affinity += scores["follow"][short] + scores["follow"][medium]
     by_taste = (affinity * scores["category"][medium]) ** 2 * prior
     for user, items in enumerate(candidates.items):
-        listed, has_had = items[items != PADDING], plain.has_had[user]
+        listed, has_had = items[items != NO_ITEM], plain.has_had[user]
         is_eligible = ~is_unavailable & (allows_repeats | ~has_had)
         own_count = min(100, (is_eligible & has_had).sum())
         own, of_taste, of_trend = np.split(listed, [own_count, own_count + 150])
@@ -215,9 +216,9 @@ def test_adding_skips_padding_and_what_is_listed_masked_or_unavailable():
     masked = csr_array(np.array([[0, 1, 0, 0, 1], [0, 0, 0, 0, 0]], bool))
     lists = Lists.empty(np.arange(2), masked, is_unavailable=np.arange(5) == 4)
     candidates = Candidates(lists, prior=None, signal_names=ALL_SIGNALS)
-    candidates.add(np.array([[3, 1, 3], [PADDING, 4, 1]]))
+    candidates.add(np.array([[3, 1, 3], [NO_ITEM, 4, 1]]))
     candidates.add(np.arange(5))
-    assert candidates.items.tolist() == [[3, 0, 2, PADDING, PADDING], [1, 0, 2, 3, PADDING]]
+    assert candidates.items.tolist() == [[3, 0, 2, NO_ITEM, NO_ITEM], [1, 0, 2, 3, NO_ITEM]]
 
 
 @pytest.mark.parametrize(("signal", "lost"), [("trend", 8 + 4), ("taste", 20), ("repeats", 11)])

@@ -7,10 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.jit import inline, kernel
+from driftcal.compute.top_k import NO_ITEM
 
 MAX_CANDIDATES = 300
-#: It stands in the places of a list that hold no item.
-PADDING = -1
 
 
 class Prior(NamedTuple):
@@ -44,7 +43,7 @@ class Lists(NamedTuple):
         width = min(MAX_CANDIDATES, masked.shape[1])
         return cls(
             users=users.astype(np.intp),
-            items=np.full((len(users), width), PADDING, np.intp),
+            items=np.full((len(users), width), NO_ITEM, np.intp),
             sizes=np.zeros(len(users), np.intp),
             masked_starts=masked.indptr.astype(np.int32, copy=False),
             masked_items=masked.indices.astype(np.int32, copy=False),
@@ -70,7 +69,7 @@ class Candidates:
 
     @property
     def items(self) -> np.ndarray:
-        """Users by candidates. The features of `PADDING` may have any finite value."""
+        """Users by candidates. The features of `NO_ITEM` may have any finite value."""
         return self.lists.items
 
     def add(self, items: np.ndarray) -> None:
@@ -110,7 +109,7 @@ def append(lists: Lists, row: int, items: np.ndarray) -> None:
     for item in items:
         if size == len(listed):
             break
-        if item != PADDING and not is_excluded[item]:
+        if item != NO_ITEM and not is_excluded[item]:
             listed[size] = item
             is_excluded[item] = True
             size += 1

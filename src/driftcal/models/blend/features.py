@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import Aggregates
-from driftcal.models.blend.candidates import PADDING, Candidates, Lists, Prior
+from driftcal.models.blend.candidates import Candidates, Lists, Prior
 from driftcal.models.blend.signals.base import Features, Signal
 from driftcal.models.blend.signals.registry import signals_for
 
@@ -62,7 +63,7 @@ class FeatureBuilder:
 
     def examples(self, candidates: Candidates) -> Examples:
         """Return the features as arrays, with each centred on its mean over a user's candidates."""
-        is_candidate = candidates.items != PADDING
+        is_candidate = candidates.items != NO_ITEM
         features = _stacked(list(self.features(candidates).values()))
         counted = is_candidate.astype(np.float32)
         means = np.einsum("ufc,uc->uf", features, counted) / counted.sum(axis=1).clip(1)[:, None]

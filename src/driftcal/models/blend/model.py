@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from copy import copy
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from driftcal.components import Need, Usage
 from driftcal.compute import threads
+from driftcal.compute.sparse import from_padded
+from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import TooLittleDataError
 from driftcal.models.base import Ablation, Model
-from driftcal.models.blend.candidates import MAX_CANDIDATES, PADDING
+from driftcal.models.blend.candidates import MAX_CANDIDATES
 from driftcal.models.blend.cutoff import Cutoff, cache_size
 from driftcal.models.blend.ranker import Ranker
 from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
@@ -65,13 +66,8 @@ class Blend(Model):
     def sparse_scores(self, users: np.ndarray) -> SparseScores:
         """Return the probabilities of each user's candidates. All other items score zero."""
         items, probabilities = self._score_candidates(users)
-        is_candidate = items != PADDING
-        starts = np.append(0, np.cumsum(is_candidate.sum(axis=1)))
         item_count = self.training.matrix.shape[1]
-        listed = csr_array(
-            (probabilities[is_candidate], self.cutoff.items[items[is_candidate]], starts),
-            shape=(len(users), item_count),
-        )
+        listed = from_padded(self.cutoff.items[items], probabilities, items != NO_ITEM, item_count)
         return SparseScores(listed, np.zeros(item_count, np.float32))
 
     def _score_candidates(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -84,7 +80,7 @@ class Blend(Model):
             is_unavailable = np.isin(cutoff.items, self.training.unavailable)
         user_places = cutoff.user_places(users)
         known_rows = np.flatnonzero(user_places >= 0)
-        items = np.full((len(users), min(MAX_CANDIDATES, len(cutoff.items))), PADDING, np.int32)
+        items = np.full((len(users), min(MAX_CANDIDATES, len(cutoff.items))), NO_ITEM, np.int32)
         probabilities = np.zeros(items.shape, np.float32)
 
         def score_block(start: int) -> None:

@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.sparse import row_sizes
+from driftcal.compute.subsets import evenly_spaced
+from driftcal.metrics.accuracy import hits
 from driftcal.models.blend.cutoff import Cutoff
 from driftcal.models.blend.features import Examples
 from driftcal.protocols.tasks.past import Past
@@ -72,13 +75,12 @@ def _label_period(
     cutoff: Cutoff, consumed: csr_array, signal_names: frozenset[str], weight: float
 ) -> TrainingSet | None:
     """Return the examples of the users who consumed any of their candidates, if there are any."""
-    users = _evenly_spaced(np.flatnonzero(np.diff(consumed.indptr)), MAX_USERS_PER_PERIOD)
+    users = evenly_spaced(np.flatnonzero(row_sizes(consumed)), MAX_USERS_PER_PERIOD)
     if len(users) == 0:
         return None
     candidates = cutoff.feature_builder.candidates(users, signal_names)
-    examples, items = cutoff.feature_builder.examples(candidates), candidates.items
-    is_hit = consumed[np.repeat(users, items.shape[1]), items.clip(0).ravel()].reshape(items.shape)
-    is_hit &= examples.is_candidate
+    examples = cutoff.feature_builder.examples(candidates)
+    is_hit = hits(candidates.items, users, consumed)
     has_hit = is_hit.any(axis=1)
     if not has_hit.any():
         return None
@@ -86,11 +88,6 @@ def _label_period(
     shares = (is_hit / is_hit.sum(axis=1, keepdims=True)).astype(np.float32)
     examples = Examples(*(array[has_hit] for array in examples))
     return TrainingSet(examples, shares * np.float32(weight))
-
-
-def _evenly_spaced(users: np.ndarray, limit: int) -> np.ndarray:
-    """Return at most `limit` of the users. No seed is involved, so `blend` is deterministic."""
-    return users[np.linspace(0, len(users) - 1, min(len(users), limit)).astype(int)]
 
 
 def _concatenate(periods: list[TrainingSet]) -> TrainingSet | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from driftcal.compute.sparse import normalised
+from driftcal.compute.sparse import from_padded, normalised
 from driftcal.metrics.calibration import profiles
 from driftcal.models.blocks import Block
 
@@ -73,11 +73,7 @@ def _forecast(
     training_rows: csr_array,
     item_categories: csr_array,
 ) -> csr_array:
-    """Return the categories of the candidates, by their probabilities, mixed with the history's."""
-    is_possible = probabilities > 0
-    indptr = np.append(0, np.cumsum(is_possible.sum(axis=1)))
-    by_item = csr_array(
-        (probabilities[is_possible], items[is_possible], indptr), training_rows.shape
-    )
+    """Return the categories of the candidates, by their probabilities, mixed with the user's."""
+    by_item = from_padded(items, probabilities, probabilities > 0, width=training_rows.shape[1])
     predicted = profiles(by_item, item_categories)
     return normalised(PREDICTION_ITEMS * predicted + training_rows @ item_categories)

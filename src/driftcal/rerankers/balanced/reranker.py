@@ -8,6 +8,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from driftcal.components import Need, Unmet, Usage
+from driftcal.compute.subsets import evenly_spaced
 from driftcal.config.base import Count, Number, Settings
 from driftcal.limits import MAX_TOP_K
 from driftcal.models.blocks import Block
@@ -98,8 +99,7 @@ class BalancedSweep(Sweep):
         users = self.context.task.active
         if users is None or len(users) < MIN_ACTIVE_USERS:
             users = np.arange(self.context.shape[0])
-        evenly_spaced = np.linspace(0, len(users) - 1, min(len(users), MAX_PRICING_USERS))
-        return users[evenly_spaced.astype(int)]
+        return evenly_spaced(users, MAX_PRICING_USERS)
 
     def _candidates_by_count(self, block: Block) -> dict[int, Candidates]:
         """Return the block's candidates for each value of the setting `candidates`."""

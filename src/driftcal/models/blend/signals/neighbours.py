@@ -17,6 +17,7 @@ from scipy.sparse import csr_array
 from driftcal.compute.jit import inline, kernel
 from driftcal.compute.selection import keep_best
 from driftcal.compute.simd import lowest_bit, prefetch
+from driftcal.compute.sparse import from_padded
 
 #: Each item keeps its steps to at most so many others.
 MAX_NEIGHBOURS = 100
@@ -73,11 +74,7 @@ class Sequences(NamedTuple):
         _find_neighbours(
             self, occurrence_weights, gap_weights, popularity_discount, neighbours, probabilities
         )
-        is_kept = probabilities > 0
-        starts = np.append(0, np.cumsum(is_kept.sum(axis=1))).astype(np.int32)
-        return csr_array(
-            (probabilities[is_kept], neighbours[is_kept], starts), shape=(item_count, item_count)
-        )
+        return from_padded(neighbours, probabilities, probabilities > 0, width=item_count)
 
 
 class _ItemSet(NamedTuple):

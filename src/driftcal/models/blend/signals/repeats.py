@@ -4,6 +4,7 @@ import numpy as np
 
 from driftcal.compute.jit import kernel
 from driftcal.compute.selection import keep_best
+from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import (
     AGE_OFFSET,
     EVER,
@@ -11,7 +12,7 @@ from driftcal.models.blend.aggregates import (
     Aggregates,
     shrunk_deviations,
 )
-from driftcal.models.blend.candidates import PADDING, Candidates
+from driftcal.models.blend.candidates import Candidates
 from driftcal.models.blend.signals.base import Features, Signal
 
 #: At most so many of a user's own items become candidates: those with the highest recent counts.
@@ -44,7 +45,7 @@ class Repeats(Signal):
         self._popularity = log_popularity - log_popularity[aggregates.pair_item].mean()
 
     def add_candidates(self, candidates: Candidates) -> None:
-        own_items = np.full((len(candidates.users), MAX_OWN_ITEMS), PADDING, np.int32)
+        own_items = np.full((len(candidates.users), MAX_OWN_ITEMS), NO_ITEM, np.int32)
         _most_repeated(
             self._user_starts,
             self._pair_item,

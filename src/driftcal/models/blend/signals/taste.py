@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.products import gram
+from driftcal.compute.sparse import csr_arrays
 from driftcal.models.blend.aggregates import (
     AGE_OFFSET,
     COUNT_OFFSET,
@@ -20,7 +21,6 @@ from driftcal.models.blend.signals.taste_scores import (
     LONG,
     PROFILE_HALF_LIVES,
     SHORT,
-    Csr,
     Ease,
     Profiles,
     TasteModels,
@@ -63,11 +63,11 @@ class Taste(Signal):
         self._models = TasteModels(
             profiles=_profiles(aggregates),
             ease=ease,
-            walk=Csr.of(walk),
+            walk=csr_arrays(walk, np.float32),
             walk_inverse_share=_inverse_share(aggregates.popularity(EVER)),
-            follow=Csr.of(follow),
+            follow=csr_arrays(follow, np.float32),
             follow_inverse_share=_inverse_share(aggregates.popularity(FOUR_PERIODS)),
-            categories=Csr.of(categories),
+            categories=csr_arrays(categories, np.float32),
             category_shares=_category_shares(aggregates.popularity(FOUR_PERIODS), categories),
         )
         self._has_categories = aggregates.categories is not None

@@ -18,10 +18,10 @@ ones.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from driftcal.compute.jit import inline, kernel
 from driftcal.compute.selection import keep_best
+from driftcal.compute.sparse import CsrArrays
 from driftcal.models.blend.candidates import (
     Candidates,
     Lists,
@@ -49,22 +49,6 @@ _NEGLIGIBLE_WEIGHT = 1e-4
 _WALK, _FOLLOW, _STEP_COLUMNS = 0, _PROFILE_COUNT, 8
 
 
-class Csr(NamedTuple):
-    """A CSR matrix as plain arrays, which kernels can take."""
-
-    starts: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, matrix: csr_array) -> "Csr":
-        return cls(
-            matrix.indptr.astype(np.int32, copy=False),
-            matrix.indices.astype(np.int32, copy=False),
-            matrix.data.astype(np.float32, copy=False),
-        )
-
-
 class Profiles(NamedTuple):
     #: Where each user's pairs start, and each pair's item.
     starts: np.ndarray
@@ -83,12 +67,12 @@ class TasteModels(NamedTuple):
     profiles: Profiles
     ease: Ease
     #: Items by items, with the probability of each step, and 1 over each item's share.
-    walk: Csr
+    walk: CsrArrays
     walk_inverse_share: np.ndarray
-    follow: Csr
+    follow: CsrArrays
     follow_inverse_share: np.ndarray
     #: Items by categories, and everyone's share of each category.
-    categories: Csr
+    categories: CsrArrays
     category_shares: np.ndarray
 
 
@@ -195,14 +179,16 @@ def _sum_ease(ease: Ease, items: np.ndarray, weights: np.ndarray, sums: _Sums) -
 
 
 @inline
-def _sum_categories(categories: Csr, items: np.ndarray, weights: np.ndarray, sums: _Sums) -> None:
+def _sum_categories(
+    categories: CsrArrays, items: np.ndarray, weights: np.ndarray, sums: _Sums
+) -> None:
     """Add up each profile's weight in each category, and in all of them."""
     for profile in range(_PROFILE_COUNT):
         total = np.float32(0)
         for pair, item in enumerate(items):
-            for entry in range(categories.starts[item], categories.starts[item + 1]):
-                weight = weights[pair, profile] * categories.values[entry]
-                sums.categories[categories.columns[entry], profile] += weight
+            for entry in range(categories.indptr[item], categories.indptr[item + 1]):
+                weight = weights[pair, profile] * categories.data[entry]
+                sums.categories[categories.indices[entry], profile] += weight
                 total += weight
         sums.category_scale[profile] = np.float32(1) / (total + np.float32(_CATEGORY_SHRINKAGE))
 
@@ -240,7 +226,7 @@ def _sum_steps(
 
 @inline
 def _add_steps(
-    transitions: Csr,
+    transitions: CsrArrays,
     column: int,
     item: int,
     weights: np.ndarray,
@@ -250,9 +236,9 @@ def _add_steps(
 ) -> int:
     """Add the steps from one item to the sums and their targets to the pool. Return its size."""
     short, medium, long = weights[SHORT], weights[MEDIUM], weights[LONG]
-    first, end = transitions.starts[item], transitions.starts[item + 1]
+    first, end = transitions.indptr[item], transitions.indptr[item + 1]
     for entry in range(np.uint64(first), np.uint64(end)):
-        target, probability = np.uint32(transitions.columns[entry]), transitions.values[entry]
+        target, probability = np.uint32(transitions.indices[entry]), transitions.data[entry]
         sums.steps[target, column + SHORT] += short * probability
         sums.steps[target, column + MEDIUM] += medium * probability
         sums.steps[target, column + LONG] += long * probability
@@ -293,8 +279,8 @@ def _value_pool(
             + walk * models.walk_inverse_share[item]
             + follow * models.follow_inverse_share[item]
         )
-        if categories.starts[item] < categories.starts[item + 1]:
-            first_category = categories.columns[np.uint32(categories.starts[item])]
+        if categories.indptr[item] < categories.indptr[item + 1]:
+            first_category = categories.indices[np.uint32(categories.indptr[item])]
             ratio = sums.categories[first_category, MEDIUM] / models.category_shares[first_category]
             affinity *= (ratio + _CATEGORY_SHRINKAGE) * sums.category_scale[MEDIUM]
         pool.eligible[eligible_count] = item
@@ -326,8 +312,8 @@ def _score_by_categories(
     for place, item in enumerate(listed):
         for profile in range(_PROFILE_COUNT):
             of_user = of_everyone = np.float32(0)
-            for entry in range(categories.starts[item], categories.starts[item + 1]):
-                category, share = categories.columns[entry], categories.values[entry]
+            for entry in range(categories.indptr[item], categories.indptr[item + 1]):
+                category, share = categories.indices[entry], categories.data[entry]
                 of_user += share * sums.categories[category, profile]
                 of_everyone += share * models.category_shares[category]
             lift = 1.0
@@ -337,7 +323,9 @@ def _score_by_categories(
 
 
 @inline
-def _clear(categories: Csr, items: np.ndarray, sums: _Sums, pool: _Pool, pool_size: int) -> None:
+def _clear(
+    categories: CsrArrays, items: np.ndarray, sums: _Sums, pool: _Pool, pool_size: int
+) -> None:
     """Clear what one user has touched, which is faster than clearing a large catalogue."""
     sums.ease[:] = 0
     for place in range(pool_size):
@@ -346,5 +334,5 @@ def _clear(categories: Csr, items: np.ndarray, sums: _Sums, pool: _Pool, pool_si
         for column in range(_STEP_COLUMNS):
             sums.steps[pooled, column] = 0
     for item in items:
-        for entry in range(categories.starts[item], categories.starts[item + 1]):
-            sums.categories[categories.columns[entry]] = 0
+        for entry in range(categories.indptr[item], categories.indptr[item + 1]):
+            sums.categories[categories.indices[entry]] = 0
