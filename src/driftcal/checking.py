@@ -10,7 +10,6 @@ from driftcal.config.datasets import Dataset
 from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
-from driftcal.config.verdict import VerdictOptions
 from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.limits import MAX_RERANKER_SETTINGS
@@ -91,22 +90,22 @@ def _check_keys(study: Study) -> None:
 
 
 def _check_verdict_metrics(experiment: Experiment) -> None:
-    rule = experiment.forward_options.verdict or VerdictOptions()
+    options = experiment.forward_options.verdict_options
     known = {*USUAL, *experiment.study.metrics}
-    for key, metrics in (("prefer", rule.prefer), ("require", rule.require)):
+    for key, metrics in (("prefer", options.prefer), ("require", options.require)):
         for metric in metrics:
             if metric not in known:
                 raise DriftcalError(
                     f"verdict.{key}: no metric '{metric}'. {suggest(metric, known)}"
                 )
-    if "miscalibration" in rule.require and not experiment.has_categories:
+    if "miscalibration" in options.require and not experiment.has_categories:
         reason = experiment.protocol.unmet[Need.CATEGORIES]
         raise DriftcalError(f"verdict.require: miscalibration {reason}")
 
 
 def _check_verdict_models(experiment: Experiment) -> None:
     options, grids = experiment.forward_options, experiment.study.models
-    against = options.verdict.against if options.verdict else None
+    against = options.verdict_options.against
     if against and against not in grids:
         raise DriftcalError(f"verdict.against: no model '{against}'. {suggest(against, grids)}")
     if experiment.outside_lists and not experiment.models:

@@ -3,20 +3,19 @@
 import numpy as np
 import polars as pl
 
-from driftcal.checking import resolve, validate
 from driftcal.evaluation.split_results import SplitResults
 from driftcal.evaluation.trial_result import TrialResult
 from driftcal.reporting.sentences.verdict import verdict_sentences
 from driftcal.rerankers.rerankings import PLAIN
 from driftcal.verdict.result import Difference, TestedSetting, Verdict
 from support.project import config
+from support.reports import experiment_of
 
 USERS = 200
 
 
-def experiment_of(**study):
-    checked = validate(config(**study))
-    return resolve(checked.studies["s"], checked.datasets["d"])
+def experiment_with(**study):
+    return experiment_of(config(**study))
 
 
 def no_results(metrics, users=USERS):

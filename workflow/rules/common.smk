@@ -33,6 +33,7 @@ from driftcal.jobs.commands import job_settings
 from driftcal.jobs.model_resources import ModelResources
 from driftcal.jobs.plan import Plan
 from driftcal.jobs.runner import RELAYED
+from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.reporting.outline import comparison_figures
 from driftcal.reporting.paper.layout import Layout
 

@@ -61,7 +61,7 @@ for study in STUDIES:
                 f"results/{name}/work/logs/fit/{{model}}/{{history}}.log",
             wildcard_constraints:
                 model=one_of(study.experiment.outside_lists),
-                history="outside",
+                history=OUTSIDE.name,
             group:
                 "fits" if study.dataset.is_small else None
             conda:

@@ -16,6 +16,7 @@ from driftcal.datasets import categories as category_files
 from driftcal.readers import tables
 from driftcal.readers.columns import normalised_name
 from driftcal.readers.formats import delimited
+from driftcal.readers.formats.registry import format_of
 from driftcal.readers.streams import open_text
 
 #: What stands for no category, such as MovieLens's "(no genres listed)".
@@ -71,7 +72,7 @@ def names(categories: dict[str, Any] | None, interactions: dict[str, Any]) -> di
 def _layout(table: Table, items: pl.Series) -> dict[str, Any]:
     """Return `separator` and `columns` if the file needs them, as MovieLens's movies.dat does."""
     part = next(tables.parts(table))
-    if tables.format_of(part) is not delimited:
+    if format_of(part) is not delimited:
         return {}
     layout: dict[str, Any] = {}
     with open_text(part, table.encoding) as lines:

@@ -65,7 +65,7 @@ def _run(arguments: list[str], slurm: bool) -> None:
 def _is_config(argument: str) -> bool:
     """Return whether the first argument names a config, and not an option or a target."""
     path = Path(argument)
-    if argument.startswith("-") or path.parts[:1] == ("results",):
+    if argument.startswith("-") or path.parts[:1] == RESULTS.parts:
         return False
     return path.suffix.lower() in (".yaml", ".yml", ".json") or path.is_file()
 

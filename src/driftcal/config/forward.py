@@ -27,6 +27,11 @@ class ForwardOptions(Settings):
     exclude: Excluded | None = None
 
     @property
+    def verdict_options(self) -> VerdictOptions:
+        """The key `verdict`, or else its defaults."""
+        return self.verdict or VerdictOptions()
+
+    @property
     def item_files(self) -> list[Items]:
         """The files that `available` and `exclude` name."""
         return [table for table in (self.available, self.exclude) if isinstance(table, Items)]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from driftcal.datasets import storage
 from driftcal.datasets.log import Ids
 from driftcal.datasets.trec_escapes import escaped
 from driftcal.evaluation.experiment import Experiment
@@ -52,7 +53,7 @@ def _test_lists(path: Path, run: TrecRun) -> pl.DataFrame:
     is_setting = [
         pl.col(key).eq_missing(value) for key, value in run.reranker_key._asdict().items()
     ]
-    lists = pl.scan_parquet(path, glob=False).filter(*is_setting, split="test")
+    lists = storage.scan(path).filter(*is_setting, split="test")
     is_seed = pl.col("seed") == run.seed
     if run.has_cutoff:  # A model that seeds cannot change is then saved for the first seed only.
         is_seed |= pl.col("seed").n_unique() == 1

@@ -10,7 +10,7 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.trial_result import TrialResultFile
 from driftcal.protocols.histories.base import History
 from driftcal.reporting.tables.export import read_csv, read_text_csv
-from driftcal.reporting.tables.result_tables import SETTING
+from driftcal.reporting.tables.result_tables import means_by_setting
 from driftcal.verdict.result import TestedSetting, Verdict
 
 
@@ -57,9 +57,7 @@ class StudyFiles:
 
     @cached_property
     def means_by_setting(self) -> pl.DataFrame:
-        """A row for each setting at each history, with a column for each metric."""
-        all_users = self.metrics.filter(segment="all")
-        return all_users.pivot("metric", index=list(SETTING), values="mean")
+        return means_by_setting(self.metrics)
 
     def plain_metric(self, model: str, metric: str, segment: str = "all") -> pl.DataFrame:
         """Return a metric of the model with no re-ranker, with a row for each history."""

@@ -9,7 +9,7 @@ from driftcal.verdict.result import Against
 
 def rival_of(fold: Fold) -> Setting | None:
     """Return the named model's plain setting at its best history, if that has test results."""
-    model = fold.verdict_options.against
+    model = fold.options.verdict_options.against
     if model is None:
         return None
     best = best_plain_by_model(fold.evidence).get(model)

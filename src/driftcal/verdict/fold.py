@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from driftcal.config.forward import ForwardOptions
-from driftcal.config.verdict import VerdictOptions
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.protocols.histories.base import History
@@ -31,17 +30,12 @@ class Fold:
     def options(self) -> ForwardOptions:
         return self.results.experiment.forward_options
 
-    @property
-    def verdict_options(self) -> VerdictOptions:
-        """The config's `verdict`, or else its defaults."""
-        return self.options.verdict or VerdictOptions()
-
     # Applying the rule.
 
     @cached_property
     def evidence(self) -> Evidence:
         """The validation results of all users."""
-        older = self.older_validations if self.verdict_options.evidence == "pooled" else []
+        older = self.older_validations if self.options.verdict_options.evidence == "pooled" else []
         return Evidence([self.validation, *older])
 
     @cached_property
@@ -59,7 +53,7 @@ class Fold:
     def _choose(self, evidence: Evidence) -> Choice | None:
         if not evidence.settings or not self.has_enough_users(evidence.segment):
             return None
-        return choose(evidence, self.verdict_options, self.options.tolerance)
+        return choose(evidence, self.options.verdict_options, self.options.tolerance)
 
     def has_enough_users(self, segment: str = "all") -> bool:
         """Return whether both periods have `min_users` users who can be evaluated."""

@@ -10,7 +10,7 @@ def shortfalls(fold: Fold, choice: Choice) -> list[Shortfall]:
     """Return the limits that are missed, or else the preferred metrics below the baseline's."""
     if not choice.meets_requirements:
         return _missed_limits(fold, choice)
-    if rule.prefers_calibration_alone(fold.verdict_options):
+    if rule.prefers_calibration_alone(fold.options.verdict_options):
         return []  # Under that default, the rule does not compare with the baseline.
     return _below_baseline(fold, choice)
 
@@ -25,7 +25,7 @@ def _missed_limits(fold: Fold, choice: Choice) -> list[Shortfall]:
             wanted=nan_to_none(limit),
         )
         for metric, limit in rule.required_limits(
-            evidence, fold.verdict_options, choice.baseline
+            evidence, fold.options.verdict_options, choice.baseline
         ).items()
         if rule.relative_miss(evidence, choice.setting, metric, limit) > 0
     ]
@@ -38,7 +38,7 @@ def _below_baseline(fold: Fold, choice: Choice) -> list[Shortfall]:
     """
     evidence, chosen, baseline = fold.evidence, choice.setting, choice.baseline
     below = []
-    for metric in rule.preferred_metrics(evidence, fold.verdict_options, baseline):
+    for metric in rule.preferred_metrics(evidence, fold.options.verdict_options, baseline):
         if evidence.is_at_least_as_good(chosen, baseline, metric):
             continue
         alternative = evidence.most_accurate(

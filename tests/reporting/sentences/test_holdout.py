@@ -1,13 +1,13 @@
 """The sentences of the protocols that give no verdict."""
 
 import polars as pl
-from support.verdicts import experiment_of
+from support.verdicts import experiment_with
 
 from driftcal.reporting.sentences import holdout
 
 
 def best_window(lengths, indistinguishable=None, mean=0.25):
-    experiment = experiment_of(protocol="in_window", windows={"size": "1d", "lengths": lengths})
+    experiment = experiment_with(protocol="in_window", windows={"size": "1d", "lengths": lengths})
     row = {"model": "popularity", "history": "window", "length": 2, "reranker": "none"}
     row |= {
         "segment": "all",
@@ -32,7 +32,7 @@ def test_no_window_is_called_best_if_none_was_evaluated():
 
 def best_models(precisions, **study):
     """Return the sentences for these precisions, in the order of the study's settings."""
-    experiment = experiment_of(protocol="random", **study)
+    experiment = experiment_with(protocol="random", **study)
     rows = [
         {"model": model, **reranking.reranker_key._asdict(), "hamming": None, "evenness": None}
         for model in experiment.study.models

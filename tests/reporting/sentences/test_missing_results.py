@@ -1,6 +1,6 @@
 """The warnings about empty cells, skipped models and failed grid points."""
 
-from support.verdicts import experiment_of, no_results
+from support.verdicts import experiment_with, no_results
 
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.evaluation.tuning import Point, Tuning
@@ -10,7 +10,7 @@ from driftcal.rerankers.rerankings import PLAIN
 
 def warnings(points=(), empty=()):
     """Return the warnings where these models and histories had such grid points, or no test."""
-    experiment = experiment_of(models=["ease", "p3"], folds=2)
+    experiment = experiment_with(models=["ease", "p3"], folds=2)
     results = StudyResults(experiment, trial_results={}, thirds={}, evaluated_users={})
     results.tunings = {}
     test = no_results(experiment.metrics)

@@ -1,7 +1,7 @@
 """Each note where it must appear, and a near miss where it must not, on made-up results."""
 
 import pytest
-from support.verdicts import experiment_of, results_of
+from support.verdicts import experiment_with, results_of
 
 from driftcal.config.verdict import VerdictOptions
 from driftcal.reporting.sentences.notes import note_sentence
@@ -10,7 +10,7 @@ from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.notes import notes_on
 from driftcal.verdict.rule import choose
 
-EXPERIMENT = experiment_of(
+EXPERIMENT = experiment_with(
     models=["ease", "popularity"],
     windows={"size": "1d", "lengths": [1, 2, 4]},
     rerankers={"trending": {"weight": 1}},

@@ -3,7 +3,7 @@
 import pytest
 from support.verdicts import (
     difference,
-    experiment_of,
+    experiment_with,
     results_of,
     setting,
     setting_keys,
@@ -23,7 +23,7 @@ STUDY = {
     "rerankers": {"balanced": {"weight": 0, "spread": [2, 4]}},
     "verdict": {"prefer": "miscalibration"},
 }
-EXPERIMENT = experiment_of(**STUDY)
+EXPERIMENT = experiment_with(**STUDY)
 SPREAD_2 = {"reranker": "balanced.spread-2", "weight": 0}
 COUNTS = {"users": 60, "validation_users": 60}
 TOO_FEW = {"status": "insufficient_data", **COUNTS}
@@ -284,7 +284,9 @@ def test_folds_agree_on_the_history_alone_and_their_other_choices_are_named(fold
 def text_with_retraining(every, loss=0, is_longest_tried=False, chosen_on="validation", **study):
     advice = {"every": every, "loss": loss, "is_longest_tried": is_longest_tried}
     advice |= {"chosen_on": chosen_on, "loss_by_age": {1: 0.001, 2: -0.04}}
-    return text_of(experiment_of(**STUDY, retraining={"ages": [1, 2]}, **study), retraining=advice)
+    return text_of(
+        experiment_with(**STUDY, retraining={"ages": [1, 2]}, **study), retraining=advice
+    )
 
 
 def test_retraining_says_what_its_loss_is_relative_to_and_in_which_period():
@@ -313,7 +315,7 @@ def test_retraining_does_not_blame_the_tolerance_where_no_longer_interval_was_tr
 
 
 def test_missing_advice_on_retraining_is_said_only_if_it_was_asked_for():
-    assert "no advice on retraining" in text_of(experiment_of(**STUDY, retraining={"ages": 1}))
+    assert "no advice on retraining" in text_of(experiment_with(**STUDY, retraining={"ages": 1}))
     assert "retrain" not in text_of(EXPERIMENT).lower()
 
 
@@ -341,7 +343,7 @@ def test_only_ids_from_after_the_cut_off_raise_a_doubt_about_the_date_of_outside
 
 
 def test_a_rival_without_lists_is_said_to_be_compared_with_nothing():
-    experiment = experiment_of(**STUDY | {"verdict": {"against": "popularity"}})
+    experiment = experiment_with(**STUDY | {"verdict": {"against": "popularity"}})
     assert list(verdict_warnings(verdict_of(), experiment)) == [
         "popularity has no lists in the test period, so nothing is compared with it."
     ]

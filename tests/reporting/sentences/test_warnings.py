@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from support.logs import saved, synthetic
 from support.project import config
-from support.verdicts import experiment_of
+from support.verdicts import experiment_with
 
 from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.tables import periods
@@ -25,7 +25,7 @@ def test_late_rows_are_named_as_the_cause(project):
 def period_warnings(rows=100, span=10, late_rows=None):
     """Return the warnings of a study whose one length is two days, on a log of `span` days."""
     test_period = {"rows": rows, "usual_rows": 100}
-    return list(periods.period_warnings(experiment_of(), test_period, span, late_rows))
+    return list(periods.period_warnings(experiment_with(), test_period, span, late_rows))
 
 
 def test_a_thin_test_period_gets_one_warning_which_names_late_rows_if_there_are_any():

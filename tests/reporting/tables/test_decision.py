@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
-from support.verdicts import difference, experiment_of, no_results, trial_result_of, verdict_of
+from support.verdicts import difference, experiment_with, no_results, trial_result_of, verdict_of
 
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting import wording
@@ -14,7 +14,7 @@ from driftcal.rerankers.rerankings import PLAIN
 from driftcal.verdict.differences import Comparison, differences
 from driftcal.verdict.result import Difference
 
-METRICS = experiment_of().metrics
+METRICS = experiment_with().metrics
 
 
 def ndcg_difference(gains):
@@ -89,6 +89,6 @@ def test_an_item_is_the_most_shown_only_if_no_other_is_shown_as_often():
 
 def test_a_chain_is_worded_whole_with_each_main_setting():
     sweep = {"weight": 0, "spread": 2, "after": {"type": "twra", "weight": 0.5}}
-    chained = experiment_of(rerankers={"balanced": sweep}).rerankings("popularity")[-1]
+    chained = experiment_with(rerankers={"balanced": sweep}).rerankings("popularity")[-1]
     words = "twra at weight 0.5, then balanced at weight 0 and spread 2"
     assert wording.reranking_phrase(chained) == words

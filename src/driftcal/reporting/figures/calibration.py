@@ -16,6 +16,7 @@ from driftcal.reporting.figures.caption_phrases import (
 )
 from driftcal.reporting.figures.history_axis import HistoryAxis
 from driftcal.reporting.wording import listed
+from driftcal.stats.series import without_nan
 
 #: With more lengths than this, the boxes take the figure's whole width.
 _MAX_BOXES_BESIDE_NDCG = 20
@@ -79,8 +80,7 @@ class CalibrationFigure(StudyFigure):
         for history in self.experiment.histories:
             result = self.files.trial_results[self.subject, history.name, 1].on("test")
             if result:
-                per_user = result.values[0, metric_index]
-                per_user = per_user[~np.isnan(per_user)]
+                per_user = without_nan(result.values[0, metric_index])
                 values.append(per_user)
                 positions.append(np.full(len(per_user), axis.position(history)))
         return np.concatenate(positions), np.concatenate(values)

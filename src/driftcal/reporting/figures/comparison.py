@@ -13,11 +13,11 @@ from driftcal.reporting.figures.plots import AgainstColumn
 from driftcal.reporting.figures.reranking import WeightSweep, best_plain_histories
 from driftcal.reporting.figures.series import Series
 from driftcal.reporting.outline import outline_of
+from driftcal.reporting.tables.comparison import SECONDS_PER_DAY
 
 _HISTORY_METRICS = ("miscalibration", "ndcg", "evenness")
 #: In inches.
 _PANEL_HEIGHT = 2.4
-_SECONDS_PER_DAY = 86_400
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Comparison:
         ]
         sizes = [experiment.study.windowing.duration for experiment in experiments]
         smallest = min(sizes, key=lambda size: size.seconds)
-        seconds = pl.col("history_days") * _SECONDS_PER_DAY
+        seconds = pl.col("history_days") * SECONDS_PER_DAY
         rows = rows.with_columns(in_units=seconds * smallest.number / smallest.seconds)
         lines = rows.partition_by("study", "model", "history")
         list_lengths = {experiment.study.top_k for experiment in experiments}

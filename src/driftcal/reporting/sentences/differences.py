@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from driftcal.counting import counted
 from driftcal.evaluation.experiment import Experiment
-from driftcal.reporting.tables.decision import AIMS, NO_CLEAR_CHANGE, TOO_FEW, reading
+from driftcal.reporting.tables.decision import (
+    AIMS,
+    NO_CLEAR_CHANGE,
+    TOO_FEW,
+    measured_aims,
+    reading,
+)
 from driftcal.reporting.wording import (
     change_with_interval,
     listed,
@@ -17,13 +23,13 @@ from driftcal.verdict.result import Difference, Differences, Verdict
 def against_rival(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     """Yield the comparison with the model that `verdict.against` names."""
     rival = verdict.against
-    if rival is None or not _of_aims(rival.differences):
+    if rival is None or not measured_aims(rival.differences):
         return
     is_outside = rival.model in verdict.outside
     name = rival.model if is_outside else model_and_history(rival, experiment)
     readings = _readings(rival.differences, verdict.users, experiment)
     yield f"Against {name} in the test period, {readings}."
-    with_list = _of_aims(rival.differences_with_list).get("ndcg")
+    with_list = measured_aims(rival.differences_with_list).get("ndcg")
     if with_list and with_list.users < verdict.users:
         yield (
             f"On the {counted(with_list.users, 'user')} with a list from {name}, the difference in "
@@ -48,7 +54,7 @@ def against_baseline(verdict: Verdict, experiment: Experiment) -> str:
         values = [
             f"{experiment.metrics.in_sentence(metric)} is {recommended.value(metric):.3f}"
             f"{_on_users(difference, verdict.users, experiment)}"
-            for metric, difference in _of_aims(verdict.differences).items()
+            for metric, difference in measured_aims(verdict.differences).items()
         ]
         return f"The recommended setting is the baseline. {opening}, {listed(values)}."
     name = f"the baseline of {model_and_history(baseline, experiment)}"
@@ -75,7 +81,7 @@ def over_folds(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     means = verdict.over_folds
     if not experiment.forward_options.verdict or means is None or means.folds < 2:
         return
-    differences = _of_aims(means.differences)
+    differences = measured_aims(means.differences)
     if "ndcg" not in differences:
         return
     changes = [
@@ -95,7 +101,7 @@ def against_all_history(verdict: Verdict, experiment: Experiment) -> Iterator[st
     changes = [
         f"{experiment.metrics.in_sentence(metric)} by {_change(difference)}"
         f"{_on_users(difference, verdict.users, experiment)}"
-        for metric, difference in _of_aims(verdict.history_effect).items()
+        for metric, difference in measured_aims(verdict.history_effect).items()
         if metric != "evenness"
     ]
     if changes:
@@ -103,16 +109,6 @@ def against_all_history(verdict: Verdict, experiment: Experiment) -> Iterator[st
             "In the test period, against the same model and re-ranker on all history, the "
             f"recommended history changes {listed(changes)}."
         )
-
-
-def _of_aims(differences: Differences | None) -> dict[str, Difference]:
-    """Return the differences in the metrics of the aims, less those that the data do not give."""
-    measured = {}
-    for metric in AIMS:
-        difference = differences.get(metric) if differences else None
-        if difference is not None and difference.mean is not None:
-            measured[metric] = difference
-    return measured
 
 
 def _change(difference: Difference) -> str:
@@ -133,7 +129,7 @@ def _readings(differences: Differences | None, users: int, experiment: Experimen
     """Return a clause for each aim, such as 'accuracy is clearly better and spread is worse'."""
     clauses = [
         _reading_clause(metric, difference, users, experiment)
-        for metric, difference in _of_aims(differences).items()
+        for metric, difference in measured_aims(differences).items()
     ]
     return listed(clauses) if clauses else ""
 

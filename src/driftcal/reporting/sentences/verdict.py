@@ -57,6 +57,6 @@ def verdict_warnings(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     """Yield the warnings about the lists that the recommendation is compared with."""
     for model, counts in verdict.outside.items():
         yield from outside_lists.warnings(model, counts)
-    rule = experiment.forward_options.verdict
-    if rule and rule.against and verdict.baseline and not verdict.against:
-        yield f"{rule.against} has no lists in the test period, so nothing is compared with it."
+    against = experiment.forward_options.verdict_options.against
+    if against and verdict.baseline and not verdict.against:
+        yield f"{against} has no lists in the test period, so nothing is compared with it."

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import polars as pl
 
 from driftcal.evaluation.experiment import Experiment
-from driftcal.reporting.tables.readable import readable_summary
+from driftcal.reporting.tables.readable import history_labels, readable_summary
 
-_SECONDS_PER_DAY = 86_400
+SECONDS_PER_DAY = 86_400
 
 
 def join(
@@ -28,18 +28,14 @@ def join(
 def _with_study_columns(table: pl.DataFrame, name: str, experiment: Experiment) -> pl.DataFrame:
     """Add the columns that tell studies apart, and that make their histories comparable."""
     study, size = experiment.study, experiment.study.window_size
-    history_labels = [
-        experiment.history(kind, length).label(size) if kind else None
-        for kind, length in table.select("history", "length").iter_rows()
-    ]
-    days_per_window = size.seconds / _SECONDS_PER_DAY if size else 0
+    days_per_window = size.seconds / SECONDS_PER_DAY if size else 0
     return table.select(
         pl.lit(name).alias("study"),
         pl.lit(study.dataset).alias("dataset"),
         pl.all(),
         top_k=pl.lit(study.top_k),
         window_size=pl.lit(str(size) if size else None, pl.String),
-        history_label=pl.Series(history_labels, dtype=pl.String),
+        history_label=pl.Series(history_labels(table, experiment), dtype=pl.String),
         history_days=pl.col("length") * days_per_window,
     )
 

@@ -7,7 +7,7 @@ import polars as pl
 from driftcal.metrics.suite import MetricSuite
 from driftcal.reporting.wording import change_with_interval
 from driftcal.stats.series import ALPHA, EPSILON
-from driftcal.verdict.result import Against, Difference, TestedSetting, Verdict
+from driftcal.verdict.result import Against, Difference, Differences, TestedSetting, Verdict
 
 #: The table's rows: by metric, the aim that it measures.
 AIMS = {"ndcg": "Accuracy", "miscalibration": "Taste match", "evenness": "Spread"}
@@ -28,6 +28,16 @@ DECISION: dict[str, Any] = {
 }
 
 
+def measured_aims(differences: Differences | None) -> dict[str, Difference]:
+    """Return the differences in the metrics of the aims, less those that the data do not give."""
+    measured = {}
+    for metric in AIMS:
+        difference = differences.get(metric) if differences else None
+        if difference is not None and difference.mean is not None:
+            measured[metric] = difference
+    return measured
+
+
 def table(verdict: Verdict, metrics: MetricSuite, min_users: int) -> pl.DataFrame:
     """Return a row for each aim, against the model of `verdict.against` or else the baseline."""
     before: Against | TestedSetting | None
@@ -40,13 +50,10 @@ def table(verdict: Verdict, metrics: MetricSuite, min_users: int) -> pl.DataFram
     if verdict.recommended is None or not differences:
         return pl.DataFrame(schema=DECISION)
     rows = []
-    for metric, aim in AIMS.items():
-        difference = differences[metric]
-        if difference is None or difference.mean is None:
-            continue
+    for metric, difference in measured_aims(differences).items():
         rows.append(
             {
-                "aim": aim,
+                "aim": AIMS[metric],
                 "metric": metric,
                 "compared_with": name,
                 "before": getattr(before, metric),

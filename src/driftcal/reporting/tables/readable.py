@@ -35,11 +35,8 @@ def readable_summary(
     """
     rows = summary.to_dicts()
     columns: dict[str, object] = {"Model": [setting_label(row, experiment) for row in rows]}
-    if window_size := experiment.study.window_size:
-        columns["History"] = [
-            experiment.history(kind, length).label(window_size) if kind else None
-            for kind, length in summary.select("history", "length").iter_rows()
-        ]
+    if experiment.study.window_size:
+        columns["History"] = history_labels(summary, experiment)
     suite = experiment.metrics
     places = {
         name: metric.summary_place
@@ -49,3 +46,11 @@ def readable_summary(
     for name in sorted(places, key=lambda name: places[name]):
         columns[suite.label(name, k)] = summary[name]
     return pl.DataFrame(columns)
+
+
+def history_labels(table: pl.DataFrame, experiment: Experiment) -> list[str | None]:
+    """Return each row's history in calendar units, or None where it has none."""
+    return [
+        experiment.history(kind, length).label(experiment.study.window_size) if kind else None
+        for kind, length in table.select("history", "length").iter_rows()
+    ]

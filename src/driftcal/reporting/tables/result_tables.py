@@ -191,10 +191,15 @@ def _best_row(rows: np.ndarray, metric: Metric) -> tuple[int, np.ndarray]:
     return winner, differ_pairwise(rows)[winner]
 
 
+def means_by_setting(metrics: pl.DataFrame) -> pl.DataFrame:
+    """Return a row for each setting at each history, with a column for each metric."""
+    return metrics.filter(segment="all").pivot("metric", index=list(SETTING), values="mean")
+
+
 def summary(metrics: pl.DataFrame, best: pl.DataFrame, criterion: str) -> pl.DataFrame:
     """Return summary.csv: each model and re-ranker setting at its best history by `criterion`."""
     chosen = best.filter(segment="all", metric=criterion).select(*SETTING)
-    wide = metrics.filter(segment="all").pivot("metric", index=list(SETTING), values="mean")
+    wide = means_by_setting(metrics)
     return chosen.join(wide, list(SETTING), "left", nulls_equal=True, maintain_order="left")
 
 
