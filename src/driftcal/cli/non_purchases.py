@@ -8,12 +8,12 @@ import polars as pl
 from driftcal.cli import column_names
 from driftcal.cli.log_settings import value_counts
 from driftcal.config.datasets import Interactions
+from driftcal.counting import listed
 from driftcal.datasets import quality
 from driftcal.errors import DriftcalError
 from driftcal.readers import tables
 from driftcal.readers.numbers import NumberReader
 from driftcal.readers.values import as_text
-from driftcal.reporting.wording import listed
 
 
 class RowFilter(NamedTuple):

@@ -4,6 +4,7 @@ A change that loses nothing, such as 11 to 11.0, is undone. Any other gets a war
 """
 
 from decimal import Decimal
+from functools import cached_property
 
 import polars as pl
 
@@ -67,15 +68,18 @@ class Matcher:
 
     def __init__(self, known: pl.Series) -> None:
         self._exact = known.alias("id").to_frame().with_row_index("position")
+
+    @cached_property
+    def _by_canonical_form(self) -> pl.DataFrame:
+        """Known IDs that share a canonical form are left out, and so match only as they are."""
         canonical = self._exact.with_columns(_canonical(self._exact["id"]))
-        # Known IDs that share a canonical form match only as they are.
-        self._canonical = canonical.unique("id", keep="none")
+        return canonical.unique("id", keep="none")
 
     def positions(self, ids: pl.Series) -> pl.Series:
         """Return each ID's position among the known ones, or null."""
         positions = _look_up(ids, self._exact)
         if positions.has_nulls():
-            positions = positions.fill_null(_look_up(_canonical(ids), self._canonical))
+            positions = positions.fill_null(_look_up(_canonical(ids), self._by_canonical_form))
         return positions.cast(pl.Int64).alias(ids.name)
 
 

@@ -30,6 +30,8 @@ class OutsideLists(Component):
     Options = ListsFile
     options: ListsFile
     needs = (Need.CUTOFF,)
+    #: The whole file, which is read once for all periods.
+    _rows: pl.DataFrame | None = None
 
     @classmethod
     def nested(cls, axes: dict[str, list[Any]]) -> dict[str, list[Any]]:
@@ -67,7 +69,9 @@ class OutsideLists(Component):
     def _rows_before_cutoff(self, with_ids: SampleWithIds, windowing: Cutting) -> pl.DataFrame:
         """Return the rows of each user's newest list, in the order of users and ranks."""
         clock = with_ids.sample.period_summary["clock"]
-        rows = outside_lists.read(self.options, with_ids.ids, clock["zone"])
+        if self._rows is None:
+            self._rows = outside_lists.read(self.options, with_ids.ids, clock["zone"])
+        rows = self._rows
         if self.options.time:
             rows = windows.before(rows, windowing, clock)
             rows = rows.filter(pl.col("time") == pl.col("time").max().over("user"))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from driftcal.config.windows import Size
+from driftcal.counting import listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.rerankings import Reranking
@@ -15,15 +16,6 @@ from driftcal.verdict.result import NamedSetting
 #: In summary.txt, how a line starts that is a warning, and one that is a row of the table.
 WARNING = "Warning: "
 INDENT = "  "
-
-
-def listed(words: Sequence[str]) -> str:
-    """Return words such as 'a, b and c'."""
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-# Numbers.
 
 
 def percent(share: float) -> str:

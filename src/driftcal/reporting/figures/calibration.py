@@ -5,6 +5,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from driftcal.counting import listed
 from driftcal.evaluation.segments import KINDS, LEVELS
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.base import StudyFigure
@@ -15,7 +16,6 @@ from driftcal.reporting.figures.caption_phrases import (
     where_measured,
 )
 from driftcal.reporting.figures.history_axis import HistoryAxis
-from driftcal.reporting.wording import listed
 from driftcal.stats.series import without_nan
 
 #: With more lengths than this, the boxes take the figure's whole width.

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from driftcal.counting import listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.outline import outline_of
-from driftcal.reporting.wording import listed
 
 HOLLOW_MARKS = "Hollow marks are re-ranked."
 

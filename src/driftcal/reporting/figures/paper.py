@@ -7,6 +7,7 @@ from functools import cached_property
 import polars as pl
 from matplotlib.figure import Figure
 
+from driftcal.counting import listed
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import (
@@ -27,7 +28,6 @@ from driftcal.reporting.figures.series import Series, setting_rows, sweep_rows
 from driftcal.reporting.paper.layout import HISTORY, WEIGHT, Layout, Row
 from driftcal.reporting.study_files import StudyFiles
 from driftcal.reporting.tables.result_tables import SETTING
-from driftcal.reporting.wording import listed
 
 #: In inches: the narrowest panel of curves, the narrowest of dots, and a letter of a row's name.
 _MIN_CURVES_WIDTH = 1.65

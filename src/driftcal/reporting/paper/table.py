@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from driftcal.config.paper import PaperTable
+from driftcal.counting import listed
 from driftcal.reporting.latex import escape, float_environment, tabular
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.paper.layout import Layout, Row
 from driftcal.reporting.tables.significance import SETTINGS
-from driftcal.reporting.wording import listed
 from driftcal.rerankers.rerankings import RerankerKey
 from driftcal.stats.series import ALPHA
 

@@ -1,9 +1,10 @@
 """Sentences on whether segments of users and earlier folds agree with the recommendation."""
 
+from driftcal.counting import listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting.sentences.history import KEEPS_ALL
-from driftcal.reporting.wording import folds_phrase, listed, model_and_history, reranker_of
+from driftcal.reporting.wording import folds_phrase, model_and_history, reranker_of
 from driftcal.verdict.result import Decided, NamedSetting, Undecided, Verdict
 
 #: By status, why a segment chose nothing.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from driftcal.counting import counted
+from driftcal.counting import counted, listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.tables.decision import (
     AIMS,
@@ -11,12 +11,7 @@ from driftcal.reporting.tables.decision import (
     measured_aims,
     reading,
 )
-from driftcal.reporting.wording import (
-    change_with_interval,
-    listed,
-    model_and_history,
-    newest_validation,
-)
+from driftcal.reporting.wording import change_with_interval, model_and_history, newest_validation
 from driftcal.verdict.result import Difference, Differences, Verdict
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from driftcal.counting import listed
 from driftcal.evaluation.experiment import Experiment
-from driftcal.reporting.wording import histories_phrase, listed, lower_or_higher, model_and_history
+from driftcal.reporting.wording import histories_phrase, lower_or_higher, model_and_history
 from driftcal.verdict.result import AblationLoss, Ablations, Verdict
 from driftcal.verdict.signals import NEGLIGIBLE
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from driftcal.counting import listed
 from driftcal.evaluation.split_results import SplitResults
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.protocols.histories.base import History
-from driftcal.reporting.wording import folds_phrase, histories_phrase, listed
+from driftcal.reporting.wording import folds_phrase, histories_phrase
 
 
 def warnings(results: StudyResults, test: SplitResults) -> Iterator[str]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from driftcal.counting import counted
-from driftcal.reporting.wording import listed
+from driftcal.counting import counted, listed
 
 #: For each count, its noun and what is wrong. An item counts once for each list that has it.
 _FLAWS = {

@@ -2,15 +2,10 @@
 
 from collections.abc import Iterator
 
+from driftcal.counting import listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.samples.outliers import LateRows
-from driftcal.reporting.wording import (
-    listed,
-    model_and_history,
-    reranker_of,
-    setting_phrase,
-    signed,
-)
+from driftcal.reporting.wording import model_and_history, reranker_of, setting_phrase, signed
 from driftcal.verdict.result import Shortfall, TestedSetting, Verdict
 
 

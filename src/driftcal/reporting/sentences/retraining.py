@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from driftcal.counting import listed
 from driftcal.evaluation.experiment import Experiment
-from driftcal.reporting.wording import listed, lower_or_higher, newest_validation, percent
+from driftcal.reporting.wording import lower_or_higher, newest_validation, percent
 from driftcal.stats.series import EPSILON
 from driftcal.verdict.result import Retraining, Verdict
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from driftcal.components import CITE, Registry, Usage
 from driftcal.config.datasets import Dataset
 from driftcal.config.grids import Grid, RerankerGrid
+from driftcal.counting import listed
 from driftcal.evaluation.experiment import MODELS_AND_LISTS
 from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
@@ -20,7 +21,7 @@ from driftcal.reporting.paper.methods.data import data_sentences
 from driftcal.reporting.paper.methods.protocol import protocol_text
 from driftcal.reporting.paper.methods.training import TrainingText
 from driftcal.reporting.tables.export import TableLoader
-from driftcal.reporting.wording import histories_phrase, listed
+from driftcal.reporting.wording import histories_phrase
 from driftcal.rerankers.chains import SHORTLIST
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import Reranking

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from driftcal.components import CITE
 from driftcal.config.windows import Windows
+from driftcal.counting import listed
 from driftcal.protocols.base import SPLITS, Protocol
 from driftcal.protocols.forward import Forward
 from driftcal.protocols.holdout import Holdout
@@ -11,7 +12,6 @@ from driftcal.protocols.in_window import InWindow
 from driftcal.protocols.leave_last_out import LeaveLastOut
 from driftcal.protocols.random import Random
 from driftcal.reporting.tables.export import TableLoader
-from driftcal.reporting.wording import listed
 
 #: What seeds change in the split. These hold for the class itself, and not for a subclass.
 _SEED_SENTENCES: dict[type, str] = {

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import polars as pl
 
+from driftcal.counting import listed
 from driftcal.reporting.paper.layout import Layout
 from driftcal.reporting.tables.export import TableLoader
-from driftcal.reporting.wording import listed
 
 
 class TrainingText:
