@@ -60,6 +60,8 @@ def resolve(study: Study, dataset: Dataset) -> Experiment:
     protocol.check()
     if isinstance(protocol, Forward):
         _check_verdict_metrics(as_given)
+    elif protocol.has_cutoff:
+        raise DriftcalError("protocol: one with a cut-off must be a subclass of Forward")
     unmet = dict(protocol.unmet)
     if not dataset.has_time:
         unmet[Need.TIMES] = f"needs times; set datasets.{study.dataset}.interactions.time"

@@ -75,3 +75,10 @@ def test_measure_takes_pandas_text_ranks_and_no_rows():
     assert driftcal.measure(split, as_text[:0])["ndcg"] == 0
     with pytest.raises(driftcal.DriftcalError, match="whole numbers, not 'first'"):
         driftcal.measure(split, as_text.assign(rank="first"))
+
+
+def test_a_splits_test_task_knows_the_excluded_items():
+    data = driftcal.load(synthetic=SMALL)
+    item = driftcal.cut(data).table["item"][0]
+    training = driftcal.forward(data, "1d", exclude=[item]).test.training
+    assert training.item_ids[training.unavailable].tolist() == [item]

@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.logs import read
 from support.matrices import links, seeds
+from support.project import config
 
 import driftcal
+from driftcal.checking import validate
 from driftcal.config.studies import Study
 from driftcal.datasets.log import Ids
 from driftcal.protocols.base import SPLITS
@@ -100,3 +102,8 @@ def test_allowed_repeats_are_hits_and_nothing_is_masked(tmp_path):
 def test_decay_has_a_floor(tmp_path):
     task = driftcal.forward(read(tmp_path / "log.csv", SHOP), "1d", half_life=0.01).test
     assert task.training.matrix.data.min() == 1e-12
+
+
+def test_only_a_subclass_of_forward_may_have_a_cut_off():
+    with pytest.raises(driftcal.DriftcalError, match="must be a subclass of Forward"):
+        validate(config(protocol="support.own_methods:ThirdsWithCutoff"))

@@ -59,3 +59,7 @@ class OwnTask(Thirds):
 class LeaveFirstOut(LeaveLastOut):
     def split(self, sample, random):
         raise NotImplementedError
+
+
+class ThirdsWithCutoff(Thirds):
+    has_cutoff = True

@@ -66,7 +66,9 @@ class Split:
     @cached_property
     def context(self) -> Context:
         """The context of the test."""
-        return self._context("test")
+        context = self._context("test")
+        context.task.training.unavailable = self.unavailable
+        return context
 
     @property
     def test(self) -> Task:

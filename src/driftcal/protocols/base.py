@@ -35,6 +35,7 @@ class Protocol(Component):
     #: The names of its options that change no list, and so rerun no fit.
     reported_only: ClassVar[frozenset[str]] = frozenset()
     #: Whether it trains before a moment and tests after it. Seeds then change no split.
+    #: Only `Forward` and its subclasses may, since the verdict needs their options.
     has_cutoff: ClassVar[bool] = False
     #: Whether the test gets a model of its own, and not the one that was validated.
     refits: ClassVar[bool] = True
