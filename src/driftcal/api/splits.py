@@ -160,10 +160,12 @@ def forward(
         protocol.sample_name(history, fold, "validation"): validation,
         protocol.sample_name(history, fold, "test"): test,
     }
-    with data_warnings.collected() as unmatched_ids:
-        barred = unavailable(experiment.forward_options, SampleWithIds(test, data.log.ids))
-    warn(unmatched_ids)
-    return Split(data, experiment, history, samples, fold, barred)
+    with data_warnings.collected() as id_warnings:
+        unavailable_items = unavailable(
+            experiment.forward_options, SampleWithIds(test, data.log.ids)
+        )
+    warn(id_warnings)
+    return Split(data, experiment, history, samples, fold, unavailable_items)
 
 
 def _require_times(data: Data) -> None:

@@ -29,9 +29,12 @@ from driftcal.stats.series import mean
 
 @dataclass
 class Fitted:
+    """A model that is tuned, and fitted for a split's test."""
+
     #: The grid point that validation chose, and its score.
     settings: dict[str, Any]
     score: float | None
+    #: The model as driftcal calls it. Here, a user's plain class is inside its adapter.
     scoring: Model = field(repr=False)
     experiment: Experiment = field(repr=False)
     #: The context of the test that it was fitted for.

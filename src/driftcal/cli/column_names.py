@@ -72,14 +72,14 @@ def candidates(role: str, columns: list[str]) -> list[str]:
     """Return the columns whose names suggest the role."""
     matches = [column.strip() for column in columns if _suggests(role, normalised_name(column))]
     # Of user_id and user, or of product_id and product, the first is the ID.
-    plain_names = {normalised_name(column) for column in matches}
-    return [column for column in matches if f"{normalised_name(column)}id" not in plain_names]
+    normalised_names = {normalised_name(column) for column in matches}
+    return [column for column in matches if f"{normalised_name(column)}id" not in normalised_names]
 
 
-def _suggests(role: str, plain_name: str) -> bool:
-    if plain_name in _NAMES_BY_ROLE[role]:
+def _suggests(role: str, normalised: str) -> bool:
+    if normalised in _NAMES_BY_ROLE[role]:
         return True
-    return role in _PATTERNS_BY_ROLE and bool(re.search(_PATTERNS_BY_ROLE[role], plain_name))
+    return role in _PATTERNS_BY_ROLE and bool(re.search(_PATTERNS_BY_ROLE[role], normalised))
 
 
 def choose(role: str, option: str, named: str | None, columns: list[str], file: object) -> str:

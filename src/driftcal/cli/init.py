@@ -16,9 +16,9 @@ from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions
 from driftcal.config.windows import Cutting, Size
 from driftcal.counting import counted
-from driftcal.datasets import interactions, prepare
+from driftcal.datasets import interactions
 from driftcal.datasets.log import Log
-from driftcal.datasets.storage import collect
+from driftcal.datasets.storage import collect, row_count
 from driftcal.errors import DriftcalError
 from driftcal.install import ROOT
 from driftcal.protocols.forward import Forward
@@ -71,7 +71,7 @@ def _config_for_log(options: argparse.Namespace, run_command: str) -> str:
         log = _read_log(columns, options.timezone)
 
     rows = log.summary["steps"][-1]["rows"]
-    repeats = rows - prepare.count(log.events.select("user", "item").unique())
+    repeats = rows - row_count(log.events.select("user", "item").unique())
     _show_log(log, columns, rows, repeats)
     for row_filter in filters:
         _show("Left out", f"{row_filter.reason}. To keep them, edit where in the config")
@@ -180,7 +180,7 @@ def _show_columns(columns: LogColumns) -> None:
 def _show_span(log: Log) -> None:
     start, end = outliers.usual_span(log.events, Size(1, "d"))
     text = f"{windows.day(start, log.zone)} to {windows.day(end, log.zone)}"
-    strays = prepare.count(log.events.filter(~pl.col("time").is_between(start, end)))
+    strays = row_count(log.events.filter(~pl.col("time").is_between(start, end)))
     if strays:
         text += f" (rows with stray dates beyond: {strays:,})"
     _show("Span", text)

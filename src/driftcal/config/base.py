@@ -91,7 +91,10 @@ def _no_boolean(value: Any) -> Any:
 
 
 def _name(value: str) -> str:
-    if not (value[:1].isalnum() and all(sign.isalnum() or sign in "_-." for sign in value)):
+    if not (
+        value[:1].isalnum()
+        and all(character.isalnum() or character in "_-." for character in value)
+    ):
         raise ValueError(
             f"'{value}' becomes a file name: start with a letter or digit, and use only those, "
             "'_', '-' and '.'"

@@ -10,7 +10,7 @@ from driftcal.compute.sparse import from_sorted, normalised
 from driftcal.config.base import as_list
 from driftcal.config.datasets import Categories, Items, Names
 from driftcal.datasets import ids, quality
-from driftcal.datasets.category_cells import categories_in, normalise_name
+from driftcal.datasets.category_cells import categories_in, normalised_category
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_CATEGORIES
 from driftcal.readers import tables
@@ -26,7 +26,7 @@ def read(table: Categories, items: pl.Series) -> csr_array:
     """Return the log's items by categories, with the categories in the order of their names."""
     split = table.split or _default_split(table)
     frames = [_pairs(batch, table, part, split) for part, batch in known_rows(table, items)]
-    ignored = [normalise_name(name) for name in table.ignore]
+    ignored = [normalised_category(name) for name in table.ignore]
     pairs = pl.concat(frames).filter(~pl.col("category").is_in(ignored))
     _check_names(pairs["category"].unique().sort(), table)
     pairs = pairs.with_columns(pl.col("category").rank("dense") - 1)
@@ -116,7 +116,7 @@ def _pairs_from_flags(
 ) -> Iterator[tuple[int, str]]:
     """Each category is a column of 0 and 1, as in MovieLens 100K."""
     for column in columns:
-        category = normalise_name(column)
+        category = normalised_category(column)
         flags = as_text(batch[column], part).str.to_lowercase().fill_null("0")
         for item, line, flag in zip(batch["#item"], batch["#line"], flags, strict=True):
             is_set = _FLAGS.get(flag.removesuffix(".0"))

@@ -15,10 +15,10 @@ def categories_in(cell: object, split: str, pattern: str | None) -> list[str]:
         names = [piece for name in names for piece in _split(name, split)]
     if pattern:
         names = [_extract(name, pattern) for name in names if name is not None]
-    return [name for name in map(normalise_name, names) if name]
+    return [name for name in map(normalised_category, names) if name]
 
 
-def normalise_name(name: object) -> str:
+def normalised_category(name: object) -> str:
     """Return a name in a form in which letter case, spacing and Unicode variants do not count."""
     if name is None:
         return ""

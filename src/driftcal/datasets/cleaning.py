@@ -8,7 +8,7 @@ import polars as pl
 
 from driftcal.config.datasets import Interactions
 from driftcal.datasets import quality
-from driftcal.datasets.conditions import condition
+from driftcal.datasets.conditions import condition_for
 from driftcal.errors import DriftcalError
 from driftcal.readers.numbers import NumberReader
 from driftcal.readers.part import Part
@@ -24,7 +24,8 @@ class Cleaner:
         #: By the name of each step, in their order, the number of rows that it has removed.
         self._removed: Counter[str] = Counter()
         self._conditions = [
-            condition(column, entry, table.decimal) for column, entry in sorted(table.where.items())
+            condition_for(column, entry, table.decimal)
+            for column, entry in sorted(table.where.items())
         ]
         columns = {"no user": table.user, "no item": table.item, "no time": table.time}
         #: The columns that a row must have, by the name of the step that removes those without.
@@ -55,11 +56,11 @@ class Cleaner:
 
     def finish(self) -> None:
         """Make the checks that need all rows, and refuse a log of which none is left."""
-        for where in self._conditions:
-            where.finish()
+        for condition in self._conditions:
+            condition.finish()
         if self._removed.total() == self.rows_read:
             causes = [f"{step} removed {count:,}" for step, count in self._removed.items() if count]
-            causes += [where.describe_column() for where in self._conditions]
+            causes += [condition.describe_column() for condition in self._conditions]
             message = f"{self.table.path} has no rows to use. {'; '.join(causes)}"
             raise DriftcalError(message.strip())
         self._ratings.finish()
@@ -75,21 +76,21 @@ class Cleaner:
 
     def warn_of_blanks(self) -> None:
         """Warn of a required column that is blank in many rows."""
-        for count in self.steps():
-            column = self._required.get(count["step"])
+        for step in self.steps():
+            column = self._required.get(step["step"])
             if column is None:
                 continue
             effect = "which are left out"
             if column == self.table.time:
                 effect += ". A time like NULL or 0000-00-00 counts as blank"
-            rows_tested = count["rows"] + count["removed"]
-            quality.check_blanks(column, count["removed"], rows_tested, self.rows_read, effect)
+            rows_tested = step["rows"] + step["removed"]
+            quality.check_blanks(column, step["removed"], rows_tested, self.rows_read, effect)
 
     def _apply_where(self, rows: pl.DataFrame, part: Part) -> pl.DataFrame:
-        for where in self._conditions:
-            where.observe(rows, part)
-        for where in self._conditions:
-            rows = self._keep(rows, where.keeps(rows, part), where.name)
+        for condition in self._conditions:
+            condition.observe(rows, part)
+        for condition in self._conditions:
+            rows = self._keep(rows, condition.keeps(rows, part), condition.name)
         return rows
 
     def _drop_incomplete(self, rows: pl.DataFrame) -> pl.DataFrame:

@@ -143,7 +143,9 @@ class WithinBounds:
         self._excluded.warn(keeps_blanks=not self._has_bound)
 
 
-def condition(column: str, entry: list[str] | Bounds, decimal: str | None) -> OneOf | WithinBounds:
+def condition_for(
+    column: str, entry: list[str] | Bounds, decimal: str | None
+) -> OneOf | WithinBounds:
     """Return the condition for a column's entry under `where`."""
     if isinstance(entry, list):
         return OneOf(column, entry)

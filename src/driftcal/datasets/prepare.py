@@ -6,7 +6,7 @@ import polars as pl
 
 from driftcal.config.prepare import Step
 from driftcal.datasets.log import Log
-from driftcal.datasets.storage import collect
+from driftcal.datasets.storage import collect, row_count
 from driftcal.datasets.zones import instant, wall_clock
 from driftcal.seeds import derive
 
@@ -22,10 +22,10 @@ def apply(
     if not steps:
         return rows, []
     report = []
-    before = count(rows)
+    before = row_count(rows)
     for step in steps:
         rows = rows.filter(_step_condition(rows, step, log))
-        after = count(rows)
+        after = row_count(rows)
         name = ", ".join(f"{key}: {value}" for key, value in step.given.items())
         report.append({"step": name, "removed": before - after, "rows": after})
         before = after
@@ -46,10 +46,6 @@ def row_condition(steps: list[Step], zone: str) -> pl.Expr:
         if step.until:
             condition &= pl.col("time") <= instant(step.until, zone, end_of_day=True)
     return condition
-
-
-def count(rows: pl.LazyFrame) -> int:
-    return int(collect(rows.select(pl.len())).item())
 
 
 def _step_condition(rows: pl.LazyFrame, step: Step, log: Log) -> pl.Expr:

@@ -55,3 +55,7 @@ def read(path: Path) -> pl.DataFrame:
 def collect(query: pl.LazyFrame) -> pl.DataFrame:
     """Return a query's result, without holding all of its input in memory."""
     return query.collect(engine="streaming")
+
+
+def row_count(rows: pl.LazyFrame) -> int:
+    return int(collect(rows.select(pl.len())).item())

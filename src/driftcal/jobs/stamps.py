@@ -1,8 +1,8 @@
 """The rule for what is stale, and so reruns.
 
-A job's stamp is a hash of its settings, its code, and the content
-of its inputs and of the user's files. When a job has finished, each output gets a record under
-work/stamps/, with that stamp and a hash of the output's own content.
+A job's stamp is a hash of its settings, its code, and the content of its inputs and of the user's
+files. When a job has finished, each output gets a record under work/stamps/, with that stamp and a
+hash of the output's own content.
 
 In a later run, the job is stale if any of these has changed:
 
@@ -46,7 +46,7 @@ class StampRecord(NamedTuple):
 
 def stamp(settings_json: str, inputs: Iterable[object]) -> str:
     """Return the stamp of a job that starts now. Its settings hold the hash of its code."""
-    users_files = [
+    user_file_hashes = [
         table_hashes(Table(**table)) for table in json.loads(settings_json)["user_files"]
     ]
     # An input that was deleted counts as it last was, so that nothing reruns just to replace it.
@@ -54,7 +54,7 @@ def stamp(settings_json: str, inputs: Iterable[object]) -> str:
         content_hash(path) if os.path.exists(path) else read(path).sha256
         for path in _under_results(inputs)
     ]
-    return text_digest(canonical([settings_json, users_files, input_hashes]))
+    return text_digest(canonical([settings_json, user_file_hashes, input_hashes]))
 
 
 def are_stale(outputs: Iterable[object], settings_json: str, inputs: Iterable[object]) -> bool:

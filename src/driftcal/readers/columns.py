@@ -57,11 +57,11 @@ def column_index(
 
 def find_present(wanted: list[str], header: list[str], source: object) -> dict[str, str]:
     """Return the header's spelling of each wanted column, leaving out those that it lacks."""
-    plain_names = set(map(normalised_name, header))
+    normalised_names = set(map(normalised_name, header))
     return {
         name: header[column_index(name, header, source)]
         for name in wanted
-        if normalised_name(name) in plain_names
+        if normalised_name(name) in normalised_names
     }
 
 

@@ -100,8 +100,8 @@ def reranker_label(row: dict[str, Any], experiment: Experiment) -> str:
 
 def setting_label(row: dict[str, Any], experiment: Experiment) -> str:
     """Return a row's model and re-ranker setting, such as 'ease + twra 0.3'."""
-    reranker_key = reranker_label(row, experiment)
-    return f"{row['model']} + {reranker_key}" if reranker_key else row["model"]
+    reranker = reranker_label(row, experiment)
+    return f"{row['model']} + {reranker}" if reranker else row["model"]
 
 
 # Settings, in full for sentences.

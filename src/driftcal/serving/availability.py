@@ -38,7 +38,7 @@ def unavailable(options: ForwardOptions, with_ids: SampleWithIds) -> np.ndarray 
 
 
 def _is_available(available: Items, items: pl.Series, codes: np.ndarray) -> np.ndarray:
-    """Return which of the sample's items are named. A notice counts the IDs that it lacks."""
+    """Return which of the sample's items are named. A warning counts the IDs that it lacks."""
     named, positions = _named_items(available, items)
     is_available = np.isin(codes, positions.drop_nulls())
     if not is_available.any():
@@ -57,7 +57,7 @@ def _is_available(available: Items, items: pl.Series, codes: np.ndarray) -> np.n
 
 
 def _is_excluded(exclude: Items | list[str], items: pl.Series, codes: np.ndarray) -> np.ndarray:
-    """Return which of the sample's items are named. A notice counts the IDs that the log lacks."""
+    """Return which of the sample's items are named. A warning counts the IDs that the log lacks."""
     named, positions = _named_items(exclude, items)
     not_in_log = named.filter(positions.is_null())
     if len(not_in_log):

@@ -76,7 +76,7 @@ def _with_choice(folds: list[Fold], choice: Choice, notes: list[Note]) -> Verdic
             model: fold.with_test_metrics(best) for model, best in best_histories.items()
         },
         shortfalls=shortfalls(fold, choice),
-        learning=signals.learning(evidence),
+        learning=signals.ablation_losses(evidence),
         notes=[name for note in notes for name in note.names] + _note_on_skipped_models(fold),
     )
     if choice.meets_requirements:

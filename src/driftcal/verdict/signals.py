@@ -22,7 +22,7 @@ def ablated_settings(period: SplitResults) -> list[Setting]:
     return [setting for setting in period.evaluated if period.ablations(setting)]
 
 
-def learning(evidence: Evidence) -> Ablations | None:
+def ablation_losses(evidence: Evidence) -> Ablations | None:
     """Return what the most accurate of those models needs, or None if the study has none."""
     settings = ablated_settings(evidence.newest)
     if not settings:

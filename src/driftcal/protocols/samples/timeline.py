@@ -12,7 +12,7 @@ from driftcal.config.prepare import Step
 from driftcal.config.windows import Cutting, require_span
 from driftcal.datasets import prepare, storage
 from driftcal.datasets.log import Log
-from driftcal.datasets.storage import collect
+from driftcal.datasets.storage import collect, row_count
 from driftcal.datasets.zones import instant
 from driftcal.errors import DriftcalError
 from driftcal.files import read_json, write_json
@@ -37,7 +37,7 @@ class Timeline:
     def save_collapsed(self, rows: Path, summary: Path, users: int) -> None:
         """Save each pair of user and item once, at its latest time."""
         storage.write(rows, collapsed(self.rows, users))
-        steps = with_repeats(self.summary["steps"], prepare.count(storage.scan(rows)))
+        steps = with_repeats(self.summary["steps"], row_count(storage.scan(rows)))
         write_json(summary, self.summary | {"steps": steps})
 
     @classmethod
@@ -61,14 +61,14 @@ def build(
     if cutting and cutting.end:
         end = instant(cutting.end, log.zone, end_of_day=True)
         rows = rows.filter(pl.col("time") <= end)
-        removals = _with_step(removals, f"windows.end: {cutting.end}", prepare.count(rows))
+        removals = _with_step(removals, f"windows.end: {cutting.end}", row_count(rows))
     if has_cutoff:
         usable = rows.filter(prepare.row_condition(steps, log.zone))
     else:
         rows, removed_by_steps = prepare.apply(rows, steps, log)
         usable = rows
         removals += removed_by_steps
-    if prepare.count(usable) == 0:
+    if row_count(usable) == 0:
         emptied_by = next((step["step"] for step in removals if step["rows"] == 0), "prepare")
         raise DriftcalError(f"no rows of {log.summary['parts'][0]} are left after '{emptied_by}'")
     if cutting is None:
@@ -122,7 +122,7 @@ def pairs_and_repeats(rows: pl.LazyFrame, users: int) -> tuple[pl.DataFrame, pl.
 def _sorted_chunks(rows: pl.LazyFrame, users: int) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
     """Yield ranges of users, sorted by user, item and time, and which row is its pair's latest."""
     columns = [name for name in ("user", "item", "time", "window") if name in rows.collect_schema()]
-    chunks = prepare.count(rows) // _CHUNK_ROWS + 1
+    chunks = row_count(rows) // _CHUNK_ROWS + 1
     users_per_chunk = math.ceil(users / chunks)
     pair = (pl.col("user").cast(pl.UInt64) * 2**32 + pl.col("item")).alias("pair")
     for first in range(0, users, users_per_chunk):

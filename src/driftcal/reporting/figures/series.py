@@ -25,10 +25,10 @@ def setting_rows(
     metrics: pl.DataFrame, model: str, reranker_key: RerankerKey = PLAIN
 ) -> pl.DataFrame:
     """Return the rows of a model with one re-ranker setting, over all users."""
-    is_variant = [
+    matches_key = [
         pl.col(column).eq_missing(value) for column, value in reranker_key._asdict().items()
     ]
-    return metrics.filter(*is_variant, model=model, segment="all")
+    return metrics.filter(*matches_key, model=model, segment="all")
 
 
 def sweep_rows(

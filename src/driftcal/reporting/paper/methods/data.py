@@ -3,7 +3,7 @@
 from driftcal.config.datasets import Dataset
 from driftcal.config.prepare import Step
 from driftcal.config.sources import SOURCES
-from driftcal.datasets.conditions import condition
+from driftcal.datasets.conditions import condition_for
 from driftcal.reporting.latex import escape
 from driftcal.reporting.paper.bibliography import Bibliography
 from driftcal.reporting.paper.layout import Layout
@@ -46,7 +46,7 @@ def _filters(dataset: Dataset, windows_end: str | None) -> list[str]:
     kept = []
     if table := dataset.interactions:
         for column, wanted in table.where.items():
-            kept.append(f"rows {condition(column, wanted, None).name}")
+            kept.append(f"rows {condition_for(column, wanted, None).name}")
         if table.min_rating is not None:
             kept.append(Step(min_rating=table.min_rating).words)
     if windows_end:

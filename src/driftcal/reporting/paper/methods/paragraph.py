@@ -137,7 +137,7 @@ class MethodsParagraph:
     def _rerankers(self) -> list[str]:
         sentences, descriptions = [], []
         has_several_settings = False
-        for label, sweep in self.experiment.study.rerankers.items():
+        for label, grid in self.experiment.study.rerankers.items():
             by_model = {
                 model: reranking
                 for model in self.training.evaluated
@@ -146,23 +146,23 @@ class MethodsParagraph:
             }
             if not by_model:
                 continue
-            mention, description = self._introduce_chain(next(iter(by_model.values())), sweep)
+            mention, description = self._introduce_chain(next(iter(by_model.values())), grid)
             models = escape(listed([self.layout.model_name(model) for model in by_model]))
             sentences.append(f"The lists of {models} were also re-ranked by {mention}.")
             descriptions.append(" ".join(filter(None, description)))
-            has_several_settings |= sweep.count > 1
+            has_several_settings |= grid.count > 1
         if has_several_settings:
             sentences.append("Every combination of a re-ranker's settings was evaluated.")
-        # Two sweeps of one re-ranker may share a description.
+        # Two grids of one re-ranker may share a description.
         return [*sentences, *dict.fromkeys(descriptions)]
 
-    def _introduce_chain(self, reranking: Reranking, sweep: RerankerGrid) -> Introduction:
+    def _introduce_chain(self, reranking: Reranking, grid: RerankerGrid) -> Introduction:
         """Introduce a re-ranker together with those that ran before it."""
         name = self.layout.reranker_name(reranking)
-        last = self._introduce(name, sweep, RERANKERS)
-        if not (reranking.after and sweep.after):
+        last = self._introduce(name, grid, RERANKERS)
+        if not (reranking.after and grid.after):
             return last
-        earlier = self._introduce_chain(reranking.after, sweep.after)
+        earlier = self._introduce_chain(reranking.after, grid.after)
         shortlist = escape(
             f"After {self.layout.reranker_name(reranking.after)}, {name} saw only that re-ranker's "
             f"top {SHORTLIST} items, or more where its candidates or a cut-off asked for more."
