@@ -50,8 +50,16 @@ def test_an_export_gets_a_config_that_reaches_a_verdict(project, capsys):
 def test_a_partial_last_window_or_a_stray_date_is_cut_off(project, last):
     rows = synthetic()
     config = init(project, pl.concat([rows, rows.head(1).with_columns(time=last)]))
-    assert config["studies"]["decide"]["windows"]["end"].startswith("2024-01-08")
+    assert config["studies"]["decide"]["windows"]["end"] == "last_whole"
     assert project.compute(with_popularity_only(config)).verdict("decide")["warnings"] == []
+    assert project.table("dataset", "decide")["end"].item() == "2024-01-08"
+
+
+def test_the_config_of_a_whole_log_follows_a_later_export(project):
+    config = with_popularity_only(init(project, synthetic(), "--period", "1d"))
+    later = synthetic(days=10).filter(pl.col("time") < datetime(2024, 1, 10, 6, tzinfo=UTC))
+    later.write_csv(project.folder / "my log.csv", separator=";")
+    assert project.compute(config).table("dataset", "decide")["end"].item() == "2024-01-09"
 
 
 def test_too_few_returning_users_add_an_in_window_study(project, capsys):
@@ -119,12 +127,13 @@ def test_a_category_can_be_a_pattern_in_the_logs_own_item_column(project, capsys
     assert "8, on 80 of the 80 items" in capsys.readouterr().out
 
 
-def test_a_month_that_the_calendar_shows_to_be_partial_is_cut_off(project):
+def test_a_month_that_the_calendar_shows_to_be_partial_is_cut_off(project, capsys):
     rows = synthetic(days=130, interactions=4000)
     busy = rows.filter(pl.col("time").dt.month() == 5)
     rows = pl.concat([rows, *(busy.with_columns(pl.col("item").shuffle(seed)) for seed in (0, 1))])
     windows = init(project, rows, "--period", "1mo")["studies"]["decide"]["windows"]
-    assert (windows["size"], windows["end"]) == ("1mo", "2024-04-30")
+    assert (windows["size"], windows["end"]) == ("1mo", "last_whole")
+    assert "Test period:  2024-04-01 to 2024-04-30" in capsys.readouterr().out
 
 
 def test_a_wide_and_busy_log_gets_max_items_for_ease_and_one_fold(project, monkeypatch):

@@ -97,7 +97,9 @@ def test_later_rows_are_named_only_if_they_are_cut_off(init_text, rows):
     partial = init_text(pl.concat([rows, late]))
     with_stray = init_text(pl.concat([rows, stray]))
     whole = init_text(rows)
-    assert partial.count("Later rows look like a partial window") == 2
+    assert partial.count("Later rows look like a partial window") == 1
+    for text in (partial, with_stray, whole):
+        assert text.count("end: last_whole") == 2
     assert "Later rows" not in whole
     assert "(rows with stray dates beyond: 1)" in with_stray
     assert "stray dates beyond" not in partial

@@ -9,6 +9,7 @@ import yaml
 
 from driftcal.cli.log_settings import LogColumns
 from driftcal.cli.window_choice import ForwardWindows
+from driftcal.config.windows import LAST_WHOLE
 
 #: Beyond this many items, inverting EASE's matrix for every setting is no longer quick.
 _EASE_ITEMS = 5000
@@ -123,10 +124,6 @@ def forward_study(
     else:
         aims = "spread is for evenness"
         prefer_comment = "  # Miscalibration counts only with categories."
-    end_line = ""
-    if windows.end:
-        end = _inline(windows.end)
-        end_line = f"      end: {end}  # Later rows look like a partial window, or strays.\n"
     return f"""\
   # Every history setting is tested on the same future.
   decide:
@@ -134,7 +131,8 @@ def forward_study(
     protocol: forward
     windows:
       size: {windows.size}
-{end_line}      lengths: {windows.lengths}  # In windows. All history is always tried too.
+      end: {LAST_WHOLE}  # The study ends with the newest whole window, also as the log grows.
+      lengths: {windows.lengths}  # In windows. All history is always tried too.
       half_lives: {windows.half_lives}
     horizon: {windows.horizon}  # Windows in the test period.
     folds: {windows.folds}  # Cut-offs. The verdict is for the newest, and pools earlier validation.
@@ -160,7 +158,7 @@ def in_window_study(windows: dict[str, object], reason: str) -> str:
   lengths:
     dataset: log
     protocol: in_window
-    windows: {_inline(windows)}
+    windows: {_inline(windows)}  # Here, end leaves out only late stray dates.
     models:
       popularity: {{}}
       itemknn: {{neighbors: [50, 200]}}

@@ -14,7 +14,7 @@ from driftcal.cli.window_choice import FEWEST_WINDOWS, ForwardWindows
 from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions
-from driftcal.config.windows import Cutting, Size
+from driftcal.config.windows import LAST_WHOLE, Cutting, Size
 from driftcal.counting import counted
 from driftcal.datasets import interactions
 from driftcal.datasets.log import Log
@@ -22,7 +22,7 @@ from driftcal.datasets.storage import collect, row_count
 from driftcal.errors import DriftcalError
 from driftcal.install import ROOT
 from driftcal.protocols.forward import Forward
-from driftcal.protocols.samples import outliers, windows
+from driftcal.protocols.samples import last_whole, outliers, windows
 from driftcal.readers import data_warnings
 
 
@@ -205,6 +205,9 @@ def _show_test_period(log: Log, chosen: ForwardWindows) -> None:
         f"{counted(chosen.test_users, 'user')} to evaluate ({chosen.validation_users:,} in "
         "the validation period before it)"
     )
-    if chosen.end:
+    if last_whole.has_rows_after(log.events, chosen.last_time):
         text += ". Later rows look like a partial window, or have stray dates"
     _show("Test period", text)
+    _show(
+        "Newer rows", f"The config has end: {LAST_WHOLE}, so the test period moves on with the log"
+    )

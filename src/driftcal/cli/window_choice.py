@@ -6,11 +6,10 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from driftcal.config.windows import Cutting, Size
+from driftcal.config.windows import LAST_WHOLE, Size
 from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect
-from driftcal.datasets.zones import wall_clock
-from driftcal.protocols.samples import outliers, windows
+from driftcal.protocols.samples import last_whole, outliers, windows
 
 #: The window sizes that are tried, finest first, and the windows in a test period.
 SIZES = ("1h", "6h", "1d", "1w", "1mo", "3mo", "6mo", "1y")
@@ -26,8 +25,6 @@ _AMPLE_SHARE_OF_ALL, _AMPLE_SHARE_OF_BEST = 0.5, 0.7
 #: With this many users in each period, one fold has small enough intervals, and takes long enough.
 _USERS_FOR_ONE_FOLD = 100_000
 _MOST_LENGTHS, _MOST_FOLDS = 6, 3
-#: To tell whether the newest window is complete, it is compared with so many before it.
-_COMPARED_WINDOWS = 8
 
 
 @dataclass
@@ -40,8 +37,6 @@ class ForwardWindows:
     span: int
     #: The time of the test period's last row.
     last_time: datetime
-    #: The config's `end`, if the log goes on with a thin or partial window, or with stray dates.
-    end: str | None
     #: The number of users who could be evaluated in each period.
     test_users: int
     validation_users: int
@@ -122,13 +117,12 @@ def _possible_hits(log: Log, allows_repeats: bool) -> pl.DataFrame:
 
 def _choices_of_size(log: Log, possible_hits: pl.DataFrame, size: Size) -> list[ForwardWindows]:
     """Return a choice for each horizon that the log is long enough for."""
-    last_time, span = _usable_extent(log, size)
-    end = windows.spelled(last_time, size, log.zone) if last_time < _newest_time(log) else None
+    last_time, span = last_whole.usable_extent(log.events, size, log.zone)
 
     # Two numberings give the window of each hit, and the window from which it could be offered.
-    hits = _with_windows(possible_hits.lazy(), size, last_time, log.zone)
+    hits = windows.up_to(possible_hits.lazy(), size, last_time, log.zone)
     hits = hits.select("user", hit_window="window", time="known_since")
-    hits = _with_windows(hits, size, last_time, log.zone).rename({"window": "known_window"})
+    hits = windows.up_to(hits, size, last_time, log.zone).rename({"window": "known_window"})
     recent_hits = collect(hits.filter(pl.col("hit_window") <= 2 * max(_HORIZONS)))
 
     def users_to_evaluate(newest_window: int, oldest_window: int) -> int:
@@ -142,7 +136,6 @@ def _choices_of_size(log: Log, possible_hits: pl.DataFrame, size: Size) -> list[
             horizon=horizon,
             span=span,
             last_time=last_time,
-            end=end,
             test_users=users_to_evaluate(1, horizon),
             validation_users=users_to_evaluate(horizon + 1, 2 * horizon),
         )
@@ -151,41 +144,9 @@ def _choices_of_size(log: Log, possible_hits: pl.DataFrame, size: Size) -> list[
     ]
 
 
-def _usable_extent(log: Log, size: Size) -> tuple[datetime, int]:
-    """Return the log's last time and number of windows, without strays or an incomplete window."""
-    times = log.events.select("time")
-    first_time, last_time = outliers.usual_span(times, size)
-    rows = _with_windows(times.filter(pl.col("time") >= first_time), size, last_time, log.zone)
-    by_window = rows.group_by("window").agg(rows=pl.len(), last_time=pl.col("time").max())
-    newest_first = collect(by_window).sort("window")
-    if _newest_is_incomplete(newest_first, size, log.zone):
-        newest_first = newest_first[1:]
-        last_time = newest_first["last_time"][0]
-    return last_time, newest_first["window"][-1] - newest_first["window"][0] + 1
-
-
-def _newest_is_incomplete(newest_first: pl.DataFrame, size: Size, zone: str) -> bool:
-    """Return whether the newest window is thin, or by the calendar stops sooner than the others.
-
-    A shop's weeks may all end on Friday, so the time after its last row is compared with theirs.
-    """
-    if len(newest_first) < 2:
-        return False
-    compared = newest_first.head(1 + _COMPARED_WINDOWS)
-    newest_rows, *older_rows = compared["rows"]
-    is_thin = newest_rows < np.median(older_rows) / 2
-
-    last_times = compared.select(wall_clock(pl.col("last_time"), zone)).to_series()
-    step = str(size) if windows.is_aligned(size) else f"1{size.unit}"
-    calendar_ends = last_times.dt.truncate(step).dt.offset_by(step)
-    newest_gap, *older_gaps = (calendar_ends - last_times).dt.total_seconds()
-    is_partial = newest_gap > 1.2 * np.quantile(older_gaps, 0.75) + 0.05 * size.seconds
-    return bool(is_thin or is_partial)
-
-
 def days_of_test_period(log: Log, chosen: ForwardWindows) -> tuple[str, str]:
     """Return the days of the first and the last row of the test period."""
-    rows = _with_windows(log.events.select("time"), chosen.size, chosen.last_time, log.zone)
+    rows = windows.up_to(log.events.select("time"), chosen.size, chosen.last_time, log.zone)
     test_rows = rows.filter(pl.col("window") <= chosen.horizon)
     first_time = collect(test_rows.select(pl.col("time").min())).item()
     return windows.day(first_time, log.zone), windows.day(chosen.last_time, log.zone)
@@ -203,10 +164,7 @@ def user_anchored_windows(log: Log) -> dict[str, object]:
     if long_history_seconds < 4 * size.seconds:
         size = Size(1, "h")
     lengths = _geometric_lengths(max(1, int(long_history_seconds // size.seconds)))
-    settings: dict[str, object] = {"size": str(size), "anchor": "user", "lengths": lengths}
-    if last_time < _newest_time(log):
-        settings["end"] = windows.day(last_time, log.zone)
-    return settings
+    return {"size": str(size), "anchor": "user", "lengths": lengths, "end": LAST_WHOLE}
 
 
 def _geometric_lengths(longest: int) -> list[int]:
@@ -214,13 +172,3 @@ def _geometric_lengths(longest: int) -> list[int]:
     count = min(_MOST_LENGTHS, longest.bit_length())
     top = 2 ** (count - 1) if longest < 2**_MOST_LENGTHS else longest // 2
     return sorted({round(length) for length in np.geomspace(1, top, count)})
-
-
-def _with_windows(rows: pl.LazyFrame, size: Size, last_time: datetime, zone: str) -> pl.LazyFrame:
-    """Return the rows up to `last_time` with the column `window`, in which 1 is the newest."""
-    rows = rows.filter(pl.col("time") <= last_time)
-    return windows.number(rows, Cutting(size=str(size)), last_time, zone)
-
-
-def _newest_time(log: Log) -> datetime:
-    return collect(log.events.select(pl.col("time").max())).item()

@@ -102,7 +102,8 @@ def _name(value: str) -> str:
     return value
 
 
-def _moment(value: Any) -> str:
+def moment(value: Any) -> str:
+    """Return a date, or a date and a time, in ISO 8601."""
     text = str(value).strip()
     for kind in (date, datetime):
         try:
@@ -125,4 +126,4 @@ Share = Annotated[Number, Field(ge=0, le=1)]
 #: Text that becomes the name of a file or folder.
 Name = Annotated[str, AfterValidator(_name)]
 #: A date, or a date and a time.
-Moment = Annotated[str, BeforeValidator(_moment)]
+Moment = Annotated[str, BeforeValidator(moment)]

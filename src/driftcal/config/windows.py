@@ -6,9 +6,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from driftcal.config.base import Count, Keyword, Moment, Number, Settings, as_list, unquoted
+from driftcal.config.base import Count, Keyword, Number, Settings, as_list, moment, unquoted
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_HISTORIES
+
+#: As `windows.end`, this ends the log with its newest whole window, whichever that is in a run.
+LAST_WHOLE = "last_whole"
 
 
 class _Unit(NamedTuple):
@@ -57,6 +60,11 @@ class Size(NamedTuple):
     def noun(self) -> str:
         return _UNITS[self.unit].noun
 
+    @property
+    def has_clock_unit(self) -> bool:
+        """Whether it is in hours or less, so that a date alone cannot say where a window ends."""
+        return self.unit in ("s", "m", "h")
+
     def phrase(self, windows: float) -> str:
         """Return so many windows in calendar units, such as '18 months'."""
         amount = windows * self.number
@@ -88,6 +96,15 @@ def _lengths(value: Any) -> Any:
     return list(range(1, value + 1))
 
 
+def _end(value: Any) -> str:
+    if str(value).strip().lower() == LAST_WHOLE:
+        return LAST_WHOLE
+    try:
+        return moment(value)
+    except ValueError as error:
+        raise ValueError(f"{error}, or give {LAST_WHOLE}") from None
+
+
 Distinct = AfterValidator(lambda values: sorted(set(values)))
 
 
@@ -96,7 +113,9 @@ class Cutting(Settings):
 
     size: Annotated[str, BeforeValidator(lambda text: str(Size.of(text)))]
     anchor: Annotated[Literal["calendar", "latest", "user"], Keyword] = "calendar"
-    end: Moment | None = None
+    end: Annotated[str, BeforeValidator(_end)] | None = Field(
+        default=None, examples=[LAST_WHOLE, "2020-09-05", "2020-09-05T18:00"]
+    )
 
     @property
     def duration(self) -> Size:

@@ -26,7 +26,7 @@ PERIODS = [
 ]
 
 
-def made_up_tables(experiment, periods, repeated, statuses, empty, bounded, tests):
+def made_up_tables(experiment, periods, step, repeated, statuses, empty, bounded, tests):
     """The tables of a run. `empty` has the models, or models at a history, with no results."""
     tuning = [
         {"model": model, "fold": 1, "metric": experiment.protocol.tuning_metric, "status": status}
@@ -43,7 +43,7 @@ def made_up_tables(experiment, periods, repeated, statuses, empty, bounded, test
     dataset = {"users": 120, "items": 60, "interactions": 2400, "categories": 6}
     return {
         "dataset": pl.DataFrame([dataset | {"start": "2024-01-01", "end": "2025-04-30"}]),
-        "preparation": pl.DataFrame({"step": ["read", "repeated pairs"], "removed": [7, repeated]}),
+        "preparation": pl.DataFrame({"step": [step, "repeated pairs"], "removed": [7, repeated]}),
         "periods": pl.DataFrame(periods, ["fold", "split", "start", "end"], orient="row"),
         "tuning": pl.DataFrame(tuning),
         "metrics": pl.DataFrame(metrics),
@@ -51,11 +51,20 @@ def made_up_tables(experiment, periods, repeated, statuses, empty, bounded, test
     }
 
 
-def texts(periods=PERIODS, repeated=0, statuses=(), empty=(), bounded=("ndcg",), tests=1, **study):
+def texts(
+    periods=PERIODS,
+    step="read",
+    repeated=0,
+    statuses=(),
+    empty=(),
+    bounded=("ndcg",),
+    tests=1,
+    **study,
+):
     """The paragraph and the references of a study whose tables are made up."""
     checked = validate(config(**study))
     experiment = resolve(checked.studies["s"], checked.datasets["d"])
-    tables = made_up_tables(experiment, periods, repeated, statuses, empty, bounded, tests)
+    tables = made_up_tables(experiment, periods, step, repeated, statuses, empty, bounded, tests)
     manifest = {
         "config": {"datasets": {"d": checked.datasets["d"].dump()}},
         "versions": {"driftcal": "1", "numpy": "2.3.5", "torch": "9"},
@@ -97,11 +106,14 @@ GRID = model("ease", regularization=[1, 2])
 SEEDS = {"seeds": 3}
 COUNT = prepared({"min_user_interactions": 5})
 CALIBRATION = {"calibration": {"smoothing": 0.2, "base": 10}}
+WHOLE = windows(anchor="latest", end="last_whole")
+CUT_TO_WHOLE = WHOLE | {"step": "windows.end: 2025-04-30"}
 
 # Each case has some words, a study that must print them, and a near miss that must not.
 DATA = [
     ("A repeated pair of user and item counts once", {"repeated": 3}, {}),
     ("keeping only rows up to 2025-04-30.", windows(end="2025-04-30"), windows()),
+    ("keeping only rows up to 2025-04-30.", CUT_TO_WHOLE, WHOLE),
     (
         "only rows where e: not view, and then rows with a rating of at least 4, and then rows up "
         "to 2025-04-30, and then items with at least 2 users.",
@@ -139,6 +151,8 @@ SPLITS = [
         windows(anchor="latest", end="2025-04-30"),
         in_window(anchor="user", end="2025-04-30"),
     ),
+    ("counted back from 2025-04-30", CUT_TO_WHOLE, WHOLE),
+    ("counted back from its last event", WHOLE, CUT_TO_WHOLE),
     ("The test period held rows from 2025-01-01 to 2025-04-30.", {"folds": 2}, in_window()),
     (
         "The validation period held no rows.\nThe test period held rows of 2025-04-30.",

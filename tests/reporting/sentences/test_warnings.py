@@ -22,10 +22,11 @@ def test_late_rows_are_named_as_the_cause(project):
     assert not any("windows.size" in sentence for sentence in verdict["sentences"])
 
 
-def period_warnings(rows=100, span=10, late_rows=None):
+def period_warnings(rows=100, span=10, late_rows=None, end=None):
     """Return the warnings of a study whose one length is two days, on a log of `span` days."""
     test_period = {"rows": rows, "usual_rows": 100}
-    return list(periods.period_warnings(experiment_with(), test_period, span, late_rows))
+    experiment = experiment_with(windows={"size": "1d", "lengths": [2], "end": end})
+    return list(periods.period_warnings(experiment, test_period, span, late_rows))
 
 
 def test_a_thin_test_period_gets_one_warning_which_names_late_rows_if_there_are_any():
@@ -35,6 +36,11 @@ def test_a_thin_test_period_gets_one_warning_which_names_late_rows_if_there_are_
     assert period_warnings(rows=49, late_rows=LateRows("rows are late", "2024-01-30")) == [
         "Some rows are late. To leave them out, set windows.end: 2024-01-30"
     ]
+
+
+def test_last_whole_is_advised_only_to_a_study_that_lacks_it():
+    assert period_warnings(rows=49)[0].endswith("the window before, or to last_whole.")
+    assert period_warnings(rows=49, end="last_whole")[0].endswith("set windows.end to a date.")
 
 
 def test_a_length_that_the_log_does_not_reach_is_named():

@@ -9,15 +9,17 @@ from typing import Any
 import polars as pl
 
 from driftcal.config.prepare import Step
-from driftcal.config.windows import Cutting, require_span
+from driftcal.config.windows import LAST_WHOLE, Cutting, require_span
 from driftcal.datasets import prepare, storage
 from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect, row_count
 from driftcal.datasets.zones import instant
 from driftcal.errors import DriftcalError
 from driftcal.files import read_json, write_json
-from driftcal.protocols.samples import outliers, windows
+from driftcal.protocols.samples import last_whole, outliers, windows
 
+#: The name of the step that ends the log, before its date or time.
+END_STEP = "windows.end: "
 #: Rows are sorted about so many at a time, which bounds the memory that it takes.
 _CHUNK_ROWS = 10_000_000
 
@@ -58,10 +60,10 @@ def build(
     """
     rows, removals = log.events, list(log.summary["steps"])
     end = None
-    if cutting and cutting.end:
-        end = instant(cutting.end, log.zone, end_of_day=True)
+    if cutting and (end_text := _end_text(log, steps, cutting)):
+        end = instant(end_text, log.zone, end_of_day=True)
         rows = rows.filter(pl.col("time") <= end)
-        removals = _with_step(removals, f"windows.end: {cutting.end}", row_count(rows))
+        removals = _with_step(removals, END_STEP + end_text, row_count(rows))
     if has_cutoff:
         usable = rows.filter(prepare.row_condition(steps, log.zone))
     else:
@@ -90,6 +92,17 @@ def build(
         "last": end.isoformat(),
     }
     return Timeline(rows, summary)
+
+
+def _end_text(log: Log, steps: list[Step], cutting: Cutting) -> str | None:
+    """Return `windows.end` as a date or a time, or None if the log is not to be cut."""
+    if cutting.end != LAST_WHOLE:
+        return cutting.end
+    # Like `init`, this looks at the log before it is prepared. Only `until` counts, since a window
+    # after that date would be empty.
+    until_steps = [Step(until=step.until) for step in steps if step.until]
+    rows = log.events.filter(prepare.row_condition(until_steps, log.zone))
+    return last_whole.end_of(rows, cutting, log.zone)
 
 
 def with_repeats(steps: list[dict[str, Any]], pairs: int) -> list[dict[str, Any]]:

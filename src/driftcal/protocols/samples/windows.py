@@ -11,7 +11,6 @@ from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import TIME, wall_clock
 
 _MONTHS_IN = {"mo": 1, "y": 12}
-_UNITS_BELOW_A_DAY = ("s", "m", "h")
 #: How many of a unit make the next larger one.
 _PER_LARGER_UNIT = {"s": 60, "m": 60, "h": 24, "mo": 12}
 #: Weeks start on Monday, which was three days before 1 January 1970.
@@ -34,6 +33,11 @@ def number(rows: pl.LazyFrame, cutting: Cutting, end: datetime, zone: str) -> pl
     return rows.with_columns(window=window).drop("last", strict=False)
 
 
+def up_to(rows: pl.LazyFrame, size: Size, end: datetime, zone: str) -> pl.LazyFrame:
+    """Return the rows at or before `end`, with the column `window` of their calendar windows."""
+    return number(rows.filter(pl.col("time") <= end), Cutting(size=str(size)), end, zone)
+
+
 def before(rows: pl.DataFrame, cutting: Cutting, clock: dict[str, Any]) -> pl.DataFrame:
     """Return the rows that lie before a period, which is given by its sample's `clock`."""
     numbered = number(rows.lazy(), cutting, datetime.fromisoformat(clock["end"]), clock["zone"])
@@ -52,7 +56,7 @@ def day(time: datetime, zone: str) -> str:
 
 def spelled(end: datetime, size: Size, zone: str) -> str:
     """Return the end of a window as `windows.end` takes it."""
-    if size.unit in _UNITS_BELOW_A_DAY:
+    if size.has_clock_unit:
         return end.astimezone(ZoneInfo(zone)).isoformat()
     return day(end, zone)
 
@@ -77,7 +81,7 @@ def _calendar_unit(wall_time: pl.Expr, size: Size) -> pl.Expr:
 
 def _whole_windows_back(time: pl.Expr, last: pl.Expr, size: Size, zone: str) -> pl.Expr:
     """Return how many whole windows fit between `time` and `last`."""
-    if size.unit not in _UNITS_BELOW_A_DAY:  # A day is 23 or 25 hours when the clocks change.
+    if not size.has_clock_unit:  # A day is 23 or 25 hours when the clocks change.
         time, last = wall_clock(time, zone), wall_clock(last, zone)
     if size.unit not in _MONTHS_IN:
         return (last.dt.epoch("us") - time.dt.epoch("us")) // (size.seconds * _MICROSECONDS)

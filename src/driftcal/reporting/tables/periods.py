@@ -5,6 +5,7 @@ from itertools import product
 
 import polars as pl
 
+from driftcal.config.windows import LAST_WHOLE
 from driftcal.counting import counted
 from driftcal.datasets import prepare
 from driftcal.evaluation import segments
@@ -98,10 +99,19 @@ def period_warnings(
     if late_rows:
         yield f"Some {late_rows.problem}. To leave them out, set windows.end: {late_rows.end}"
     elif test_period["rows"] < test_period["usual_rows"] / 2:
+        if experiment.study.windowing.end == LAST_WHOLE:
+            advice = (
+                f"The setting {LAST_WHOLE} leaves out at most one thin window. To end the log "
+                "sooner, set windows.end to a date."
+            )
+        else:
+            advice = (
+                "If the log ends inside a window, set windows.end to the last day of the window "
+                f"before, or to {LAST_WHOLE}."
+            )
         yield (
             f"The test period holds {counted(test_period['rows'], 'row')}, under half the usual "
-            f"{test_period['usual_rows']:,.0f}. If the log ends inside a window, set windows.end "
-            "to the last day of the window before."
+            f"{test_period['usual_rows']:,.0f}. {advice}"
         )
     periods = len(experiment.protocol.sample_names)
     windows_before = span - periods * experiment.forward_options.horizon

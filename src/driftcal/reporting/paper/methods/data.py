@@ -3,7 +3,9 @@
 from driftcal.config.datasets import Dataset
 from driftcal.config.prepare import Step
 from driftcal.config.sources import SOURCES
+from driftcal.config.windows import LAST_WHOLE, Windows
 from driftcal.datasets.conditions import condition_for
+from driftcal.protocols.samples.timeline import END_STEP
 from driftcal.reporting.latex import escape
 from driftcal.reporting.paper.bibliography import Bibliography
 from driftcal.reporting.paper.layout import Layout
@@ -30,7 +32,7 @@ def data_sentences(
     if tables("preparation").filter(step="repeated pairs")["removed"].sum():
         sentences.append("A repeated pair of user and item counts once in that number.")
     windows = layout.experiment.study.windows
-    if kept := _filters(dataset, windows.end if windows else None):
+    if kept := _filters(dataset, end_of_log(windows, tables) if windows else None):
         sentences.append(f"That is after keeping only {escape(', and then '.join(kept))}.")
     filters_users_or_items = any(step.kind not in _ROW_FILTERS for step in dataset.prepare)
     if layout.experiment.protocol.has_cutoff and filters_users_or_items:
@@ -39,6 +41,16 @@ def data_sentences(
             "before each predicted period."
         )
     return sentences
+
+
+def end_of_log(windows: Windows, tables: TableLoader) -> str | None:
+    """Return the date or time at which `windows.end` ended the log in this run, if it did."""
+    if windows.end != LAST_WHOLE:
+        return windows.end
+    for step in tables("preparation")["step"]:
+        if step.startswith(END_STEP):
+            return step.removeprefix(END_STEP)
+    return None
 
 
 def _filters(dataset: Dataset, windows_end: str | None) -> list[str]:

@@ -11,6 +11,7 @@ from driftcal.protocols.holdout import Holdout
 from driftcal.protocols.in_window import InWindow
 from driftcal.protocols.leave_last_out import LeaveLastOut
 from driftcal.protocols.random import Random
+from driftcal.reporting.paper.methods.data import end_of_log
 from driftcal.reporting.tables.export import TableLoader
 
 #: What seeds change in the split. These hold for the class itself, and not for a subclass.
@@ -42,7 +43,7 @@ class ProtocolText:
 def protocol_text(protocol: Protocol, tables: TableLoader) -> ProtocolText:
     """Return the sentences on how the protocol split the log and evaluated the lists."""
     kind = type(protocol)
-    text = ProtocolText(split=_split(protocol), seeds=_SEED_SENTENCES.get(kind, ""))
+    text = ProtocolText(split=_split(protocol, tables), seeds=_SEED_SENTENCES.get(kind, ""))
     if isinstance(protocol, Forward):
         _add_forward_task(text, protocol, tables)
     elif kind.task is Holdout.task:  # Nothing is known of a task that a subclass makes itself.
@@ -50,31 +51,32 @@ def protocol_text(protocol: Protocol, tables: TableLoader) -> ProtocolText:
     return text
 
 
-def _split(protocol: Protocol) -> str:
+def _split(protocol: Protocol, tables: TableLoader) -> str:
     # A subclass splits in another way than its parent, so only the exact class counts.
     if type(protocol) is Forward:
-        return _forward_split(protocol)
+        return _forward_split(protocol, tables)
     if type(protocol) is InWindow:
-        return _in_window_split(protocol.study.windowing)
+        return _in_window_split(protocol.study.windowing, tables)
     text = protocol.paper_text or "The log was split by the protocol {name}."
     return text.replace("{name}", type(protocol).__name__)
 
 
-def _windows(windowing: Windows) -> str:
+def _windows(windowing: Windows, tables: TableLoader) -> str:
+    end = end_of_log(windowing, tables)
     windows = f"windows of {windowing.duration.phrase(1)}"
     by_anchor = {
         "calendar": f"calendar {windows}, of which the last may be partial",
-        "latest": f"{windows}, counted back from {windowing.end or 'its last event'}",
+        "latest": f"{windows}, counted back from {end or 'its last event'}",
         "user": f"{windows}, counted back from each user's own last event",
     }
     return f"The log was cut into {by_anchor[windowing.anchor]}."
 
 
-def _forward_split(protocol: Forward) -> str:
+def _forward_split(protocol: Forward, tables: TableLoader) -> str:
     horizon, folds = protocol.options.horizon, protocol.options.folds
     period = "window" if horizon == 1 else f"{horizon} windows"
     sentences = [
-        _windows(protocol.study.windowing),
+        _windows(protocol.study.windowing, tables),
         f"The last {period} formed the test period, and the {period} before it the validation "
         "period.",
     ]
@@ -85,7 +87,7 @@ def _forward_split(protocol: Forward) -> str:
     return " ".join(sentences)
 
 
-def _in_window_split(windowing: Windows) -> str:
+def _in_window_split(windowing: Windows, tables: TableLoader) -> str:
     if windowing.anchor == "calendar":
         # A calendar window can be shorter than its size, so those are counted, not measured.
         size, unit = 1, "window"
@@ -98,8 +100,8 @@ def _in_window_split(windowing: Windows) -> str:
     if len(windowing.lengths) > 1:
         formed = "each formed a sample with its own test rows, which was"
     return (
-        f"{_windows(windowing)} {last} {span} {formed} split at random by user, 8:1:1 into "
-        f"training, validation and test rows{CITE}. A user with fewer than ten rows gave one "
+        f"{_windows(windowing, tables)} {last} {span} {formed} split at random by user, 8:1:1 "
+        f"into training, validation and test rows{CITE}. A user with fewer than ten rows gave one "
         "to the test and then one to validation, as long as one was left for training."
     )
 
