@@ -16,6 +16,8 @@ from driftcal.verdict.result import NamedSetting
 #: In summary.txt, how a line starts that is a warning, and one that is a row of the table.
 WARNING = "Warning: "
 INDENT = "  "
+#: How the sentence on the dates starts, by which the report finds it.
+DATES = "The study used rows "
 
 
 def percent(share: float) -> str:

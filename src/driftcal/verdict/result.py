@@ -179,6 +179,24 @@ class Retraining(JsonModel):
     validation_loss_by_age: dict[int, float] = {}
 
 
+class PeriodDates(JsonModel):
+    """The days of a period's first and last row, or None if it has no rows."""
+
+    start: str | None
+    end: str | None
+
+
+class Dates(JsonModel):
+    """The days that a verdict rests on, such as 2025-03-16, in the dataset's time zone."""
+
+    #: The days of the first and the last row that the study used.
+    first: str | None
+    last: str | None
+    #: All the validation periods that the choice rests on, and the newest fold's test period.
+    validation: PeriodDates
+    test: PeriodDates
+
+
 class Verdict(JsonModel):
     """What the newest fold recommends, how that did in the test period, and the checks."""
 
@@ -190,6 +208,8 @@ class Verdict(JsonModel):
     baseline: TestedSetting | None
     #: The recommended setting's test values less the baseline's.
     differences: Differences | None
+    #: It is None only in a file that an earlier release wrote.
+    dates: Dates | None = None
     #: How many validation periods the choice rests on.
     validation_periods: int = 1
     #: The chosen setting's test values, less those of the same model and re-ranker on all history.

@@ -9,7 +9,7 @@ from driftcal.datasets import prepare
 from driftcal.datasets.log import Ids, Log
 from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import wall_clock
-from driftcal.protocols.samples import windows
+from driftcal.protocols.samples import time_spans, windows
 from driftcal.protocols.samples.sample import Sample, places
 from driftcal.protocols.samples.timeline import Timeline, pairs_and_repeats
 
@@ -92,6 +92,7 @@ def with_future(
     days = rows.select(wall_clock(pl.col("time"), log.zone).dt.date().cast(pl.String)).to_series()
     sample.period_summary = {
         "clock": clock,
+        "time_span": time_spans.of_times(rows["time"].to_physical().to_numpy()),
         "start": days.min(),
         "end": days.max(),
         "rows": len(rows),

@@ -2,19 +2,18 @@
 
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
-from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.findings.common import Findings, common_findings
 from driftcal.reporting.sentences.verdict import verdict_sentences, verdict_warnings
 from driftcal.reporting.tables import decision, examples, forward_tables, result_tables
+from driftcal.reporting.tables.description import Description
 from driftcal.verdict import retraining
+from driftcal.verdict.dates import verdict_times
 from driftcal.verdict.decide import decide
 from driftcal.verdict.fold import Fold, folds_of
 from driftcal.verdict.notes import notes_on
 
 
-def forward_findings(
-    results: StudyResults, data: StudyData, late_rows: LateRows | None
-) -> Findings:
+def forward_findings(results: StudyResults, data: StudyData, description: Description) -> Findings:
     experiment = results.experiment
     folds = folds_of(results)
     newest = folds[0]
@@ -25,6 +24,8 @@ def forward_findings(
         notes = notes_on(newest.choice, newest.evidence, newest.test, experiment)
     tested_by_age = retraining.tested_by_age(data, newest)
     verdict = decide(folds, notes, retraining.advice(data, newest, tested_by_age))
+    times = verdict_times(folds, description.used_span, description.period_spans, data.log.zone)
+    verdict.dates = times.dates()
 
     tables = findings.tables
     tables["decision"] = decision.table(verdict, experiment.metrics, newest.options.min_users)
@@ -34,7 +35,7 @@ def forward_findings(
     findings.verdict = verdict
     findings.headline = decision.readable(tables["decision"], experiment.metrics)
     findings.sentences += verdict_sentences(
-        verdict, notes, experiment, tables["most_shown"], late_rows
+        verdict, notes, experiment, tables["most_shown"], description.late_rows, times
     )
     findings.warnings += verdict_warnings(verdict, experiment)
     return findings

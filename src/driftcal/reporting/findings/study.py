@@ -22,9 +22,9 @@ def findings_of(
         data.experiment, trial_results, description.thirds, description.evaluated_users
     )
     if has_cutoff:
-        findings = forward_findings(results, data, description.late_rows)
+        findings = forward_findings(results, data, description)
     else:
-        findings = holdout_findings(results)
+        findings = holdout_findings(results, data, description)
     findings.tables |= description.tables
     findings.segments = description.segments
     findings.warnings = [*reading_warnings, *description.warnings, *findings.warnings]

@@ -25,7 +25,7 @@ from driftcal.reporting.study_files import StudyFiles
 from driftcal.reporting.tables import decision
 from driftcal.reporting.tables.readable import format_cell, readable_dataset, readable_summary
 from driftcal.reporting.tables.result_tables import TUNING
-from driftcal.reporting.wording import INDENT, WARNING
+from driftcal.reporting.wording import DATES, INDENT, WARNING
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 #: The figures give lengths in calendar units, so a bare "Length" would be read as days or weeks.
@@ -59,7 +59,8 @@ def render(
         is_synthetic=dataset["synthetic"] is not None,
         credit=SOURCES[dataset["source"]].credit if dataset["source"] else None,
         heading=outline.heading,
-        sentences=[line for line in lines if not line.startswith((WARNING, INDENT))],
+        dates=next((line for line in lines if line.startswith(DATES)), None),
+        sentences=[line for line in lines if not line.startswith((DATES, WARNING, INDENT))],
         warnings=[line.removeprefix(WARNING) for line in lines if line.startswith(WARNING)],
         explain=Explainer(glossary(experiment, baseline.label if baseline else None)),
         verdict=_verdict_section(files) if files.has_verdict else None,

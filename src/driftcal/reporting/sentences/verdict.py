@@ -8,6 +8,7 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.sentences import (
     agreement,
+    dates,
     differences,
     history,
     outside_lists,
@@ -16,6 +17,7 @@ from driftcal.reporting.sentences import (
 )
 from driftcal.reporting.sentences.most_shown import most_shown_item
 from driftcal.reporting.sentences.notes import note_sentence
+from driftcal.verdict.dates import VerdictTimes
 from driftcal.verdict.notes import Note
 from driftcal.verdict.result import Verdict
 
@@ -26,10 +28,13 @@ def verdict_sentences(
     experiment: Experiment,
     most_shown: pl.DataFrame,
     late_rows: LateRows | None,
+    times: VerdictTimes | None = None,
 ) -> Iterator[str]:
     """Yield what to do, then how that did in the test, and then what else the study showed."""
+    on_dates = dates.of_verdict(times, experiment.study.window_size)
     if verdict.baseline is None:
-        yield from recommendation.insufficient_data(verdict, experiment, late_rows)
+        reason, *advice = recommendation.insufficient_data(verdict, experiment, late_rows)
+        yield from (reason, *on_dates, *advice)
         return
     if verdict.recommended:
         yield recommendation.what_to_train(verdict.recommended, experiment)
@@ -39,6 +44,7 @@ def verdict_sentences(
         yield from differences.over_folds(verdict, experiment)
         yield from retraining.how_often(verdict, experiment)
     yield from recommendation.missed_limits(verdict, experiment)
+    yield from on_dates
     yield from most_shown_item(most_shown, "the recommended lists of the test period")
     yield from recommendation.pooled_validation(verdict)
     yield from recommendation.below_baseline(verdict, experiment)

@@ -14,9 +14,11 @@ from driftcal.evaluation import segments
 from driftcal.evaluation.study_data import StudyData
 from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import History
+from driftcal.protocols.samples import time_spans
 from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.outliers import LateRows
 from driftcal.protocols.samples.sample import Sample
+from driftcal.protocols.samples.time_spans import TimeSpan
 from driftcal.protocols.tasks.task import Task
 from driftcal.reporting.wording import percent
 
@@ -35,6 +37,13 @@ class Description:
     evaluated_users: dict[tuple[int, str], int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     late_rows: LateRows | None = None
+    #: The times of all rows that the study used and, under `forward`, those by fold and split.
+    used_span: TimeSpan | None = None
+    period_spans: dict[tuple[int, str], TimeSpan | None] = field(default_factory=dict)
+
+    def add_times(self, sample: Sample) -> None:
+        """Widen `used_span` to hold the sample's rows."""
+        self.used_span = time_spans.covering([self.used_span, time_spans.of_sample(sample)])
 
     def add_samples(self, rows: list[Row]) -> None:
         """Add samples.csv from the rows that `sample_row` gave, and any warning about it."""
@@ -63,6 +72,7 @@ def describe_samples(data: StudyData) -> Description:
     rows = []
     for history in experiment.histories:
         sample = data.load_sample(experiment.protocol.sample_name(history, 1, "test"))
+        description.add_times(sample)
         task = experiment.protocol.task(sample, history, 1, "test", experiment.study.seeds[0])
         rows.append(sample_row(history, sample.shape, len(sample.user), task, data.categories))
     description.add_samples(rows)

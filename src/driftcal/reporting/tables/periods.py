@@ -13,7 +13,7 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.study_data import StudyData
 from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.protocols.samples import outliers
+from driftcal.protocols.samples import outliers, time_spans
 from driftcal.protocols.samples.cutting import sample_of
 from driftcal.protocols.samples.timeline import collapsed, with_repeats
 from driftcal.protocols.tasks.task import Task
@@ -35,6 +35,8 @@ def describe_periods(data: StudyData) -> Description:
     sample_rows, drift_rows, period_rows = [], [], {}
     for fold, split in product(experiment.folds, SPLITS):
         sample = data.load_sample(experiment.protocol.sample_name(ALL, fold, split))
+        description.add_times(sample)
+        description.period_spans[fold, split] = time_spans.of_period(sample)
         thirds = segments.thirds(sample, data.categories, len(ids.users))
         description.thirds[fold, split] = thirds
         description.segments.append(
@@ -79,7 +81,7 @@ def _training_row(data: StudyData, history: History, task: Task) -> Row:
 
 
 def _period_row(period: Row, evaluated_users: int) -> Row:
-    row = {key: value for key, value in period.items() if key != "clock"}
+    row = {key: value for key, value in period.items() if key not in ("clock", "time_span")}
     returning_users = period["active_users"] - period["new_users"]
     row["users_without_new_candidate"] = returning_users - evaluated_users
     row["evaluated_users"] = evaluated_users
