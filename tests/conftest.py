@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from support import in_process
-from support.project import Project
+from support.project import RUN, Project
 from threadpoolctl import threadpool_limits
+
+from driftcal.cli.main import main
 
 settings.register_profile(
     "seeded",
@@ -57,6 +59,16 @@ def project(tmp_path, monkeypatch):
     yield Project(tmp_path)
     if str(tmp_path) in sys.path:  # A later test may give its own module the same name.
         in_process.forget_users_code(tmp_path)
+
+
+@pytest.fixture
+def api_runs_in_process(project, monkeypatch):
+    """`driftcal.run` then calls the command in this process, which saves many seconds."""
+
+    def call(command, environment):
+        project.call_in_process(main, command[len(RUN) - 1 :])
+
+    monkeypatch.setattr("driftcal.api.running._call", call)
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from driftcal.api import cut, fit, forward, load, measure, recommend, split
+    from driftcal.api import cut, fit, forward, load, measure, open_study, recommend, run, split
     from driftcal.errors import DriftcalError
     from driftcal.install import snakefile
     from driftcal.metrics.base import Metric
@@ -31,7 +31,9 @@ __all__ = [
     "forward",
     "load",
     "measure",
+    "open_study",
     "recommend",
+    "run",
     "snakefile",
     "split",
 ]
@@ -52,3 +54,8 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module(f"driftcal.{_MODULES.get(name, 'api')}"), name)
     raise AttributeError(f"module 'driftcal' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    """Return the public names too, so that a notebook completes them."""
+    return sorted({*globals(), *__all__})

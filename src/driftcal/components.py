@@ -1,11 +1,14 @@
 """What protocols, histories, models, re-rankers and metrics share: settings, needs and loading."""
 
 import inspect
+import re
 import sys
 from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import count
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -126,6 +129,35 @@ class Component:
             )
 
 
+#: The classes that no import leads to, such as a notebook's, by the names that `name_of` gave them.
+_LOCAL_CLASSES: dict[str, type] = {}
+
+
+def is_importable(kind: str) -> bool:
+    """Return whether a type name can mean the same class in another process."""
+    return re.match(r"__main__[.:]", kind) is None
+
+
+def _import_path(given: type) -> str | None:
+    """Return the class's `module:Class`, or None if that would not lead another process to it."""
+    module, path = sys.modules.get(given.__module__), f"{given.__module__}:{given.__qualname__}"
+    if not (is_importable(path) and getattr(module, "__file__", None)):
+        return None
+    try:
+        return path if attrgetter(given.__qualname__)(module) is given else None
+    except AttributeError:  # It was defined in a function.
+        return None
+
+
+def _local_name(given: type) -> str:
+    """Return a name such as `__main__.v1:Mine`. A class that is defined anew gets the next one."""
+    for version in count(1):
+        name = f"__main__.v{version}:{given.__name__}"
+        if _LOCAL_CLASSES.setdefault(name, given) is given:
+            break
+    return name
+
+
 @dataclass(frozen=True)
 class Registry:
     """Classes by name or by `module:Class`. Each loads on demand, so a job needs only its own."""
@@ -137,10 +169,27 @@ class Registry:
     #: What a class of the user's must have.
     methods: tuple[str, ...]
 
+    def name_of(self, given: object) -> str:
+        """Return the type name of a class, which `load` turns back into it. A name stays as it is.
+
+        It is the built-in name or the import path, or else a name that holds only in this process.
+        """
+        if isinstance(given, str):
+            return given
+        if not isinstance(given, type):
+            raise DriftcalError(
+                f"give the {self.noun}'s name or its class, not an instance of "
+                f"{type(given).__name__}. driftcal builds it from the settings given with it"
+            )
+        path = _import_path(given)
+        if path is None:
+            return _local_name(given)
+        return next((name for name, known in self.built_in.items() if known == path), path)
+
     def locate(self, kind: str) -> tuple[str, str]:
         """Return the module and the name of the class, without importing it."""
         module, _, name = self.built_in.get(kind, kind).partition(":")
-        if not (name.isidentifier() and all(part.isidentifier() for part in module.split("."))):
+        if not all(part.isidentifier() for part in f"{module}.{name}".split(".")):
             raise DriftcalError(
                 f"unknown {self.noun} '{kind}'. {suggest(kind, self.built_in)} "
                 "Name one of your own as 'module:Class'."
@@ -155,7 +204,7 @@ class Registry:
         if kind in self.built_in:
             return getattr(import_module(module), name)
         try:
-            loaded = getattr(import_module(module), name)
+            loaded = _LOCAL_CLASSES.get(kind) or attrgetter(name)(import_module(module))
         except Exception as error:  # The user's module can fail in any way.
             raise DriftcalError(
                 f"cannot load the {self.noun} '{kind}': {type(error).__name__}: {error}. "

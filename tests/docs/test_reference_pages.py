@@ -21,7 +21,7 @@ from driftcal.reporting.report import glossary
 from driftcal.rerankers.registry import RERANKERS
 
 
-def test_the_api_examples_run(project, capsys):
+def test_the_api_examples_run(project, api_runs_in_process, capsys):
     synthetic().rename({"user": "customer", "item": "sku", "time": "at"}).write_csv("log.csv")
     namespace = {}
     for code in blocks("docs/api.md", "python"):

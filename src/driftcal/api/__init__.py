@@ -4,7 +4,9 @@ Arguments are config keys, and mean what they do there. docs/api.md has examples
 """
 
 from driftcal.api.data import load
+from driftcal.api.results import open_study
+from driftcal.api.running import run
 from driftcal.api.splits import cut, forward, split
 from driftcal.api.steps import fit, measure, recommend
 
-__all__ = ["cut", "fit", "forward", "load", "measure", "recommend", "split"]
+__all__ = ["cut", "fit", "forward", "load", "measure", "open_study", "recommend", "run", "split"]

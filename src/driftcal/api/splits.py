@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from driftcal import checking
+from driftcal.api.classes import named_study
 from driftcal.api.data import Data, warn
 from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
@@ -108,9 +109,10 @@ def cut(
 
 
 def split(
-    window: Cut, protocol: str = "in_window", *, seed: int = 0, top_k: int = 10, **study: Any
+    window: Cut, protocol: str | type = "in_window", *, seed: int = 0, top_k: int = 10, **study: Any
 ) -> Split:
     """Hold out single rows, as `in_window`, `random` or `leave_last_out` does."""
+    protocol = PROTOCOLS.name_of(protocol)
     if not issubclass(PROTOCOLS.load(protocol), Holdout):
         raise DriftcalError(f"protocol: {protocol} holds out no single rows. See forward()")
     has_categories = window.data.categories is not None
@@ -174,6 +176,6 @@ def _require_times(data: Data) -> None:
 
 
 def _study(protocol: str, seed: int, **keys: Any) -> Study:
-    study = parse(Study, {"dataset": "data", "protocol": protocol, **keys})
+    study = parse(Study, {"dataset": "data", "protocol": protocol, **named_study(keys)})
     # This skips the config's check of seeds, since any whole number will do here.
     return study.model_copy(update={"seeds": [seed]})

@@ -1,5 +1,6 @@
 """Fitting a model, making its lists and measuring them, in a notebook."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from driftcal import checking
+from driftcal.api.classes import named_method
 from driftcal.api.data import warn
 from driftcal.api.splits import Split
 from driftcal.compute.threads import one_blas_thread
@@ -19,10 +21,13 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.records import named_lists
 from driftcal.evaluation.trial import Trial
 from driftcal.models.base import Model
+from driftcal.models.registry import MODELS
 from driftcal.models.scoring import Scorer
 from driftcal.protocols.tasks.context import Context
+from driftcal.readers.frames import is_frame, to_polars
 from driftcal.readers.values import as_text
 from driftcal.rerankers.lists import all_lists
+from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import rerankings
 from driftcal.stats.series import mean
 
@@ -42,22 +47,23 @@ class Fitted:
 
     @property
     def model(self) -> Any:
-        """The fitted object, which is of the class that `fit` was given the name of."""
+        """The fitted object, which is of the class that `fit` was given."""
         return self.scoring.unwrapped
 
 
-def fit(split: Split, model: str, /, **settings: Any) -> Fitted:
+def fit(split: Split, model: str | type, /, **settings: Any) -> Fitted:
     """Tune a model on the validation part, where a list is a grid axis, and fit it for the test."""
-    trial = _trial(split, parse(ModelGrid, {"type": model} | settings))
+    kind = MODELS.name_of(model)
+    trial = _trial(split, parse(ModelGrid, {"type": kind} | settings))
     with one_blas_thread():
         tuning = trial.tune(split.fold)
         if tuning.spec is None or tuning.best is None:
             problem = tuning.points[0].problem or "too little data to train, validate and test on"
-            raise DriftcalError(f"{model} cannot be fitted: {problem}")
+            raise DriftcalError(f"{kind} cannot be fitted: {problem}")
         try:
             fitted, context = trial.fit(tuning.spec, split.fold, "test", split.seed)
         except TooLittleDataError as error:
-            raise DriftcalError(f"{model} cannot be fitted: {error}") from None
+            raise DriftcalError(f"{kind} cannot be fitted: {error}") from None
     return Fitted(tuning.best.settings, tuning.best.score, fitted, trial.experiment, context)
 
 
@@ -80,13 +86,16 @@ def _trial(split: Split, grid: ModelGrid) -> Trial:
     )
 
 
-def recommend(fitted: Fitted, reranker: str | None = None, /, **options: Any) -> pl.DataFrame:
+def recommend(
+    fitted: Fitted, reranker: str | type | None = None, /, **options: Any
+) -> pl.DataFrame:
     """Return every user's list, as the columns user, rank and item."""
     study, unmet = fitted.experiment.study, fitted.experiment.protocol.unmet
     grids = {}
     if reranker:
-        grid = parse(RerankerGrid, {"type": reranker} | options | {"models": None})
-        grids[reranker] = checking.reranker_grid(reranker, grid, study, unmet)
+        given = named_method({"type": reranker} | options, RERANKERS)
+        grid = parse(RerankerGrid, given | {"models": None})
+        grids[grid.type] = checking.reranker_grid(grid.type, grid, study, unmet)
     plain, *reranked = rerankings(grids)
     if len(reranked) > 1 or (options and not reranker):
         raise DriftcalError("give one re-ranker, with one weight and one value of each setting")
@@ -119,10 +128,10 @@ def measure(split: Split, lists: Any, *, per_user: bool = False) -> Any:
 
 def _as_array(lists: Any, users: pl.Series, items: pl.Series, k: int) -> np.ndarray:
     """Return a frame of user, rank and item as a row of k item positions for each user."""
-    try:
-        frame = pl.DataFrame(lists)
-    except (TypeError, ValueError):
-        raise DriftcalError("lists must be a polars or pandas frame") from None
+    if not is_frame(lists):
+        with suppress(TypeError, ValueError):
+            lists = pl.DataFrame(lists)  # A dict of columns will do too, or a list of rows.
+    frame = to_polars(lists, "lists")
     array = np.full((len(users), k), NO_ITEM, np.int32)
     if not frame.is_empty():
         rows = _top_rows(frame, k)

@@ -4,7 +4,15 @@ import re
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PrivateAttr,
+    Tag,
+    model_validator,
+)
 
 from driftcal.config.base import Count, Integer, Keyword, Number, Settings, Share, as_list
 from driftcal.config.prepare import Step
@@ -91,6 +99,17 @@ class Table(Settings):
     columns: list[str] | None = None
     quotes: Annotated[Literal["doubled", "backslash", "none"] | None, Keyword] = None
     sheet: str | None = None
+    _frame: Any = PrivateAttr(default=None)
+
+    @property
+    def frame(self) -> Any:
+        """The polars or pandas frame that stands for the file. `path` is then only its name."""
+        return self._frame
+
+    def with_frame(self, frame: Any) -> Self:
+        table = self.model_copy()
+        table._frame = frame
+        return table
 
 
 class Interactions(Table):

@@ -15,7 +15,7 @@ from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_CATEGORIES
 from driftcal.readers import tables
 from driftcal.readers.columns import find_present
-from driftcal.readers.part import Part
+from driftcal.readers.part import Part, place
 from driftcal.readers.values import as_text
 
 #: What the cells may say, where each category has a column of its own.
@@ -121,7 +121,7 @@ def _pairs_from_flags(
         for item, line, flag in zip(batch["#item"], batch["#line"], flags, strict=True):
             is_set = _FLAGS.get(flag.removesuffix(".0"))
             if is_set is None:
-                raise DriftcalError(f"{part}, line {line}: '{column}' must be 0 or 1, not '{flag}'")
+                raise DriftcalError(f"{place(part, line)}: '{column}' must be 0 or 1, not '{flag}'")
             if is_set:
                 yield item, category
 

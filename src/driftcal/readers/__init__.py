@@ -10,5 +10,7 @@
    `columns` matches the config's column names to the file's, and `arrow_types` converts types.
 5. The caller reads the cells as text with `values`, or as numbers with `numbers`.
 
+A polars or pandas frame is one part, which `frames` converts in step 4.
+
 Every step may add a warning to `data_warnings`.
 """

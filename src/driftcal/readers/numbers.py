@@ -3,7 +3,7 @@
 import polars as pl
 
 from driftcal.errors import DriftcalError
-from driftcal.readers.part import Part
+from driftcal.readers.part import Part, place
 from driftcal.readers.values import as_text, without_missing
 
 #: A number such as 1,234, whose comma may mark decimals or thousands.
@@ -35,7 +35,7 @@ class NumberReader:
         if len(unreadable):
             value = str(unreadable[column][0])
             raise DriftcalError(
-                f"{part}, line {unreadable['#line'][0]}: the {self.noun} '{value}' is not a "
+                f"{place(part, unreadable['#line'][0])}: the {self.noun} '{value}' is not a "
                 f"number{self._hint(value)}"
             )
         return numbers
@@ -64,7 +64,7 @@ class NumberReader:
             self._has_decimal_comma = True
         if self._first_ambiguous is None and is_ambiguous.any():
             row = is_ambiguous.arg_true()[0]
-            self._first_ambiguous = f"{part}, line {lines[row]}: the {self.noun} '{text[row]}'"
+            self._first_ambiguous = f"{place(part, lines[row])}: the {self.noun} '{text[row]}'"
 
     def _hint(self, value: str) -> str:
         if self.decimal and ("," in value or "." in value):

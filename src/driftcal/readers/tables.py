@@ -1,6 +1,7 @@
 """Any supported table as a stream of data frames, so that it is never in memory whole."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import polars as pl
 
@@ -54,6 +55,9 @@ def require(table: Table, wanted: list[str]) -> None:
 
 def parts(table: Table) -> Iterator[Part]:
     """Yield the parts that are not empty. A Spark worker with no rows leaves one that is."""
+    if table.frame is not None:
+        yield Part(Path(table.path), frame=table.frame)
+        return
     empty_parts = []
     has_content = False
     for file in folders.file_parts(table):

@@ -15,6 +15,7 @@ from driftcal.datasets.times.from_numbers import NUMERIC_FORMATS, parse_numbers
 from driftcal.datasets.times.from_text import parse_text
 from driftcal.datasets.zones import NAIVE_TIME, TIME, localized
 from driftcal.errors import DriftcalError
+from driftcal.readers.part import place
 
 
 def stage(column: pl.Series, zone: str, time_format: str | None) -> list[pl.Series]:
@@ -53,7 +54,7 @@ def parse(staged: pl.LazyFrame, zone: str, time_format: str | None, parts: list[
         if first_row(texts):
             readings.append(parse_text(texts, zone, time_format))
     except TimeError as error:
-        raise DriftcalError(f"{parts[error.part]}, line {error.line}: {error}") from None
+        raise DriftcalError(f"{place(parts[error.part], error.line)}: {error}") from None
     return pl.coalesce(readings)
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
-from driftcal.readers.formats import delimited, delta, json_rows, parquet, spreadsheet
+from driftcal.readers.formats import delimited, delta, frame, json_rows, parquet, spreadsheet
 from driftcal.readers.part import Part
 from driftcal.readers.streams import first_bytes
 
@@ -64,6 +64,8 @@ def format_of(part: Part) -> Format:
 
     What nothing recognises is read as delimited text.
     """
+    if part.frame is not None:
+        return frame
     if part.delta_files:
         return delta
     for suffix in reversed(part.suffixes):
