@@ -128,6 +128,7 @@ def test_categories_and_names_may_be_frames():
     [
         (ROWS.drop("user"), {}, "the frame has no column 'user'. Its columns are: 'item', 'time'"),
         (ROWS, {"item": "sku"}, "the frame has no column 'sku'"),
+        (ROWS, {"usr": "user"}, "Did you mean 'user'"),
         (ROWS.clear(), {}, "the frame has no rows to use"),
         (pd.DataFrame(columns=["user", "item", "time"]), {}, "the frame has no rows to use"),
         (pd.DataFrame(), {}, "the frame is empty"),
@@ -152,6 +153,11 @@ def test_categories_and_names_may_be_frames():
 def test_a_bad_frame_gets_a_clear_error(frame, keys, message):
     with pytest.raises(driftcal.DriftcalError, match=re.escape(message)):
         driftcal.load(frame, **keys)
+
+
+def test_a_frame_is_refused_where_only_a_file_will_do():
+    with pytest.raises(driftcal.DriftcalError, match="Only load and run take a frame"):
+        driftcal.forward(driftcal.load(ROWS), "1d", available={"path": ROWS, "item": "item"})
 
 
 def test_to_polars_refuses_what_is_no_frame():

@@ -166,6 +166,15 @@ def test_misuse_is_refused_before_anything_runs(project, given, keys, message):
     assert not project.results.exists()
 
 
+def test_a_comparison_runs_its_own_studies_alone(project, api_runs_in_process):
+    given = config(protocol="random") | {"comparisons": {"both": {"studies": ["s", "t"]}}}
+    given["studies"] |= dict.fromkeys(("t", "other"), given["studies"]["s"])
+    Path("many.yaml").write_text(yaml.safe_dump(given))
+    comparison = driftcal.run("many.yaml", "tables", study="both", cores=1)
+    assert comparison.tables["summary"]["study"].to_list() == ["s", "t"]
+    assert not (project.results / "other").exists()
+
+
 def test_a_failure_raises_the_runs_own_message_and_other_lines_are_shown(capsys):
     def call(program):
         return running._call([sys.executable, "-c", f"import sys; {program}"], os.environ)

@@ -21,7 +21,7 @@ from driftcal.datasets.loading import load_categories, load_log
 from driftcal.datasets.log import Log
 from driftcal.datasets.named_sources import locate
 from driftcal.datasets.storage import collect, row_count
-from driftcal.errors import DriftcalError
+from driftcal.errors import DriftcalError, suggest
 from driftcal.readers import data_warnings, download
 from driftcal.readers.part import frame_name
 
@@ -126,8 +126,11 @@ def _as_in_config(interactions: Any, arguments: dict[str, Any]) -> dict[str, Any
             "interactions must be a polars or pandas DataFrame, a path, or a dict that has one of "
             "those under 'path'"
         )
+    valid = {*Dataset.model_fields, *Interactions.model_fields}
     for key in arguments:
-        if key in Interactions.model_fields and key not in Dataset.model_fields:
+        if key not in valid:
+            raise DriftcalError(f"unknown key '{key}'. {suggest(key, valid)}")
+        if key not in Dataset.model_fields:
             if key in table:
                 raise DriftcalError(f"{key} is given both in interactions and beside it")
             table[key] = dataset.pop(key)

@@ -94,9 +94,14 @@ class WrittenConfig:
 
     def _write_frame(self, frame: Any, keys: tuple[str, ...]) -> str:
         """Return the path of the frame's file. Equal frames give equal bytes, so nothing reruns."""
+        from pyarrow import ArrowException
+
         name = frame_name(keys[-1])
         path = _FOLDER / f"{quote('.'.join(keys), safe='')}.parquet"
         rows = to_polars(frame, name).cast({pl.Categorical: pl.String, pl.Enum: pl.String})
-        storage.write(self._directory / path, [rows.rechunk()])
+        try:
+            storage.write(self._directory / path, [rows.rechunk()])
+        except ArrowException as error:
+            raise DriftcalError(f"{name} has a column that Parquet cannot hold: {error}") from None
         self._frame_names[str(path)] = name
         return str(path)

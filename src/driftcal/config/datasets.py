@@ -89,10 +89,16 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _path(given: Any) -> str:
+    if hasattr(given, "shape") or hasattr(given, "collect"):
+        raise ValueError("expected the path of a file. Only load and run take a frame in its place")
+    return str(given or "")
+
+
 class Table(Settings):
     """A file, folder or archive that holds a table, and how to read it."""
 
-    path: Annotated[str, BeforeValidator(lambda path: str(path or "")), Field(min_length=1)]
+    path: Annotated[str, BeforeValidator(_path), Field(min_length=1)]
     member: Texts = Field(default_factory=list)
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8"
     separator: Annotated[str, Field(min_length=1)] | None = None

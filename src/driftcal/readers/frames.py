@@ -86,7 +86,10 @@ def _from_pandas(frame: Any, name: str, only: Collection[str] | None) -> pl.Data
         if label in converted:
             raise DriftcalError(f"{name} has several columns named '{label}'; rename one")
         if only is None or label in only:
-            converted[label] = _from_pandas_column(column)
+            try:
+                converted[label] = _from_pandas_column(column)
+            except UnicodeEncodeError:
+                raise DriftcalError(f"{name}: the column '{label}' is not valid Unicode") from None
     return pl.DataFrame(converted)
 
 
@@ -107,8 +110,7 @@ def _from_pandas_column(column: Any) -> pl.Series:
 def _has_one_type(column: Any) -> bool:
     """Return whether Python objects are all alike.
 
-    Arrow would make them so without a word, and read a time with no zone beside one with a zone as
-    UTC.
+    Arrow would convert them to one type. Beside a time with a zone, it reads one without as UTC.
     """
     from pandas.api.types import infer_dtype
 
