@@ -83,6 +83,10 @@ class Strips:
             part = matrix[:, strip * _STRIP_WIDTH : (strip + 1) * _STRIP_WIDTH]
             self.strips[strip, :, : part.shape[1]] = part
 
+    def matrix(self) -> np.ndarray:
+        """Return the matrix that the strips were made from, in their precision."""
+        return np.hstack(list(self.strips))[:, : len(self.columns)]
+
     def product(self, left: csr_array, rows: np.ndarray) -> np.ndarray:
         """Return `left[rows] @ self`. A row's result does not depend on the other rows."""
         out = np.zeros((len(rows), self.width), self.strips.dtype)

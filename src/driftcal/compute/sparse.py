@@ -1,5 +1,7 @@
 """Building and reading CSR matrices."""
 
+from copy import copy
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +62,13 @@ def item_to_item_paths(matrix: csr_array) -> float:
     return float(np.square(row_sizes(matrix), dtype=np.float64).sum())
 
 
+def rows_of(matrix: csr_array, rows: np.ndarray) -> csr_array:
+    """Return `matrix[rows]`, which is the matrix itself if those are all its rows in order."""
+    if len(rows) == matrix.shape[0] and (rows == np.arange(len(rows))).all():
+        return matrix
+    return matrix[rows]
+
+
 def entry_rows(matrix: csr_array) -> np.ndarray:
     """Return the row of each stored value."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), row_sizes(matrix))
@@ -67,7 +76,15 @@ def entry_rows(matrix: csr_array) -> np.ndarray:
 
 def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     """Return a matrix with other values in the same places. It shares the index arrays."""
-    return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    other = copy(matrix)  # Unlike the constructor, this does not check those arrays again.
+    other.data = values
+    return other
+
+
+@lru_cache(8)
+def empty(shape: tuple[int, int]) -> csr_array:
+    """Return a matrix with no entries. Callers share it, so they must not change it."""
+    return csr_array(shape, dtype=bool)
 
 
 def normalised(matrix: csr_array) -> csr_array:

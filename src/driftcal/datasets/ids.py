@@ -92,6 +92,15 @@ def _look_up(ids: pl.Series, index: pl.DataFrame) -> pl.Series:
     return ids.alias("id").to_frame().join(index, "id", "left", maintain_order="left")["position"]
 
 
+def canonical_forms(ids: list[str]) -> list[str]:
+    """Return the spelling by which `Matcher` compares each ID. It is quick for a few plain ones."""
+    if all(
+        text.isascii() and "." not in text and "+" not in text and len(text) < 32 for text in ids
+    ):
+        return ids  # None is a float, has an accent, or is as long as a UUID.
+    return _canonical(pl.Series(ids, dtype=pl.String)).to_list()
+
+
 def _canonical(ids: pl.Series) -> pl.Series:
     """Return one spelling for each UUID, each whole number and each accented letter."""
     uuids = ids.str.replace(_UUID, "$1$2$3$4$5").str.to_lowercase()

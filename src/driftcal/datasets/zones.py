@@ -16,6 +16,7 @@ import polars as pl
 TIME = pl.Datetime("us", "UTC")
 #: The type of a wall-clock time, which has no zone.
 NAIVE_TIME = pl.Datetime("us")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Changes of the clocks are looked for between these two seconds.
 _FIRST_SECOND = int(datetime(1850, 1, 1, tzinfo=UTC).timestamp())
 _LAST_SECOND = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp())
@@ -35,10 +36,27 @@ def localized(wall_times: pl.Expr, zone: str) -> pl.Expr:
     """Return wall-clock times as instants. A repeated hour is its first; a skipped one moves on."""
     if zone == "UTC":
         return wall_times.dt.replace_time_zone("UTC")
+    return _shifted(wall_times, *_shifts_from_wall_clock(zone)).cast(TIME)
+
+
+def localized_microseconds(wall_times: np.ndarray, zone: str) -> np.ndarray:
+    """Return what `localized` does, for times that are microseconds since 1970."""
+    if zone == "UTC":
+        return wall_times
+    boundaries, shifts = _shifts_from_wall_clock(zone)
+    return wall_times + shifts[np.searchsorted(boundaries, wall_times, "right")]
+
+
+def _shifts_from_wall_clock(zone: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the wall-clock times at which the offset changes, and what turns each into UTC."""
     changes, offsets = _clock_changes(zone)
     # On the wall clock, the old offset holds until the repeated or skipped hour is over.
-    wall_changes = changes + np.maximum(offsets[:-1], offsets[1:])
-    return _shifted(wall_times, wall_changes, -offsets).cast(TIME)
+    return changes + np.maximum(offsets[:-1], offsets[1:]), -offsets
+
+
+def from_microseconds(microseconds: int, zone: str = "UTC") -> datetime:
+    """Return the instant so many microseconds after 1970 began, as the zone's clocks show it."""
+    return (_EPOCH + timedelta(microseconds=microseconds)).astimezone(ZoneInfo(zone))
 
 
 def instant(text: str, zone: str, end_of_day: bool = False) -> datetime:

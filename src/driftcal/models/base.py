@@ -1,13 +1,17 @@
 """The base class of every model: what it must do, and what it may say of itself."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from driftcal.components import Component
+from driftcal.compute.arrays import Arrays
 from driftcal.config.base import Settings
+from driftcal.install import is_built_in
+from driftcal.models.fitted_scores import KeptScores
 from driftcal.models.scoring import Scoring, scoring_seconds
 from driftcal.protocols.histories.base import History
 from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.request import NewRows, Request
 from driftcal.protocols.tasks.training import Training
 
 if TYPE_CHECKING:
@@ -66,6 +70,33 @@ class Model(Component, Scoring):
         Only a model with a `learned_history` is asked. `lengths` are the study's window lengths.
         """
         return iter(())
+
+    # Serving. `serving.fitted_methods` uses these. It fits a model and, if `to_arrays` returns any,
+    # goes on with a new one that `from_arrays` has set up. That one gets the other two calls.
+
+    def to_arrays(self) -> Arrays | None:
+        """Return what the fit has learned. With None, the model is fitted again at loading."""
+        return None
+
+    def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        """Get ready to serve, from what `to_arrays` returned and the rows of that fit."""
+        raise NotImplementedError(f"{type(self).__name__} has to_arrays, so it needs from_arrays")
+
+    def take_in(self, rows: NewRows) -> None:
+        """Bring up to date what the model knows of all users together, such as trends."""
+
+    def for_request(self, request: Request) -> Scoring:
+        """Return what scores the request's users. By default, each keeps the scores of the fit."""
+        return KeptScores(self, request)
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """A user's subclass of a built-in model may learn more than that one knows how to serve."""
+        super().__init_subclass__(**keywords)
+        if is_built_in(cls):
+            return
+        for name in ("for_request", "take_in", "to_arrays"):
+            if is_built_in(getattr(cls, name)):
+                setattr(cls, name, getattr(Model, name))
 
     # The memory limit. `evaluation.fitting` refuses a fit that would be over it.
 

@@ -4,6 +4,7 @@ With X as users by items and P = (XᵀX + regularization · I)⁻¹, the weights
 a zero diagonal, and the scores are XB.
 """
 
+from copy import copy
 from typing import Annotated
 
 import numpy as np
@@ -11,12 +12,16 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from driftcal.components import Usage
+from driftcal.compute.arrays import Arrays
 from driftcal.compute.products import Strips, gram
 from driftcal.config.base import Count, Number, Settings
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
 from driftcal.models.blocks import SparseScores
+from driftcal.models.fitted_scores import WithNewItems
+from driftcal.models.scoring import Scoring
 from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.request import Request
 from driftcal.protocols.tasks.training import Training
 
 #: The inverse is mirrored so many rows at a time, so that no copy of the whole matrix is made.
@@ -45,7 +50,6 @@ class Ease(Model):
     is_quick = True
 
     def fit(self, training: Training) -> None:
-        self.item_count = training.matrix.shape[1]
         items_with_rows = np.flatnonzero(training.item_degree)
         size = self._shortlist_size(len(items_with_rows))
         self.shortlist = items_with_rows[training.tie_rank[items_with_rows] < size]
@@ -53,15 +57,29 @@ class Ease(Model):
         matrix = training.matrix[:, self.shortlist]
         # Every regularization in the grid starts from the same Gram matrix.
         gram_matrix = training.cached(("ease", size), lambda: gram(matrix, matrix))
-        weights = regression(gram_matrix.copy(), self.options.regularization)
-
+        self._set_weights(regression(gram_matrix.copy(), self.options.regularization), training)
         self.matrix = matrix.astype(np.float32)
-        self.listed_per_user = size
+
+    def _set_weights(self, weights: np.ndarray, training: Training) -> None:
+        self.item_count = training.matrix.shape[1]
+        self.listed_per_user = size = len(self.shortlist)
         self.is_sparse = 4 * size < self.item_count
         if self.is_sparse:  # The product has a column for each item of the shortlist.
             self.weights = Strips(weights, np.arange(size), size, np.float32)
         else:
             self.weights = Strips(weights, self.shortlist, self.item_count, np.float32)
+
+    def for_request(self, request: Request) -> Scoring:
+        model = copy(self)
+        model.matrix = request.matrix[:, self.shortlist].astype(np.float32)
+        return WithNewItems(model, request)
+
+    def to_arrays(self) -> Arrays:
+        return {"shortlist": self.shortlist, "weights": self.weights.matrix()}
+
+    def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        self.shortlist = arrays["shortlist"]
+        self._set_weights(arrays["weights"], training)
 
     def _shortlist_size(self, items: int) -> int:
         return min(items, self.options.max_items or items)

@@ -44,7 +44,7 @@ class ItemKNN(SparseProductModel):
     options: Options
 
     def fit(self, training: Training) -> None:
-        matrix = training.matrix.astype(np.float32)
+        matrix = self.first_matrix(training.matrix)
         items = matrix.shape[1]
         norms = np.sqrt(np.bincount(matrix.indices, training.matrix.data**2, items))
         shrink, count = float(self.options.shrink), min(self.options.neighbors, items)

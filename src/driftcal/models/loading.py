@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from driftcal.compute.arrays import Arrays
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
 from driftcal.models.registry import MODELS
@@ -17,6 +18,11 @@ def build(kind: str, settings: dict[str, Any]) -> Model:
     """Return the unfitted model. `kind` is a built-in name, or an import path."""
     model = MODELS.build(kind, settings)
     return model if isinstance(model, Model) else PlainClassAdapter(model)
+
+
+def with_copied_matrices(training: Training) -> Training:
+    """Return the same rows in matrices that a user's class may change."""
+    return replace(training, matrix=training.matrix.copy(), repeated=training.counts.copy())
 
 
 class PlainClassAdapter(Model):
@@ -40,13 +46,19 @@ class PlainClassAdapter(Model):
         return float(estimate(users, items)) if callable(estimate) else 0
 
     def fit(self, training: Training) -> None:
-        copy = replace(training, matrix=training.matrix.copy(), repeated=training.counts.copy())
+        copy = with_copied_matrices(training)
         validate = training.validate
         if validate is not None:
             copy.validate = lambda plain: validate(PlainClassAdapter(plain))
         self.plain.fit(copy)
         epochs = getattr(self.plain, "epochs", None)
         self.epochs = int(epochs) if isinstance(epochs, Integral) else None
+
+    def to_arrays(self) -> Arrays | None:
+        return self.plain.to_arrays() if hasattr(self.plain, "to_arrays") else None
+
+    def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        self.plain.from_arrays(arrays, with_copied_matrices(training))
 
     def score(self, users: np.ndarray) -> np.ndarray:
         scores = as_array(self.plain.score(users.copy())).copy()

@@ -5,6 +5,8 @@ from scipy.sparse import csr_array
 
 from driftcal.models.base import Model
 from driftcal.models.blocks import SparseScores
+from driftcal.models.scoring import Scoring
+from driftcal.protocols.tasks.request import Request
 from driftcal.protocols.tasks.training import Training
 
 
@@ -18,6 +20,11 @@ class Popularity(Model):
 
     def fit(self, training: Training) -> None:
         self.item_degree = training.item_degree.astype(np.float32)
+
+    def for_request(self, request: Request) -> Scoring:
+        model = Popularity()
+        model.fit(request)
+        return model
 
     def sparse_scores(self, users: np.ndarray) -> SparseScores:
         no_personal_scores = csr_array((len(users), len(self.item_degree)), dtype=np.float32)

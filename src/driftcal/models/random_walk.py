@@ -4,17 +4,22 @@ A user's score for an item is the probability that the walk ends there. Each ste
 matrix, so the scores are the product of three. The last two do not depend on the user.
 """
 
+from copy import copy
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
+from driftcal.compute.arrays import Arrays
 from driftcal.compute.products import Strips, gram, sparse_product
 from driftcal.compute.sparse import item_to_item_paths, normalised, with_values
 from driftcal.config.base import Number, Settings, Share
+from driftcal.models.fitted_scores import WithNewItems
+from driftcal.models.scoring import Scoring
 from driftcal.models.sparse_product import SparseProductModel
 from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.request import Request
 from driftcal.protocols.tasks.training import Training
 
 #: Up to so many items, the last two steps are multiplied out as a dense matrix, if it is well
@@ -59,7 +64,7 @@ class P3(SparseProductModel):
                 matrix[:, items_with_rows], item_degree[items_with_rows]
             )
             weights = gram(second, third)
-            self.weights = Strips(weights, items_with_rows, matrix.shape[1], third.dtype.type)
+            self.weights = Strips(weights, items_with_rows, matrix.shape[1], self.precision)
             return
         first, second, third = self._steps(matrix, item_degree)
         if paths <= MOST_PATHS:
@@ -71,14 +76,42 @@ class P3(SparseProductModel):
         """Return the three steps' probabilities. Each is users by items, even the one to users."""
         exponents = self.exponents()
         degree = item_degree[matrix.indices]
-        # Dividing the first step by the user's degree changes no plain list, but it changes TWRA's.
-        first = normalised(matrix).data ** exponents.step
+        first = self._first_probabilities(matrix)
         second = matrix.data**exponents.step / degree**exponents.middle_item
         third = first / degree**exponents.last_item
         # Decay weights or a large exponent can make a path very improbable.
         least_probability = first.min() * second.min() * third.min()
-        precision = np.float32 if least_probability > _LEAST_IN_FLOAT32 else np.float64
-        return [with_values(matrix, step.astype(precision)) for step in (first, second, third)]
+        self.precision = np.float32 if least_probability > _LEAST_IN_FLOAT32 else np.float64
+        return [with_values(matrix, step.astype(self.precision)) for step in (first, second, third)]
+
+    def _first_probabilities(self, matrix: csr_array) -> np.ndarray:
+        # Dividing the first step by the user's degree changes no plain list, but it changes TWRA's.
+        return normalised(matrix).data ** self.exponents().step
+
+    def first_matrix(self, matrix: csr_array) -> csr_array:
+        return with_values(matrix, self._first_probabilities(matrix).astype(self.precision))
+
+    def for_request(self, request: Request) -> Scoring:
+        if not self.has_dense_weights:
+            return super().for_request(request)
+        model = copy(self)
+        model.first_step = self.first_matrix(request.matrix[:, self.weights.columns])
+        return WithNewItems(model, request)
+
+    def to_arrays(self) -> Arrays:
+        if self.has_dense_weights:
+            return {"items": self.weights.columns, "weights": self.weights.matrix()}
+        return super().to_arrays()
+
+    def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        self.has_dense_weights = "weights" in arrays
+        if self.has_dense_weights:
+            self.precision = arrays["weights"].dtype.type
+            width = training.matrix.shape[1]
+            self.weights = Strips(arrays["weights"], arrays["items"], width, self.precision)
+        else:
+            self.precision = arrays["second.data"].dtype.type
+            super().from_arrays(arrays, training)
 
     def score(self, users: np.ndarray) -> np.ndarray:
         if self.has_dense_weights:

@@ -6,6 +6,8 @@ from driftcal.components import Need
 from driftcal.compute.sparse import with_values
 from driftcal.models.base import Model
 from driftcal.models.blocks import SparseScores
+from driftcal.models.scoring import Scoring
+from driftcal.protocols.tasks.request import Request
 from driftcal.protocols.tasks.training import Training
 
 
@@ -23,7 +25,12 @@ class Repeat(Model):
         self.counts = with_values(training.counts, training.counts.data.astype(np.float64))
         # Scaled so that even the most popular item scores below every item that the user has had.
         degree = training.item_degree
-        self.popularity = degree / degree.max() * self.counts.data.min() / 2
+        self.popularity = degree / degree.max() * training.smallest_count / 2
+
+    def for_request(self, request: Request) -> Scoring:
+        model = Repeat()
+        model.fit(request)
+        return model
 
     def sparse_scores(self, users: np.ndarray) -> SparseScores:
         return SparseScores(self.counts[users], self.popularity)

@@ -42,6 +42,8 @@ class Scoring:
 
     #: Whether `Scorer` calls `sparse_scores` and not `score`. A model may decide that in `fit`.
     is_sparse: bool = False
+    #: Which users a dense model cannot score, if those are not the ones without training rows.
+    is_absent: np.ndarray | None = None
 
     def score(self, users: np.ndarray) -> np.ndarray:
         """Return a new array of users by items, with higher scores for better items.
@@ -58,7 +60,7 @@ class Scoring:
     # What the scores mean. Re-rankers read these from each block.
 
     #: Whether a score of zero or less means "no sign of interest", so `trending` may multiply it.
-    zero_is_neutral: ClassVar[bool] = False
+    zero_is_neutral: bool = False
     #: Whether a user's scores are the probabilities of their next item, which sum to 1. If not,
     #: `balanced` turns them into probabilities.
     gives_probabilities: bool = False
@@ -126,9 +128,9 @@ class Scorer:
     def _dense_block(self, users: np.ndarray) -> Block:
         training = self.task.training
         scores = self._checked_scores(users)
-        is_absent = training.is_absent[users]
-        if is_absent.any():
-            scores[is_absent] = training.item_degree
+        is_absent = training.is_absent if self.model.is_absent is None else self.model.is_absent
+        if is_absent[users].any():
+            scores[is_absent[users]] = training.item_degree
         if training.unavailable is not None:
             scores[:, training.unavailable] = -np.inf
         mask(scores, users, self.task.seen)

@@ -1,14 +1,23 @@
 """The base class of ItemKNN and the random walks, whose scores are a product of sparse matrices."""
 
+from copy import copy
 from functools import reduce
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.arrays import Arrays, group_of, nested, sparse_from_arrays, sparse_to_arrays
 from driftcal.compute.products import dense_product, sparse_product
 from driftcal.compute.sparse import row_sizes, with_values
 from driftcal.models.base import Model
 from driftcal.models.blocks import SparseScores
+from driftcal.models.fitted_scores import WithNewItems
+from driftcal.models.scoring import Scoring
+from driftcal.protocols.tasks.request import Request
+from driftcal.protocols.tasks.training import Training
+
+#: The names under which the matrices after the first are saved.
+_LATER_MATRICES = ("second", "third")
 
 
 class SparseProductModel(Model):
@@ -26,6 +35,25 @@ class SparseProductModel(Model):
         self.listed_per_user = float(paths.clip(max=items).mean())
         # Where a user reaches much of the catalogue anyway, a dense row is quicker.
         self.is_sparse = bool(4 * paths.mean() < items)
+
+    def first_matrix(self, matrix: csr_array) -> csr_array:
+        """Return the first of the matrices, for the users of this training matrix."""
+        return matrix.astype(np.float32)
+
+    def for_request(self, request: Request) -> Scoring:
+        model = copy(self)
+        model.matrices = self.first_matrix(request.matrix_of_fitted_items), *self.matrices[1:]
+        return WithNewItems(model, request)
+
+    def to_arrays(self) -> Arrays:
+        """The first matrix is made from the users' rows, so only the others are saved."""
+        later = zip(_LATER_MATRICES, self.matrices[1:], strict=False)
+        return nested({name: sparse_to_arrays(matrix) for name, matrix in later})
+
+    def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        groups = [group_of(arrays, name) for name in _LATER_MATRICES]
+        later = [sparse_from_arrays(group) for group in groups if group]
+        self.set_matrices(self.first_matrix(training.matrix), *later)
 
     def score(self, users: np.ndarray) -> np.ndarray:
         left = self._product_before_last(users)

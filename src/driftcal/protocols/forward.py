@@ -9,6 +9,7 @@ sample, which holds all that was known before it, and its own rows as the future
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,12 +17,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.components import Need, Unmet
-from driftcal.compute.sparse import from_sorted, with_values
+from driftcal.compute.sparse import from_sorted
 from driftcal.config.forward import ForwardOptions
 from driftcal.config.prepare import Step
 from driftcal.errors import DriftcalError
 from driftcal.protocols.base import SPLITS, Protocol
 from driftcal.protocols.histories.base import ALL, History
+from driftcal.protocols.histories.weighting import weighted_training
 from driftcal.protocols.samples.sample import Sample, SampleLoader, places
 from driftcal.protocols.tasks.past import Past
 from driftcal.protocols.tasks.task import Task
@@ -139,15 +141,6 @@ class Forward(Protocol):
         )
 
     def _training(self, sample: Sample, history: History, seed: int) -> Training:
-        """Weigh each pair by the window of its latest row, and leave out those of weight 0."""
-        assert sample.window is not None and sample.time is not None
-        assert sample.repeat_pair is not None and sample.repeat_window is not None
-        weights = _weights(history, sample.window)
-        repeat_weights = _weights(history, sample.repeat_window)
-        counts = weights + np.bincount(sample.repeat_pair, repeat_weights, len(weights))
-        kept = slice(None) if weights.all() else np.flatnonzero(weights)  # A slice copies nothing.
-        matrix = from_sorted(sample.user[kept], sample.item[kept], sample.shape, weights[kept])
-
         horizon, allows_repeats = self.options.horizon, self._allows_repeats
         period_microseconds = 1e6 * horizon * self.study.windowing.duration.seconds
 
@@ -155,8 +148,7 @@ class Forward(Protocol):
             user, item, time, window = sample.all_rows()
             return Past(user, item, time, window, horizon, period_microseconds, allows_repeats)
 
-        repeated = with_values(matrix, counts[kept])
-        return Training(matrix, seed, times=sample.time[kept], repeated=repeated, past=past)
+        return replace(weighted_training(sample, history), seed=seed, past=past)
 
     def _is_relevant(self, sample: Sample) -> np.ndarray:
         """Return which pairs of the future a list could hold, and so count as hits."""
@@ -179,8 +171,3 @@ def _period(fold: int, split: str) -> int:
 def _future_items(sample: Sample) -> np.ndarray:
     """Return the sample's position of each item of the future, or -1 for a new item."""
     return places(sample.item_codes, sample.dataset_items)[sample.future_item]
-
-
-def _weights(history: History, window: np.ndarray) -> np.ndarray:
-    weights = history.weights(window)
-    return np.ones(len(window)) if weights is None else weights.astype(np.float64)

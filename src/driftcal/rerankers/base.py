@@ -6,8 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from driftcal.components import Component, Usage
+from driftcal.compute.arrays import Arrays
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import DriftcalError
+from driftcal.install import is_built_in
 from driftcal.models.blocks import Block
 from driftcal.models.scoring import Scorer, scoring_seconds
 from driftcal.protocols.tasks.context import BlindContext
@@ -52,6 +54,24 @@ class Reranker(Component):
         """
         return Sweep(rerankers, context)
 
+    # Serving. `serving.fitted_methods` uses these.
+
+    #: Whether `rerank` needs what its sweep has learned from all users, which `to_arrays` saves.
+    learns_in_sweep: ClassVar[bool] = False
+
+    @property
+    def serves_one_user(self) -> bool:
+        """Whether `rerank` makes a user's list without the other users' scores."""
+        has_own_sweep = type(self).sweep.__qualname__ != Reranker.sweep.__qualname__
+        return self.learns_in_sweep or not has_own_sweep
+
+    def to_arrays(self) -> Arrays:
+        """Return what its last sweep has learned."""
+        return {}
+
+    def from_arrays(self, arrays: Arrays) -> None:
+        """Take up what `to_arrays` returned."""
+
 
 class Sweep:
     """Makes the lists of all settings of one re-ranker, from one pass over the scores.
@@ -64,19 +84,13 @@ class Sweep:
         self.rerankers = rerankers
         self.context = context
         self.lists = np.full((len(rerankers), context.shape[0], context.k), NO_ITEM, np.int32)
-        #: For each setting, the items' exposure penalties. Only `balanced` has any.
-        self.prices: list[np.ndarray | None] = [None] * len(rerankers)
 
     def prepare(self, scorer: Scorer) -> None:
         """Do what must come before the pass, for which some users may be scored ahead of it."""
 
     def add_block(self, block: Block) -> None:
         for setting, reranker in enumerate(self.rerankers):
-            lists = np.asarray(reranker.rerank(block, self.context))
-            is_built_in = type(reranker).__module__.partition(".")[0] == "driftcal"
-            if not is_built_in:
-                _check_lists(type(reranker).__name__, lists, block, self.context.k)
-            self.lists[setting, block.users] = lists
+            self.lists[setting, block.users] = checked_lists(reranker, block, self.context)
 
     def finish(self) -> np.ndarray:
         """Return the lists, as settings by users by k."""
@@ -97,6 +111,14 @@ def shortlist_sentence(usage: Usage) -> str:
     """Return a paper's sentence on the shortlist of a re-ranker with the setting `candidates`."""
     sizes = usage.sizes("candidates")
     return f"{usage.name} chose from a shortlist of at most {sizes} top items for each user."
+
+
+def checked_lists(reranker: Reranker, block: Block, context: BlindContext) -> np.ndarray:
+    """Return what `rerank` gives, or raise an error if a user's own class gives malformed lists."""
+    lists = np.asarray(reranker.rerank(block, context))
+    if not is_built_in(type(reranker)):
+        _check_lists(type(reranker).__name__, lists, block, context.k)
+    return lists
 
 
 def _check_lists(name: str, lists: np.ndarray, block: Block, k: int) -> None:

@@ -1,6 +1,6 @@
 """One re-ranker after another: the second takes the first's longer lists for the model's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blocks import Block
 from driftcal.models.scoring import Scorer
+from driftcal.rerankers.rerankings import Reranking
 
 #: The first's lists have this length, or the second's `candidates` if those are more.
 SHORTLIST = 100
@@ -28,16 +29,26 @@ class ShortlistScorer(Scorer):
         self, users: np.ndarray | None = None, cells: int | None = None, reads_all: bool = False
     ) -> Iterator[Block]:
         for block in Scorer(self.model, self.task).blocks(users, cells, reads_all=True):
-            items = self.shortlists[block.users]
-            _, best_scores = block.top(items.shape[1])
-            yield ShortlistBlock(
-                users=block.users,
-                tie_rank=block.tie_rank,
-                zero_is_neutral=block.zero_is_neutral,
-                are_probabilities=block.are_probabilities,
-                items=items,
-                item_scores=np.where(items >= 0, best_scores, -np.inf),
-            )
+            yield shortlist_block(block, self.shortlists[block.users])
+
+
+def shortlist_length(rerankings: Sequence[Reranking], depth: int) -> int:
+    """Return how long the lists must be that these settings of a second re-ranker work on."""
+    counts = [reranking.settings.get("candidates") for reranking in rerankings]
+    return max(SHORTLIST, depth, *(count for count in counts if isinstance(count, int)))
+
+
+def shortlist_block(block: Block, shortlists: np.ndarray) -> Block:
+    """Return the block that `ShortlistScorer` describes, for a shortlist for each of its users."""
+    _, best_scores = block.top(shortlists.shape[1])
+    return ShortlistBlock(
+        users=block.users,
+        tie_rank=block.tie_rank,
+        zero_is_neutral=block.zero_is_neutral,
+        are_probabilities=block.are_probabilities,
+        items=shortlists,
+        item_scores=np.where(shortlists >= 0, best_scores, -np.inf),
+    )
 
 
 @dataclass

@@ -8,10 +8,11 @@ from itertools import groupby
 import numpy as np
 
 from driftcal.compute.top_k import NO_ITEM
+from driftcal.models.blocks import Block
 from driftcal.models.scoring import LARGE_CELLS, Scorer
 from driftcal.protocols.tasks.context import BlindContext
-from driftcal.rerankers.base import Sweep
-from driftcal.rerankers.chains import SHORTLIST, ShortlistScorer
+from driftcal.rerankers.base import Sweep, checked_lists
+from driftcal.rerankers.chains import ShortlistScorer, shortlist_block, shortlist_length
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import RerankerKey, Reranking
 
@@ -32,8 +33,24 @@ def all_lists(scorer: Scorer, rerankings: list[Reranking], context: BlindContext
             scorer, [rerankings[index] for index in redone], replace(context, min_depth=0)
         )
         for index, head in zip(redone, heads, strict=True):
-            lists[index] = _extend(head, lists[index])
+            lists[index] = extend(head, lists[index])
     return lists
+
+
+def block_lists(block: Block, reranking: Reranking, context: BlindContext) -> np.ndarray:
+    """Return what `all_lists` gives for one block, where each link of the chain serves one user."""
+    lists = _block_lists(block, reranking, replace(context, k=context.depth))
+    if context.depth == context.k or not reranking.depends_on_length:
+        return lists
+    return extend(_block_lists(block, reranking, replace(context, min_depth=0)), lists)
+
+
+def _block_lists(block: Block, reranking: Reranking, context: BlindContext) -> np.ndarray:
+    """Return the block's users by `context.k`."""
+    if reranking.after:
+        longer = replace(context, min_depth=shortlist_length([reranking], context.depth))
+        block = shortlist_block(block, block_lists(block, reranking.after, longer))
+    return checked_lists(reranking.reranker, block, context)
 
 
 def listed_scores(scorer: Scorer, lists: np.ndarray) -> np.ndarray:
@@ -74,8 +91,7 @@ def _input_scorer(scorer: Scorer, rerankings: list[Reranking], context: BlindCon
     first = rerankings[0].after
     if first is None:
         return scorer
-    counts = [reranking.settings.get("candidates") for reranking in rerankings]
-    length = max(SHORTLIST, context.depth, *(count for count in counts if isinstance(count, int)))
+    length = shortlist_length(rerankings, context.depth)
     everyone = replace(scorer, wanted=None)
     [shortlists] = all_lists(everyone, [first], replace(context, min_depth=length))
     return ShortlistScorer(scorer.model, scorer.task, shortlists)
@@ -103,7 +119,7 @@ def _one_pass(scorer: Scorer, rerankings: list[Reranking], context: BlindContext
     return sweeps
 
 
-def _extend(heads: np.ndarray, longer: np.ndarray) -> np.ndarray:
+def extend(heads: np.ndarray, longer: np.ndarray) -> np.ndarray:
     """Return each head, and then the other items of the longer list. A short head stays short."""
     is_short = (heads < 0).any(axis=1, keepdims=True)
     rest = np.where(is_short, NO_ITEM, longer)

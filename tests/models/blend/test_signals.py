@@ -56,8 +56,8 @@ class Plain:
 
     def __post_init__(self):
         self.last_age = np.full((self.past.user.max() + 1, self.past.item.max() + 1), np.inf)
-        ages = (self.past.time.max() - self.past.time) / self.past.period_microseconds
-        np.minimum.at(self.last_age, (self.past.user, self.past.item), ages)
+        self.ages = (self.past.time.max() - self.past.time) / self.past.period_microseconds
+        np.minimum.at(self.last_age, (self.past.user, self.past.item), self.ages)
         self.has_had = self.last_age < np.inf
         self.item_count = self.has_had.shape[1]
 
@@ -69,7 +69,7 @@ class Plain:
 
     def counts(self, half_life):
         counts = np.zeros(self.has_had.shape)
-        np.add.at(counts, (self.past.user, self.past.item), 0.5 ** (self.past.age / half_life))
+        np.add.at(counts, (self.past.user, self.past.item), 0.5 ** (self.ages / half_life))
         return counts
 
     def prior(self):
@@ -140,7 +140,7 @@ def test_popularity_is_the_decayed_count_of_users(seed):
     candidates, features = candidates_of(past)
     for half_life in (1 / 64, 1 / 16, 1 / 4, 1, 4, np.inf):
         expected = plain.popularity(half_life)
-        np.testing.assert_allclose(aggregates.popularity(half_life), expected, atol=1e-7)
+        np.testing.assert_allclose(aggregates.population.popularity(half_life), expected, atol=1e-7)
         feature = features[f"trend: log popularity at half-life {half_life:g}"]
         np.testing.assert_allclose(feature, np.log(0.1 + expected[candidates.items]), atol=1e-5)
 

@@ -2,8 +2,8 @@
 
 It is a two-stage recommender. To score a user at a cut-off, from the rows before it:
 
-1. Aggregate the rows by user, by item and by pair of the two (`aggregates.py`), and build each
-   signal from the aggregates (`signals/`). A signal is one kind of evidence: trend, taste, repeats.
+1. Aggregate the rows by item (`population.py`) and by user and item (`aggregates.py`), and build
+   each signal from those (`signals/`). A signal is one kind of evidence: trend, taste, repeats.
 2. Let the signals choose 300 candidates for the user (`candidates.py`): up to 100 of the user's own
    items if repeats are allowed, up to 150 by taste, and the rest by what is popular now.
 3. Let each signal describe every candidate by a few named features (`features.py`).
@@ -15,6 +15,10 @@ To fit the ranker, move the cut-off back by one, two and three periods (`cutoff.
 steps 1 to 3 at each. What users consumed in the period after each of those cut-offs gives the
 labels (`training_set.py`). So the ranker learns which signals, and which half-lives, have lately
 predicted the next period on this log.
+
+A saved recommender takes in new rows without fitting. That changes the population, and the
+aggregates of the users who have those rows. The ranker stays, and so does what each signal has
+learned, such as item neighbours.
 
 `model.py` has the model itself, and its ablations: the fits without one signal, without time or
 without older rows that `signals.csv` reports. To add a signal, start at `signals/base.py`.

@@ -16,12 +16,19 @@ class Prior(NamedTuple):
     """How promising each item is before anything is known of the user."""
 
     weights: np.ndarray
-    #: The items from the highest weight to the lowest.
+    #: The items of the highest weights, from the highest on, and of equal ones the lowest first.
     order: np.ndarray
 
     @classmethod
-    def from_weights(cls, weights: np.ndarray) -> "Prior":
-        return cls(weights, np.argsort(-weights, kind="stable").astype(np.int32))
+    def from_weights(cls, weights: np.ndarray, depth: int) -> "Prior":
+        """Return the prior with at most `depth` items in its order."""
+        # The bits of a float32 that is not negative sort as it does. With the item packed below
+        # them, a plain sort gives what a stable argsort would, several times as fast.
+        keys = (~weights.view(np.uint32)).astype(np.uint64) << 32
+        keys |= np.arange(len(weights), dtype=np.uint64)
+        if depth < len(keys):
+            keys.partition(depth)
+        return cls(weights, np.sort(keys[:depth]).astype(np.int32))
 
 
 class Lists(NamedTuple):

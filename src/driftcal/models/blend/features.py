@@ -1,15 +1,18 @@
 """From the signals at one cut-off to each user's candidates and their features."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from driftcal.compute.arrays import Arrays
+from driftcal.compute.sparse import empty, row_sizes
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import Aggregates
-from driftcal.models.blend.candidates import Candidates, Lists, Prior
+from driftcal.models.blend.candidates import MAX_CANDIDATES, Candidates, Lists, Prior
 from driftcal.models.blend.signals.base import Features, Signal
 from driftcal.models.blend.signals.registry import signals_for
+from driftcal.models.blend.signals.taste_scores import POOL_BY_PRIOR
 
 
 class Examples(NamedTuple):
@@ -26,15 +29,20 @@ class Examples(NamedTuple):
 class FeatureBuilder:
     """It holds the signals of one cut-off. Its methods take the names of those that are in use."""
 
-    def __init__(self, aggregates: Aggregates) -> None:
-        signal_classes = signals_for(aggregates.past, aggregates.categories)
-        self.signals = [signal_class(aggregates) for signal_class in signal_classes]
+    def __init__(self, aggregates: Aggregates, learned: dict[str, Arrays] | None = None) -> None:
+        """Without `learned`, the signals learn from `aggregates`, which then has all users."""
+        classes = signals_for(aggregates.past, aggregates.categories)
+        if learned is None:
+            learned = {signal.name: signal.learn(aggregates) for signal in classes}
+        #: By each signal's name, what it has learned.
+        self.learned = learned
+        self.population = aggregates.population
+        self.signals = [signal(aggregates, learned[signal.name]) for signal in classes]
         #: Users by items: what must not be recommended to each user, because they have had it.
         self.masked = aggregates.pairs
         if aggregates.past.allows_repeats:
-            self.masked = csr_array(aggregates.pairs.shape, dtype=bool)
-        self._audience_activity = aggregates.audience_activity
-        self._priors: dict[frozenset[str], Prior] = {}
+            self.masked = empty(aggregates.pairs.shape)
+        self._most_masked = int(row_sizes(self.masked).max())
 
     def candidates(
         self,
@@ -46,7 +54,7 @@ class FeatureBuilder:
         if is_unavailable is None:
             is_unavailable = np.zeros(self.masked.shape[1], bool)
         lists = Lists.empty(users, self.masked, is_unavailable)
-        candidates = Candidates(lists, self._prior(signal_names), signal_names)
+        candidates = Candidates(lists, self._prior(signal_names, is_unavailable), signal_names)
         for signal in reversed(self._in_use(signal_names)):
             signal.add_candidates(candidates)
         candidates.add(candidates.prior.order)  # With `Taste` in use, the lists are full already.
@@ -55,7 +63,7 @@ class FeatureBuilder:
     def features(self, candidates: Candidates) -> Features:
         """Return every feature of the candidates, by a name such as "repeats: has had it"."""
         # This one belongs to no signal, so no ablation takes it away.
-        features = {"audience's activity": self._audience_activity.take(candidates.items)}
+        features = {"audience's activity": self.population.audience_activity.take(candidates.items)}
         for signal in self._in_use(candidates.signal_names):
             for name, values in signal.features(candidates).items():
                 features[f"{signal.name}: {name}"] = values
@@ -77,14 +85,22 @@ class FeatureBuilder:
     def _in_use(self, signal_names: frozenset[str]) -> list[Signal]:
         return [signal for signal in self.signals if signal.name in signal_names]
 
-    def _prior(self, signal_names: frozenset[str]) -> Prior:
-        if signal_names not in self._priors:
-            weights = np.ones(self.masked.shape[1], np.float32)
-            for signal in self._in_use(signal_names):
-                if signal.prior is not None:
-                    weights *= signal.prior
-            self._priors[signal_names] = Prior.from_weights(weights)
-        return self._priors[signal_names]
+    def _prior(self, signal_names: frozenset[str], is_unavailable: np.ndarray) -> Prior:
+        """Return a prior with enough items to fill any list, after all that it must skip."""
+        skipped = self._most_masked + int(is_unavailable.sum())
+        needed = max(POOL_BY_PRIOR, MAX_CANDIDATES + skipped)
+        depth = 2 ** math.ceil(math.log2(needed))  # So that most calls find it in the cache.
+        return self.population.cached(
+            ("prior", signal_names, depth),
+            lambda: Prior.from_weights(self._prior_weights(signal_names), depth),
+        )
+
+    def _prior_weights(self, signal_names: frozenset[str]) -> np.ndarray:
+        weights = np.ones(self.masked.shape[1], np.float32)
+        for signal in self._in_use(signal_names):
+            if signal.prior is not None:
+                weights *= signal.prior
+        return weights
 
 
 def _stacked(features: list[np.ndarray]) -> np.ndarray:

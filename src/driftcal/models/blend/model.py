@@ -7,24 +7,29 @@ from copy import copy
 import numpy as np
 
 from driftcal.components import Need, Usage
-from driftcal.compute import threads
+from driftcal.compute.arrays import Arrays, group_of, nested
 from driftcal.compute.sparse import from_padded
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import TooLittleDataError
 from driftcal.models.base import Ablation, Model
+from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import MAX_CANDIDATES
 from driftcal.models.blend.cutoff import Cutoff, cache_size
+from driftcal.models.blend.features import FeatureBuilder
+from driftcal.models.blend.pairs import Pairs
+from driftcal.models.blend.population import Population
 from driftcal.models.blend.ranker import Ranker
+from driftcal.models.blend.scores import BlendScores
 from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
 from driftcal.models.blend.signals.registry import signals_for
 from driftcal.models.blend.training_set import MAX_USERS_PER_PERIOD, PERIOD_WEIGHTS, training_sets
 from driftcal.models.blocks import SparseScores
+from driftcal.models.scoring import Scoring
 from driftcal.protocols.histories.learned import Learned
 from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.request import NewRows, Request
 from driftcal.protocols.tasks.training import Training
 
-#: Users are scored in blocks of so many, which threads share out among themselves.
-_BLOCK_USERS = 128
 #: For the estimate of memory: the features of a candidate and its user, and EASE's bytes.
 _FEATURE_COUNT, _EASE_BYTES = 45, 16e6
 
@@ -53,8 +58,7 @@ class Blend(Model):
         self.training = training
         cache = training.across_folds.setdefault("blend", OrderedDict())
         self.cutoff = Cutoff.of(training.past(), training.item_categories, cache)
-        signals = signals_for(self.cutoff.past, self.cutoff.categories)
-        self.signal_names = frozenset(signal.name for signal in signals)
+        self.signal_names = _signal_names(self.cutoff)
         [ranker] = _fit_rankers(self.cutoff, [self.signal_names])
         if ranker is None:
             raise TooLittleDataError(
@@ -65,32 +69,38 @@ class Blend(Model):
 
     def sparse_scores(self, users: np.ndarray) -> SparseScores:
         """Return the probabilities of each user's candidates. All other items score zero."""
-        items, probabilities = self._score_candidates(users)
+        cutoff, unavailable = self.cutoff, None
+        if self.training.unavailable is not None:
+            unavailable = np.flatnonzero(np.isin(cutoff.items, self.training.unavailable))
+        scores = BlendScores(cutoff.feature_builder, self.ranker, self.signal_names, unavailable)
+        items, probabilities = scores.candidates(cutoff.user_places(users))
         item_count = self.training.matrix.shape[1]
-        listed = from_padded(self.cutoff.items[items], probabilities, items != NO_ITEM, item_count)
+        listed = from_padded(cutoff.items[items], probabilities, items != NO_ITEM, item_count)
         return SparseScores(listed, np.zeros(item_count, np.float32))
 
-    def _score_candidates(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return users by candidates, as places in the cut-off's items, and their probabilities.
+    # Serving needs only the ranker, the population, and what each signal has learned. All users and
+    # items of such a fit have a row, so the cut-off numbers them as the training does.
 
-        A user with no row before the cut-off has no candidates.
-        """
-        cutoff, is_unavailable = self.cutoff, None
-        if self.training.unavailable is not None:
-            is_unavailable = np.isin(cutoff.items, self.training.unavailable)
-        user_places = cutoff.user_places(users)
-        known_rows = np.flatnonzero(user_places >= 0)
-        items = np.full((len(users), min(MAX_CANDIDATES, len(cutoff.items))), NO_ITEM, np.int32)
-        probabilities = np.zeros(items.shape, np.float32)
+    def to_arrays(self) -> Arrays:
+        return nested({"ranker": self.ranker.to_arrays(), **self.cutoff.feature_builder.learned})
 
-        def score_block(start: int) -> None:
-            rows, builder = known_rows[start : start + _BLOCK_USERS], cutoff.feature_builder
-            candidates = builder.candidates(user_places[rows], self.signal_names, is_unavailable)
-            items[rows] = candidates.items
-            probabilities[rows] = self.ranker.probabilities(builder.examples(candidates))
+    def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        cutoff = Cutoff.of(training.past(), training.item_categories, cache=None)
+        self.signal_names = _signal_names(cutoff)
+        self.uses_categories = cutoff.categories is not None
+        self.ranker = Ranker.from_arrays(group_of(arrays, "ranker"))
+        self.learned = {name: group_of(arrays, name) for name in self.signal_names}
+        self.population = Population(Pairs.of(cutoff.past), cutoff.past.period_microseconds)
 
-        threads.for_each(score_block, range(0, len(known_rows), _BLOCK_USERS))
-        return items, probabilities
+    def take_in(self, rows: NewRows) -> None:
+        self.population.take_in(rows)
+
+    def for_request(self, request: Request) -> Scoring:
+        """The signals are built for the request's users alone."""
+        categories = request.item_categories if self.uses_categories else None
+        aggregates = Aggregates(request.past(), categories, self.population)
+        builder = FeatureBuilder(aggregates, self.learned)
+        return BlendScores(builder, self.ranker, self.signal_names, request.unavailable)
 
     def ablations(
         self, lengths: list[int], all_ablations: bool
@@ -140,6 +150,10 @@ class Blend(Model):
 
     def seconds(self, shape: Shape) -> float:
         return 60 + shape.rows / 1e4 + shape.users / 2000
+
+
+def _signal_names(cutoff: Cutoff) -> frozenset[str]:
+    return frozenset(signal.name for signal in signals_for(cutoff.past, cutoff.categories))
 
 
 def _fit_rankers(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[Ranker | None]:

@@ -46,12 +46,16 @@ class Network(NamedTuple):
         )
 
     def corrections(self, inputs: np.ndarray) -> np.ndarray:
-        """Return users by top candidates: what to add to each one's linear score."""
-        return self._output(self._hidden(inputs)).reshape(inputs.shape[:2])
+        """Return users by top candidates: what to add to each one's linear score.
+
+        Each user's inputs are multiplied by themselves, so they round alike in a block of any size.
+        """
+        return self._output(self._hidden(inputs))
 
     def gradients(self, batch: Batch) -> "Network":
         """Return the gradient of the users' mean cross-entropy for each of the parameters."""
-        hidden = self._hidden(batch.inputs)
+        inputs = batch.inputs.reshape(-1, batch.inputs.shape[2])
+        hidden = self._hidden(inputs)
         corrections = self._output(hidden).reshape(batch.labels.shape)
         scores = batch.scores + np.pad(corrections, ((0, 0), (0, 1)))
         probabilities = softmax(scores).probabilities[:, :-1]
@@ -60,7 +64,6 @@ class Network(NamedTuple):
         output_errors = (errors / len(errors)).ravel()
         # The output weights are a factor of the hidden errors too, but cheaper after the sums.
         hidden_errors = (hidden > 0) * output_errors[:, None]
-        inputs = batch.inputs.reshape(len(output_errors), -1)
         return Network(
             hidden_weights=inputs.T @ hidden_errors * self.output_weights,
             hidden_biases=hidden_errors.sum(axis=0) * self.output_weights,
@@ -69,9 +72,8 @@ class Network(NamedTuple):
         )
 
     def _hidden(self, inputs: np.ndarray) -> np.ndarray:
-        """Return the activations, in one row for each top candidate of each user."""
-        rows = inputs.reshape(-1, inputs.shape[2])
-        return np.maximum(rows @ self.hidden_weights + self.hidden_biases, 0)
+        """Return the activations, where the last axis of `inputs` is the features."""
+        return np.maximum(inputs @ self.hidden_weights + self.hidden_biases, 0)
 
     def _output(self, hidden: np.ndarray) -> np.ndarray:
         return hidden @ self.output_weights + self.output_bias

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from driftcal.compute.arrays import Arrays, group_of, nested
 from driftcal.models.blend.features import Examples
 from driftcal.models.blend.linear import NO_SCORE, NewtonSolver, linear_scores, softmax
 from driftcal.models.blend.network import Batch, Network, train_network
@@ -40,6 +41,15 @@ class Ranker:
             example_weights=labels.sum(axis=1),
         )
         return cls(weights, mean, scale, train_network(all_users))
+
+    def to_arrays(self) -> Arrays:
+        scaling = {"input_mean": self.input_mean, "input_scale": self.input_scale}
+        return {"weights": self.weights} | scaling | nested({"network": self.network._asdict()})
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Ranker":
+        network = Network(**group_of(arrays, "network"))
+        return cls(arrays["weights"], arrays["input_mean"], arrays["input_scale"], network)
 
     def probabilities(self, examples: Examples) -> np.ndarray:
         """Return users by candidates: the probability that each is what the user consumes next."""

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from driftcal.components import Usage
+from driftcal.compute.arrays import Arrays
 from driftcal.compute.dots import Dots
 from driftcal.errors import DivergedError
 from driftcal.models.base import FinishedPoint
@@ -69,6 +70,12 @@ class BPR(IterativeModel[np.ndarray]):
 
     def score(self, users: np.ndarray) -> np.ndarray:
         return self.dot_with_items(self.weights[users])
+
+    def to_arrays(self) -> Arrays:
+        return {"embeddings": self.weights}
+
+    def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        self.set_weights(arrays["embeddings"], training)
 
     def stack_key(self) -> Hashable:
         options = self.options

@@ -1,10 +1,11 @@
-"""Training SASRec's network, an epoch at a time."""
+"""Running SASRec's network: training it an epoch at a time, and reading sequences with it."""
 
 import math
 
 import numpy as np
 import torch
 
+from driftcal.compute.arrays import Arrays
 from driftcal.compute.threads import one_torch_thread
 from driftcal.models.devices import require_device
 from driftcal.models.sasrec.network import Network, cross_entropy_gradients
@@ -62,3 +63,22 @@ class Engine:
             position = self._to_device(np.arange(item.shape[1])[None])
             states[users] = network(self._to_device(item), position)[:, -1].cpu().numpy()
         return states, network.item_embedding.weight.detach().cpu().numpy().copy()
+
+    def network_weights(self) -> Arrays:
+        return {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
+
+
+class SequenceReader:
+    """A trained network on the CPU, whatever device it was trained on."""
+
+    def __init__(self, weights: Arrays, item_count: int, options: SASRecOptions) -> None:
+        on_cpu = options.model_copy(update={"device": "cpu"})
+        self.network = Network(item_count, on_cpu, seed=0).eval()
+        self.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+    @one_torch_thread()
+    @torch.no_grad()
+    def state_after(self, items: np.ndarray) -> np.ndarray:
+        """Return the state after the last of one user's items."""
+        states = self.network(torch.as_tensor(items[None]), torch.arange(len(items))[None])
+        return states[0, -1].numpy()

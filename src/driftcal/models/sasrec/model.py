@@ -1,15 +1,27 @@
 """The SASRec model, which scores in NumPy from the vectors that the trained network gives."""
 
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from driftcal.components import Need, Usage
+from driftcal.compute.arrays import Arrays, group_of, nested
 from driftcal.compute.dots import Dots
+from driftcal.compute.sparse import row_sizes
 from driftcal.errors import DivergedError, TooLittleDataError
 from driftcal.models.early_stopping import IterativeModel, early_stopping_sentence
+from driftcal.models.fitted_scores import WithNewItems
 from driftcal.models.sasrec.options import SASRecOptions
-from driftcal.models.sasrec.sequences import Sequences
+from driftcal.models.sasrec.sequences import Sequences, known_sequence
+from driftcal.models.scoring import Scoring
 from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.tasks.request import NOT_FITTED, Request
 from driftcal.protocols.tasks.training import Training
+
+if TYPE_CHECKING:
+    from driftcal.models.sasrec.engine import SequenceReader
 
 #: For the estimates: what torch itself takes, how fast a slow core is, and what a GPU gains.
 _TORCH_BYTES = 300 * 2**20
@@ -46,6 +58,9 @@ class SASRec(IterativeModel[Vectors]):
         self.item_count = training.matrix.shape[1]
         engine = Engine(sequences, self.options, training.seed)
         self.run_epochs(training, lambda _: engine.train(), engine.vectors)
+        self.sequence_lengths = sequences.lengths
+        if training.validate is None:  # With early stopping, the last epoch is not the one in use.
+            self.network_weights = engine.network_weights()
 
     def set_weights(self, weights: Vectors, training: Training) -> None:
         # While the sums of squares are finite, so is every dot product.
@@ -61,6 +76,34 @@ class SASRec(IterativeModel[Vectors]):
         scores = np.zeros((len(users), self.item_count), np.float32)
         scores[:, self.vocabulary] = probabilities
         return scores
+
+    def for_request(self, request: Request) -> Scoring:
+        """The network reads anew the sequences that have gained or lost an item since the fit."""
+        model = copy(self)
+        model.user_states = self.user_states[request.fitted_rows]
+        has_changed = request.has_new_rows | (request.fitted_rows == NOT_FITTED)
+        has_changed |= row_sizes(request.matrix) != self.sequence_lengths[request.fitted_rows]
+        for user in np.flatnonzero(has_changed).tolist():
+            items = known_sequence(request, user, self.vocabulary)[-self.options.max_length :]
+            model.user_states[user] = self._reader.state_after(items) if len(items) else 0
+        return WithNewItems(model, request)
+
+    @cached_property
+    def _reader(self) -> "SequenceReader":
+        from driftcal.models.sasrec.engine import SequenceReader
+
+        return SequenceReader(self.network_weights, len(self.vocabulary), self.options)
+
+    def to_arrays(self) -> Arrays:
+        arrays = {"vocabulary": self.vocabulary, "user_states": self.user_states}
+        return arrays | nested({"network": self.network_weights})
+
+    def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        self.vocabulary, self.item_count = arrays["vocabulary"], training.matrix.shape[1]
+        self.sequence_lengths = row_sizes(training.matrix)
+        self.network_weights = group_of(arrays, "network")
+        item_embeddings = self.network_weights["item_embedding.weight"]
+        self.set_weights((arrays["user_states"], item_embeddings), training)
 
     def memory(self, users: int, items: int) -> float:
         options, size = self.options, self.options.embedding_size

@@ -84,3 +84,17 @@ class Sequences:
             for users in np.array_split(users_of_length, groups):
                 first = self.starts[users] + self.lengths[users] - length
                 yield users, self.items[first[:, None] + np.arange(length)]
+
+
+def known_sequence(training: Training, user: int, vocabulary: np.ndarray) -> np.ndarray:
+    """Return one user's items from the oldest on, as indices in the vocabulary, if they are in it.
+
+    Items with equal times go by a seeded order, which depends on no other user.
+    """
+    assert training.times is not None
+    entries = slice(training.matrix.indptr[user], training.matrix.indptr[user + 1])
+    items, times = training.matrix.indices[entries], training.times[entries]
+    is_known = np.isin(items, vocabulary)
+    items, times = items[is_known], times[is_known]
+    tie_breaks = np.random.default_rng(derive(training.seed, "ties")).random(len(items))
+    return np.searchsorted(vocabulary, items[np.lexsort((tie_breaks, times))])

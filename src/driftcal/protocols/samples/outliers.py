@@ -11,6 +11,7 @@ from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect
 from driftcal.errors import DriftcalError
 from driftcal.protocols.samples.windows import day, spelled
+from driftcal.readers.part import place
 
 #: At either end of the log, up to this share of the rows may be outliers.
 _OUTLIER_SHARE = 0.01
@@ -67,7 +68,7 @@ def refuse_outlying_end(rows: pl.LazyFrame, last: datetime, log: Log) -> None:
     if day(row["time"], log.zone) == end:  # A date alone would keep the outlier.
         end = last.astimezone(ZoneInfo(log.zone)).isoformat()
     raise DriftcalError(
-        f"{log.summary['parts'][row['part']]}, line {row['line']}: the time "
+        f"{place(log.summary['parts'][row['part']], row['line'])}: the time "
         f"{day(row['time'], log.zone)} lies far beyond the rest of the log. Correct it, or set "
         f"windows.end: {end}"
     )

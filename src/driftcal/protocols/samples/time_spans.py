@@ -1,15 +1,13 @@
 """The times of the first and the last of some rows."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from driftcal.datasets.zones import from_microseconds
 from driftcal.protocols.samples.sample import Sample
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class TimeSpan(NamedTuple):
@@ -20,8 +18,7 @@ class TimeSpan(NamedTuple):
 
     def in_zone(self, zone: str) -> tuple[datetime, datetime]:
         """Return both times as the zone's clocks show them."""
-        first, last = (_EPOCH + timedelta(microseconds=time) for time in self)
-        return first.astimezone(ZoneInfo(zone)), last.astimezone(ZoneInfo(zone))
+        return from_microseconds(self.first, zone), from_microseconds(self.last, zone)
 
 
 def of_times(times: np.ndarray | None) -> TimeSpan | None:

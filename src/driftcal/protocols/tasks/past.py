@@ -33,11 +33,6 @@ class Past:
         past = self.rows(self.window > periods * self.horizon)
         return replace(past, window=past.window - periods * self.horizon)
 
-    @property
-    def age(self) -> np.ndarray:
-        """Each row's age in periods, counted back from the last row."""
-        return (self.time.max() - self.time) / self.period_microseconds
-
     def fingerprint(self, categories: csr_array | None) -> bytes:
         """Return a hash of the rows and the categories, by which a model can cache what it fits."""
         arrays = [self.user, self.item, self.time]

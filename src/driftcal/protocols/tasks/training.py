@@ -51,6 +51,11 @@ class Training(Caching, HasMetadata):
         """Users by items: the number of rows, or the sum of their decay weights."""
         return self.matrix if self.repeated is None else self.repeated
 
+    @property
+    def smallest_count(self) -> float:
+        """The lowest value in `counts`."""
+        return float(self.counts.data.min())
+
     @cached_property
     def item_degree(self) -> np.ndarray:
         """Each item's popularity, which is the sum of its column."""
@@ -66,6 +71,10 @@ class Training(Caching, HasMetadata):
     def is_absent(self) -> np.ndarray:
         """Which users have nothing to train on."""
         return row_sizes(self.matrix) == 0
+
+    def user_keys(self, users: np.ndarray) -> np.ndarray:
+        """Return a number to hash for each of these rows, which stays the user's while serving."""
+        return users
 
     def events(self) -> "pl.DataFrame":
         """Return the entries of `matrix` in time order, as user, item, time and weight."""

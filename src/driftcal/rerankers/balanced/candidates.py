@@ -6,17 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from driftcal.compute.sparse import from_padded, normalised
-from driftcal.metrics.calibration import profiles
 from driftcal.models.blocks import Block
+from driftcal.rerankers.balanced.forecast import category_forecast
 
 #: Where scores are no probabilities, the last candidate gets this share of the top k's mean.
 LAST_CANDIDATE_SHARE = 0.1
-#: In the forecast, the model's prediction counts as so many items, beside those the user has had.
-PREDICTION_ITEMS = 100
 
 
 class Candidates(NamedTuple):
+    #: For each user, the number from which the jitter of their prices is hashed.
     users: np.ndarray
     #: Users by candidates, best first and padded with NO_ITEM.
     items: np.ndarray
@@ -35,7 +33,7 @@ def top_candidates(
         probabilities = _clipped_probabilities(scores)
     else:
         probabilities = _probabilities_from_scores(scores, k)
-    forecast = _forecast(items, probabilities, training_rows, item_categories)
+    forecast = category_forecast(items, probabilities, training_rows, item_categories)
     return Candidates(block.users, items, probabilities, forecast)
 
 
@@ -65,15 +63,3 @@ def _probabilities_from_scores(scores: np.ndarray, k: int) -> np.ndarray:
     weights = (LAST_CANDIDATE_SHARE + (1 - LAST_CANDIDATE_SHARE) * relative) * is_candidate
     # The clip changes only the sum of a user who has no candidate.
     return weights / weights.sum(axis=1, keepdims=True).clip(min=LAST_CANDIDATE_SHARE)
-
-
-def _forecast(
-    items: np.ndarray,
-    probabilities: np.ndarray,
-    training_rows: csr_array,
-    item_categories: csr_array,
-) -> csr_array:
-    """Return the categories of the candidates, by their probabilities, mixed with the user's."""
-    by_item = from_padded(items, probabilities, probabilities > 0, width=training_rows.shape[1])
-    predicted = profiles(by_item, item_categories)
-    return normalised(PREDICTION_ITEMS * predicted + training_rows @ item_categories)

@@ -1,13 +1,15 @@
 """The settings of `balanced`, and its two passes: one to fit the prices, one to make the lists."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array
 
 from driftcal.components import Need, Unmet, Usage
+from driftcal.compute.arrays import Arrays, extended
+from driftcal.compute.sparse import empty, rows_of
 from driftcal.compute.subsets import evenly_spaced
 from driftcal.config.base import Count, Number, Settings
 from driftcal.limits import MAX_TOP_K
@@ -23,6 +25,14 @@ from driftcal.rerankers.base import Reranker, Sweep, shortlist_sentence
 MIN_ACTIVE_USERS = 50
 #: The prices are fitted on at most so many users, which bounds their time and memory.
 MAX_PRICING_USERS = 20_000
+
+
+class Pricing(NamedTuple):
+    """What `balanced` learns from all users."""
+
+    prices: np.ndarray
+    #: As in `Objective`.
+    probability_unit: float
 
 
 class Balanced(Reranker):
@@ -42,6 +52,12 @@ class Balanced(Reranker):
 
     main_settings = ("spread",)
     reads_all = False
+    learns_in_sweep = True
+
+    def __init__(self, /, **settings: Any) -> None:
+        super().__init__(**settings)
+        #: By the length of the lists, what the last sweep has fitted.
+        self.pricings: dict[int, Pricing] = {}
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
@@ -59,6 +75,26 @@ class Balanced(Reranker):
     def sweep(cls, rerankers: Sequence[Reranker], context: BlindContext) -> Sweep:
         return BalancedSweep(rerankers, context)
 
+    def rerank(self, block: Block, context: BlindContext) -> np.ndarray:
+        """Choose at the prices of a sweep. An item that came after it is free."""
+        # For a length that no sweep has made, those of the shortest lists hold.
+        pricing = self.pricings.get(context.k) or self.pricings[min(self.pricings)]
+        objective = _objective(self.options.weight, pricing.probability_unit, context)
+        candidates = _candidates(block, self.options.candidates, context)
+        return choose_lists(candidates, objective, extended(pricing.prices, context.shape[1], 0))
+
+    def to_arrays(self) -> Arrays:
+        pricings = self.pricings.values()
+        return {
+            "lengths": np.array(list(self.pricings)),
+            "prices": np.array([pricing.prices for pricing in pricings]),
+            "probability_units": np.array([pricing.probability_unit for pricing in pricings]),
+        }
+
+    def from_arrays(self, arrays: Arrays) -> None:
+        pricings = map(Pricing, arrays["prices"], arrays["probability_units"].tolist())
+        self.pricings = dict(zip(arrays["lengths"].tolist(), pricings, strict=True))
+
 
 class BalancedSweep(Sweep):
     """Each setting has its own objective and prices, and the settings share their candidates."""
@@ -66,10 +102,8 @@ class BalancedSweep(Sweep):
     def __init__(self, rerankers: Sequence[Reranker], context: BlindContext) -> None:
         super().__init__(rerankers, context)
         self.objectives: list[Objective] = []
+        self.prices: list[np.ndarray] = []
         self.candidate_counts = {reranker.options.candidates for reranker in rerankers}
-        self.item_categories = context.item_categories
-        if self.item_categories is None:
-            self.item_categories = csr_array((context.shape[1], 1))
 
     def prepare(self, scorer: Scorer) -> None:
         """Fit each setting's prices."""
@@ -80,19 +114,22 @@ class BalancedSweep(Sweep):
             count: concatenate([block[count] for block in blocks])
             for count in self.candidate_counts
         }
-        for index, reranker in enumerate(self.rerankers):
+        for reranker in self.rerankers:
+            assert isinstance(reranker, Balanced)
             candidates = by_count[reranker.options.candidates]
-            objective = self._objective(reranker.options.weight, candidates)
+            top_mean = float(candidates.probabilities[:, : self.context.k].mean())
+            unit = top_mean if top_mean > 0 else 1.0
+            objective = _objective(reranker.options.weight, unit, self.context)
+            prices = fit_prices(candidates, objective, reranker.options.spread)
             self.objectives.append(objective)
-            self.prices[index] = fit_prices(candidates, objective, reranker.options.spread)
+            self.prices.append(prices)
+            reranker.pricings[self.context.k] = Pricing(prices, unit)
 
     def add_block(self, block: Block) -> None:
         by_count = self._candidates_by_count(block)
         for index, reranker in enumerate(self.rerankers):
-            candidates, prices = by_count[reranker.options.candidates], self.prices[index]
-            assert prices is not None
-            objective = self.objectives[index]
-            self.lists[index, block.users] = choose_lists(candidates, objective, prices)
+            candidates, objective = by_count[reranker.options.candidates], self.objectives[index]
+            self.lists[index, block.users] = choose_lists(candidates, objective, self.prices[index])
 
     def _pricing_users(self) -> np.ndarray:
         """Return the users who were active last. Taking the test's users would leak the future."""
@@ -103,22 +140,28 @@ class BalancedSweep(Sweep):
 
     def _candidates_by_count(self, block: Block) -> dict[int, Candidates]:
         """Return the block's candidates for each value of the setting `candidates`."""
-        training_rows = self.context.task.training.matrix[block.users]
-        k, item_count = self.context.k, self.context.shape[1]
-        return {
-            count: top_candidates(
-                block, min(count, item_count), k, training_rows, self.item_categories
-            )
-            for count in self.candidate_counts
-        }
+        return {count: _candidates(block, count, self.context) for count in self.candidate_counts}
 
-    def _objective(self, weight: float, pricing_candidates: Candidates) -> Objective:
-        k, calibration = self.context.k, self.context.calibration
-        top_mean = float(pricing_candidates.probabilities[:, :k].mean())
-        return Objective(
-            k=k,
-            probability_unit=top_mean if top_mean > 0 else 1.0,
-            weight_per_nat=weight / np.log(calibration.base),
-            smoothing=calibration.smoothing,
-            item_categories=self.item_categories,
-        )
+
+def _candidates(block: Block, count: int, context: BlindContext) -> Candidates:
+    training, count = context.task.training, min(count, context.shape[1])
+    rows = rows_of(training.matrix, block.users)
+    candidates = top_candidates(block, count, context.k, rows, _item_categories(context))
+    return candidates._replace(users=training.user_keys(block.users))
+
+
+def _objective(weight: float, probability_unit: float, context: BlindContext) -> Objective:
+    return Objective(
+        k=context.k,
+        probability_unit=probability_unit,
+        weight_per_nat=weight / np.log(context.calibration.base),
+        smoothing=context.calibration.smoothing,
+        item_categories=_item_categories(context),
+    )
+
+
+def _item_categories(context: BlindContext) -> csr_array:
+    """Return items by categories. Without any, that is one empty column."""
+    if context.item_categories is None:
+        return empty((context.shape[1], 1))
+    return context.item_categories

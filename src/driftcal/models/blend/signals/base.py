@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from driftcal.compute.arrays import Arrays
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import Candidates
 
@@ -18,15 +19,24 @@ class Signal:
 
     #: Its name in the column `without` of `signals.csv`.
     name: str
-    #: A weight for each item, the same for all users. The places of a list that no signal fills go
-    #: to the items with the highest product of these weights.
+    #: A weight of 0 or more for each item, the same for all users. The places of a list that no
+    #: signal fills go to the items with the highest product of these weights.
     prior: np.ndarray | None = None
 
-    def __init__(self, aggregates: Aggregates) -> None:
-        """Compute what the signal needs at one cut-off.
+    @classmethod
+    def learn(cls, aggregates: Aggregates) -> Arrays:
+        """Return what takes the rows of all users to compute, such as item neighbours.
 
-        Keep only the arrays that are needed, and not `aggregates`: that holds the whole log, and
-        the signals of several cut-offs stay in memory.
+        It is saved with the model, and stays as it is when new rows are taken in.
+        """
+        return {}
+
+    def __init__(self, aggregates: Aggregates, learned: Arrays) -> None:
+        """Prepare the features of the users in `aggregates`, who may be only a few.
+
+        It may have more items than `learn` saw. Keep only the arrays that are needed, and not
+        `aggregates`: that may hold the whole log, and the signals of several cut-offs stay in
+        memory.
         """
 
     @classmethod

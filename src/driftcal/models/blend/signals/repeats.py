@@ -2,17 +2,13 @@
 
 import numpy as np
 
+from driftcal.compute.arrays import Arrays, extended
 from driftcal.compute.jit import kernel
 from driftcal.compute.selection import keep_best
 from driftcal.compute.top_k import NO_ITEM
-from driftcal.models.blend.aggregates import (
-    AGE_OFFSET,
-    EVER,
-    FOUR_PERIODS,
-    Aggregates,
-    shrunk_deviations,
-)
+from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import Candidates
+from driftcal.models.blend.formulas import AGE_OFFSET, EVER, FOUR_PERIODS, shrunk_deviations
 from driftcal.models.blend.signals.base import Features, Signal
 
 #: At most so many of a user's own items become candidates: those with the highest recent counts.
@@ -32,17 +28,28 @@ class Repeats(Signal):
     def applies_to(cls, allows_repeats: bool, has_categories: bool) -> bool:
         return allows_repeats
 
-    def __init__(self, aggregates: Aggregates) -> None:
+    @classmethod
+    def learn(cls, aggregates: Aggregates) -> Arrays:
+        is_repeated = aggregates.pair_count(EVER) > 1
+        repeated_share = np.array(is_repeated.mean())
+        log_popularity = aggregates.population.log_popularity(FOUR_PERIODS, aggregates.pair_item)
+        return {
+            "repeated_share": repeated_share,
+            "item_loyalty": _loyalty(aggregates.pair_item, is_repeated, repeated_share),
+            "mean_log_popularity": np.array(log_popularity.mean()),
+        }
+
+    def __init__(self, aggregates: Aggregates, learned: Arrays) -> None:
         self._user_starts, self._pair_item = aggregates.pairs.indptr, aggregates.pair_item
         self._counts = {half_life: aggregates.pair_count(half_life) for half_life in _HALF_LIVES}
         self._first_age = aggregates.pair_first_age
         self._last_age = aggregates.pair_last_age.astype(np.float32)
         is_repeated = self._counts[EVER] > 1
-        self._user_loyalty = _loyalty(aggregates.pair_user, is_repeated)
-        self._item_loyalty = _loyalty(aggregates.pair_item, is_repeated)
+        self._user_loyalty = _loyalty(aggregates.pair_user, is_repeated, learned["repeated_share"])
+        self._item_loyalty = extended(learned["item_loyalty"], aggregates.item_count, 0)
         self._activity = aggregates.activity
-        log_popularity = aggregates.log_popularity(FOUR_PERIODS)
-        self._popularity = log_popularity - log_popularity[aggregates.pair_item].mean()
+        self._population = aggregates.population
+        self._mean_log_popularity = learned["mean_log_popularity"]
 
     def add_candidates(self, candidates: Candidates) -> None:
         own_items = np.full((len(candidates.users), MAX_OWN_ITEMS), NO_ITEM, np.int32)
@@ -76,6 +83,7 @@ class Repeats(Signal):
         """Return the features of the candidates that their user has had. For others they are 0."""
         items = self._pair_item[pairs]
         first_age, last_age = self._first_age[pairs], self._last_age[pairs]
+        log_popularity = self._population.log_popularity(FOUR_PERIODS, items)
         return {
             "has had it": np.ones(len(pairs)),
             **{
@@ -87,14 +95,14 @@ class Repeats(Signal):
             "has had it x item's loyalty": self._item_loyalty[items],
             "has had it x user's loyalty": self._user_loyalty[users],
             "has had it x activity": self._activity[users],
-            "has had it x popularity": self._popularity[items],
+            "has had it x popularity": log_popularity - self._mean_log_popularity,
         }
 
 
-def _loyalty(groups: np.ndarray, is_repeated: np.ndarray) -> np.ndarray:
+def _loyalty(groups: np.ndarray, is_repeated: np.ndarray, overall_share: np.ndarray) -> np.ndarray:
     """Return the log of each user's or item's share of repeated pairs, over everyone's share."""
-    overall_share = np.float32(is_repeated.mean() + 1e-3)  # A log may have no repeats at all.
-    return np.log1p(shrunk_deviations(groups, is_repeated, _LOYALTY_SHRINKAGE) / overall_share)
+    deviations = shrunk_deviations(groups, is_repeated, overall_share, _LOYALTY_SHRINKAGE)
+    return np.log1p(deviations / np.float32(overall_share + 1e-3))  # A log may have no repeats.
 
 
 @kernel

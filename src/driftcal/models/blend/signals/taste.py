@@ -3,17 +3,18 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.arrays import Arrays, extended, nested
 from driftcal.compute.products import gram
-from driftcal.compute.sparse import csr_arrays
-from driftcal.models.blend.aggregates import (
+from driftcal.compute.sparse import CsrArrays, csr_arrays, empty
+from driftcal.models.blend.aggregates import Aggregates
+from driftcal.models.blend.candidates import Candidates
+from driftcal.models.blend.formulas import (
     AGE_OFFSET,
     COUNT_OFFSET,
     EVER,
     FOUR_PERIODS,
-    Aggregates,
     shrunk_deviations,
 )
-from driftcal.models.blend.candidates import Candidates
 from driftcal.models.blend.signals.base import Features, Signal
 from driftcal.models.blend.signals.neighbours import Sequences
 from driftcal.models.blend.signals.taste_scores import (
@@ -39,6 +40,8 @@ _WALK_REACH, _FOLLOW_REACH = 200, 10
 _EXTRA_USERS = 5
 #: A lower lift by category counts as this one, before its logarithm is taken.
 _MIN_CATEGORY_LIFT = 1e-3
+#: The lift of an item that is as likely for this user as for anyone.
+_NEUTRAL_LIFT = 1
 
 
 class Taste(Signal):
@@ -54,29 +57,48 @@ class Taste(Signal):
 
     name = "taste"
 
-    def __init__(self, aggregates: Aggregates) -> None:
+    @classmethod
+    def learn(cls, aggregates: Aggregates) -> Arrays:
+        ever, recent = map(aggregates.population.popularity, (EVER, FOUR_PERIODS))
         ease = _fit_ease(aggregates)
         walk, follow = _fit_transitions(aggregates)
-        categories = aggregates.categories
-        if categories is None:
-            categories = csr_array((aggregates.item_count, 1))
+        item_models = {
+            "ease": ease._asdict(),
+            "walk": csr_arrays(walk, np.float32)._asdict(),
+            "follow": csr_arrays(follow, np.float32)._asdict(),
+        }
+        return nested(item_models) | {
+            "walk.inverse_share": _inverse_share(ever),
+            "follow.inverse_share": _inverse_share(recent),
+            "category_shares": _category_shares(recent, _categories(aggregates)),
+            "mean_log_popularity": np.array(_log_popularity_by_pair(aggregates).mean()),
+            "mean_log_age": np.array(_log_item_age_by_pair(aggregates).mean()),
+        }
+
+    def __init__(self, aggregates: Aggregates, learned: Arrays) -> None:
+        # An item that came after the fit is in none of the models.
+        item_count, self._fitted_items = aggregates.item_count, len(learned["ease.places"])
         self._models = TasteModels(
             profiles=_profiles(aggregates),
-            ease=ease,
-            walk=csr_arrays(walk, np.float32),
-            walk_inverse_share=_inverse_share(aggregates.popularity(EVER)),
-            follow=csr_arrays(follow, np.float32),
-            follow_inverse_share=_inverse_share(aggregates.popularity(FOUR_PERIODS)),
-            categories=csr_arrays(categories, np.float32),
-            category_shares=_category_shares(aggregates.popularity(FOUR_PERIODS), categories),
+            ease=Ease(extended(learned["ease.places"], item_count, -1), learned["ease.weights"]),
+            walk=_transitions(learned, "walk", item_count),
+            walk_inverse_share=extended(learned["walk.inverse_share"], item_count, 0),
+            follow=_transitions(learned, "follow", item_count),
+            follow_inverse_share=extended(learned["follow.inverse_share"], item_count, 0),
+            categories=csr_arrays(_categories(aggregates), np.float32),
+            category_shares=learned["category_shares"],
         )
         self._has_categories = aggregates.categories is not None
-        self._is_in_ease = (ease.places >= 0).astype(np.float32)
-        self._habits = _Habits(aggregates, self._models.profiles)
+        self._habits = _Habits(aggregates, self._models.profiles, learned)
 
     def add_candidates(self, candidates: Candidates) -> None:
         # Going through a profile is the costly part, so one pass both chooses and scores.
-        candidates.scores[self.name] = choose_and_score(self._models, candidates, MAX_BY_TASTE)
+        scores = choose_and_score(self._models, candidates, MAX_BY_TASTE)
+        # No step can reach an item that came after the fit, which is no sign against it.
+        is_new = candidates.items >= self._fitted_items
+        if is_new.any():
+            scores.walk[:, is_new] = scores.follow[:, is_new] = _NEUTRAL_LIFT
+        candidates.scores[self.name] = scores
 
     def features(self, candidates: Candidates) -> Features:
         scores, habits = candidates.scores[self.name], self._habits
@@ -93,9 +115,10 @@ class Taste(Signal):
             for profile, half_life in enumerate(PROFILE_HALF_LIVES)
         }
         items, activity = candidates.items, habits.activity[candidates.users, None]
+        audience_activity = habits.population.audience_activity.take(items)
         features |= {
-            "is known to ease": self._is_in_ease.take(items),
-            "audience's activity x activity": habits.audience_activity.take(items) * activity,
+            "is known to ease": self._models.ease.places.take(items) >= 0,
+            "audience's activity x activity": audience_activity * activity,
             "ease x activity": by_model["ease"][LONG] * activity,
             "walk x activity": by_model["walk"][LONG] * activity,
         }
@@ -116,38 +139,58 @@ class Taste(Signal):
 class _Habits:
     """How active each user is, and how popular and how old the items are that they tend to have."""
 
-    def __init__(self, aggregates: Aggregates, profiles: Profiles) -> None:
-        # By item. Popularity is taken at the half-lives of ever, 1 period and a 16th of one.
-        self.audience_activity = aggregates.audience_activity
-        self.log_popularity_ever = aggregates.log_popularity(EVER)
-        self.log_popularity_at_1 = aggregates.log_popularity(1)
-        self.log_popularity_at_16th = aggregates.log_popularity(1 / 16)
-        self.log_item_age = aggregates.log_item_age
-
-        # By user.
-        user, item = aggregates.pair_user, aggregates.pair_item
+    def __init__(self, aggregates: Aggregates, profiles: Profiles, learned: Arrays) -> None:
+        self.population = aggregates.population
+        user = aggregates.pair_user
         self.activity = aggregates.activity
         short_term_items = np.bincount(user, profiles.weights[:, SHORT])
         self.short_term_activity = np.log(COUNT_OFFSET + short_term_items).astype(np.float32)
-        self.popular_taste = shrunk_deviations(user, self.log_popularity_ever[item])
-        age_when_first_had = (aggregates.item_first_age[item] - aggregates.pair_first_age).clip(0)
-        self.old_taste = shrunk_deviations(user, np.log(AGE_OFFSET + age_when_first_had))
+        self.popular_taste = shrunk_deviations(
+            user, _log_popularity_by_pair(aggregates), learned["mean_log_popularity"]
+        )
+        self.old_taste = shrunk_deviations(
+            user, _log_item_age_by_pair(aggregates), learned["mean_log_age"]
+        )
 
     def times_trends(self, candidates: Candidates) -> Features:
         """Return products of trends and habits, which let a trend count more for some users."""
-        items, users = candidates.items, candidates.users[:, None]
+        population, items, users = self.population, candidates.items, candidates.users[:, None]
         return {
             "popularity x taste for popular items": (
-                self.log_popularity_ever.take(items) * self.popular_taste[users]
+                population.log_popularity(EVER, items) * self.popular_taste[users]
             ),
-            "age x taste for old items": self.log_item_age.take(items) * self.old_taste[users],
+            "age x taste for old items": population.log_first_age(items) * self.old_taste[users],
             "popularity at half-life 1 x activity": (
-                self.log_popularity_at_1.take(items) * self.activity[users]
+                population.log_popularity(1, items) * self.activity[users]
             ),
             "popularity at half-life 1/16 x short-term activity": (
-                self.log_popularity_at_16th.take(items) * self.short_term_activity[users]
+                population.log_popularity(1 / 16, items) * self.short_term_activity[users]
             ),
         }
+
+
+def _log_popularity_by_pair(aggregates: Aggregates) -> np.ndarray:
+    return aggregates.population.log_popularity(EVER, aggregates.pair_item)
+
+
+def _log_item_age_by_pair(aggregates: Aggregates) -> np.ndarray:
+    """Return the log of the age that each pair's item had when its user first had it."""
+    item_age = aggregates.population.first_age(aggregates.pair_item)
+    return np.log(AGE_OFFSET + np.maximum(item_age - aggregates.pair_first_age, 0))
+
+
+def _categories(aggregates: Aggregates) -> csr_array:
+    """Return items by categories. Without any, that is one empty column."""
+    if aggregates.categories is None:
+        return empty((aggregates.item_count, 1))
+    return aggregates.categories
+
+
+def _transitions(learned: Arrays, model: str, item_count: int) -> CsrArrays:
+    """Return the steps of `walk` or `follow`, with an empty row for each new item."""
+    indptr = learned[f"{model}.indptr"]
+    indptr = extended(indptr, item_count + 1, indptr[-1])
+    return CsrArrays(indptr, learned[f"{model}.indices"], learned[f"{model}.data"])
 
 
 def _profiles(aggregates: Aggregates) -> Profiles:
@@ -158,7 +201,7 @@ def _profiles(aggregates: Aggregates) -> Profiles:
 
 
 def _fit_ease(aggregates: Aggregates) -> Ease:
-    by_popularity = np.argsort(-aggregates.popularity(FOUR_PERIODS), kind="stable")
+    by_popularity = np.argsort(-aggregates.population.popularity(FOUR_PERIODS), kind="stable")
     items = np.sort(by_popularity[:_EASE_ITEMS]).astype(np.int32)
     matrix = aggregates.pairs[:, items].astype(np.float32)
     weights = regression(gram(matrix, matrix), _EASE_REGULARIZATION).astype(np.float32)

@@ -1,0 +1,66 @@
+"""The scores of a fitted `blend`: each user's candidates, with their probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftcal.compute import threads
+from driftcal.compute.sparse import from_padded
+from driftcal.compute.top_k import NO_ITEM
+from driftcal.models.blend.candidates import MAX_CANDIDATES
+from driftcal.models.blend.features import FeatureBuilder
+from driftcal.models.blend.ranker import Ranker
+from driftcal.models.blocks import SparseScores
+from driftcal.models.scoring import Scoring
+
+#: Users are scored in blocks of so many, which threads share out among themselves.
+_BLOCK_USERS = 128
+
+
+@dataclass
+class BlendScores(Scoring):
+    """Users and items have the numbers that they have in the `builder`."""
+
+    builder: FeatureBuilder
+    ranker: Ranker
+    signal_names: frozenset[str]
+    #: The items that must not become candidates.
+    unavailable: np.ndarray | None
+
+    gives_probabilities = True
+    zero_is_neutral = True
+
+    def __post_init__(self) -> None:
+        user_count, self.item_count = self.builder.masked.shape
+        # For a single user, a dense row is quicker than setting up the sparse one.
+        self.is_sparse = user_count > 1
+
+    def candidates(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return users by candidates, and their probabilities. The user -1 has no candidates."""
+        is_unavailable = np.zeros(self.item_count, bool)
+        if self.unavailable is not None:
+            is_unavailable[self.unavailable] = True
+        known_rows = np.flatnonzero(users >= 0)
+        items = np.full((len(users), min(MAX_CANDIDATES, self.item_count)), NO_ITEM, np.int32)
+        probabilities = np.zeros(items.shape, np.float32)
+
+        def score_block(start: int) -> None:
+            rows = known_rows[start : start + _BLOCK_USERS]
+            candidates = self.builder.candidates(users[rows], self.signal_names, is_unavailable)
+            items[rows] = candidates.items
+            probabilities[rows] = self.ranker.probabilities(self.builder.examples(candidates))
+
+        threads.for_each(score_block, range(0, len(known_rows), _BLOCK_USERS))
+        return items, probabilities
+
+    def score(self, users: np.ndarray) -> np.ndarray:
+        items, probabilities = self.candidates(users)
+        rows, places = np.nonzero(items != NO_ITEM)
+        scores = np.zeros((len(users), self.item_count), np.float32)
+        scores[rows, items[rows, places]] = probabilities[rows, places]
+        return scores
+
+    def sparse_scores(self, users: np.ndarray) -> SparseScores:
+        items, probabilities = self.candidates(users)
+        listed = from_padded(items, probabilities, items != NO_ITEM, self.item_count)
+        return SparseScores(listed, np.zeros(self.item_count, np.float32))

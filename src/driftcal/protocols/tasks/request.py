@@ -1,0 +1,59 @@
+"""What a fitted model is given while it serves: new rows, and the users who are to get lists.
+
+Users and items keep the numbers that they had in the fit. Those that come later get the next ones.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from driftcal.protocols.tasks.training import Training
+
+#: In `Request.fitted_rows`, a user of whom the fit has learned nothing.
+NOT_FITTED = -1
+
+
+class NewRows(NamedTuple):
+    """The rows of one update. Each field has a value for each row, and times are microseconds."""
+
+    item: np.ndarray
+    time: np.ndarray
+    #: Whether it is the first row of its user and item. If not, when their last row was until now.
+    is_new_pair: np.ndarray
+    previous_time: np.ndarray
+
+
+@dataclass(kw_only=True)
+class Request(Training):
+    """The training rows of some users as they are now, after any updates.
+
+    Its matrices have a row for each of those users alone. `item_degree`, `tie_rank` and
+    `smallest_count` still describe all users.
+    """
+
+    #: Each user's row in the matrix that the model was fitted on, or `NOT_FITTED`.
+    fitted_rows: np.ndarray
+    #: The number of that matrix's columns.
+    fitted_items: int
+    #: Which users have had a row since the fit.
+    has_new_rows: np.ndarray
+    #: What `user_keys` returns for each user.
+    keys: np.ndarray
+    smallest_count_of_all: Callable[[], float]
+
+    @property
+    def matrix_of_fitted_items(self) -> csr_array:
+        """`matrix` without the items that came after the fit."""
+        if self.matrix.shape[1] == self.fitted_items:
+            return self.matrix
+        return self.matrix[:, : self.fitted_items]
+
+    @property
+    def smallest_count(self) -> float:
+        return self.smallest_count_of_all()
+
+    def user_keys(self, users: np.ndarray) -> np.ndarray:
+        return self.keys[users]
