@@ -1,6 +1,6 @@
 # driftcal: how much history to train a recommender on, and how to re-rank it.
 #
-# Targets: all (the default), windows, tables, figures, recommend and clean.
+# Targets: all (the default), windows, tables, figures, recommend, retrain and clean.
 
 
 include: "workflow/rules/common.smk"
@@ -19,6 +19,7 @@ include: "workflow/rules/samples.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/shipping.smk"
 include: "workflow/rules/targets.smk"
 
 

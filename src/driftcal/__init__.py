@@ -7,7 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from driftcal.api import cut, fit, forward, load, measure, open_study, recommend, run, split
+    from driftcal.api import (
+        cut,
+        fit,
+        fit_recommender,
+        forward,
+        load,
+        measure,
+        open_study,
+        recommend,
+        run,
+        split,
+    )
     from driftcal.errors import DriftcalError
     from driftcal.install import snakefile
     from driftcal.metrics.base import Metric
@@ -16,6 +27,7 @@ if TYPE_CHECKING:
     from driftcal.protocols.holdout import Holdout
     from driftcal.protocols.tasks.training import Training
     from driftcal.rerankers.base import Reranker
+    from driftcal.serving.recommender import Recommender
 
 __version__ = "0.2.0"
 __all__ = [
@@ -24,10 +36,12 @@ __all__ = [
     "Holdout",
     "Metric",
     "Model",
+    "Recommender",
     "Reranker",
     "Training",
     "cut",
     "fit",
+    "fit_recommender",
     "forward",
     "load",
     "measure",
@@ -44,6 +58,7 @@ _MODULES = {
     "Holdout": "protocols.holdout",
     "Metric": "metrics.base",
     "Model": "models.base",
+    "Recommender": "serving.recommender",
     "Reranker": "rerankers.base",
     "Training": "protocols.tasks.training",
     "snakefile": "install",

@@ -24,3 +24,9 @@ def in_work(path: str, folder: str) -> str:
         dataset, *rest = rest
         return "/".join([root, "work", dataset, folder, *rest])
     return "/".join([root, study, "work", folder, *rest])
+
+
+def published(staged: Path) -> Path:
+    """Return the public file that one under a study's work/next/ will replace."""
+    root, study, _work, _next, *rest = staged.parts
+    return Path(root, study, *rest)

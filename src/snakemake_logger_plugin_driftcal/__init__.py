@@ -38,6 +38,7 @@ _STAGES = {
     "panels": _Stage("drawing figures", 3),
     "report": _Stage("writing reports", 1),
     "refit": _Stage("making the lists to deploy", 3),
+    "retrain": _Stage("retraining", 3),
 }
 #: Rules that only name what to make. They do not count as jobs.
 _TARGETS = ("all", "windows", "tables", "figures", "recommend", "clean")

@@ -80,7 +80,8 @@ def test_every_config_key_and_built_in_method_is_documented():
             registry.load(name)
             names.add(name)
     for settings in all_subclasses(Settings):
-        if not issubclass(settings, JobSettings):
+        is_saved_record = settings.__module__.startswith("driftcal.serving")
+        if not (issubclass(settings, JobSettings) or is_saved_record):
             names |= {field.alias or name for name, field in settings.model_fields.items()}
     names.remove("axes")  # It holds a grid's settings, and is no key of its own.
     reference = read("docs/config.md") + read("docs/paper.md")

@@ -40,7 +40,7 @@ def test_touch_is_refused_and_deletes_nothing(shop):
 def test_a_run_starts_afresh_after_all_output_was_deleted(shop):
     shop.favour("i02")
     shop.driftcal_in_process("recommend", "--delete-all-output")
-    assert shop.public() == {}
+    assert [name for name in shop.public() if not name.startswith("deploy/archive/")] == []
     shop.driftcal_in_process("recommend")
     assert shop.first_items(STUDIED) == shop.first_items(SHIPPED) == {"i02"}
 

@@ -26,16 +26,17 @@ if (ROOT / "src" / "driftcal").is_dir():
 
 from driftcal.errors import ERROR_MARK, DriftcalError
 from driftcal.evaluation.trec_names import trec_names
-from driftcal.jobs import commands, final_message, interruption, leftovers
+from driftcal.jobs import commands, final_message, interruption, leftovers, retraining
 from driftcal.jobs import resources as needs
 from driftcal.jobs import snakemake_patches, stamps
 from driftcal.jobs.commands import job_settings
-from driftcal.jobs.model_resources import ModelResources
+from driftcal.jobs.model_resources import ModelResources, RetrainResources
 from driftcal.jobs.plan import Plan
 from driftcal.jobs.runner import RELAYED
 from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.reporting.outline import comparison_figures
 from driftcal.reporting.paper.layout import Layout
+from driftcal.serving.file_names import MODEL_FILES, TABLES
 
 STARTED = time.time()
 try:
@@ -51,6 +52,7 @@ else:
         print(f"Warning: {warning}", file=sys.stderr)
 
 DATASETS, STUDIES = PLAN.datasets, list(PLAN.studies.values())
+SHIPPING_STUDIES = [study for study in STUDIES if study.protocol.has_cutoff]
 NAMES = [*PLAN.studies, *PLAN.comparisons]
 CORES = 1 if workflow.remote_exec else workflow.resource_settings.cores or 1
 ENVIRONMENT = str(ROOT / "envs" / "driftcal.yaml")
@@ -133,12 +135,17 @@ def current_files():
     return {name: public_files(name) + outputs("refit", names=[name]) for name in NAMES}
 
 
+def is_stale(rule_name):
+    """Whether a rule without wildcards would run again."""
+    made = getattr(rules, rule_name)
+    return stamps.are_stale(made.output, made.params.settings(None, None), made.input)
+
+
 def has_stale_lists(name):
-    """Whether the study has lists to ship, which the target recommend would replace."""
-    if not any(map(os.path.exists, made_by("refit", name))):
+    """Whether the study has lists to ship that are older than its verdict, its log or its config."""
+    if not any(map(os.path.exists, made_by("refit", name))) or not is_stale(f"refit_{name}"):
         return False
-    refit = getattr(rules, f"refit_{name}")
-    return stamps.are_stale(refit.output, refit.params.settings(None, None), refit.input)
+    return not retraining.follows_verdict(PLAN.studies[name]) or is_stale(f"retrain_{name}")
 
 
 def findings():
@@ -157,6 +164,16 @@ def lists_to_deploy(wildcards):
     if not outputs("refit"):
         sys.exit(f"{ERROR_MARK}the recommend target needs a study with protocol: forward")
     return outputs("refit")
+
+
+def retraining_markers(wildcards):
+    try:
+        studies = retraining.studies_to_retrain(
+            SHIPPING_STUDIES, workflow.dag_settings.targets, INVOCATION
+        )
+    except DriftcalError as error:
+        sys.exit(f"{ERROR_MARK}{error}")
+    return [made_by("retrain", study.name).marker for study in studies]
 
 
 final_message.pending.append(findings)

@@ -1,5 +1,3 @@
-SHIPPED = ["recommendations", "deploy/fallback", "deploy/prices", "deploy/most_shown"]
-
 for study in STUDIES:
     name, costs = study.name, ModelResources(study, CORES)
     folds = [f"{{model}}/{{history}}/fold-{fold}" for fold in study.protocol.folds]
@@ -77,38 +75,3 @@ for study in STUDIES:
                 " --categories {input.categories:q} --trial-results {output.trial_results:q}"
                 " --lists {output.lists:q} --user-metrics {output.user_metrics:q}"
                 " --log {log:q} <<< {params.settings:q}"
-
-    if study.protocol.has_cutoff:
-
-        rule:
-            """Refit the recommended setting up to the last event, and write its lists."""
-            name:
-                f"refit_{name}"
-            input:
-                verdict=f"results/{name}/tables/verdict.json",
-                trial_results=fits_of(study, "trial_results"),
-                dataset=of_dataset(rules.ingest.output, study),
-                categories=categories_of(study),
-                samples=samples_of(study)[:1],  # Only its size is read, for the resources.
-            output:
-                parquet=[f"results/{name}/{table}.parquet" for table in SHIPPED],
-                csv=[f"results/{name}/{table}.csv" for table in SHIPPED],
-                summary=f"results/{name}/deploy/summary.txt",
-            log:
-                f"results/{name}/work/logs/refit.log",
-            conda:
-                ENVIRONMENT
-            threads: costs.stated_threads
-            resources:
-                mem_mb=costs.mem_mb,
-                runtime=costs.runtime,
-                gpu=costs.gpu,
-            params:
-                script=command("refit"),
-                settings=job_settings("refit", study.refit_settings),
-            shell:
-                "{params.script} --verdict {input.verdict:q} --dataset {input.dataset:q}"
-                " --categories {input.categories:q} --samples {input.samples:q}"
-                " --trial-results {input.trial_results:q} --parquet-files {output.parquet:q}"
-                " --csv-files {output.csv:q} --summary {output.summary:q}"
-                " --threads {threads} --log {log:q} <<< {params.settings:q}"

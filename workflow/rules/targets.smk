@@ -20,6 +20,12 @@ rule recommend:
         lists_to_deploy,
 
 
+rule retrain:
+    """The same from the setting that was last shipped, on the newest rows and without the study."""
+    input:
+        retraining_markers,
+
+
 rule clean:
     """Remove the files that driftcal wrote for models, lengths or folds that the config has lost."""
     log:

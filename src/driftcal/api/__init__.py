@@ -8,5 +8,17 @@ from driftcal.api.results import open_study
 from driftcal.api.running import run
 from driftcal.api.splits import cut, forward, split
 from driftcal.api.steps import fit, measure, recommend
+from driftcal.api.whole_log import fit_recommender
 
-__all__ = ["cut", "fit", "forward", "load", "measure", "open_study", "recommend", "run", "split"]
+__all__ = [
+    "cut",
+    "fit",
+    "fit_recommender",
+    "forward",
+    "load",
+    "measure",
+    "open_study",
+    "recommend",
+    "run",
+    "split",
+]

@@ -138,36 +138,52 @@ def forward(
     **study: Any,
 ) -> Split:
     """Hold out the future, and train on a window of `length`, with a `half_life`, or on all."""
-    if length is not None and half_life is not None:
-        raise DriftcalError("give length or half_life, not both")
-    _require_times(data)
     warn(likely_mistakes.of_size(size, "size"))
     if "folds" in study or "seeds" in study:
         raise DriftcalError("a split is one fold with one seed: give fold and seed")
-    windows: dict[str, Any] = {"size": size, "anchor": anchor, "end": end}
-    if half_life is not None:
-        windows["half_lives"] = [half_life]
-    else:
-        windows["lengths"] = [1 if length is None else length]  # A study must name a length.
-    study.update(windows=windows, folds=fold, horizon=horizon, repeats=repeats, top_k=top_k)
-    experiment = checking.resolve(_study("forward", seed, **study), data.settings)
+    study.update(folds=fold, horizon=horizon, repeats=repeats, top_k=top_k)
+    window_keys = {"size": size, "anchor": anchor, "end": end}
+    experiment = forward_experiment(data, window_keys, length, half_life, seed, study)
+    history = experiment.histories[0] if length or half_life else ALL
+    split = forward_split(data, experiment, history, fold)
+    test = split.samples[experiment.protocol.sample_name(history, fold, "test")]
+    with data_warnings.collected() as id_warnings:
+        with_ids = SampleWithIds(test, data.log.ids)
+        split.unavailable = unavailable(experiment.forward_options, with_ids)
+    warn(id_warnings)
+    return split
 
+
+def forward_experiment(
+    data: Data,
+    window_keys: dict[str, Any],
+    length: int | None,
+    half_life: float | None,
+    seed: int,
+    study: dict[str, Any],
+) -> Experiment:
+    """Return a checked `forward` study with these keys, whose first history is the one given."""
+    if length is not None and half_life is not None:
+        raise DriftcalError("give length or half_life, not both")
+    _require_times(data)
+    if half_life is not None:
+        windows = window_keys | {"half_lives": [half_life]}
+    else:
+        windows = window_keys | {"lengths": [1 if length is None else length]}  # It must name one.
+    return checking.resolve(_study("forward", seed, **study | {"windows": windows}), data.settings)
+
+
+def forward_split(data: Data, experiment: Experiment, history: History, fold: int) -> Split:
     protocol, steps = experiment.protocol, data.settings.prepare
     numbered = timeline.build(data.log, steps, experiment.study.windowing, has_cutoff=True)
-    numbered.require(length or 1, "length")
-    history = experiment.histories[0] if length or half_life else ALL
+    numbered.require(max(experiment.study.windowing.lengths, default=1), "length")
     # The samples come from the newest period on, so the last two are those of `fold`.
     *_, test, validation = protocol.cut("", numbered, data.log, steps)
     samples = {
         protocol.sample_name(history, fold, "validation"): validation,
         protocol.sample_name(history, fold, "test"): test,
     }
-    with data_warnings.collected() as id_warnings:
-        unavailable_items = unavailable(
-            experiment.forward_options, SampleWithIds(test, data.log.ids)
-        )
-    warn(id_warnings)
-    return Split(data, experiment, history, samples, fold, unavailable_items)
+    return Split(data, experiment, history, samples, fold)
 
 
 def _require_times(data: Data) -> None:

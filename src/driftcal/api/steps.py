@@ -18,8 +18,10 @@ from driftcal.config.grids import ModelGrid, RerankerGrid
 from driftcal.datasets.ids import positions
 from driftcal.errors import DriftcalError, TooLittleDataError
 from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.records import named_lists
 from driftcal.evaluation.trial import Trial
+from driftcal.evaluation.tuning import Point
 from driftcal.models.base import Model
 from driftcal.models.registry import MODELS
 from driftcal.models.scoring import Scorer
@@ -54,20 +56,27 @@ class Fitted:
 def fit(split: Split, model: str | type, /, **settings: Any) -> Fitted:
     """Tune a model on the validation part, where a list is a grid axis, and fit it for the test."""
     kind = MODELS.name_of(model)
-    trial = _trial(split, parse(ModelGrid, {"type": kind} | settings))
+    trial = trial_of(split, parse(ModelGrid, {"type": kind} | settings))
     with one_blas_thread():
-        tuning = trial.tune(split.fold)
-        if tuning.spec is None or tuning.best is None:
-            problem = tuning.points[0].problem or "too little data to train, validate and test on"
-            raise DriftcalError(f"{kind} cannot be fitted: {problem}")
+        best, spec = tuned(trial, split.fold)
         try:
-            fitted, context = trial.fit(tuning.spec, split.fold, "test", split.seed)
+            fitted, context = trial.fit(spec, split.fold, "test", split.seed)
         except TooLittleDataError as error:
             raise DriftcalError(f"{kind} cannot be fitted: {error}") from None
-    return Fitted(tuning.best.settings, tuning.best.score, fitted, trial.experiment, context)
+    return Fitted(best.settings, best.score, fitted, trial.experiment, context)
 
 
-def _trial(split: Split, grid: ModelGrid) -> Trial:
+def tuned(trial: Trial, fold: int) -> tuple[Point, ModelSpec]:
+    """Return the grid point that validation chooses, or raise an error if none can be fitted."""
+    tuning = trial.tune(fold)
+    if tuning.spec is None or tuning.best is None:
+        problem = tuning.points[0].problem or "too little data to train, validate and test on"
+        kind = trial.experiment.models[trial.model].type
+        raise DriftcalError(f"{kind} cannot be fitted: {problem}")
+    return tuning.best, tuning.spec
+
+
+def trial_of(split: Split, grid: ModelGrid) -> Trial:
     """Return the trial that the workflow would run for a study with that one model."""
     grid = checking.model_grid(grid, split.experiment.protocol.unmet)
     if grid.is_outside_lists:

@@ -42,7 +42,7 @@ def parser() -> argparse.ArgumentParser:
         help="run a config's studies",
         usage="driftcal run [CONFIG] [--slurm] [TARGET ...] [Snakemake's options]",
         description="Runs CONFIG, or config.yaml, or with neither the demo. Targets are all, "
-        "windows, tables, figures, recommend and clean. Other arguments go to Snakemake.",
+        "windows, tables, figures, recommend, retrain and clean. Other arguments go to Snakemake.",
         allow_abbrev=False,
     )
     run.add_argument("--slurm", action="store_true", help="submit the jobs to Slurm")

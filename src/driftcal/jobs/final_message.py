@@ -21,7 +21,7 @@ _PLACES = {
     "Report": "report.html",
     "LaTeX for a paper": "paper",
     "Recommendations": _LISTS,
-    "Fallback list, prices and most-shown items": "deploy",
+    "Saved recommender, fallback list and scorecard": "deploy",
 }
 
 

@@ -47,7 +47,7 @@ class ModelResources:
         return max(1, min(cores_per_job, len(grid.points)))
 
     def mem_mb(self, wildcards: Any, input: Any, threads: int, attempt: int) -> int:
-        shape = Shape.read(input.samples[0])
+        shape = self._shape(input)
         most_bytes = max(
             self._fitting_bytes(grid, shape, threads) + self._reranking_bytes(model, shape)
             for model, grid in self._grids(wildcards, input).items()
@@ -56,7 +56,7 @@ class ModelResources:
         return doubled(self._stated("mem_mb", wildcards, input) or estimate, attempt)
 
     def runtime(self, wildcards: Any, input: Any, attempt: int) -> int:
-        shape = Shape.read(input.samples[0])
+        shape = self._shape(input)
         grids = self._grids(wildcards, input)
         most_seconds = max(self._seconds(model, grid, shape) for model, grid in grids.items())
         estimate = BASE_MINUTES + most_seconds / 60
@@ -74,6 +74,9 @@ class ModelResources:
         states_resources = any(grid.resources.dump().values())
         is_quick = _model_class(grid).is_quick and self.planned.dataset.is_small
         return "fits" if is_quick and not states_resources else None
+
+    def _shape(self, input: Any) -> Shape:
+        return Shape.read(input.samples[0])
 
     def _grids(self, wildcards: Any, input: Any = None) -> dict[str, ModelGrid]:
         """Return the models that the job may fit. Until the verdict is in, a refit may fit any."""
@@ -130,6 +133,17 @@ class ModelResources:
             for link in setting.chain
         )
         return len(experiment.folds) * (fitting + evaluations * reranking)
+
+
+class RetrainResources(ModelResources):
+    """The job `retrain` has no sample and no verdict, so its estimates go by the last shipment."""
+
+    def _shape(self, input: Any) -> Shape:
+        return Shape(*self.planned.shipment.shape)
+
+    def _grids(self, wildcards: Any, input: Any = None) -> dict[str, ModelGrid]:
+        label, grids = self.planned.shipment.shipped.label, self.planned.experiment.models
+        return {label: grids[label]} if label in grids else grids
 
 
 def _model_class(grid: ModelGrid) -> type[Model]:

@@ -1,6 +1,7 @@
 """A study before any of its jobs has run: the settings for each of its rules."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from driftcal import __version__, checking
@@ -20,14 +21,18 @@ from driftcal.jobs.planned_dataset import PlannedDataset
 from driftcal.jobs.settings import (
     FitSettings,
     ReportSettings,
+    RetrainSettings,
     SampleSettings,
+    ShippingSettings,
     SpanSettings,
     StudySettings,
     TimelineSettings,
 )
 from driftcal.models.registry import MODELS
+from driftcal.paths import RESULTS
 from driftcal.protocols.base import SPLITS
 from driftcal.reporting.outline import outline_of
+from driftcal.serving.shipment import Shipment
 
 #: The kinds of files in `reporting` that are not code, and which the report job reads.
 _TEMPLATE_PATTERNS = ("*.html", "*.js", "*.bib")
@@ -112,10 +117,28 @@ class PlannedStudy:
         )
 
     @property
-    def refit_settings(self) -> StudySettings:
+    def refit_settings(self) -> ShippingSettings:
         settings = self.table_settings
         user_files = [*settings.user_files, *self.experiment.forward_options.item_files]
-        return settings.model_copy(update={"user_files": user_files})
+        more = {"user_files": user_files, "interactions": self.dataset.log.table}
+        return ShippingSettings(**dict(settings) | more)
+
+    def retrain_settings(self, wildcards: Any) -> RetrainSettings:
+        shipped = self.shipment.shipped
+        return RetrainSettings(
+            **dict(self.refit_settings),
+            shipped=shipped.dump(),
+            shipped_modules=shipped.setting.modules,
+        )
+
+    @property
+    def shipment_path(self) -> Path:
+        return RESULTS / self.name / "deploy" / "shipment.json"
+
+    @cached_property
+    def shipment(self) -> Shipment:
+        """What had been shipped when the run began."""
+        return Shipment.read(self.shipment_path)
 
     @property
     def figure_settings(self) -> StudySettings:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pydantic import Field
 
 from driftcal.config.base import Settings
-from driftcal.config.datasets import Dataset, Names, Synthetic, Table
+from driftcal.config.datasets import Dataset, Interactions, Names, Synthetic, Table
 from driftcal.config.prepare import Step
 from driftcal.config.root import Figures
 from driftcal.config.studies import Study
@@ -105,6 +105,20 @@ class FitSettings(StudySettings):
 
     def named_modules(self) -> list[str]:
         return [*super().named_modules(), self.history_class.partition(":")[0]]
+
+
+class ShippingSettings(StudySettings):
+    #: How the log was read, which also holds for a saved recommender's updates.
+    interactions: Interactions | None = None
+
+
+class RetrainSettings(ShippingSettings):
+    #: The `ShippedSetting` as plain values, and the modules of the classes that it names.
+    shipped: dict[str, Any]
+    shipped_modules: list[str]
+
+    def named_modules(self) -> list[str]:
+        return [type(self.experiment).__module__, *self.shipped_modules]
 
 
 class ReportSettings(StudySettings):

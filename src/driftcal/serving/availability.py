@@ -26,38 +26,49 @@ def unavailable(options: ForwardOptions, with_ids: SampleWithIds) -> np.ndarray 
     """Return the sample's items that `available` does not name, or that `exclude` does."""
     if not (options.available or options.exclude):
         return None
+    is_offered = offered_items(options, with_ids)["is_offered"].to_numpy()
+    return np.flatnonzero(~is_offered[with_ids.sample.item_codes])
+
+
+def offered_items(options: ForwardOptions, with_ids: SampleWithIds) -> pl.DataFrame:
+    """Return whether each `item` `is_offered`: the log's, and then others that those keys name."""
     items, codes = with_ids.ids.items, with_ids.sample.item_codes
-    is_unavailable = np.zeros(len(codes), bool)
+    available = excluded = items.clear()
     if options.available:
-        is_unavailable |= ~_is_available(options.available, items, codes)
+        available = _available(options.available, items, codes)
     if options.exclude:
-        is_unavailable |= _is_excluded(options.exclude, items, codes)
-    if is_unavailable.all():
+        excluded = _excluded(options.exclude, items)
+    table = pl.concat([items, available, excluded]).unique(maintain_order=True).to_frame("item")
+    is_offered = ~pl.col("item").is_in(excluded.implode())
+    if options.available:
+        is_offered &= pl.col("item").is_in(available.implode())
+    table = table.with_columns(is_offered=is_offered)
+    if not table["is_offered"].gather(codes).any():
         raise DriftcalError("available and exclude leave no item of the prepared log to offer")
-    return np.flatnonzero(is_unavailable)
+    return table
 
 
-def _is_available(available: Items, items: pl.Series, codes: np.ndarray) -> np.ndarray:
-    """Return which of the sample's items are named. A warning counts the IDs that it lacks."""
+def _available(available: Items, items: pl.Series, codes: np.ndarray) -> pl.Series:
+    """Return the IDs as the log spells them. A warning counts those that the sample lacks."""
     named, positions = _named_items(available, items)
-    is_available = np.isin(codes, positions.drop_nulls())
-    if not is_available.any():
+    is_in_sample = positions.is_in(codes.tolist()).fill_null(False)
+    if not is_in_sample.any():
         content = f"IDs like {_examples(named)}" if len(named) else "no IDs"
         raise DriftcalError(
             f"available leaves no item to offer: {available.path} has {content}, and the log has "
             f"{_examples(items.gather(codes))}"
         )
-    not_in_sample = named.filter(~positions.is_in(codes.tolist()).fill_null(False))
+    not_in_sample = named.filter(~is_in_sample)
     if len(not_in_sample):
         add_warning(
             f"available names {counted(len(not_in_sample), 'item')} that cannot be shown, because "
             f"the log has no row to learn from: {_examples(not_in_sample)}."
         )
-    return is_available
+    return items.gather(positions).fill_null(named)
 
 
-def _is_excluded(exclude: Items | list[str], items: pl.Series, codes: np.ndarray) -> np.ndarray:
-    """Return which of the sample's items are named. A warning counts the IDs that the log lacks."""
+def _excluded(exclude: Items | list[str], items: pl.Series) -> pl.Series:
+    """Return the IDs as the log spells them. A warning counts those that it lacks."""
     named, positions = _named_items(exclude, items)
     not_in_log = named.filter(positions.is_null())
     if len(not_in_log):
@@ -66,7 +77,7 @@ def _is_excluded(exclude: Items | list[str], items: pl.Series, codes: np.ndarray
             f"rows that are used: {_examples(not_in_log)}. A mistyped ID excludes nothing. The "
             f"log has IDs like {_examples(items.head(3))}."
         )
-    return np.isin(codes, positions.drop_nulls())
+    return items.gather(positions).fill_null(named)
 
 
 def _named_items(source: Items | list[str], items: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -1,5 +1,6 @@
 """The setting that makes the lists to deploy: the one under `ship`, or else the recommended one."""
 
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from driftcal.config.base import parse
@@ -13,6 +14,8 @@ from driftcal.rerankers.rerankings import Reranking, rerankings
 
 # Checking a config imports this module, so what only a finished study needs is not loaded.
 if TYPE_CHECKING:
+    import polars as pl
+
     from driftcal.evaluation.trial_result import TrialResultFile
     from driftcal.verdict.result import Verdict
 
@@ -39,6 +42,25 @@ def chosen_setting(
     if spec is None:
         raise DriftcalError(f"ship: {model} had too little data to be tuned at {history.name}")
     return model, TunedSetting(history, spec, reranking)
+
+
+def expected_ndcg(
+    folds: "pl.DataFrame", model: str, setting: TunedSetting, experiment: Experiment
+) -> float | None:
+    """Return the mean of a setting's test NDCG over the rows of folds.csv, if it has any."""
+    # Under `ship` a setting has another key than in the tables, so it is found by its options.
+    for reranking in experiment.rerankings(model):
+        shipped = setting.reranking
+        if (reranking.label, reranking.settings) == (shipped.label, shipped.settings):
+            cells = {"model": model, **setting.history.columns, **reranking.reranker_key._asdict()}
+            tested = folds.filter(split="test", segment="all", metric="ndcg").drop_nulls("mean")
+            values = [
+                row["mean"]
+                for row in tested.iter_rows(named=True)
+                if all(row[column] == value for column, value in cells.items())
+            ]
+            return fmean(values) if values else None
+    return None
 
 
 def setting_under_ship(experiment: Experiment) -> tuple[str, History, Reranking]:

@@ -12,7 +12,7 @@ from driftcal.verdict.dates import VerdictTimes
 def of_holdout(used: TimeSpan | None, size: Size | None, zone: str) -> Iterator[str]:
     """Yield the dates of all rows that the study used, if those have times."""
     if used:
-        yield f"{DATES}{_span_phrase(used, size, zone)}{_zone_note(size, zone)}."
+        yield f"{DATES}{_span_phrase(used, size, zone)}{zone_note(size, zone)}."
 
 
 def of_verdict(times: VerdictTimes | None, size: Size | None) -> Iterator[str]:
@@ -25,22 +25,22 @@ def of_verdict(times: VerdictTimes | None, size: Size | None) -> Iterator[str]:
     )
     yield (
         f"{DATES}{_span_phrase(times.used, size, times.zone)}, with {validation} for validation "
-        f"and {test} for the test{_zone_note(size, times.zone)}."
+        f"and {test} for the test{zone_note(size, times.zone)}."
     )
 
 
 def _span_phrase(span: TimeSpan, size: Size | None, zone: str) -> str:
     """Return words such as 'from 2025-03-10 to 2025-03-16', or 'of 2025-03-16'."""
-    first, last = (_time_phrase(time, size) for time in span.in_zone(zone))
+    first, last = (time_phrase(time, size) for time in span.in_zone(zone))
     return f"of {first}" if first == last else f"from {first} to {last}"
 
 
-def _time_phrase(time: datetime, size: Size | None) -> str:
+def time_phrase(time: datetime, size: Size | None) -> str:
     """Return the day, and as much of the clock time as it takes to tell windows apart."""
     if size is None or not size.has_clock_unit:
         return time.date().isoformat()
     return time.replace(tzinfo=None).isoformat(" ", "seconds" if size.unit == "s" else "minutes")
 
 
-def _zone_note(size: Size | None, zone: str) -> str:
+def zone_note(size: Size | None, zone: str) -> str:
     return f" (time zone {zone})" if size and size.has_clock_unit else ""

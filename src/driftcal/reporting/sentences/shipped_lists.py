@@ -1,6 +1,7 @@
-"""What the target `recommend` says of the lists that it has made."""
+"""What the targets `recommend` and `retrain` say of the lists that they have made."""
 
 from collections.abc import Iterator
+from datetime import date, datetime
 from typing import NamedTuple
 
 import polars as pl
@@ -8,10 +9,12 @@ import polars as pl
 from driftcal.counting import counted
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.tuned_setting import TunedSetting
+from driftcal.reporting.sentences.dates import time_phrase, zone_note
 from driftcal.reporting.sentences.most_shown import most_shown_item
 from driftcal.reporting.tables.export import is_formula
 from driftcal.reporting.wording import WARNING, reranking_phrase
 from driftcal.rerankers.rerankings import PLAIN
+from driftcal.serving.shipment import Shipment
 
 
 class UserCounts(NamedTuple):
@@ -21,34 +24,51 @@ class UserCounts(NamedTuple):
     filtered_out: int
 
 
-def summary_text(
-    experiment: Experiment,
-    model: str,
-    setting: TunedSetting,
+def description(model: str, setting: TunedSetting, experiment: Experiment) -> str:
+    """Return words such as 'ease on all history, re-ranked with balanced at spread 2'."""
+    words = f"{model} on {setting.history.phrase(experiment.study.window_size)}"
+    if setting.reranking.reranker_key != PLAIN:
+        words += f", re-ranked with {reranking_phrase(setting.reranking)}"
+    return words
+
+
+def what_was_shipped(
+    shipment: Shipment,
     tables: dict[str, pl.DataFrame],
     users: UserCounts,
-    warnings: list[str],
-) -> str:
-    """Return the text of deploy/summary.txt: the setting, who got a list, and what is in doubt."""
-    lists = tables["recommendations"]
-    lines = [
-        _how_lists_were_made(lists, model, setting, experiment),
-        *_who_got_a_list(lists, experiment.study.top_k, users),
-        *most_shown_item(tables["most_shown"], "these lists"),
-        *(WARNING + warning for warning in (*warnings, *_escaped_ids(tables))),
-    ]
-    return "".join(f"{line}\n" for line in lines)
+    zone: str,
+    is_retrained: bool,
+) -> Iterator[str]:
+    """Yield the setting, who got a list, and the dates of the lists and of the verdict."""
+    lists, shipped = tables["recommendations"], shipment.shipped
+    if is_retrained:
+        whose = "the setting that was last shipped"
+    else:
+        whose = "your choice under ship" if shipped.ship else "the verdict's choice"
+    with_list = counted(lists["user"].n_unique(), "user")
+    yield f"Made lists for {with_list} with {shipped.description}. That is {whose}."
+    yield from _who_got_a_list(lists, shipped.setting.top_k, users)
+    yield from most_shown_item(tables["most_shown"], "these lists")
+    yield _dates(shipment, zone)
 
 
-def _how_lists_were_made(
-    lists: pl.DataFrame, model: str, setting: TunedSetting, experiment: Experiment
-) -> str:
-    method = f"{model} on {setting.history.phrase(experiment.study.window_size)}"
-    if setting.reranking.reranker_key != PLAIN:
-        method += f", re-ranked with {reranking_phrase(setting.reranking)}"
-    whose = "your choice under ship" if experiment.forward_options.ship else "the verdict's choice"
-    users = counted(lists["user"].n_unique(), "user")
-    return f"Made lists for {users} with {method}. That is {whose}."
+def _dates(shipment: Shipment, zone: str) -> str:
+    size = shipment.shipped.setting.size
+    first, last = map(datetime.fromisoformat, (shipment.first_row, shipment.last_row))
+    sentence = (
+        f"The lists rest on rows from {time_phrase(first, size)} to {time_phrase(last, size)}"
+        f"{zone_note(size, zone)}."
+    )
+    verdict_day = shipment.shipped.verdict_last_day
+    if verdict_day is None:
+        return sentence
+    age = (last.date() - date.fromisoformat(verdict_day)).days
+    if age < 0:
+        return f"{sentence} The verdict rests on newer rows, up to {verdict_day}."
+    return (
+        f"{sentence} By the log's dates the verdict is {counted(age, 'day')} old: it rests on rows "
+        f"up to {verdict_day}."
+    )
 
 
 def _who_got_a_list(lists: pl.DataFrame, top_k: int, users: UserCounts) -> Iterator[str]:
@@ -71,7 +91,7 @@ def _who_got_a_list(lists: pl.DataFrame, top_k: int, users: UserCounts) -> Itera
         )
 
 
-def _escaped_ids(tables: dict[str, pl.DataFrame]) -> Iterator[str]:
+def escaped_ids(tables: dict[str, pl.DataFrame]) -> Iterator[str]:
     """Yield a warning if the guard against formulas changes an ID in a CSV file."""
     id_columns = [
         table[column].unique().alias("id")

@@ -10,7 +10,7 @@ from driftcal.evaluation.split_results import Setting
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.protocols.samples.sample import Sample
-from driftcal.serving.deployment import most_shown, with_names
+from driftcal.reporting.tables.items import most_shown, with_names
 from driftcal.verdict.against import rival_of
 from driftcal.verdict.fold import Fold
 
@@ -81,8 +81,9 @@ def tables(fold: Fold, data: StudyData) -> dict[str, pl.DataFrame]:
             old = _tested_lists(fold.results, old_setting)
             rows = list(_example_rows(old, new, sample, ids.users, item_ids))
     examples = with_names(pl.DataFrame(rows, EXAMPLES), data.names)
+    listed_items = item_ids.gather(recommended_lists[recommended_lists >= 0])
     return {
-        "most_shown": with_names(most_shown(recommended_lists, item_ids), data.names),
+        "most_shown": with_names(most_shown(listed_items, len(recommended_lists)), data.names),
         "examples": examples.select(pl.exclude("note"), "note"),
     }
 

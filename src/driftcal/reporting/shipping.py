@@ -1,0 +1,122 @@
+"""What `recommend` and `retrain` both do: fit on the whole log, and write all that is shipped."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from driftcal.compute.threads import allow
+from driftcal.counting import listed
+from driftcal.datasets.zones import from_microseconds
+from driftcal.evaluation.experiment import Experiment
+from driftcal.files import write_json, write_text
+from driftcal.models.registry import MODELS
+from driftcal.paths import published
+from driftcal.readers import data_warnings
+from driftcal.reporting.sentences import scorecard as scorecard_sentences
+from driftcal.reporting.sentences import shipped_lists
+from driftcal.reporting.tables.export import write_csv
+from driftcal.reporting.tables.shipped import shipped_tables
+from driftcal.reporting.wording import WARNING
+from driftcal.serving import archive, scorecard, whole_log
+from driftcal.serving.recommender import Recommender
+from driftcal.serving.shipment import Shipment, ShippedSetting
+
+
+class ShippedFiles(NamedTuple):
+    """Where the job writes them. They are published together when it has finished."""
+
+    #: Each table as a Parquet and as a CSV file.
+    tables: list[Path]
+    model: list[Path]
+    shipment: Path
+    scorecard: Path
+    summary: Path
+
+
+def ship(
+    shipped: ShippedSetting,
+    dataset: whole_log.WholeDataset,
+    experiment: Experiment,
+    names: pl.DataFrame | None,
+    files: ShippedFiles,
+    threads: int,
+    is_retrained: bool,
+) -> None:
+    log, setting = dataset.log, shipped.setting
+    allow(threads, in_blas=setting.model.type not in MODELS.built_in)
+    for link in setting.build_reranking().chain:  # The dataset may have lost its categories.
+        link.reranker.require(experiment.protocol.unmet, f"the {link.type} re-ranker")
+
+    with data_warnings.collected() as warnings:
+        recommender = whole_log.fit(dataset, setting, experiment.forward_options)
+        tables = shipped_tables(recommender, names)
+        shipment = _shipment(recommender, shipped)
+        _write_tables(files.tables, tables, shipment)
+        recommender.save(files.model[0].parent)
+        write_json(files.shipment, shipment.dump())
+
+        # The archive is no output of the job, since Snakemake may delete those.
+        earlier_scorecard = published(files.scorecard)
+        promise = archive.Promise.of(shipment)
+        sets = archive.add(
+            earlier_scorecard.with_name("archive"), tables["recommendations"], promise
+        )
+        scores = scorecard.scores(
+            sets, log, dataset.steps, recommender.last_time, earlier_scorecard
+        )
+        write_csv(files.scorecard, scorecard.table(scores))
+
+    served = len(recommender.log.users)
+    all_users = len(log.ids.users) + log.summary.get("users_left_out", 0)
+    users = shipped_lists.UserCounts(served, filtered_out=all_users - served)
+    warnings += shipped_lists.escaped_ids(tables)
+    warnings += _keys_not_followed(shipped, experiment)
+    warnings += scorecard_sentences.new_study_advice(
+        scores, shipped, experiment.study.windowing.end
+    )
+    lines = [
+        *shipped_lists.what_was_shipped(shipment, tables, users, log.zone, is_retrained),
+        scorecard_sentences.newest_row(scores),
+        *(WARNING + warning for warning in warnings),
+    ]
+    write_text(files.summary, "".join(f"{line}\n" for line in lines))
+
+
+def _shipment(recommender: Recommender, shipped: ShippedSetting) -> Shipment:
+    log = recommender.log
+    return Shipment(
+        first_row=from_microseconds(log.rows.first_time, log.zone).isoformat(),
+        last_row=recommender.last_time.isoformat(),
+        shipped=shipped,
+        shape=log.fitted_shape,
+    )
+
+
+def _write_tables(paths: list[Path], tables: dict[str, pl.DataFrame], shipment: Shipment) -> None:
+    dates = {"first_row": shipment.first_row, "last_row": shipment.last_row}
+    for path in paths:
+        if path.suffix == ".csv":
+            write_csv(path, tables[path.stem])
+        else:
+            tables[path.stem].write_parquet(path, metadata=dates)
+
+
+def _keys_not_followed(shipped: ShippedSetting, experiment: Experiment) -> list[str]:
+    """Return a warning if the config asks for something else than the setting that was shipped."""
+    study, options, setting = experiment.study, experiment.forward_options, shipped.setting
+    is_same = {
+        "ship": shipped.ship == (options.ship.dump() if options.ship else None),
+        "top_k": setting.top_k == study.top_k,
+        "windows.size": setting.window_size == study.windowing.size,
+        "horizon": setting.horizon == options.horizon,
+        "repeats": setting.repeats == options.repeats,
+        "calibration": setting.calibration == study.calibration,
+    }
+    changed = [key for key, same in is_same.items() if not same]
+    if not changed:
+        return []
+    return [
+        f"The config has changed in {listed(changed)}, but retrain keeps the setting that was "
+        "shipped. The target recommend follows the config."
+    ]

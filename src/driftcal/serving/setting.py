@@ -1,0 +1,108 @@
+"""All that says how a recommender is fitted, in a form that JSON can hold."""
+
+from typing import Any, Literal
+
+from driftcal.config.base import Settings
+from driftcal.config.studies import Calibration
+from driftcal.config.windows import Size
+from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.fitting import ModelSpec
+from driftcal.evaluation.tuned_setting import TunedSetting
+from driftcal.models.registry import MODELS
+from driftcal.protocols.histories.base import ALL, History
+from driftcal.protocols.histories.learned import Learned
+from driftcal.protocols.histories.registry import HISTORIES
+from driftcal.rerankers.base import Plain
+from driftcal.rerankers.registry import RERANKERS
+from driftcal.rerankers.rerankings import PLAIN, Reranking
+
+_HISTORIES_WITHOUT_LENGTH = {history.kind: history for history in (ALL, Learned())}
+
+
+class Method(Settings):
+    """A built-in name or an import path, with one value for each of its settings."""
+
+    type: str
+    settings: dict[str, Any]
+
+
+class ServingSetting(Settings):
+    """It needs no config, so a recommender stays the same when its study's config changes."""
+
+    model: Method
+    #: The number of epochs that tuning found best, for a model that trains in epochs.
+    epochs: int | None
+    #: The kind of history, as a built-in name or an import path, and its length in windows.
+    history: str
+    length: int | float | None
+    #: In the order in which they run.
+    rerankers: list[Method]
+    window_size: str
+    # These are the study's keys of the same names.
+    horizon: int
+    repeats: Literal["mask", "allow"]
+    top_k: int
+    calibration: Calibration
+    seed: int
+
+    @classmethod
+    def of(cls, tuned: TunedSetting, experiment: Experiment) -> "ServingSetting":
+        study, options, history = experiment.study, experiment.forward_options, tuned.history
+        rerankers = [
+            Method(type=link.type, settings=_without_after(link.settings))
+            for link in tuned.reranking.chain
+            if link.reranker_key != PLAIN
+        ]
+        return cls(
+            model=Method(type=tuned.spec.type, settings=tuned.spec.settings),
+            epochs=tuned.spec.epochs,
+            history=history.kind if history.length is None else HISTORIES.name_of(type(history)),
+            length=history.length,
+            rerankers=rerankers,
+            window_size=study.windowing.size,
+            horizon=options.horizon,
+            repeats=options.repeats,
+            top_k=study.top_k,
+            calibration=study.calibration,
+            seed=study.seeds[0],
+        )
+
+    @property
+    def size(self) -> Size:
+        return Size.of(self.window_size)
+
+    @property
+    def spec(self) -> ModelSpec:
+        return ModelSpec(self.model.type, self.model.settings, self.epochs)
+
+    @property
+    def own_classes(self) -> list[str]:
+        """The import paths of the user's classes that it names."""
+        types = [self.model.type, self.history, *(reranker.type for reranker in self.rerankers)]
+        return [name for name in types if ":" in name]
+
+    @property
+    def modules(self) -> list[str]:
+        """The modules of all the classes that it names. None is imported for this."""
+        modules = [MODELS.locate(self.model.type)[0]]
+        modules += [RERANKERS.locate(reranker.type)[0] for reranker in self.rerankers]
+        if self.length is not None:
+            modules.append(HISTORIES.locate(self.history)[0])
+        return modules
+
+    def build_history(self) -> History:
+        if self.length is None:
+            return _HISTORIES_WITHOUT_LENGTH[self.history]
+        return HISTORIES.load(self.history)(self.length)
+
+    def build_reranking(self) -> Reranking:
+        """Return the last link of a new chain of re-rankers. Each is labelled by its type."""
+        last = None
+        for method in self.rerankers:
+            reranker = RERANKERS.build(method.type, method.settings)
+            last = Reranking(PLAIN, method.type, method.type, method.settings, reranker, {}, last)
+        return last or Reranking(PLAIN, "none", "none", {}, Plain(), {})
+
+
+def _without_after(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key != "after"}

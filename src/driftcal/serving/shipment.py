@@ -1,0 +1,44 @@
+"""deploy/shipment.json: which setting was shipped, where it came from, and the lists' dates."""
+
+from pathlib import Path
+from typing import Any
+
+from driftcal.config.base import Settings, parse
+from driftcal.errors import DriftcalError
+from driftcal.files import read_json
+from driftcal.serving.setting import ServingSetting
+
+
+class ShippedSetting(Settings):
+    """What the target `recommend` takes from a study, and `retrain` uses again without it."""
+
+    #: The model's label in the config, and the whole setting in words.
+    label: str
+    description: str
+    setting: ServingSetting
+    #: The config's `ship` at the time, or None if the verdict chose.
+    ship: dict[str, Any] | None
+    #: The mean of its test NDCG over the study's folds, or None if the study did not measure it.
+    expected: float | None
+    #: The day of the last row that the verdict rests on, and the hash of its verdict.json.
+    verdict_last_day: str | None
+    verdict_sha256: str
+
+
+class Shipment(Settings):
+    #: The times of the first and the last row that the lists rest on.
+    first_row: str
+    last_row: str
+    shipped: ShippedSetting
+    #: The log's `Shape`, by which the next retraining asks a cluster for memory and time.
+    shape: tuple[int, int, int, int]
+
+    @classmethod
+    def read(cls, path: Path) -> "Shipment":
+        try:
+            return parse(cls, read_json(path))
+        except (OSError, ValueError, DriftcalError):
+            raise DriftcalError(
+                f"{path} is damaged, or is from a newer driftcal, so the setting that was shipped "
+                "is not known. Run the target recommend to ship one"
+            ) from None

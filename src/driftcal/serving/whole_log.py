@@ -1,0 +1,107 @@
+"""Fitting a recommender on the whole of a dataset, in windows that end at its last row."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from driftcal.config.datasets import Interactions
+from driftcal.config.forward import ForwardOptions
+from driftcal.config.prepare import Step
+from driftcal.config.windows import Cutting, Size
+from driftcal.datasets import prepare
+from driftcal.datasets.log import Log
+from driftcal.datasets.storage import collect
+from driftcal.errors import DriftcalError
+from driftcal.protocols.samples import outliers, windows
+from driftcal.protocols.samples.cutting import with_repeated_rows
+from driftcal.protocols.samples.sample import Sample
+from driftcal.protocols.tasks.metadata import SampleWithIds
+from driftcal.serving import availability
+from driftcal.serving.catalogue import ItemFacts
+from driftcal.serving.recommender import Recommender
+from driftcal.serving.rows import SortedRows
+from driftcal.serving.served_log import FittedLog
+from driftcal.serving.setting import ServingSetting
+
+#: The keys of a dataset's `interactions` that also hold for the rows of an update.
+_KEYS_FOR_UPDATES = {
+    "user",
+    "item",
+    "time",
+    "time_format",
+    "rating",
+    "min_rating",
+    "decimal",
+    "where",
+}
+
+
+class WholeDataset(NamedTuple):
+    log: Log
+    #: The log's items by categories.
+    categories: csr_array | None
+    #: The dataset's `prepare` list.
+    steps: list[Step]
+    #: How the log was read. A synthetic log was not.
+    table: Interactions | None
+
+
+def fit(dataset: WholeDataset, setting: ServingSetting, options: ForwardOptions) -> Recommender:
+    """Return the fitted recommender. Of the options, only `available` and `exclude` count."""
+    fitted_log = _fitted_log(dataset, setting.size, options)
+    return Recommender.fitted_on(fitted_log, setting, _table_for_updates(dataset))
+
+
+def _fitted_log(dataset: WholeDataset, size: Size, options: ForwardOptions) -> FittedLog:
+    log = dataset.log
+    sample = _up_to_date(log, dataset.steps, size)
+    user, item, time, _ = sample.all_rows()
+    return FittedLog(
+        users=log.ids.users.gather(sample.user_codes),
+        items=_item_facts(SampleWithIds(sample, log.ids, dataset.categories), options),
+        rows=SortedRows(user, item, time),
+        disliked=availability.disliked(log, dataset.steps, sample),
+        zone=log.zone,
+    )
+
+
+def _up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
+    """Return the whole log but for outliers at its end, whatever `windows.end` says.
+
+    Its windows count back from the last row, because a partial calendar
+    window would make a short history shorter than the one that was tested.
+    """
+    usable = log.events.filter(prepare.row_condition(steps, log.zone))
+    _, usual_end = outliers.usual_span(usable, size)
+    rows, _ = prepare.apply(log.events.filter(pl.col("time") <= usual_end), steps, log)
+    last = collect(rows.select(pl.col("time").max())).item()
+    rows = windows.number(rows, Cutting(size=str(size), anchor="latest"), last, log.zone)
+    if late := outliers.late_rows(rows, size, log.zone):
+        raise DriftcalError(
+            f"{late.problem}, which is too few to make lists from. Leave them out with the "
+            f"dataset's prepare: until, as in prepare: [{{until: {late.end}}}]"
+        )
+    return with_repeated_rows(rows, log.ids)
+
+
+def _item_facts(with_ids: SampleWithIds, options: ForwardOptions) -> ItemFacts:
+    table, codes = availability.offered_items(options, with_ids), with_ids.sample.item_codes
+    order = np.append(codes, np.setdiff1d(np.arange(len(table)), codes))
+    categories = with_ids.dataset_categories
+    if categories is not None:
+        categories = categories.copy()
+        categories.resize(len(table), categories.shape[1])  # Items beyond the log's have none.
+        categories = categories[order]
+    return ItemFacts(table[order], len(codes), categories, offers_others=not options.available)
+
+
+def _table_for_updates(dataset: WholeDataset) -> Interactions:
+    """Return how the log was read, with any `min_rating` of `prepare`, and without its files."""
+    keys = {"user": "user", "item": "item", "time": "time"}
+    if dataset.table:
+        keys = dataset.table.model_dump(mode="json", include=_KEYS_FOR_UPDATES)
+    limits = [keys.get("min_rating"), *(step.min_rating for step in dataset.steps)]
+    min_rating = max((limit for limit in limits if limit is not None), default=None)
+    return Interactions.model_validate(keys | {"path": "an update", "min_rating": min_rating})
