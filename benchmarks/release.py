@@ -14,11 +14,11 @@ from benchmarks.common import OUT, ROOT, dataset, table
 COMMIT = "a43e233"
 
 
-def checkout() -> Path:
+def checkout(commit: str = COMMIT) -> Path:
     """The release's files, from this repository's history."""
-    folder = OUT / COMMIT
+    folder = OUT / commit
     if not folder.exists():
-        archive = subprocess.check_output(["git", "archive", COMMIT], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
     return folder

@@ -117,11 +117,17 @@ def reading(_: Path) -> str:
     return table(["Stage", "Seconds", "Peak memory, MB"], rows)
 
 
+#: By their numbers of users.
+GROWTH_LOGS = {
+    users: {"synthetic": {"users": users, "items": 5000, "interactions": 25 * users}}
+    for users in (10_000, 100_000)
+}
+
+
 def growth(_: Path) -> str:
     """`blend` with `init`'s settings of `balanced`, on a synthetic log at two sizes."""
     rows = []
-    for users in (10_000, 100_000):
-        log = {"synthetic": {"users": users, "items": 5000, "interactions": 25 * users}}
+    for users, log in GROWTH_LOGS.items():
         given = methods(5000, True, 0) | {"models": ["blend"]}
         folder = workflow.fresh("growth")
         windows = {"size": "2d", "lengths": [1, 2, 4]}

@@ -1,0 +1,182 @@
+"""A saved recommender: how fast it takes in a row and gives a list, and what retraining costs."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import yaml
+from scipy.sparse import csr_matrix
+
+import driftcal
+from benchmarks import release, workflow
+from benchmarks.common import ROOT, dataset, fastest, table
+from benchmarks.studies import GROWTH_LOGS
+
+BALANCED = {"type": "balanced", "weight": 0.1, "spread": 1.5}
+#: Two sides take turns with so many rows each, so that a busy moment slows both.
+_ROUNDS, _ROWS_PER_ROUND = 10, 100
+_STUDY_RELEASE = "92a05c9"
+
+#: It takes in the row of this user and item, by their numbers, and makes that user's list. It
+#: returns the seconds that those two steps took.
+Side = Callable[[int, int], float]
+
+
+def _ours(recommender: driftcal.Recommender) -> Side:
+    def serve(user: int, item: int) -> float:
+        user_id, item_id = (
+            recommender.log.users.ids[user],
+            recommender.log.catalogue.index.ids[item],
+        )
+        later = recommender.last_time + timedelta(seconds=1)
+        row = pl.DataFrame({"user": [user_id], "item": [item_id], "time": [later]})
+        started = time.perf_counter()
+        recommender.update(row)
+        recommender.recommend([user_id])
+        return time.perf_counter() - started
+
+    return serve
+
+
+def _implicit(model: Any, matrix: csr_matrix) -> Side:
+    def serve(user: int, item: int) -> float:
+        """implicit keeps no rows, so its caller builds the user's new one. That is not timed."""
+        profile = matrix[user] + csr_matrix(([1], ([0], [item])), (1, matrix.shape[1]), np.float32)
+        started = time.perf_counter()
+        model.partial_fit_users([user], profile)
+        model.recommend(user, profile, N=10)
+        return time.perf_counter() - started
+
+    return serve
+
+
+def _median_seconds(sides: list[tuple[Side, driftcal.Recommender]]) -> list[float]:
+    """Each side gets rows that pair a random user with the item of a random row of its log."""
+    seconds: list[list[float]] = [[] for _ in sides]
+    for number in range(_ROUNDS + 1):
+        for (serve, recommender), of_side in zip(sides, seconds, strict=True):
+            random, rows = np.random.default_rng(number), recommender.log.rows
+            users = random.integers(rows.fitted_users, size=_ROWS_PER_ROUND).tolist()
+            items = random.choice(rows.fitted().item, _ROWS_PER_ROUND).tolist()
+            of_side += map(serve, users, items)
+    # The first round loads the kernels.
+    return [float(np.median(of_side[_ROWS_PER_ROUND:])) for of_side in seconds]
+
+
+def against_implicit(data: Path) -> str:
+    """`blend` with `balanced` on ta-feng, beside implicit's ALS with 64 factors."""
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    log, folder = driftcal.load(**dataset(data, "ta-feng")), workflow.fresh("serving")
+    fit_seconds, fitted = fastest(
+        lambda: driftcal.fit_recommender(log, "blend", BALANCED, repeats="allow"), repeats=2
+    )
+    fitted.save(folder / "driftcal")
+    load_seconds, recommender = fastest(lambda: driftcal.Recommender.load(folder / "driftcal"))
+    batch_seconds, _ = fastest(recommender.recommend, repeats=2)
+
+    matrix = csr_matrix(recommender.log.context_of_all().task.training.matrix, dtype=np.float32)
+    als, users = AlternatingLeastSquares(factors=64, num_threads=1), np.arange(matrix.shape[0])
+    als_fit_seconds, _ = fastest(lambda: als.fit(matrix, show_progress=False), repeats=1)
+    als.save(str(folder / "als.npz"))
+    als_load_seconds, _ = fastest(lambda: AlternatingLeastSquares.load(str(folder / "als.npz")))
+    als_batch_seconds, _ = fastest(lambda: als.recommend(users, matrix, N=10), repeats=1)
+
+    ours, theirs = _median_seconds(
+        [(_ours(recommender), recommender), (_implicit(als, matrix), recommender)]
+    )
+    our_size = sum(file.stat().st_size for file in (folder / "driftcal").iterdir())
+    sizes = our_size, (folder / "als.npz").stat().st_size
+    shutil.rmtree(folder)
+    rows = [
+        ["One new row and that user's list, ms", f"{1e3 * ours:.2f}", f"{1e3 * theirs:.2f}"],
+        ["The same, over implicit's", f"{ours / theirs:.1f}", "1"],
+        ["A fit, s", f"{fit_seconds:.1f}", f"{als_fit_seconds:.1f}"],
+        [
+            "A fit, over one row and list",
+            f"{fit_seconds / ours:,.0f}",
+            f"{als_fit_seconds / theirs:,.0f}",
+        ],
+        ["Loading, s", f"{load_seconds:.2f}", f"{als_load_seconds:.2f}"],
+        ["On disk, MB", *(f"{size / 1e6:.0f}" for size in sizes)],
+        [
+            "Lists a second in a batch",
+            *(f"{len(users) / seconds:,.0f}" for seconds in (batch_seconds, als_batch_seconds)),
+        ],
+    ]
+    return table(["", "driftcal", "implicit"], rows)
+
+
+def growth(_: Path) -> str:
+    """One new row and that user's list, on the logs of the benchmark `growth`."""
+    recommenders = [
+        driftcal.fit_recommender(driftcal.load(**log), "blend", BALANCED, size="2d")
+        for log in GROWTH_LOGS.values()
+    ]
+    seconds = _median_seconds([(_ours(recommender), recommender) for recommender in recommenders])
+    rows = [
+        [f"{users:,}", f"{1e3 * median:.2f}", f"{median / seconds[0]:.2f}"]
+        for users, median in zip(GROWTH_LOGS, seconds, strict=True)
+    ]
+    return table(["Users", "One new row and that user's list, ms", "Over the smaller log's"], rows)
+
+
+def _init(folder: Path, log: Path, categories: Path, root: Path) -> dict[str, Any]:
+    """The config that the checkout under `root` writes for this log."""
+    arguments = ["init", log, "--categories", categories, "--period", "1w"]
+    environment = os.environ | {"PYTHONPATH": str(root / "src")}
+    command = [sys.executable, "-m", "driftcal", *arguments]
+    subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+    return yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8"))
+
+
+def _study_cost(data: Path) -> workflow.Cost:
+    root = release.checkout(_STUDY_RELEASE)
+    for name in ("small-shop", "ta-feng"):  # The first only compiles the kernels.
+        folder, log = workflow.fresh("retrain"), next((data / name).glob("interactions.*"))
+        config = _init(folder, log, data / name / "categories.csv", root)
+        cost = workflow.run(folder, config, root=root)
+    return cost
+
+
+def _retrain_cost(data: Path) -> workflow.Cost:
+    """Lists are shipped a week before the log's end, so `retrain` has those to score."""
+    folder, rows = workflow.fresh("retrain"), pl.read_parquet(data / "ta-feng/interactions.parquet")
+    log = folder / "log.parquet"
+    rows.filter(pl.col("time") <= pl.col("time").max() - timedelta(weeks=1)).write_parquet(log)
+    config = _init(folder, log, data / "ta-feng/categories.csv", ROOT)
+    # The cost of `retrain` does not depend on the study before it, so that is kept small.
+    settings = {key: value for key, value in BALANCED.items() if key != "type"}
+    config["studies"]["decide"] |= {
+        "folds": 1,
+        "models": {"blend": {}, "popularity": {}},
+        "rerankers": {"balanced": settings},
+        "retraining": None,
+        "ship": {"model": "blend", "reranker": "balanced"},
+    }
+    workflow.run(folder, config, "recommend")
+    rows.write_parquet(log)
+    return workflow.run(folder, config, "retrain")
+
+
+def retrain(data: Path) -> str:
+    """The target `retrain` on ta-feng, against the study that an earlier `init` writes."""
+    study, retraining = _study_cost(data), _retrain_cost(data)
+    rows = [
+        [
+            name,
+            f"{cost.seconds:.0f}",
+            f"{cost.cpu_seconds:.1f}",
+            f"{cost.cpu_seconds / study.cpu_seconds:.3f}",
+        ]
+        for name, cost in ((f"The study at {_STUDY_RELEASE}", study), ("`retrain`", retraining))
+    ]
+    return table(["", "Wall s", "CPU s", "Over the study's CPU s"], rows)
