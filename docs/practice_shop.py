@@ -1,19 +1,23 @@
-"""Write the made-up files of tutorial-shop.md, orders.csv and live.csv, to the current folder."""
+"""Write the made-up files of tutorial-shop.md, orders.csv and live.csv, to the current folder.
 
+With a number, as in `python practice_shop.py 1`, it writes the export of so many weeks later.
+"""
+
+import sys
 from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
 
 CUSTOMERS, GROUPS, PRODUCTS_PER_GROUP = 200, 8, 15
-#: The export starts on a Monday, and holds ten whole weeks and two days.
+#: The first export starts on a Monday, and holds ten whole weeks and two days.
 START, DAYS = datetime(2025, 1, 6), 72
 #: The last whole week starts here. driftcal takes that week as its test period.
 TEST_START = START + timedelta(weeks=9)
 GUEST, POSTAGE = "0", "POST"
 
 
-def simulate_orders(random: np.random.Generator) -> pl.DataFrame:
+def simulate_orders(random: np.random.Generator, days: int) -> pl.DataFrame:
     """Return the order lines of a shop whose products come into fashion and go out again."""
     group = np.repeat(np.arange(GROUPS), PRODUCTS_PER_GROUP)
     codes = [f"{201 + group[product]}{product % 100:02d}" for product in range(len(group))]
@@ -21,7 +25,7 @@ def simulate_orders(random: np.random.Generator) -> pl.DataFrame:
     taste = random.dirichlet(np.full(GROUPS, 0.4), CUSTOMERS)[:, group]
 
     lines = []
-    for day in range(DAYS):
+    for day in range(days):
         fashion = 0.1 + np.exp(-(((day - peak_day) / 10) ** 2))
         for customer in np.flatnonzero(random.random(CUSTOMERS) < 0.12):
             interest = taste[customer] * fashion
@@ -54,6 +58,7 @@ def buy_again_lists(orders: pl.DataFrame) -> pl.DataFrame:
 
 
 if __name__ == "__main__":
-    orders = simulate_orders(np.random.default_rng(0))
+    weeks_later = int(sys.argv[1]) if len(sys.argv) > 1 else 0
+    orders = simulate_orders(np.random.default_rng(0), DAYS + 7 * weeks_later)
     orders.write_csv("orders.csv", datetime_format="%Y-%m-%d %H:%M")
     buy_again_lists(orders).write_csv("live.csv")

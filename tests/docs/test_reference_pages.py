@@ -3,6 +3,7 @@
 import re
 from importlib import import_module
 
+import polars as pl
 import pytest
 import yaml
 from support.docs import blocks, read
@@ -29,6 +30,17 @@ def test_the_api_examples_run(project, api_runs_in_process, capsys):
     assert "ndcg" in capsys.readouterr().out
 
 
+def test_the_serving_examples_run(project):
+    driftcal.fit_recommender(driftcal.load(synthetic=SMALL), "ease").save(
+        "results/decide/deploy/model"
+    )
+    namespace = {}
+    for code in blocks("docs/serving.md", "python"):
+        exec(code, namespace)
+    assert namespace["lists"].height == 20
+    assert driftcal.Recommender.load("this-morning").last_time.day == 9
+
+
 def test_every_public_name_is_documented():
     assert [name for name in driftcal.__all__ if f"`{name}" not in read("docs/api.md")] == []
 
@@ -36,7 +48,7 @@ def test_every_public_name_is_documented():
 def save_example(class_name, file):
     """Write the example of docs/extending.md that defines that class."""
     codes = blocks("docs/extending.md", "python")
-    [code] = [code for code in codes if f"class {class_name}(" in code]
+    [code] = [code for code in codes if re.search(rf"class {class_name}[(:]", code)]
     file.write_text(code, encoding="utf-8")
 
 
@@ -50,6 +62,16 @@ def test_the_example_that_inherits_model_gives_the_lists_of_popularity(project, 
     split = driftcal.split(whole_log, "random")
     example_lists = driftcal.recommend(driftcal.fit(split, "inherits_model:MostPopular"))
     assert example_lists.equals(driftcal.recommend(driftcal.fit(split, "popularity")))
+
+
+def test_the_example_that_saves_itself_scores_a_new_user_like_their_twin(project):
+    save_example("SVD", project.folder / "my_models.py")
+    save_example("ServedSVD", project.folder / "served.py")
+    driftcal.fit_recommender(driftcal.load(synthetic=SMALL), "served:ServedSVD").save("model")
+    recommender, rows = driftcal.Recommender.load("model"), synthetic().filter(user="u001")
+    recommender.update(rows.with_columns(user=pl.lit("twin")))
+    recommender.update(rows.head(1).with_columns(user=pl.lit("u002"), item=pl.lit("new")))
+    assert recommender.recommend("twin")["item"].equals(recommender.recommend("u001")["item"])
 
 
 def test_the_example_metric_of_all_lists_is_the_share_of_the_most_shown_item(project, whole_log):

@@ -2,16 +2,18 @@
 
 import contextlib
 import io
+import json
 import re
 import runpy
 import shlex
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
 import pytest
 import yaml
 from snakemake.utils import update_config
-from support.docs import examples, read
+from support.docs import blocks, examples, read
 from support.project import ROOT, Project
 
 from driftcal.cli.main import main
@@ -43,8 +45,9 @@ def add_to_config(keys):
 def run_command(words, project, default_target):
     """Do in this process what the command does, which saves starting Python for every job."""
     match words:
-        case ["python", script]:
-            runpy.run_path(str(ROOT / "docs" / script), run_name="__main__")
+        case ["python", script, *_]:
+            with mock.patch("sys.argv", words[1:]):
+                runpy.run_path(str(ROOT / "docs" / script), run_name="__main__")
         case ["driftcal", "init", *_]:
             main(words[1:])
         case ["driftcal", "run", *targets]:
@@ -90,6 +93,28 @@ def test_the_shop_tutorial_ships_a_full_list_to_every_customer(shop):
     assert set(lists["item"]) <= set(orders["StockCode"]) - {"POST", "20817"}
     distinct_items = lists.group_by("user").agg(pl.col("item").n_unique())["item"]
     assert set(distinct_items) == set(lists["user"].value_counts()["count"]) == {10}
+
+
+def test_the_shop_tutorial_scores_two_weeks_of_lists(shop):
+    project, _ = shop
+    scorecard = pl.read_csv(project.results / "decide/deploy/scorecard.csv")
+    assert scorecard["shipped"].str.head(10).to_list() == ["2025-03-18", "2025-03-25"]
+    assert {
+        name for name in scorecard.columns if f"`{name}`" not in read("docs/serving.md")
+    } == set()
+
+
+def test_the_shop_tutorials_server_gives_the_shipped_lists_and_follows_an_order(shop, monkeypatch):
+    project, _ = shop
+    monkeypatch.chdir(project.folder)
+    client = runpy.run_path("serve.py")["app"].test_client()
+    shipped = project.parquet("recommendations.parquet", "decide").filter(user="10001")["item"]
+    fallback = project.parquet("deploy/fallback.parquet", "decide")["item"]
+    assert client.get("/lists/10001").json == shipped.to_list()
+    assert client.get("/lists/nobody").json == fallback.to_list()
+    [order] = map(json.loads, blocks("docs/tutorial-shop.md", "json"))
+    assert order[0]["item"] not in shipped
+    assert order[0]["item"] in client.post("/lists/10001", json=order).json
 
 
 def test_every_table_and_column_of_the_shop_is_in_the_reference(shop):

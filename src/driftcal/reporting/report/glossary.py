@@ -126,6 +126,12 @@ _LISTS_AND_VERDICT = {
     ),
     "tolerance": Definition("the share of NDCG that the verdict may give up for its other aims"),
     "ship": Definition("to fit one setting on the whole log, and write every user's list"),
+    "retrain": Definition("to fit the same setting again, on newer rows"),
+    "update": Definition("to give a saved recommender new rows, without fitting it again"),
+    "fallback list": Definition("the list for a user who has no rows"),
+    "scorecard": Definition(
+        "the table of how shipped lists did afterwards, beside what their study expected"
+    ),
 }
 
 _CODE = {
