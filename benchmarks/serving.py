@@ -64,7 +64,7 @@ def _median_seconds(sides: list[tuple[Side, driftcal.Recommender]]) -> list[floa
     for number in range(_ROUNDS + 1):
         for (serve, recommender), of_side in zip(sides, seconds, strict=True):
             random, rows = np.random.default_rng(number), recommender.log.rows
-            users = random.integers(rows.fitted_users, size=_ROWS_PER_ROUND).tolist()
+            users = random.integers(rows.fitted_user_count, size=_ROWS_PER_ROUND).tolist()
             items = random.choice(rows.fitted().item, _ROWS_PER_ROUND).tolist()
             of_side += map(serve, users, items)
     # The first round loads the kernels.

@@ -56,6 +56,15 @@ class Pickling(Saving):
         return {"scores": np.array([{}])}
 
 
+class Forgetful(Plain):
+    to_arrays = Saving.to_arrays
+
+
+class Unseeded(Plain):
+    def fit(self, training):
+        self.scores = np.random.default_rng().random(training.matrix.shape)
+
+
 class Flipped(Ease):
     def fit(self, training):
         super().fit(training)
@@ -160,7 +169,7 @@ def test_an_own_model_keeps_its_scores_and_is_fitted_again_unless_it_saves_itsel
     assert loaded.recommend("new")["score"][0] in (popular, popular + 1)
 
 
-def test_an_own_update_gets_all_rows_also_after_loading(mine):
+def test_an_custom_update_gets_all_rows_also_after_loading(mine):
     recommender = fit(mine.Updating)
     recommender.update(pl.concat([row("u001", "hit"), row("new", "i01")]))
     recommender.save("model")
@@ -194,6 +203,20 @@ def test_what_could_not_be_loaded_is_not_saved(mine):
         fit(Local).save("model")
     with pytest.raises(driftcal.DriftcalError, match="none may hold Python objects"):
         fit(mine.Pickling)
+    with pytest.raises(driftcal.DriftcalError, match="Forgetful has to_arrays, so it must define"):
+        fit(mine.Forgetful)
+
+
+def test_an_own_model_that_fits_differently_at_loading_is_told_of(mine):
+    fit(mine.Unseeded).save("model")
+    with pytest.warns(UserWarning, match="mine:Unseeded was fitted again at loading, and gives"):
+        load("model")
+
+
+def test_a_path_may_start_at_the_home_folder(project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project.folder / "home"))
+    fit().save("~/model")
+    assert load("~/model").settings == load("home/model").settings
 
 
 @pytest.mark.parametrize("module", ["model.inside", "model"])

@@ -168,3 +168,11 @@ def test_a_grid_is_tuned_as_a_study_would_and_mistakes_are_named():
         fit("ease", {"type": "balanced", "spread": [1, 2]})
     with pytest.raises(driftcal.DriftcalError, match="settings go beside its type"):
         fit("ease", regularization=5)
+
+
+def test_a_fit_takes_ids_in_any_container_and_tells_of_stray_rows_even_when_it_tunes():
+    rows = pl.concat([EARLY, row("u001", "stray", EARLY["time"].max() + timedelta(days=900))])
+    limits = {"available": pl.Series(["i01", "i02", "i04"]), "exclude": {"i02"}}
+    with pytest.warns(UserWarning, match="The fit leaves out 1 row dated far beyond the rest"):
+        recommender = fit({"type": "ease", "regularization": [1, 9]}, rows=rows, **limits)
+    assert set(recommender.recommend()["item"]) == {"i01", "i04"}

@@ -60,7 +60,7 @@ def test_the_saved_model_gives_the_shipped_files_which_say_their_dates(first_day
     assert json.loads(deployed(first_day, "shipment.json").read_text())["last_row"] == last
     assert pl.read_parquet_metadata(deployed(first_day, "fallback.parquet"))["last_row"] == last
     assert "The lists rest on rows from 2024-01-01 to 2024-01-08." in first_day.output
-    assert "Scorecard: no shipped lists have had a whole period" in first_day.output
+    assert "Scorecard: the log has no whole period after any" in first_day.output
     assert pl.read_csv(deployed(first_day, "scorecard.csv")).is_empty()
 
 
@@ -99,7 +99,7 @@ def test_retrain_keeps_the_setting_scores_the_lists_and_advises_a_study_in_time(
     assert shipped.run_in_process(export(shipped, 9), "retrain") == set()
 
     shipped.run_in_process(export(shipped, 10), "retrain")
-    assert "twice running, so it is time for a new study" in shipped.output
+    assert "twice running, so it is time for a new study: take ship out" in shipped.output
     shipped.compute(export(shipped, 10), "recommend")
     assert "new study" not in deployed(shipped, "summary.txt").read_text()
     assert pl.read_csv(deployed(shipped, "scorecard.csv")).height == 2
@@ -114,6 +114,18 @@ def test_retrain_needs_no_study_and_tells_of_a_config_that_it_does_not_follow(sh
     assert shipped.parquet("recommendations.parquet").equals(lists)
     assert len(list(deployed(shipped, "archive").iterdir())) == 1
     assert "Warning: The config has changed in ship and top_k, but retrain" in shipped.output
+
+
+def test_retrain_warns_of_a_bad_export_and_makes_a_deleted_file_again(shipped):
+    given = export(shipped, 6)
+    with (shipped.folder / "log.csv").open("a") as log:
+        log.write("u001,2.04E+11,2024-01-06T10:00:00Z\n")
+    shipped.run_in_process(given, "retrain")
+    assert "Warning: A spreadsheet or a float seems to have changed 1 ID" in shipped.output
+    assert "Warning: The log ends on 2024-01-06" in shipped.output
+    deployed(shipped, "scorecard.csv").unlink()
+    assert shipped.run_in_process(given, "retrain") == {"s/retrain"}
+    assert deployed(shipped, "scorecard.csv").exists()
 
 
 def test_retrained_lists_are_not_called_older_than_their_verdict_and_the_archive_stays(shipped):

@@ -13,9 +13,16 @@ from driftcal.serving import archive, scorecard
 from driftcal.stats.intervals import Estimate
 
 
-def promise(shipped, **more):
+def metadata(shipped, **more):
     keys = {"window_size": "1d", "horizon": 1, "repeats": "mask", "top_k": 10, "expected": 0.5}
-    return archive.Promise(shipped=shipped, description="", verdict_sha256="", **keys | more)
+    return archive.ArchiveMetadata(
+        first_row=shipped, last_row=shipped, description="", verdict_sha256="", **keys | more
+    )
+
+
+def added(folder, shipped_lists, about):
+    archive.add(folder, shipped_lists, about)
+    return archive.contents(folder)
 
 
 def lists(*entries):
@@ -26,9 +33,8 @@ def lists(*entries):
 
 def scores(folder, sets, rows, **dataset):
     data = driftcal.load(rows, **dataset)
-    return scorecard.scores(
-        sets, data.log, data.settings.prepare, rows["time"].max(), folder / "scorecard.csv"
-    )
+    span = scorecard.Span(rows["time"].min(), rows["time"].max())
+    return scorecard.scores(sets, data.log, data.settings.prepare, span, folder / "scorecard.csv")
 
 
 def noon(day):
@@ -42,7 +48,7 @@ SHIPPED = lists("a1z", "a2y", "b1z", "b2x", "d1y")
 @pytest.mark.parametrize(("repeats", "of_a"), [("mask", 0.63093), ("allow", 0.63093 / 1.63093)])
 def test_a_case_worked_by_hand(tmp_path, repeats, of_a):
     """b scores 1, and c has no list. d has only a new item, e is new, and the last day is later."""
-    sets = archive.add(tmp_path, SHIPPED, promise(noon(1), repeats=repeats))
+    sets = added(tmp_path, SHIPPED, metadata(noon(1), repeats=repeats))
     [score] = scores(tmp_path, sets, daily(DAYS))
     assert score.ndcg.users == 3
     assert score.ndcg.mean == pytest.approx((of_a + 1 + 0) / 3, abs=1e-5)
@@ -56,9 +62,7 @@ def test_lists_score_what_a_study_measures_for_them(tmp_path, keys):
     made = (
         fit("ease", rows=past, dataset=dataset, **keys).recommend().filter(pl.col("user") > "u02")
     )
-    [score] = scores(
-        tmp_path, archive.add(tmp_path, made, promise(shipped, **keys)), ROWS, **dataset
-    )
+    [score] = scores(tmp_path, added(tmp_path, made, metadata(shipped, **keys)), ROWS, **dataset)
     split = driftcal.forward(driftcal.load(ROWS, **dataset), "1d", anchor="latest", **keys)
     with pytest.warns(UserWarning, match="No list was given"):
         by_user = driftcal.measure(split, made, per_user=True)["ndcg"]
@@ -76,7 +80,7 @@ def test_a_week_has_passed_if_the_log_stops_within_an_ordinary_pause_of_its_end(
     """Both are in minutes. A twentieth of a week is 504."""
     times = [noon(8) - timedelta(minutes=minutes) for minutes in range(short_by, 11_000, pause)]
     rows = pl.DataFrame({"user": "a", "item": "x", "time": times})
-    sets = archive.add(tmp_path, SHIPPED, promise(noon(1), window_size="1w"))
+    sets = added(tmp_path, SHIPPED, metadata(noon(1), window_size="1w"))
     assert len(scores(tmp_path, sets, rows)) == has_passed
 
 
@@ -86,30 +90,50 @@ def test_a_period_follows_the_zones_clocks(tmp_path):
     hours = [(0, "a", "x"), (0, "b", "y"), (23, "a", "y"), (23.5, "b", "x")]
     rows = [(user, item, start + timedelta(hours=hour)) for hour, user, item in hours]
     rows = pl.DataFrame(rows, ["user", "item", "time"], orient="row")
-    sets = archive.add(tmp_path, SHIPPED, promise(start))
+    sets = added(tmp_path, SHIPPED, metadata(start))
     assert scores(tmp_path, sets, rows, timezone="Europe/Berlin")[0].ndcg.users == 1
     assert scores(tmp_path, sets, rows)[0].ndcg.users == 2
 
 
-def test_a_recent_score_follows_corrections_and_an_old_one_outlives_its_rows(tmp_path):
-    sets = archive.add(tmp_path, SHIPPED, promise(noon(1)))
+def test_after_the_end_of_a_short_month_the_period_is_all_of_the_next(tmp_path):
+    start = datetime(2023, 2, 28, 12, tzinfo=UTC)
+    days = [(0, "a", "x"), (0, "b", "y"), (31, "a", "y"), (32, "b", "x")]
+    rows = [(user, item, start + timedelta(days=day)) for day, user, item in days]
+    rows = pl.DataFrame(rows, ["user", "item", "time"], orient="row")
+    sets = added(tmp_path, SHIPPED, metadata(start, window_size="1mo"))
+    assert scores(tmp_path, sets, rows)[0].ndcg.users == 1
+
+
+def test_a_log_that_has_lost_its_start_is_used_with_a_warning_if_it_covers_the_period(tmp_path):
+    about = metadata(noon(2)).model_copy(update={"first_row": noon(1)})
+    sets = added(tmp_path, SHIPPED, about)
+    assert scores(tmp_path, sets, daily([[], [], *DAYS])) == []
+    with data_warnings.collected() as warnings:
+        assert scores(tmp_path, sets, daily([[], *DAYS]))[0].ndcg.users == 3
+    assert "The log now starts on 2024-01-02, later than" in warnings[0]
+
+
+def test_a_recent_score_follows_corrections_and_none_is_lost_with_its_rows(tmp_path):
+    sets = added(tmp_path, SHIPPED, metadata(noon(1)))
     first = scores(tmp_path, sets, daily([DAYS[0], ["cx"]]))
     scorecard.table(first).write_csv(tmp_path / "scorecard.csv")
     corrected = scores(tmp_path, sets, daily(DAYS))
     assert (first[0].ndcg.users, corrected[0].ndcg.users) == (1, 3)
     scorecard.table(corrected).write_csv(tmp_path / "scorecard.csv")
-    assert scores(tmp_path, sets, daily([[], [], [], [], ["ax"]])) == corrected
+    much_later, cut_short, without_start = [DAYS[0], [], [], [], ["ax"]], DAYS[:1], [[], *DAYS[1:]]
+    for days in (much_later, cut_short, without_start):
+        assert scores(tmp_path, sets, daily(days)) == corrected
 
 
 def test_each_set_is_archived_once_and_a_damaged_file_is_skipped_but_kept(tmp_path):
     for shipped, day in ((SHIPPED, 1), (SHIPPED, 1), (SHIPPED.head(2), 1), (SHIPPED, 2)):
-        sets = archive.add(tmp_path, shipped, promise(noon(day)))
+        sets = added(tmp_path, shipped, metadata(noon(day)))
     names = ["0001-2024-01-01.parquet", "0002-2024-01-01.parquet", "0003-2024-01-02.parquet"]
     assert [lists.path.name for lists in sets] == names
     assert pl.read_parquet(sets[0].path).equals(SHIPPED)
     sets[2].path.write_text("cut")
     with data_warnings.collected() as warnings:
-        sets = archive.add(tmp_path, SHIPPED, promise(noon(2)))
+        sets = added(tmp_path, SHIPPED, metadata(noon(2)))
     assert [lists.path.name for lists in sets] == [*names[:2], "0004-2024-01-02.parquet"]
     assert f"{names[2]} is damaged" in warnings[0]
     assert (tmp_path / names[2]).read_text() == "cut"
@@ -128,7 +152,7 @@ def test_each_set_is_archived_once_and_a_damaged_file_is_skipped_but_kept(tmp_pa
 )
 def test_falling_short_twice_running_takes_the_last_two_periods(ci_high_by_day, is_short):
     rows = [
-        scorecard.Score(archive.ArchivedLists(None, promise(noon(day))), Estimate(0.1, 0, ci_high))
+        scorecard.Score(archive.ArchivedLists(None, metadata(noon(day))), Estimate(0.1, 0, ci_high))
         for day, ci_high in ci_high_by_day
     ]
     assert scorecard.is_short_twice_running(rows) == is_short

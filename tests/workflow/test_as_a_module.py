@@ -2,7 +2,7 @@
 
 import snakemake.cli
 from support.project import SNAKEMAKE, config
-from support.shop import STUDIED
+from support.shop import SHIPPED, STUDIED
 
 OWN_RULE = """
 rule mine:
@@ -53,3 +53,10 @@ def test_any_rule_can_be_modified(shop):
     said = snakemake_in_process(shop, "history_all", "history_recommend", "-n", "--forceall")
     for name in names:
         assert "priority: 7" in said.partition(f"rule history_{name}:")[2].partition("\n\n")[0]
+
+
+def test_retrain_works_under_the_modules_names(shop):
+    write_snakefile(shop, shop.given())
+    shop.favour("i02")
+    snakemake_in_process(shop, "history_retrain")
+    assert (shop.first_items(STUDIED), shop.first_items(SHIPPED)) == ({"i01"}, {"i02"})

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from support.docs import blocks
 from support.project import ROOT, Project, config
+from support.shop import SHIPPED
 
 NO_ACCOUNTING = [
     *("--slurm-no-account", "--slurm-status-command", "squeue"),
@@ -55,6 +56,14 @@ def test_a_job_that_fails_on_slurm_keeps_the_shipped_lists(shop):
     assert "submitted with SLURM jobid" in said
     assert "These files are still from an earlier run: results/s/deploy" in said
     assert shop.public() == before
+
+
+@pytest.mark.slurm
+def test_retrain_is_one_job_on_slurm(shop):
+    shop.favour("i02")
+    said = shop.driftcal("retrain", "--slurm", *NO_ACCOUNTING)
+    assert said.count("submitted with SLURM jobid") == 1
+    assert shop.first_items(SHIPPED) == {"i02"}
 
 
 @pytest.mark.conda

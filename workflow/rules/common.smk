@@ -173,7 +173,12 @@ def retraining_markers(wildcards):
         )
     except DriftcalError as error:
         sys.exit(f"{ERROR_MARK}{error}")
-    return [made_by("retrain", study.name).marker for study in studies]
+    files = [made_by("retrain", study.name) for study in studies]
+    for of_study in files:
+        # Snakemake makes only what is asked for, so it would not notice that another file is gone.
+        if not all(map(os.path.exists, of_study)):
+            Path(of_study.marker).unlink(missing_ok=True)
+    return [of_study.marker for of_study in files]
 
 
 final_message.pending.append(findings)

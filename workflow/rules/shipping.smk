@@ -55,6 +55,7 @@ for study in SHIPPING_STUDIES:
             input:
                 dataset=of_dataset(rules.ingest.output, study),
                 categories=categories_of(study),
+                sources=sources_of(study),
             output:
                 **shipped_files,
                 marker=f"results/{name}/work/retrained",
@@ -71,6 +72,7 @@ for study in SHIPPING_STUDIES:
                 script=command("retrain"),
                 settings=job_settings("retrain", study.retrain_settings),
             shell:
-                "{params.script} --marker {output.marker:q}" + SHIPPING_FLAGS
+                "{params.script} --sources {input.sources:q} --marker {output.marker:q}"
+                + SHIPPING_FLAGS
 
         workflow.ruleorder(f"refit_{name}", f"retrain_{name}")

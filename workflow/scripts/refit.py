@@ -11,7 +11,7 @@ from driftcal.reporting.sentences.shipped_lists import description
 from driftcal.reporting.shipping import ShippedFiles, ship
 from driftcal.reporting.tables.export import read_csv
 from driftcal.serving.setting import ServingSetting
-from driftcal.serving.shipment import ShippedSetting
+from driftcal.serving.shipment import ShippedChoice
 from driftcal.serving.whole_log import WholeDataset
 from driftcal.verdict.result import Verdict
 from driftcal.verdict.ship import chosen_setting, expected_ndcg
@@ -36,18 +36,17 @@ def main(
     decided = Verdict.model_validate_json(verdict.read_bytes())
     study_name = verdict.parents[1].name  # The path is results/<study>/tables/verdict.json.
     label, tuned = chosen_setting(study_name, experiment, decided, by_key(trial_results))
-    under_ship = experiment.forward_options.ship
-    shipped = ShippedSetting(
+    choice = ShippedChoice(
         label=label,
         description=description(label, tuned, experiment),
         setting=ServingSetting.of(tuned, experiment),
-        ship=under_ship.dump() if under_ship else None,
+        under_ship=experiment.forward_options.ship_keys,
         expected=expected_ndcg(read_csv(folds), label, tuned, experiment),
         verdict_last_day=decided.dates.last if decided.dates else None,
         verdict_sha256=digest(verdict),
     )
     ship(
-        shipped,
+        choice,
         WholeDataset(log, sparse.load(categories), settings.prepare, settings.interactions),
         experiment,
         item_names(settings.names, log.ids.items),

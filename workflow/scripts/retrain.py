@@ -7,8 +7,9 @@ from driftcal.datasets.log import Log
 from driftcal.files import write_text
 from driftcal.jobs.arguments import Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import RetrainSettings
+from driftcal.readers.data_warnings import warnings_in
 from driftcal.reporting.shipping import ShippedFiles, ship
-from driftcal.serving.shipment import ShippedSetting
+from driftcal.serving.shipment import ShippedChoice
 from driftcal.serving.whole_log import WholeDataset
 
 
@@ -16,6 +17,7 @@ def main(
     settings: RetrainSettings,
     dataset: Inputs,
     categories: OptionalInput,
+    sources: Inputs,
     tables: Outputs,
     model: Outputs,
     shipment: Output,
@@ -26,12 +28,13 @@ def main(
 ) -> None:
     log = Log.load(*dataset)
     ship(
-        parse(ShippedSetting, settings.shipped),
+        parse(ShippedChoice, settings.choice),
         WholeDataset(log, sparse.load(categories), settings.prepare, settings.interactions),
         settings.experiment,
         item_names(settings.names, log.ids.items),
         ShippedFiles(tables, model, shipment, scorecard, summary),
         threads,
         is_retrained=True,
+        source_warnings=warnings_in(sources),  # No study prints them.
     )
     write_text(marker, "")

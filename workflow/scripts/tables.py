@@ -6,11 +6,12 @@ from driftcal.datasets.categories import item_names
 from driftcal.datasets.log import Log
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import by_key
-from driftcal.files import read_json, write_text
+from driftcal.files import write_text
 from driftcal.jobs.arguments import Input, Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudySettings
 from driftcal.protocols.samples.sample import by_name
 from driftcal.protocols.samples.timeline import Timeline
+from driftcal.readers.data_warnings import warnings_in
 from driftcal.reporting.findings.study import findings_of
 from driftcal.reporting.tables.folder import write_tables
 from driftcal.reporting.tables.readable import readable_dataset, readable_summary
@@ -41,8 +42,7 @@ def main(
         categories=sparse.load(categories),
         names=item_names(settings.names, log.ids.items),
     )
-    warnings = [text for source in sources for text in read_json(source).get("warnings", [])]
-    findings = findings_of(data, by_key(trial_results), list(dict.fromkeys(warnings)))
+    findings = findings_of(data, by_key(trial_results), warnings_in(sources))
     for_latex = {
         "dataset": readable_dataset(findings.tables["dataset"]),
         "summary": readable_summary(findings.tables["summary"], settings.experiment),

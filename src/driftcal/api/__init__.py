@@ -4,11 +4,11 @@ Arguments are config keys, and mean what they do there. docs/api.md has examples
 """
 
 from driftcal.api.data import load
+from driftcal.api.recommenders import fit_recommender
 from driftcal.api.results import open_study
 from driftcal.api.running import run
 from driftcal.api.splits import cut, forward, split
 from driftcal.api.steps import fit, measure, recommend
-from driftcal.api.whole_log import fit_recommender
 
 __all__ = [
     "cut",

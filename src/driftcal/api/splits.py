@@ -174,6 +174,7 @@ def forward_experiment(
 
 
 def forward_split(data: Data, experiment: Experiment, history: History, fold: int) -> Split:
+    """Return that fold of a `forward` study, with the samples for its validation and its test."""
     protocol, steps = experiment.protocol, data.settings.prepare
     numbered = timeline.build(data.log, steps, experiment.study.windowing, has_cutoff=True)
     numbered.require(max(experiment.study.windowing.lengths, default=1), "length")

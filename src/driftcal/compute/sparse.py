@@ -87,6 +87,11 @@ def empty(shape: tuple[int, int]) -> csr_array:
     return csr_array(shape, dtype=bool)
 
 
+def or_empty_column(matrix: csr_array | None, rows: int) -> csr_array:
+    """Return the matrix or, for None, one empty column. Kernels then need no case for that."""
+    return empty((rows, 1)) if matrix is None else matrix
+
+
 def normalised(matrix: csr_array) -> csr_array:
     """Return the matrix with each row divided by its sum. Empty rows stay empty."""
     return with_values(matrix, matrix.data / matrix.sum(axis=1)[entry_rows(matrix)])

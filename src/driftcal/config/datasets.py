@@ -41,6 +41,9 @@ def _timezone(name: str) -> str:
         ) from None
 
 
+Timezone = Annotated[str, AfterValidator(_timezone)]
+
+
 def _source(name: str) -> str:
     if name not in SOURCES:
         raise ValueError(f"unknown source '{name}'. {suggest(name, SOURCES)}")
@@ -200,7 +203,7 @@ class Dataset(Settings):
     names: Names | None = None
     source: Annotated[str, Keyword, AfterValidator(_source)] | None = None
     synthetic: Synthetic | None = None
-    timezone: Annotated[str, AfterValidator(_timezone)] | None = None
+    timezone: Timezone | None = None
     prepare: list[Step] = Field(default_factory=list)
     path: str | None = None
     mirror: str | None = None

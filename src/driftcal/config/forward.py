@@ -1,12 +1,12 @@
 """The keys that a study has only under `protocol: forward`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.config.datasets import Items
-from driftcal.config.verdict import Excluded, Retraining, Ship, VerdictOptions
+from driftcal.config.verdict import ItemList, Retraining, Ship, VerdictOptions
 from driftcal.limits import MAX_FOLDS
 
 
@@ -23,13 +23,18 @@ class ForwardOptions(Settings):
     verdict: VerdictOptions | None = None
     retraining: Retraining | None = None
     ship: Ship | None = None
-    available: Items | None = None
-    exclude: Excluded | None = None
+    available: ItemList | None = None
+    exclude: ItemList | None = None
 
     @property
     def verdict_options(self) -> VerdictOptions:
         """The key `verdict`, or else its defaults."""
         return self.verdict or VerdictOptions()
+
+    @property
+    def ship_keys(self) -> dict[str, Any] | None:
+        """The key `ship` as plain values."""
+        return self.ship.dump() if self.ship else None
 
     @property
     def item_files(self) -> list[Items]:

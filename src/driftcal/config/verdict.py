@@ -43,6 +43,6 @@ class Ship(Settings):
 
 
 #: A list of item IDs, or a file of them.
-Excluded = Annotated[
+ItemList = Annotated[
     Annotated[Texts, Tag("[values]")] | Annotated[Items, Tag("[keys]")], Discriminator(by_shape)
 ]

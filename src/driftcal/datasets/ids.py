@@ -27,6 +27,7 @@ _MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 #: Such as 3-Feb, which a spreadsheet makes of 3-2.
 _DATE = rf"^(\d\d?-{_MONTH}|{_MONTH}-\d\d)$"
 _UUID = r"^(?i)\{?([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})\}?$"
+UUID_DIGITS = 32
 #: The start of a list or an object that was printed as text.
 _NESTED = r"""^\[\s*([\[{"']|\d+\s*[,\]])|^\{\s*["'][^"']*["']\s*:"""
 
@@ -94,11 +95,15 @@ def _look_up(ids: pl.Series, index: pl.DataFrame) -> pl.Series:
 
 def canonical_forms(ids: list[str]) -> list[str]:
     """Return the spelling by which `Matcher` compares each ID. It is quick for a few plain ones."""
-    if all(
-        text.isascii() and "." not in text and "+" not in text and len(text) < 32 for text in ids
-    ):
-        return ids  # None is a float, has an accent, or is as long as a UUID.
+    if all(map(_is_surely_canonical, ids)):
+        return ids
     return _canonical(pl.Series(ids, dtype=pl.String)).to_list()
+
+
+def _is_surely_canonical(text: str) -> bool:
+    """Return whether the ID has no accent, is shorter than a UUID, and cannot be a float."""
+    may_be_float = not text[:1].isalpha() and ("." in text or "+" in text)
+    return text.isascii() and len(text) < UUID_DIGITS and not may_be_float
 
 
 def _canonical(ids: pl.Series) -> pl.Series:

@@ -29,9 +29,10 @@ def read(table: Interactions, zone: str, scratch: Path) -> Log:
         cleaner = Cleaner(table)
         parts = _stage(table, zone, cleaner, kept_file, removed_file)
         kept, removed = storage.scan(kept_file), storage.scan(removed_file)
+        date_order = None
         if table.time:
             # The kept rows settle how times are spelled. Another spelling gives a removed row null.
-            time = times.parse(kept, zone, table.time_format, parts)
+            time, date_order = times.parse(kept, zone, table.time_format, parts)
             kept = kept.with_columns(time=time).drop("time_number", "time_text")
             removed = removed.with_columns(time=time)
         else:
@@ -40,7 +41,11 @@ def read(table: Interactions, zone: str, scratch: Path) -> Log:
         log = Log.encode(kept, {"timezone": zone, "parts": parts, "steps": cleaner.steps()})
         log.left_out, users_left_out = left_out.summarise(removed, log.ids.users, log.ids.items)
         _check_ids(log, table)
-    log.summary |= {"users_left_out": users_left_out, "warnings": warnings}
+    log.summary |= {
+        "users_left_out": users_left_out,
+        "date_order": date_order,
+        "warnings": warnings,
+    }
     return log
 
 

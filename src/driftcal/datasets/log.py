@@ -40,7 +40,8 @@ class Log:
     events: pl.LazyFrame
     ids: Ids
     #: `timezone`, the names of the `parts`, the `steps` that removed rows, the number of
-    #: `users_left_out` because all their rows were, and any `warnings`.
+    #: `users_left_out` because all their rows were, the `date_order` of times such as 03/04/2025,
+    #: and any `warnings`.
     summary: dict[str, Any]
     left_out: LeftOut = field(default_factory=LeftOut)
 

@@ -27,7 +27,9 @@ def read(table: ListsFile, ids: Ids, zone: str) -> pl.DataFrame:
     rows, parts = _read_rows(table, zone)
     list_key = ["user"]
     if table.time:
-        rows = rows.with_columns(time=times.parse(rows.lazy(), zone, table.time_format, parts))
+        rows = rows.with_columns(
+            time=times.parse(rows.lazy(), zone, table.time_format, parts).times
+        )
         list_key.append("time")
     if table.rank:
         _refuse_repeated_ranks(rows, list_key, parts)

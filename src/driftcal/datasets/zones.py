@@ -54,6 +54,13 @@ def _shifts_from_wall_clock(zone: str) -> tuple[np.ndarray, np.ndarray]:
     return changes + np.maximum(offsets[:-1], offsets[1:]), -offsets
 
 
+def to_microseconds(time: datetime, zone: str) -> int:
+    """Return the microseconds since 1970 began. A time with no zone is on that zone's clocks."""
+    return (time.replace(tzinfo=time.tzinfo or ZoneInfo(zone)) - _EPOCH) // timedelta(
+        microseconds=1
+    )
+
+
 def from_microseconds(microseconds: int, zone: str = "UTC") -> datetime:
     """Return the instant so many microseconds after 1970 began, as the zone's clocks show it."""
     return (_EPOCH + timedelta(microseconds=microseconds)).astimezone(ZoneInfo(zone))

@@ -142,7 +142,7 @@ class RetrainResources(ModelResources):
         return Shape(*self.planned.shipment.shape)
 
     def _grids(self, wildcards: Any, input: Any = None) -> dict[str, ModelGrid]:
-        label, grids = self.planned.shipment.shipped.label, self.planned.experiment.models
+        label, grids = self.planned.shipment.choice.label, self.planned.experiment.models
         return {label: grids[label]} if label in grids else grids
 
 

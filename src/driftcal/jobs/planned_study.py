@@ -124,11 +124,11 @@ class PlannedStudy:
         return ShippingSettings(**dict(settings) | more)
 
     def retrain_settings(self, wildcards: Any) -> RetrainSettings:
-        shipped = self.shipment.shipped
+        choice = self.shipment.choice
         return RetrainSettings(
             **dict(self.refit_settings),
-            shipped=shipped.dump(),
-            shipped_modules=shipped.setting.modules,
+            choice=choice.dump(),
+            method_modules=choice.setting.modules,
         )
 
     @property

@@ -42,12 +42,9 @@ def _nothing_to_retrain(studies: list[PlannedStudy]) -> str:
 def follows_verdict(study: PlannedStudy) -> bool:
     """Return whether the setting that was last shipped is from the present verdict and `ship`."""
     try:
-        shipped = study.shipment.shipped
+        choice = study.shipment.choice
     except DriftcalError:
         return False
-    ship, verdict = (
-        study.experiment.forward_options.ship,
-        RESULTS / study.name / "tables/verdict.json",
-    )
-    is_same_verdict = verdict.exists() and digest(verdict) == shipped.verdict_sha256
-    return is_same_verdict and shipped.ship == (ship.dump() if ship else None)
+    verdict = RESULTS / study.name / "tables" / "verdict.json"
+    is_same_verdict = verdict.exists() and digest(verdict) == choice.verdict_sha256
+    return is_same_verdict and choice.under_ship == study.experiment.forward_options.ship_keys

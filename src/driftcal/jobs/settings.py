@@ -113,12 +113,12 @@ class ShippingSettings(StudySettings):
 
 
 class RetrainSettings(ShippingSettings):
-    #: The `ShippedSetting` as plain values, and the modules of the classes that it names.
-    shipped: dict[str, Any]
-    shipped_modules: list[str]
+    #: The `ShippedChoice` as plain values, and the modules of the classes that it names.
+    choice: dict[str, Any]
+    method_modules: list[str]
 
     def named_modules(self) -> list[str]:
-        return [type(self.experiment).__module__, *self.shipped_modules]
+        return [type(self.experiment).__module__, *self.method_modules]
 
 
 class ReportSettings(StudySettings):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 from driftcal.components import Component
 from driftcal.compute.arrays import Arrays
 from driftcal.config.base import Settings
+from driftcal.errors import DriftcalError
 from driftcal.install import is_built_in
 from driftcal.models.fitted_scores import KeptScores
 from driftcal.models.scoring import Scoring, scoring_seconds
@@ -80,7 +81,8 @@ class Model(Component, Scoring):
 
     def from_arrays(self, arrays: Arrays, training: Training) -> None:
         """Get ready to serve, from what `to_arrays` returned and the rows of that fit."""
-        raise NotImplementedError(f"{type(self).__name__} has to_arrays, so it needs from_arrays")
+        name = type(self.unwrapped).__name__
+        raise DriftcalError(f"{name} has to_arrays, so it must define from_arrays too")
 
     def take_in(self, rows: NewRows) -> None:
         """Bring up to date what the model knows of all users together, such as trends."""
@@ -90,7 +92,10 @@ class Model(Component, Scoring):
         return KeptScores(self, request)
 
     def __init_subclass__(cls, **keywords: Any) -> None:
-        """A user's subclass of a built-in model may learn more than that one knows how to serve."""
+        """Give a custom subclass of a built-in model the default ways of serving.
+
+        It may learn more in its fit than its parent would save, or score in another way.
+        """
         super().__init_subclass__(**keywords)
         if is_built_in(cls):
             return

@@ -16,7 +16,7 @@ class WithNewItems(Scoring):
 
     def __init__(self, model: Scoring, request: Request, new_score: float = 0) -> None:
         self.model, self.new_score = model, new_score
-        self.fitted_items, self.item_count = request.fitted_items, request.matrix.shape[1]
+        self.fitted_item_count, self.item_count = request.fitted_item_count, request.matrix.shape[1]
         self.is_sparse, self.listed_per_user = model.is_sparse, model.listed_per_user
         self.zero_is_neutral = model.zero_is_neutral
         self.gives_probabilities = model.gives_probabilities
@@ -27,7 +27,7 @@ class WithNewItems(Scoring):
 
     def score(self, users: np.ndarray) -> np.ndarray:
         scores = as_array(self.model.score(users))
-        if self.item_count == self.fitted_items:
+        if self.item_count == self.fitted_item_count:
             return scores
         as_floats = scores.astype(np.result_type(scores, np.float32), copy=False)
         return extended(as_floats, self.item_count, self.new_score)
@@ -46,9 +46,9 @@ class KeptScores(WithNewItems):
     def __init__(self, model: Scoring, request: Request) -> None:
         super().__init__(model, request, new_score=-np.inf)
         self.is_sparse = False
-        self.is_absent = request.fitted_rows == NOT_FITTED
+        self.is_absent = request.users_in_fit == NOT_FITTED
         # `Scorer` replaces an absent user's scores, so any row will do for them.
-        self.fitted_rows = request.fitted_rows.clip(min=0)
+        self.users_in_fit = request.users_in_fit.clip(min=0)
 
     def score(self, users: np.ndarray) -> np.ndarray:
-        return super().score(self.fitted_rows[users])
+        return super().score(self.users_in_fit[users])

@@ -82,9 +82,9 @@ class IALS(Model):
     def for_request(self, request: Request) -> Scoring:
         """Users with new rows get new factors. The others keep those of the fit."""
         model = copy(self)
-        model.user_factors = self.user_factors[request.fitted_rows]
+        model.user_factors = self.user_factors[request.users_in_fit]
         matrix = request.matrix_of_fitted_items
-        for user in np.flatnonzero(request.has_new_rows | (request.fitted_rows == NOT_FITTED)):
+        for user in np.flatnonzero(request.has_later_rows | (request.users_in_fit == NOT_FITTED)):
             entries = slice(matrix.indptr[user], matrix.indptr[user + 1])
             model.user_factors[user] = self._solve(matrix.indices[entries], matrix.data[entries])
         return WithNewItems(model, request)

@@ -58,6 +58,8 @@ class PlainClassAdapter(Model):
         return self.plain.to_arrays() if hasattr(self.plain, "to_arrays") else None
 
     def from_arrays(self, arrays: Arrays, training: Training) -> None:
+        if not hasattr(self.plain, "from_arrays"):
+            super().from_arrays(arrays, training)  # It raises the error.
         self.plain.from_arrays(arrays, with_copied_matrices(training))
 
     def score(self, users: np.ndarray) -> np.ndarray:

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
+
+from driftcal.files import read_json
 
 _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
@@ -26,3 +29,9 @@ def add_warning(warning: str) -> None:
     warnings = _warnings.get()
     if warnings is not None and warning not in warnings:
         warnings.append(warning)
+
+
+def warnings_in(summaries: list[Path]) -> list[str]:
+    """Return the distinct warnings that jobs have saved in these JSON files."""
+    texts = [text for summary in summaries for text in read_json(summary).get("warnings", [])]
+    return list(dict.fromkeys(texts))

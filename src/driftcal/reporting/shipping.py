@@ -1,5 +1,6 @@
 """What `recommend` and `retrain` both do: fit on the whole log, and write all that is shipped."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,11 @@ from driftcal.readers import data_warnings
 from driftcal.reporting.sentences import scorecard as scorecard_sentences
 from driftcal.reporting.sentences import shipped_lists
 from driftcal.reporting.tables.export import write_csv
-from driftcal.reporting.tables.shipped import shipped_tables
+from driftcal.reporting.tables.shipped_lists import shipped_tables
 from driftcal.reporting.wording import WARNING
 from driftcal.serving import archive, scorecard, whole_log
 from driftcal.serving.recommender import Recommender
-from driftcal.serving.shipment import Shipment, ShippedSetting
+from driftcal.serving.shipment import Shipment, ShippedChoice
 
 
 class ShippedFiles(NamedTuple):
@@ -35,60 +36,61 @@ class ShippedFiles(NamedTuple):
 
 
 def ship(
-    shipped: ShippedSetting,
+    choice: ShippedChoice,
     dataset: whole_log.WholeDataset,
     experiment: Experiment,
     names: pl.DataFrame | None,
     files: ShippedFiles,
     threads: int,
     is_retrained: bool,
+    source_warnings: Sequence[str] = (),
 ) -> None:
-    log, setting = dataset.log, shipped.setting
+    """Write all the `files`, and archive the lists. The summary repeats the `source_warnings`."""
+    log, setting = dataset.log, choice.setting
     allow(threads, in_blas=setting.model.type not in MODELS.built_in)
     for link in setting.build_reranking().chain:  # The dataset may have lost its categories.
         link.reranker.require(experiment.protocol.unmet, f"the {link.type} re-ranker")
+    # The archive is no output of the job, since Snakemake may delete those.
+    earlier_scorecard = published(files.scorecard)
+    archive_folder = earlier_scorecard.with_name("archive")
 
     with data_warnings.collected() as warnings:
         recommender = whole_log.fit(dataset, setting, experiment.forward_options)
         tables = shipped_tables(recommender, names)
-        shipment = _shipment(recommender, shipped)
-        _write_tables(files.tables, tables, shipment)
-        recommender.save(files.model[0].parent)
-        write_json(files.shipment, shipment.dump())
+        shipment = _shipment(recommender, choice)
+        metadata, archived = archive.ArchiveMetadata.of(shipment), archive.contents(archive_folder)
+        span = scorecard.Span(metadata.first_row, metadata.last_row)
+        scores = scorecard.scores(archived, log, dataset.steps, span, earlier_scorecard)
 
-        # The archive is no output of the job, since Snakemake may delete those.
-        earlier_scorecard = published(files.scorecard)
-        promise = archive.Promise.of(shipment)
-        sets = archive.add(
-            earlier_scorecard.with_name("archive"), tables["recommendations"], promise
-        )
-        scores = scorecard.scores(
-            sets, log, dataset.steps, recommender.last_time, earlier_scorecard
-        )
-        write_csv(files.scorecard, scorecard.table(scores))
-
+    warnings += source_warnings
+    warnings += shipped_lists.older_than_before(metadata, archived)
+    warnings += shipped_lists.escaped_ids(tables)
+    warnings += _keys_not_followed(choice, experiment)
+    warnings += scorecard_sentences.new_study_advice(scores, choice, experiment.study.windowing.end)
     served = len(recommender.log.users)
     all_users = len(log.ids.users) + log.summary.get("users_left_out", 0)
     users = shipped_lists.UserCounts(served, filtered_out=all_users - served)
-    warnings += shipped_lists.escaped_ids(tables)
-    warnings += _keys_not_followed(shipped, experiment)
-    warnings += scorecard_sentences.new_study_advice(
-        scores, shipped, experiment.study.windowing.end
-    )
     lines = [
         *shipped_lists.what_was_shipped(shipment, tables, users, log.zone, is_retrained),
         scorecard_sentences.newest_row(scores),
         *(WARNING + warning for warning in warnings),
     ]
+
+    _write_tables(files.tables, tables, shipment)
+    recommender.save(files.model[0].parent)
+    write_json(files.shipment, shipment.dump())
+    write_csv(files.scorecard, scorecard.table(scores))
     write_text(files.summary, "".join(f"{line}\n" for line in lines))
+    # This comes last, so that a job which fails archives nothing.
+    archive.add(archive_folder, tables["recommendations"], metadata)
 
 
-def _shipment(recommender: Recommender, shipped: ShippedSetting) -> Shipment:
+def _shipment(recommender: Recommender, choice: ShippedChoice) -> Shipment:
     log = recommender.log
     return Shipment(
         first_row=from_microseconds(log.rows.first_time, log.zone).isoformat(),
         last_row=recommender.last_time.isoformat(),
-        shipped=shipped,
+        choice=choice,
         shape=log.fitted_shape,
     )
 
@@ -102,11 +104,11 @@ def _write_tables(paths: list[Path], tables: dict[str, pl.DataFrame], shipment: 
             tables[path.stem].write_parquet(path, metadata=dates)
 
 
-def _keys_not_followed(shipped: ShippedSetting, experiment: Experiment) -> list[str]:
+def _keys_not_followed(choice: ShippedChoice, experiment: Experiment) -> list[str]:
     """Return a warning if the config asks for something else than the setting that was shipped."""
-    study, options, setting = experiment.study, experiment.forward_options, shipped.setting
+    study, options, setting = experiment.study, experiment.forward_options, choice.setting
     is_same = {
-        "ship": shipped.ship == (options.ship.dump() if options.ship else None),
+        "ship": choice.under_ship == options.ship_keys,
         "top_k": setting.top_k == study.top_k,
         "windows.size": setting.window_size == study.windowing.size,
         "horizon": setting.horizon == options.horizon,

@@ -1,6 +1,7 @@
 """The interface of a re-ranker, and the sweep that runs it on one block of users after another."""
 
 from collections.abc import Sequence
+from inspect import getattr_static
 from typing import ClassVar
 
 import numpy as np
@@ -58,12 +59,14 @@ class Reranker(Component):
 
     #: Whether `rerank` needs what its sweep has learned from all users, which `to_arrays` saves.
     learns_in_sweep: ClassVar[bool] = False
+    #: Whether it reads `task.recent`. A built-in one gets that only if it says so.
+    reads_recent: ClassVar[bool] = False
 
     @property
-    def serves_one_user(self) -> bool:
+    def reranks_per_user(self) -> bool:
         """Whether `rerank` makes a user's list without the other users' scores."""
-        has_own_sweep = type(self).sweep.__qualname__ != Reranker.sweep.__qualname__
-        return self.learns_in_sweep or not has_own_sweep
+        overrides_sweep = getattr_static(self, "sweep") is not getattr_static(Reranker, "sweep")
+        return self.learns_in_sweep or not overrides_sweep
 
     def to_arrays(self) -> Arrays:
         """Return what its last sweep has learned."""

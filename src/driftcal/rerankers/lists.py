@@ -33,7 +33,7 @@ def all_lists(scorer: Scorer, rerankings: list[Reranking], context: BlindContext
             scorer, [rerankings[index] for index in redone], replace(context, min_depth=0)
         )
         for index, head in zip(redone, heads, strict=True):
-            lists[index] = extend(head, lists[index])
+            lists[index] = continued(head, lists[index])
     return lists
 
 
@@ -42,7 +42,7 @@ def block_lists(block: Block, reranking: Reranking, context: BlindContext) -> np
     lists = _block_lists(block, reranking, replace(context, k=context.depth))
     if context.depth == context.k or not reranking.depends_on_length:
         return lists
-    return extend(_block_lists(block, reranking, replace(context, min_depth=0)), lists)
+    return continued(_block_lists(block, reranking, replace(context, min_depth=0)), lists)
 
 
 def _block_lists(block: Block, reranking: Reranking, context: BlindContext) -> np.ndarray:
@@ -119,7 +119,7 @@ def _one_pass(scorer: Scorer, rerankings: list[Reranking], context: BlindContext
     return sweeps
 
 
-def extend(heads: np.ndarray, longer: np.ndarray) -> np.ndarray:
+def continued(heads: np.ndarray, longer: np.ndarray) -> np.ndarray:
     """Return each head, and then the other items of the longer list. A short head stays short."""
     is_short = (heads < 0).any(axis=1, keepdims=True)
     rest = np.where(is_short, NO_ITEM, longer)

@@ -31,6 +31,7 @@ class Trending(Reranker):
     needs = (Need.CUTOFF,)
     follows_trends = True
     reads_all = False
+    reads_recent = True
 
     def rerank(self, block: Block, context: BlindContext) -> np.ndarray:
         boost = np.asarray(context.task.recent, np.float64) ** self.options.weight

@@ -18,12 +18,13 @@ _NUMBERED = re.compile(r"(\d+)-.*\.parquet")
 _METADATA_KEY = "driftcal"
 
 
-class Promise(BaseModel):
+class ArchiveMetadata(BaseModel):
     """What it takes to measure a set of lists later. It is in the Parquet file's metadata."""
 
-    #: The time of the last row that the lists knew.
-    shipped: datetime
-    # These are as in `ShippedSetting` and `ServingSetting`.
+    #: The times of the first and the last row that the lists knew.
+    first_row: datetime
+    last_row: datetime
+    # These are as in `ShippedChoice` and `ServingSetting`.
     expected: float | None
     description: str
     verdict_sha256: str
@@ -33,42 +34,48 @@ class Promise(BaseModel):
     top_k: int
 
     @classmethod
-    def of(cls, shipment: Shipment) -> "Promise":
-        fields = shipment.shipped.dump() | shipment.shipped.setting.dump()
-        return cls.model_validate(fields | {"shipped": shipment.last_row})
+    def of(cls, shipment: Shipment) -> "ArchiveMetadata":
+        fields = shipment.choice.dump() | shipment.choice.setting.dump()
+        return cls.model_validate(fields | shipment.dump())
 
 
 class ArchivedLists(NamedTuple):
     path: Path
-    promise: Promise
+    metadata: ArchiveMetadata
 
     def read(self) -> pl.DataFrame:
         return storage.read(self.path)
 
 
-def add(folder: Path, lists: pl.DataFrame, promise: Promise) -> list[ArchivedLists]:
-    """Archive the lists, unless they are the last ones again. Return all sets, oldest first."""
-    by_number = sorted(
-        (int(match[1]), path)
-        for path in folder.glob("*")
-        if (match := _NUMBERED.fullmatch(path.name))
-    )
-    sets = [archived for _, path in by_number if (archived := _open(path))]
-    if sets and sets[-1].promise == promise and sets[-1].read().equals(lists):
-        return sets
-    number = 1 + max((number for number, _ in by_number), default=0)
-    path = folder / f"{number:04d}-{promise.shipped.date()}.parquet"
+def contents(folder: Path) -> list[ArchivedLists]:
+    """Return the sets in the order in which they were shipped."""
+    return [archived for _, path in _numbered_files(folder) if (archived := _open(path))]
+
+
+def add(folder: Path, lists: pl.DataFrame, metadata: ArchiveMetadata) -> None:
+    """Archive the lists, unless they are the last ones again."""
+    last_number = 0
+    if files := _numbered_files(folder):
+        last_number, last_path = files[-1]
+        last = _open(last_path)
+        if last and last.metadata == metadata and last.read().equals(lists):
+            return
+    path = folder / f"{last_number + 1:04d}-{metadata.last_row.date()}.parquet"
     with atomic(path) as partial:
-        lists.write_parquet(partial, metadata={_METADATA_KEY: promise.model_dump_json()})
-    return [*sets, ArchivedLists(path, promise)]
+        lists.write_parquet(partial, metadata={_METADATA_KEY: metadata.model_dump_json()})
+
+
+def _numbered_files(folder: Path) -> list[tuple[int, Path]]:
+    matches = ((_NUMBERED.fullmatch(path.name), path) for path in folder.glob("*"))
+    return sorted((int(match[1]), path) for match, path in matches if match)
 
 
 def _open(path: Path) -> ArchivedLists | None:
-    """A damaged file of an earlier week should not keep this week's lists from being shipped."""
+    """Return None for a damaged file, with a warning. It must not stop this week's lists."""
     try:
         with path.open("rb") as file:
             text = pl.read_parquet_metadata(file)[_METADATA_KEY]
-        return ArchivedLists(path, Promise.model_validate_json(text))
+        return ArchivedLists(path, ArchiveMetadata.model_validate_json(text))
     except (pl.exceptions.PolarsError, OSError, KeyError, ValidationError):
         add_warning(f"{path} is damaged, or was not written by driftcal, so it cannot be measured.")
         return None

@@ -24,7 +24,7 @@ _EXAMPLES = 5
 
 def unavailable(options: ForwardOptions, with_ids: SampleWithIds) -> np.ndarray | None:
     """Return the sample's items that `available` does not name, or that `exclude` does."""
-    if not (options.available or options.exclude):
+    if options.available is None and not options.exclude:
         return None
     is_offered = offered_items(options, with_ids)["is_offered"].to_numpy()
     return np.flatnonzero(~is_offered[with_ids.sample.item_codes])
@@ -34,13 +34,13 @@ def offered_items(options: ForwardOptions, with_ids: SampleWithIds) -> pl.DataFr
     """Return whether each `item` `is_offered`: the log's, and then others that those keys name."""
     items, codes = with_ids.ids.items, with_ids.sample.item_codes
     available = excluded = items.clear()
-    if options.available:
+    if options.available is not None:
         available = _available(options.available, items, codes)
     if options.exclude:
         excluded = _excluded(options.exclude, items)
     table = pl.concat([items, available, excluded]).unique(maintain_order=True).to_frame("item")
     is_offered = ~pl.col("item").is_in(excluded.implode())
-    if options.available:
+    if options.available is not None:
         is_offered &= pl.col("item").is_in(available.implode())
     table = table.with_columns(is_offered=is_offered)
     if not table["is_offered"].gather(codes).any():
@@ -48,14 +48,15 @@ def offered_items(options: ForwardOptions, with_ids: SampleWithIds) -> pl.DataFr
     return table
 
 
-def _available(available: Items, items: pl.Series, codes: np.ndarray) -> pl.Series:
+def _available(available: Items | list[str], items: pl.Series, codes: np.ndarray) -> pl.Series:
     """Return the IDs as the log spells them. A warning counts those that the sample lacks."""
     named, positions = _named_items(available, items)
     is_in_sample = positions.is_in(codes.tolist()).fill_null(False)
     if not is_in_sample.any():
+        source = "it" if isinstance(available, list) else available.path
         content = f"IDs like {_examples(named)}" if len(named) else "no IDs"
         raise DriftcalError(
-            f"available leaves no item to offer: {available.path} has {content}, and the log has "
+            f"available leaves no item to offer: {source} has {content}, and the log has "
             f"{_examples(items.gather(codes))}"
         )
     not_in_sample = named.filter(~is_in_sample)

@@ -14,7 +14,7 @@ class ItemFacts(NamedTuple):
 
     #: The columns `item` and `is_offered`. The items with a row come first, in the order of IDs.
     table: pl.DataFrame
-    fitted_items: int
+    fitted_item_count: int
     #: The table's items by categories, if the dataset has any.
     categories: csr_array | None
     #: Whether an item that the table lacks may be offered. Under `available` it may not.
@@ -26,16 +26,16 @@ class Catalogue:
 
     def __init__(self, facts: ItemFacts) -> None:
         self.facts = facts
-        fitted = facts.table.head(facts.fitted_items)
+        fitted = facts.table.head(facts.fitted_item_count)
         self.ids = fitted["item"]
         self.index = IdIndex(self.ids)
         self.is_offered = fitted["is_offered"].to_numpy()
         self.categories = None
         if facts.categories is not None:
-            self.categories = facts.categories[: facts.fitted_items]
+            self.categories = facts.categories[: facts.fitted_item_count]
         #: Numbers that sort as the IDs do.
-        self.id_order = np.arange(facts.fitted_items, dtype=np.float64)
-        self._without_rows = IdIndex(facts.table["item"].slice(facts.fitted_items))
+        self.id_order = np.arange(facts.fitted_item_count, dtype=np.float64)
+        self._without_rows = IdIndex(facts.table["item"].slice(facts.fitted_item_count))
 
     def __len__(self) -> int:
         return len(self.index)
@@ -54,21 +54,22 @@ class Catalogue:
         facts = self.facts
         places = np.array(self._without_rows.numbers(new_ids))
         is_listed = places != UNKNOWN
-        rows = facts.fitted_items + places[is_listed]
+        rows = facts.fitted_item_count + places[is_listed]
         is_offered = np.full(len(new_ids), facts.offers_others)
         is_offered[is_listed] = facts.table["is_offered"].gather(rows).to_numpy()
         self.is_offered = np.append(self.is_offered, is_offered)
         if facts.categories is not None:
             listed = facts.categories[rows]
-            indptr = listed.indptr[np.append(0, np.cumsum(is_listed))]  # Other rows are empty.
+            # An item that the table lacks gets an empty row, by ending where the one before did.
+            indptr = listed.indptr[np.append(0, np.cumsum(is_listed))]
             added = csr_array(
                 (listed.data, listed.indices, indptr), (len(new_ids), listed.shape[1])
             )
             self.categories = vstack([self.categories, added], format="csr")
 
     def _order_later_ids(self) -> None:
-        """Put each item that came after the fit between the two fitted ones around its ID."""
-        count = self.facts.fitted_items
+        """If the fitted items a and d have 0 and 1, the later b and c get 1/3 and 2/3."""
+        count = self.facts.fitted_item_count
         fitted, later = self.ids.head(count), self.ids.slice(count)
         fraction = later.rank("ordinal").to_numpy() / (len(later) + 1)
         between = fitted.search_sorted(later).to_numpy() - 1.0 + fraction

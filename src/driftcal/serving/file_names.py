@@ -4,12 +4,13 @@
 TABLES = ("recommendations", "deploy/fallback", "deploy/prices", "deploy/most_shown")
 
 MANIFEST = "recommender.json"
-#: The files of a saved recommender, in the order in which they are replaced.
+#: The files of a saved recommender. The manifest is moved into place first, so that even the folder
+#: of a save that was killed is known for one.
 MODEL_FILES = (
+    MANIFEST,
     "users.parquet",
     "items.parquet",
     "rows.parquet",
     "later_rows.parquet",
     "arrays.npz",
-    MANIFEST,
 )

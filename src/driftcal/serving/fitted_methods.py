@@ -18,20 +18,27 @@ from driftcal.models.scoring import Scorer
 from driftcal.protocols.tasks.context import BlindContext
 from driftcal.protocols.tasks.request import NewRows
 from driftcal.protocols.tasks.training import Training
-from driftcal.rerankers.lists import all_lists, block_lists, extend, listed_scores
+from driftcal.readers.data_warnings import add_warning
+from driftcal.rerankers.lists import all_lists, block_lists, continued, listed_scores
 from driftcal.rerankers.rerankings import Reranking
-from driftcal.serving.lists import Lists
+from driftcal.serving.lists import ScoredLists
 from driftcal.serving.served_log import ServedLog
 
 #: A request is made for at most so many users, which bounds the memory of a large batch.
 _USERS_PER_REQUEST = 4096
+#: A custom model that is fitted again at loading should give so many users the same plain lists.
+_CHECKED_USERS = 20
+#: The name under which those lists are saved.
+_FIRST_LISTS = "first_lists"
 
 
 class FittedMethods:
+    """The model and the chain of re-rankers. A custom one is named by its import path."""
+
     def __init__(self, log: ServedLog, model: Model, training: Training, arrays: Arrays) -> None:
         """`model` is fitted on `training`. `fit` and `from_arrays` call this."""
         self.log, self.model = log, model
-        #: All that the fit has learned, in the groups model, reranker0, reranker1... and shipped.
+        #: All that the fit has learned, in groups such as model and reranker0.
         self.arrays = arrays
         self.reranking = log.setting.build_reranking()
         links = self.reranking.chain
@@ -40,13 +47,12 @@ class FittedMethods:
                 link.reranker.from_arrays(group_of(arrays, f"reranker{number}"))
         self._note_fitted(training)
 
-        self._needing_all = [link.type for link in links if not link.reranker.serves_one_user]
-        self._follows_trends = any(link.reranker.follows_trends for link in links)
-        self._has_own_reranker = not all(is_built_in(type(link.reranker)) for link in links)
+        self._global_rerankers = [link.type for link in links if not link.reranker.reranks_per_user]
+        self._reads_recent = any(link.reranker.reads_recent for link in links)
+        self._has_custom_reranker = not all(is_built_in(type(link.reranker)) for link in links)
         self._reads_all = any(link.reranker.reads_all or link.after for link in links)
-        self._own_update = _own_update(model)
-        self._is_own_update_due = False
-        #: For the user's own re-ranker, until the next update.
+        self._custom_update = _custom_update(model)
+        #: For a custom re-ranker, until the next update.
         self._context_of_all: BlindContext | None = None
         #: What built-in re-rankers cache of the items' categories, and the number of those items.
         self._cache: dict[Any, Any] = {}
@@ -63,28 +69,40 @@ class FittedMethods:
             arrays |= nested({"model": _checked_arrays(learned, model)})
             # It serves as it will after loading, and the fit's working arrays are freed.
             model = _restored(log, training, arrays)
+        elif not is_built_in(type(model.unwrapped)):
+            arrays[_FIRST_LISTS] = _first_lists(model, context)
         return cls(log, model, training, arrays)
 
     @classmethod
     def from_arrays(cls, log: ServedLog, arrays: Arrays) -> "FittedMethods":
         """Return what `fit` gave on the same log. A model that saved nothing is fitted again."""
-        training = log.context_of_all().task.training
+        context = log.context_of_all()
+        training = context.task.training
         if group_of(arrays, "model"):
             return cls(log, _restored(log, training, arrays), training, arrays)
         with one_blas_thread():
-            return cls(log, log.setting.spec.fit(training), training, arrays)
+            model = log.setting.spec.fit(training)
+            saved = arrays.get(_FIRST_LISTS)
+            if saved is not None and not np.array_equal(saved, _first_lists(model, context)):
+                add_warning(
+                    f"{log.setting.model.type} was fitted again at loading, and gives other lists "
+                    "than when it was saved. Its code may have changed, or it may draw random "
+                    "numbers that do not come from training.seed."
+                )
+        return cls(log, model, training, arrays)
 
     def _note_fitted(self, training: Training) -> None:
         """Note which users and items the model has seen."""
-        self._is_fitted, self._fitted_items = ~training.is_absent, training.matrix.shape[1]
+        self._is_user_fitted = ~training.is_absent
+        self._fitted_item_count = training.matrix.shape[1]
 
-    def require_single_users(self, action: str) -> None:
+    def require_per_user_reranking(self, action: str) -> None:
         """Raise an error that says what cannot be done, if a re-ranker needs all users at once."""
-        if self._needing_all:
+        if self._global_rerankers:
             raise DriftcalError(
-                f"the re-ranker {self._needing_all[0]} makes all users' lists together, so this "
-                f"recommender has only the lists that were shipped, and cannot {action}. Fit it "
-                "again, or ship a re-ranker that can serve one user, such as balanced"
+                f"the re-ranker {self._global_rerankers[0]} makes all users' lists together, so "
+                f"this recommender has only the lists that were shipped, and cannot {action}. Fit "
+                "it again, or ship a re-ranker that can serve one user, such as balanced"
             )
 
     def take_in(self, rows: NewRows | None) -> None:
@@ -93,66 +111,70 @@ class FittedMethods:
         if rows is None:
             return
         self.model.take_in(rows)
-        self._is_own_update_due = self._own_update is not None
         if self._cached_items != len(self.log.catalogue):
             self._cache, self._cached_items = {}, len(self.log.catalogue)
+        if self._custom_update:
+            training = self.log.context_of_all().task.training
+            self._custom_update(with_copied_matrices(training))
+            self._note_fitted(training)
 
-    def lists(self, users: np.ndarray, k: int, unavailable: np.ndarray) -> Lists:
+    def lists(self, users: np.ndarray, k: int, unavailable: np.ndarray) -> ScoredLists:
         """Return the lists of these known users. Their first `top_k` places do not depend on k."""
-        if self._needing_all:
-            shipped = group_of(self.arrays, "shipped")
-            return Lists(shipped["items"][users], shipped["scores"][users])
-        self._run_own_update()
-        lists = Lists.empty(len(users), k)
+        if self._global_rerankers:
+            saved = group_of(self.arrays, "all_lists")
+            return ScoredLists(saved["items"][users], saved["scores"][users])
+        lists = ScoredLists.empty(len(users), k)
         for start in range(0, len(users), _USERS_PER_REQUEST):
             requested = users[start : start + _USERS_PER_REQUEST]
-            context, request = self.log.context_of(requested, self._is_fitted, self._fitted_items)
+            context, request = self.log.request_for(
+                requested, self._is_user_fitted, self._fitted_item_count
+            )
             request.unavailable = unavailable
             scorer = Scorer(self.model.for_request(request), context.task)
             for block in scorer.blocks(reads_all=self._reads_all):
                 items = self._reranked(block, context, requested, k)
-                lists.fill(start + block.users, Lists(items, block.at(items)))
+                lists.fill(start + block.users, ScoredLists(items, block.at(items)))
         return lists
-
-    def _run_own_update(self) -> None:
-        """It takes all rows, so it waits until a list is needed, and then runs once."""
-        if self._own_update and self._is_own_update_due:
-            training = self.log.context_of_all().task.training
-            self._own_update(with_copied_matrices(training))
-            self._note_fitted(training)
-            self._is_own_update_due = False
 
     def _reranked(
         self, block: Block, context: BlindContext, requested: np.ndarray, k: int
     ) -> np.ndarray:
         """Return at least `k` items for each user of a block of the `requested` users."""
-        if self._has_own_reranker:  # It may read any user's rows, as it could in the study.
-            context = self._context_of_all = self._context_of_all or self.log.context_of_all()
+        if self._has_custom_reranker:  # It may read any user's rows, as it could in the study.
+            if self._context_of_all is None:
+                self._context_of_all = self.log.context_of_all()
+            context = self._context_of_all
             block = replace(block, users=requested[block.users])
         else:
-            context._cached = self._cache
-            if self._follows_trends:
+            context = replace(context, _cached=self._cache)
+            if self._reads_recent:
                 context.task.recent = self.log.totals.recent_users(1)
         # Beyond a re-ranker's shortlist, the list goes on in the model's order.
         candidates = self.reranking.settings.get("candidates")
         depth = min(k, candidates) if isinstance(candidates, int) else k
         items = block_lists(block, self.reranking, replace(context, min_depth=depth))
-        return items if items.shape[1] >= k else extend(items, block.lists(k))
+        return items if items.shape[1] >= k else continued(items, block.lists(k))
 
 
 def _fit_rerankers(reranking: Reranking, scorer: Scorer, context: BlindContext) -> Arrays:
     """Return what the re-rankers learn from all users or, if one cannot serve a user, all lists."""
     rerankers = [link.reranker for link in reranking.chain]
     arrays: dict[str, Arrays] = {}
-    if not all(reranker.serves_one_user for reranker in rerankers):
+    if not all(reranker.reranks_per_user for reranker in rerankers):
         lists = all_lists(scorer, [reranking], context)
-        arrays["shipped"] = {"items": lists[0], "scores": listed_scores(scorer, lists)[0]}
+        arrays["all_lists"] = {"items": lists[0], "scores": listed_scores(scorer, lists)[0]}
     elif any(reranker.learns_in_sweep for reranker in rerankers):
+        # The sweeps run for no user's list, only so that they fit the prices.
         all_lists(replace(scorer, wanted=np.empty(0, int)), [reranking], context)
     for number, reranker in enumerate(rerankers):
         if reranker.learns_in_sweep:
             arrays[f"reranker{number}"] = reranker.to_arrays()
     return nested(arrays)
+
+
+def _first_lists(model: Model, context: BlindContext) -> np.ndarray:
+    users = np.arange(min(_CHECKED_USERS, context.shape[0]))
+    return Scorer(model, context.task).lists(context.k, users)
 
 
 def _restored(log: ServedLog, training: Training, arrays: Arrays) -> Model:
@@ -176,8 +198,8 @@ def _checked_arrays(arrays: object, model: Model) -> Arrays:
     )
 
 
-def _own_update(model: Model) -> Callable[[Training], Any] | None:
-    """Return the `update` of a user's class. One with other arguments has another purpose."""
+def _custom_update(model: Model) -> Callable[[Training], Any] | None:
+    """Return the `update` of a custom class. One with other arguments has another purpose."""
     update = getattr(model.unwrapped, "update", None)
     if not callable(update):
         return None

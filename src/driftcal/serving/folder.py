@@ -1,4 +1,4 @@
-"""A saved recommender: a folder of JSON, Parquet and NumPy arrays. docs/outputs.md describes it.
+"""A saved recommender: a folder of JSON, Parquet and NumPy arrays. docs/serving.md describes it.
 
 Reading one unpickles nothing, and imports nothing from the folder. `recommender.json` has the hash
 of each other file, so a folder that is cut short or mixed with another is refused.
@@ -18,8 +18,8 @@ import polars as pl
 from driftcal import __version__
 from driftcal.components import is_importable
 from driftcal.compute.arrays import Arrays, group_of, nested, sparse_from_arrays, sparse_to_arrays
-from driftcal.config.base import Settings, parse
-from driftcal.config.datasets import Interactions
+from driftcal.config.base import Count, Settings, parse
+from driftcal.config.datasets import Timezone
 from driftcal.datasets.zones import TIME
 from driftcal.errors import DriftcalError
 from driftcal.files import digest, write_arrays, write_json
@@ -27,10 +27,10 @@ from driftcal.models.registry import MODELS
 from driftcal.protocols.samples.time_spans import TimeSpan
 from driftcal.serving.catalogue import ItemFacts
 from driftcal.serving.file_names import MANIFEST, MODEL_FILES
-from driftcal.serving.new_rows import CheckedRows
 from driftcal.serving.rows import SortedRows
 from driftcal.serving.served_log import FittedLog
 from driftcal.serving.setting import ServingSetting
+from driftcal.serving.update_reader import CheckedRows, ReaderSettings
 
 #: Raise it when an older release would misread a new folder, and keep reading the older ones.
 FORMAT_VERSION = 1
@@ -42,7 +42,7 @@ _LATER_SCHEMA = pl.Schema(
 class Saved(NamedTuple):
     setting: ServingSetting
     #: How the rows of an update are read.
-    table: Interactions
+    reader_settings: ReaderSettings
     log: FittedLog
     #: The rows that have come since the fit. Loading takes them in again.
     later: CheckedRows
@@ -51,25 +51,25 @@ class Saved(NamedTuple):
 
 
 class _Manifest(Settings):
-    format_version: int
+    format_version: Count
     #: The release that wrote the folder.
     driftcal: str
     #: For people: the times of the first and the last row of the fit, and of the last row of all.
     first_row: str
     last_fitted_row: str
     last_row: str
-    timezone: str
+    timezone: Timezone
     setting: ServingSetting
-    interactions: Interactions
+    reader_settings: ReaderSettings
     #: As in `ItemFacts`.
-    fitted_items: int
+    fitted_item_count: int
     offers_others: bool
     sha256: dict[str, str]
 
 
 def write(folder: Path, saved: Saved) -> None:
     """Write all files beside those of an earlier recommender, and only then replace those."""
-    for name in saved.setting.own_classes:
+    for name in saved.setting.custom_classes:
         if not is_importable(name):
             raise DriftcalError(
                 f"cannot save a recommender with the class {name.partition(':')[2]}, because "
@@ -127,8 +127,8 @@ def _manifest(folder: Path, saved: Saved) -> _Manifest:
         last_row=last_row.isoformat(),
         timezone=log.zone,
         setting=saved.setting,
-        interactions=saved.table,
-        fitted_items=log.items.fitted_items,
+        reader_settings=saved.reader_settings,
+        fitted_item_count=log.items.fitted_item_count,
         offers_others=log.items.offers_others,
         sha256={file: digest(folder / file) for file in MODEL_FILES if file != MANIFEST},
     )
@@ -136,7 +136,7 @@ def _manifest(folder: Path, saved: Saved) -> _Manifest:
 
 def read(folder: Path) -> Saved:
     manifest = _read_manifest(folder)
-    for name in manifest.setting.own_classes:
+    for name in manifest.setting.custom_classes:
         _refuse_code_within(folder, name)
 
     def table(name: str) -> pl.DataFrame:
@@ -147,7 +147,7 @@ def read(folder: Path) -> Saved:
     categories = group_of(arrays, "categories")
     items = ItemFacts(
         table=table("items"),
-        fitted_items=manifest.fitted_items,
+        fitted_item_count=manifest.fitted_item_count,
         categories=sparse_from_arrays(categories) if categories else None,
         offers_others=manifest.offers_others,
     )
@@ -159,7 +159,9 @@ def read(folder: Path) -> Saved:
         zone=manifest.timezone,
     )
     later = CheckedRows(**table("later_rows").to_dict(as_series=False))
-    return Saved(manifest.setting, manifest.interactions, log, later, group_of(arrays, "learned"))
+    return Saved(
+        manifest.setting, manifest.reader_settings, log, later, group_of(arrays, "learned")
+    )
 
 
 def _read_manifest(folder: Path) -> _Manifest:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from driftcal.datasets.ids import canonical_forms
+from driftcal.datasets.ids import UUID_DIGITS, canonical_forms
 
 #: The number of an ID that an index lacks.
 UNKNOWN = -1
@@ -17,6 +17,8 @@ class IdIndex:
         self._numbers = {text: number for number, text in enumerate(self.ids)}
         # Known IDs that share a canonical form match only as they are.
         forms = canonical_forms(self.ids)
+        #: Whether a new ID such as 11.0 stays as it is. If not, it is the 11 that a float spelled.
+        self._keeps_points = any("." in text for text in self.ids)
         if forms is not self.ids:
             counts = Counter(forms)
             for number, form in enumerate(forms):
@@ -42,6 +44,7 @@ class IdIndex:
         for place, form in zip(new, canonical_forms([ids[place] for place in new]), strict=True):
             if form not in self._numbers:
                 self._numbers[form] = len(self.ids)
-                self.ids.append(ids[place])
+                is_float = form.lstrip("-").isdigit() and len(ids[place]) < UUID_DIGITS
+                self.ids.append(form if is_float and not self._keeps_points else ids[place])
             numbers[place] = self._numbers[ids[place]] = self._numbers[form]
         return numbers

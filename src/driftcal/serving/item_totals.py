@@ -1,7 +1,7 @@
 """What the rows of all users add up to for each item, in windows that count back from the last row.
 
-On all history, an update changes only its own items' totals. Under a window or a half-life it moves
-every window, so the totals are counted again when they are next needed.
+On all history, an update changes only its own items' `item_degree` and `tie_rank`. It moves every
+window, though, so all that depends on those is counted again from all rows when it is next needed.
 """
 
 from bisect import bisect_left
@@ -23,7 +23,7 @@ from driftcal.serving.rows import Rows
 #: No window is longer than so many times its usual length, whatever the months and the clocks do.
 _LONGEST_WINDOW = 1.1
 #: After an update with more new pairs than this, the items are sorted anew.
-_FEW_ROWS = 50
+_FEW_PAIRS = 50
 
 
 class ItemTotals(Caching):
@@ -44,15 +44,13 @@ class ItemTotals(Caching):
         self._cached.clear()
         self._user_counts = extended(self._user_counts, len(self._catalogue), 0)
         items = rows.item[rows.is_new_pair]
-        if tie_rank is None or self.uses_windows or len(items) > _FEW_ROWS:
+        if tie_rank is None or self.uses_windows or len(items) > _FEW_PAIRS:
             np.add.at(self._user_counts, items, 1)
             return
         # New items start last, and each item that gains a user moves up.
         last_places = np.arange(len(tie_rank), len(self._catalogue), dtype=np.int32)
-        self._order, tie_rank = (
-            np.append(self._order, last_places),
-            np.append(tie_rank, last_places),
-        )
+        self._order = np.append(self._order, last_places)
+        tie_rank = np.append(tie_rank, last_places)
         for item in items.tolist():
             self._user_counts[item] += 1
             self._move_up(item, tie_rank)

@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from driftcal.compute.top_k import NO_ITEM
-from driftcal.config.datasets import Interactions
 from driftcal.counting import counted
 from driftcal.datasets.zones import from_microseconds
 from driftcal.errors import DriftcalError
@@ -22,13 +21,15 @@ from driftcal.readers import data_warnings
 from driftcal.serving import folder
 from driftcal.serving.fitted_methods import FittedMethods
 from driftcal.serving.id_index import UNKNOWN
-from driftcal.serving.lists import Lists, fallback_lists
-from driftcal.serving.new_rows import CheckedRows, RowReader, given_ids
+from driftcal.serving.lists import ScoredLists, fallback_lists
 from driftcal.serving.served_log import FittedLog, ServedLog
 from driftcal.serving.setting import ServingSetting
+from driftcal.serving.update_reader import CheckedRows, ReaderSettings, UpdateReader, given_ids
 
 #: A row may be dated so far ahead of this machine's clock, since zones are easily confused.
 _CLOCK_TOLERANCE = timedelta(days=1)
+#: A made-up log may lie in the future itself, so a row may also be so far ahead of its last one.
+_MOST_WINDOWS_AHEAD = 3
 
 
 class Recommender:
@@ -41,26 +42,32 @@ class Recommender:
     Several threads may share one. They take turns.
     """
 
-    def __init__(self, log: ServedLog, methods: FittedMethods, table: Interactions) -> None:
+    def __init__(
+        self, log: ServedLog, methods: FittedMethods, reader_settings: ReaderSettings
+    ) -> None:
         """Users get one from `load`, or from `driftcal.fit_recommender`."""
         self.log, self.methods = log, methods
-        self._reader = RowReader(table, log.zone)
+        self._reader = UpdateReader(reader_settings, log.zone)
         self._lock = threading.Lock()
 
     @classmethod
     def fitted_on(
-        cls, fitted_log: FittedLog, setting: ServingSetting, table: Interactions
+        cls, fitted_log: FittedLog, setting: ServingSetting, reader_settings: ReaderSettings
     ) -> "Recommender":
-        """Fit the setting. `table` says how the dataset was read, and so how updates will be."""
+        """Fit the setting. Updates will be read by the `reader_settings`."""
         log = ServedLog(fitted_log, setting)
-        return cls(log, FittedMethods.fit(log), table)
+        return cls(log, FittedMethods.fit(log), reader_settings)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recommender":
         """Return the recommender that `save` or the target `recommend` has written to a folder."""
-        saved = folder.read(Path(path))
+        saved = folder.read(Path(path).expanduser())
         log = ServedLog(saved.log, saved.setting)
-        recommender = cls(log, FittedMethods.from_arrays(log, saved.arrays), saved.table)
+        with data_warnings.collected() as texts:
+            methods = FittedMethods.from_arrays(log, saved.arrays)
+        for text in texts:
+            warnings.warn(text, stacklevel=2)
+        recommender = cls(log, methods, saved.reader_settings)
         recommender._take_in(saved.later)
         return recommender
 
@@ -69,9 +76,9 @@ class Recommender:
         with self._lock:
             log = self.log
             saved = folder.Saved(
-                log.setting, self._reader.table, log.fitted(), log.later, self.methods.arrays
+                log.setting, self._reader.settings, log.fitted(), log.later, self.methods.arrays
             )
-            folder.write(Path(path), saved)
+            folder.write(Path(path).expanduser(), saved)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -102,16 +109,17 @@ class Recommender:
     ) -> pl.DataFrame:
         """Return a list of `k` items for each user, as the columns user, rank, item and score.
 
-        The defaults are all known users, and the `top_k` of the fit. A user who has no rows gets
-        the fallback list. The lists hold no item of `exclude`, and only items of `available`. Those
-        two narrow what the config's keys of the same names allow.
+        `score` is the model's, so after re-ranking it need not fall with the rank. The defaults are
+        all known users, and the `top_k` of the fit. A user who has no rows gets the fallback list.
+        The lists hold no item of `exclude`, and only items of `available`. Those two narrow what
+        the config's keys of the same names allow.
         """
         k = self._checked_length(k)
         user_ids = None if users is None else list(dict.fromkeys(given_ids(users, "users")))
         excluded = None if exclude is None else given_ids(exclude, "exclude")
         allowed = None if available is None else given_ids(available, "available")
         if excluded or allowed is not None:
-            self.methods.require_single_users("take a call's own exclude or available")
+            self.methods.require_per_user_reranking("take a call's own exclude or available")
         with self._lock:
             if user_ids is None:
                 user_ids = self.log.users.ids
@@ -125,12 +133,14 @@ class Recommender:
         if isinstance(k, bool) or not isinstance(k, Integral) or not 1 <= int(k) <= MAX_TOP_K:
             raise DriftcalError(f"k must be a whole number from 1 to {MAX_TOP_K:,}, not {k!r}")
         if int(k) > top_k:
-            self.methods.require_single_users(f"make lists of more than {counted(top_k, 'item')}")
+            self.methods.require_per_user_reranking(
+                f"make lists of more than {counted(top_k, 'item')}"
+            )
         return int(k)
 
-    def _lists(self, user_ids: list[str], k: int, unavailable: np.ndarray) -> Lists:
+    def _lists(self, user_ids: list[str], k: int, unavailable: np.ndarray) -> ScoredLists:
         users = np.array(self.log.users.numbers(user_ids), np.int64)
-        lists = Lists.empty(len(users), k)
+        lists = ScoredLists.empty(len(users), k)
         known, strangers = np.flatnonzero(users != UNKNOWN), np.flatnonzero(users == UNKNOWN)
         if len(known):
             lists.fill(known, self.methods.lists(users[known], k, unavailable))
@@ -139,7 +149,7 @@ class Recommender:
             lists.fill(strangers, fallback_lists(self.log, stranger_ids, k, unavailable))
         return lists
 
-    def _as_frame(self, user_ids: list[str], lists: Lists) -> pl.DataFrame:
+    def _as_frame(self, user_ids: list[str], lists: ScoredLists) -> pl.DataFrame:
         rows, places = np.nonzero(lists.items != NO_ITEM)
         items, item_ids = lists.items[rows, places], self.log.catalogue.index.ids
         # For a few lists, Python picks the IDs far sooner than polars would.
@@ -157,7 +167,7 @@ class Recommender:
         It may also have a rating, and the columns that the dataset's `where` names. The dataset's
         conditions on those then hold. A time with no zone is in the dataset's zone.
         """
-        self.methods.require_single_users("take in new rows")
+        self.methods.require_per_user_reranking("take in new rows")
         with data_warnings.collected() as texts:
             checked = self._reader.read(rows)
         for text in texts:
@@ -167,13 +177,11 @@ class Recommender:
             self._take_in(checked)
 
     def _refuse_stray_time(self, rows: CheckedRows) -> None:
-        """One mistyped year would make every other row old, and no update could undo that."""
+        """Raise an error for a time in the future, which would make all other rows old."""
         newest = max(rows.time, default=self.log.rows.last_time)
-        log_rows, size = self.log.rows, self.log.setting.size
-        span = log_rows.last_time - log_rows.first_time
-        is_beyond_log = newest - log_rows.last_time > max(3e6 * size.seconds, span / 2)
+        windows_ahead = (newest - self.log.rows.last_time) / 1e6 / self.log.setting.size.seconds
         is_in_future = newest > 1e6 * (datetime.now(UTC) + _CLOCK_TOLERANCE).timestamp()
-        if is_beyond_log and is_in_future:
+        if is_in_future and windows_ahead > _MOST_WINDOWS_AHEAD:
             raise DriftcalError(
                 f"the time {np.datetime64(newest, 'us').astype('datetime64[D]')} lies in the "
                 f"future, and far beyond the rest of the log, which ends on "

@@ -43,7 +43,7 @@ class _Growing:
 class Rows:
     def __init__(self, fitted: SortedRows) -> None:
         user, item, time = fitted
-        self.fitted_users = int(user[-1]) + 1
+        self.fitted_user_count = int(user[-1]) + 1
         #: The time of the first row of the fit, and of the last row of all.
         self.first_time, self.last_time = int(time.min()), int(time.max())
 
@@ -51,9 +51,10 @@ class Rows:
         self._row_pair = _Growing((np.cumsum(is_last) - is_last).astype(np.int32))
         self._row_time = _Growing(time)
         self._pair_item, self._pair_time = _Growing(item[is_last]), _Growing(time[is_last])
-        #: Where each fitted user's rows and pairs start. Later users share an empty range.
-        self._row_starts = np.searchsorted(user, np.arange(self.fitted_users + 2))
-        self._pair_starts = np.searchsorted(user[is_last], np.arange(self.fitted_users + 2))
+        #: Where each fitted user's rows and pairs start. After the last user comes one more,
+        #: with none, who stands for every later user.
+        self._row_starts = np.searchsorted(user, np.arange(self.fitted_user_count + 2))
+        self._pair_starts = np.searchsorted(user[is_last], np.arange(self.fitted_user_count + 2))
         #: The numbers of the later rows by their user, and of the later pairs by user and item.
         self._later_rows: dict[int, list[int]] = defaultdict(list)
         self._later_pairs: dict[tuple[int, int], int] = {}
@@ -105,7 +106,7 @@ class Rows:
         return NewRows(item_array, times, is_new, previous_times)
 
     def _pair_of(self, user: int, item: int) -> int:
-        if user < self.fitted_users:
+        if user < self.fitted_user_count:
             start, end = self._pair_starts[user : user + 2].tolist()
             pair = bisect_left(self.pair_item, item, start, end)
             if pair < end and self.pair_item[pair] == item:
@@ -117,12 +118,7 @@ class Rows:
 
     def of_users(self, users: np.ndarray) -> SortedRows:
         """Return all rows of these users, who are numbered by their places in `users`."""
-        fitted = np.minimum(users, self.fitted_users)
-        starts = self._row_starts[fitted]
-        sizes = self._row_starts[fitted + 1] - starts
-        places = np.repeat(np.arange(len(users), dtype=np.int32), sizes)
-        rows = np.arange(len(places)) + (starts - (np.cumsum(sizes) - sizes))[places]
-
+        places, rows = self._fitted_rows_of(users)
         later_places, later_rows = [], []
         for place, user in enumerate(users.tolist() if self._later_rows else []):
             of_user = self._later_rows.get(user, [])
@@ -134,6 +130,15 @@ class Rows:
         items, times = self._items_and_times(np.append(rows, later_rows))
         order = np.lexsort((times, items, places))
         return SortedRows(places[order], items[order], times[order])
+
+    def _fitted_rows_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return for each of their rows in the fit its user's place in `users`, and its number."""
+        fitted = np.minimum(users, self.fitted_user_count)
+        starts = self._row_starts[fitted]
+        sizes = self._row_starts[fitted + 1] - starts
+        places = np.repeat(np.arange(len(users), dtype=np.int32), sizes)
+        starts_in_result = np.cumsum(sizes) - sizes
+        return places, np.arange(len(places)) + (starts - starts_in_result)[places]
 
     def fitted(self) -> SortedRows:
         """Return the rows of the fit."""

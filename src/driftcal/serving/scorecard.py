@@ -15,7 +15,8 @@ from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import TIME, localized, wall_clock
 from driftcal.metrics.accuracy import NDCG
-from driftcal.serving.archive import ArchivedLists, Promise
+from driftcal.readers.data_warnings import add_warning
+from driftcal.serving.archive import ArchivedLists, ArchiveMetadata
 from driftcal.stats.intervals import Estimate, estimates_over_users
 
 COLUMNS: dict[str, Any] = {
@@ -33,6 +34,13 @@ _MOST_MISSING = 0.05
 _PERIODS_TO_SETTLE = 2
 
 
+class Span(NamedTuple):
+    """The times of a log's first and last row."""
+
+    first: datetime
+    last: datetime
+
+
 class Score(NamedTuple):
     """A row of the scorecard."""
 
@@ -41,36 +49,52 @@ class Score(NamedTuple):
 
     @property
     def is_clearly_short(self) -> bool:
-        expected, ci_high = self.lists.promise.expected, self.ndcg.ci_high
+        expected, ci_high = self.lists.metadata.expected, self.ndcg.ci_high
         return expected is not None and ci_high is not None and ci_high < expected
 
 
 def scores(
-    archive: list[ArchivedLists], log: Log, steps: list[Step], log_end: datetime, earlier: Path
+    archive: list[ArchivedLists], log: Log, steps: list[Step], span: Span, earlier: Path
 ) -> list[Score]:
     """Return a score for each set whose period has passed, in the order of their last rows.
 
-    Older periods keep their scores from the `earlier` scorecard. So the work does not grow from
-    week to week, and an export that has lost its oldest rows changes none of them.
+    `span` is that of the rows that the log now has. A set keeps its score from the `earlier`
+    scorecard once its period is old, so the work does not grow from week to week. It also keeps it
+    if the log has lost rows that the score rested on.
     """
     recorded = _recorded(earlier)
     rows = []
-    for lists in sorted(archive, key=lambda lists: lists.promise.shipped):
-        start, end = _period(lists.promise, log.zone)
-        is_settled = log_end > end + _PERIODS_TO_SETTLE * (end - start)
-        if is_settled and lists.path.name in recorded:
-            rows.append(Score(lists, recorded[lists.path.name]))
-            continue
-        in_period = pl.col("time").is_between(start, end, closed="right")
-        period = collect(log.events.filter(in_period, prepare.row_condition(steps, log.zone)))
-        if _has_passed(period["time"], start, end, log_end):
-            rows.append(Score(lists, _ndcg(lists, period, log, steps)))
+    for lists in sorted(archive, key=lambda lists: lists.metadata.last_row):
+        start, end = _period(lists.metadata, log.zone)
+        ndcg = recorded.get(lists.path.name)
+        is_settled = span.last > end + _PERIODS_TO_SETTLE * (end - start)
+        has_lost_rows = span.first > lists.metadata.first_row
+        if ndcg is None or not (is_settled or has_lost_rows):
+            ndcg = _measured(lists, log, steps, span) or ndcg
+        if ndcg:
+            rows.append(Score(lists, ndcg))
     return rows
+
+
+def _measured(lists: ArchivedLists, log: Log, steps: list[Step], span: Span) -> Estimate | None:
+    """Return the lists' NDCG, or None if the log does not cover their period."""
+    start, end = _period(lists.metadata, log.zone)
+    in_period = pl.col("time").is_between(start, end, closed="right")
+    period = collect(log.events.filter(in_period, prepare.row_condition(steps, log.zone)))
+    if span.first > start or not _has_passed(period["time"], start, end, span.last):
+        return None
+    if span.first > lists.metadata.first_row:
+        add_warning(
+            f"The log now starts on {span.first.date()}, later than it did for the lists of "
+            f"{lists.metadata.last_row.date()}. So the scorecard knows less than they did of which "
+            "users and items are new, and of what users have had."
+        )
+    return _ndcg(lists, period, log, steps)
 
 
 def table(rows: list[Score]) -> pl.DataFrame:
     cells = [
-        (lists.promise.shipped.isoformat(), lists.promise.expected, *ndcg, lists.path.name)
+        (lists.metadata.last_row.isoformat(), lists.metadata.expected, *ndcg, lists.path.name)
         for lists, ndcg in rows
     ]
     return pl.DataFrame(cells, COLUMNS, orient="row")
@@ -78,7 +102,7 @@ def table(rows: list[Score]) -> pl.DataFrame:
 
 def is_short_twice_running(rows: list[Score]) -> bool:
     """Of several sets that knew the same last row, only the one that was shipped last counts."""
-    by_time = {score.lists.promise.shipped: score for score in rows}
+    by_time = {score.lists.metadata.last_row: score for score in rows}
     last_two = list(by_time.values())[-2:]
     return len(last_two) == 2 and all(score.is_clearly_short for score in last_two)
 
@@ -92,14 +116,17 @@ def _recorded(scorecard: Path) -> dict[str, Estimate]:
     return {}
 
 
-def _period(promise: Promise, zone: str) -> tuple[datetime, datetime]:
+def _period(metadata: ArchiveMetadata, zone: str) -> tuple[datetime, datetime]:
     """Return the last instant before the period, and its own last instant, in UTC."""
-    size, start = Size.of(promise.window_size), promise.shipped.astimezone(UTC)
+    size, start = Size.of(metadata.window_size), metadata.last_row.astimezone(UTC)
     if size.has_clock_unit:
-        return start, start + timedelta(seconds=promise.horizon * size.seconds)
-    length = f"{promise.horizon * size.number}{size.unit}"
-    end = localized(wall_clock(pl.lit(start, TIME), zone).dt.offset_by(length), zone)
-    return start, pl.select(end).item()
+        return start, start + timedelta(seconds=metadata.horizon * size.seconds)
+    wall_start = pl.select(wall_clock(pl.lit(start, TIME), zone)).to_series()
+    wall_end = wall_start.dt.offset_by(f"{metadata.horizon * size.number}{size.unit}")
+    # After the last day of one month, the period takes all of the next, however long that is.
+    if size.unit in ("mo", "y") and wall_start.equals(wall_start.dt.month_end()):
+        wall_end = wall_end.dt.month_end()
+    return start, pl.select(localized(pl.lit(wall_end), zone)).item()
 
 
 def _has_passed(times: pl.Series, start: datetime, end: datetime, log_end: datetime) -> bool:
@@ -114,7 +141,7 @@ def _has_passed(times: pl.Series, start: datetime, end: datetime, log_end: datet
 
 def _ndcg(lists: ArchivedLists, period: pl.DataFrame, log: Log, steps: list[Step]) -> Estimate:
     """Return the mean NDCG of the users who had something to find. One with no list scores 0."""
-    relevant = _relevant(lists.promise, period, log, steps)
+    relevant = _relevant(lists.metadata, period, log, steps)
     by_user = relevant.group_by("user").len().sort("user")
     shown = lists.read()
     shown = shown.select(
@@ -123,23 +150,25 @@ def _ndcg(lists: ArchivedLists, period: pl.DataFrame, log: Log, steps: list[Step
         item=ids.positions(shown["item"], log.ids.items),
     )
     hits = shown.join(relevant, on=["user", "item"])
-    is_hit = np.zeros((len(by_user), lists.promise.top_k), bool)
+    is_hit = np.zeros((len(by_user), lists.metadata.top_k), bool)
     is_hit[np.searchsorted(by_user["user"], hits["user"]), hits["rank"].to_numpy() - 1] = True
-    values = NDCG.of_hits(is_hit, by_user["len"].to_numpy(), lists.promise.top_k)
+    values = NDCG.of_hits(is_hit, by_user["len"].to_numpy(), lists.metadata.top_k)
     [estimate] = estimates_over_users([values])
     return estimate
 
 
-def _relevant(promise: Promise, period: pl.DataFrame, log: Log, steps: list[Step]) -> pl.DataFrame:
+def _relevant(
+    metadata: ArchiveMetadata, period: pl.DataFrame, log: Log, steps: list[Step]
+) -> pl.DataFrame:
     """Return the period's pairs that `protocol: forward` counts as hits.
 
     Their user and item were known at the cut-off, after `prepare`, and they are no hidden repeats.
     """
-    before = log.events.filter(pl.col("time") <= promise.shipped.astimezone(UTC))
+    before = log.events.filter(pl.col("time") <= metadata.last_row.astimezone(UTC))
     past, _ = prepare.apply(before, steps, log)
     pairs = period.lazy().select("user", "item").unique()
     for column in ("user", "item"):
         pairs = pairs.join(past.select(column).unique(), on=column, how="semi")
-    if promise.repeats == "mask":
+    if metadata.repeats == "mask":
         pairs = pairs.join(past, on=["user", "item"], how="anti")
     return collect(pairs).cast(pl.Int64)

@@ -20,9 +20,9 @@ from driftcal.serving.catalogue import Catalogue, ItemFacts
 from driftcal.serving.dislikes import Dislikes
 from driftcal.serving.id_index import IdIndex
 from driftcal.serving.item_totals import ItemTotals
-from driftcal.serving.new_rows import CheckedRows
 from driftcal.serving.rows import Rows, SortedRows, is_last_of_pair
 from driftcal.serving.setting import ServingSetting
+from driftcal.serving.update_reader import CheckedRows
 
 #: A study numbers its periods back from 0, and derives seeds from that. This one is the next.
 _NEXT_PERIOD = -1
@@ -41,6 +41,8 @@ class FittedLog(NamedTuple):
 
 
 class ServedLog:
+    """It starts as a `FittedLog`, and grows with each update."""
+
     def __init__(self, fitted: FittedLog, setting: ServingSetting) -> None:
         self.setting, self.zone, self.history = setting, fitted.zone, setting.build_history()
         self.users = IdIndex(fitted.users)
@@ -50,21 +52,21 @@ class ServedLog:
         self.totals = ItemTotals(
             self.rows, self.catalogue, self.history, setting.window_size, self.zone
         )
-        #: The rows that have come since the fit, as they were given.
+        #: The rows that have come since the fit, with their IDs, for saving.
         self.later = CheckedRows()
         self._seed = derive(setting.seed, _NEXT_PERIOD, self.history.name, "model")
         self._period_microseconds = 1e6 * setting.horizon * setting.size.seconds
 
     def fitted(self) -> FittedLog:
         """Return the log as it was before any update."""
-        users = pl.Series("user", self.users.ids[: self.rows.fitted_users])
+        users = pl.Series("user", self.users.ids[: self.rows.fitted_user_count])
         facts = self.catalogue.facts
         return FittedLog(users, facts, self.rows.fitted(), self.dislikes.fitted, self.zone)
 
     @property
     def fitted_shape(self) -> Shape:
         sizes = self.rows.fitted_pairs_by_user
-        items, paths = self.catalogue.facts.fitted_items, int(np.square(sizes).sum())
+        items, paths = self.catalogue.facts.fitted_item_count, int(np.square(sizes).sum())
         return Shape(len(sizes), items, rows=int(sizes.sum()), paths=paths)
 
     def add(self, rows: CheckedRows) -> NewRows | None:
@@ -90,13 +92,13 @@ class ServedLog:
         context.task.active = np.unique(rows.user[window <= self.setting.horizon])
         return context
 
-    def context_of(
-        self, users: np.ndarray, is_fitted: np.ndarray, fitted_items: int
+    def request_for(
+        self, users: np.ndarray, is_fitted: np.ndarray, fitted_item_count: int
     ) -> tuple[BlindContext, Request]:
         """Return the context of some users alone, and the request that is its training.
 
         `is_fitted` says which users had something to train on when the model last saw all rows, and
-        `fitted_items` is the number of items then.
+        `fitted_item_count` is the number of items then.
         """
         rows = self.rows.of_users(users)
         window = np.ones(len(rows.time), np.int32)  # Counting windows is slow, and may be needless.
@@ -107,9 +109,9 @@ class ServedLog:
         was_fitted = (users < len(is_fitted)) & is_fitted.take(users, mode="clip")
         request = Request(
             **vars(context.task.training),
-            fitted_rows=np.where(was_fitted, users, NOT_FITTED),
-            fitted_items=fitted_items,
-            has_new_rows=self.rows.has_later_rows(users),
+            users_in_fit=np.where(was_fitted, users, NOT_FITTED),
+            fitted_item_count=fitted_item_count,
+            has_later_rows=self.rows.has_later_rows(users),
             keys=self._keys(users),
             smallest_count_of_all=self.totals.smallest_count,
         )
@@ -120,7 +122,7 @@ class ServedLog:
     def _keys(self, users: np.ndarray) -> np.ndarray:
         """A later user's number depends on who came before them, so their key is from their ID."""
         keys = users.copy()
-        for place in np.flatnonzero(users >= self.rows.fitted_users):
+        for place in np.flatnonzero(users >= self.rows.fitted_user_count):
             keys[place] = derive(self.users.ids[users[place]])
         return keys
 

@@ -76,7 +76,7 @@ class ServingSetting(Settings):
         return ModelSpec(self.model.type, self.model.settings, self.epochs)
 
     @property
-    def own_classes(self) -> list[str]:
+    def custom_classes(self) -> list[str]:
         """The import paths of the user's classes that it names."""
         types = [self.model.type, self.history, *(reranker.type for reranker in self.rerankers)]
         return [name for name in types if ":" in name]

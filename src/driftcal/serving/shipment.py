@@ -9,7 +9,7 @@ from driftcal.files import read_json
 from driftcal.serving.setting import ServingSetting
 
 
-class ShippedSetting(Settings):
+class ShippedChoice(Settings):
     """What the target `recommend` takes from a study, and `retrain` uses again without it."""
 
     #: The model's label in the config, and the whole setting in words.
@@ -17,7 +17,7 @@ class ShippedSetting(Settings):
     description: str
     setting: ServingSetting
     #: The config's `ship` at the time, or None if the verdict chose.
-    ship: dict[str, Any] | None
+    under_ship: dict[str, Any] | None
     #: The mean of its test NDCG over the study's folds, or None if the study did not measure it.
     expected: float | None
     #: The day of the last row that the verdict rests on, and the hash of its verdict.json.
@@ -29,7 +29,7 @@ class Shipment(Settings):
     #: The times of the first and the last row that the lists rest on.
     first_row: str
     last_row: str
-    shipped: ShippedSetting
+    choice: ShippedChoice
     #: The log's `Shape`, by which the next retraining asks a cluster for memory and time.
     shape: tuple[int, int, int, int]
 

@@ -1,6 +1,6 @@
 """Fitting a recommender on the whole of a dataset, in windows that end at its last row."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,20 +10,23 @@ from driftcal.config.datasets import Interactions
 from driftcal.config.forward import ForwardOptions
 from driftcal.config.prepare import Step
 from driftcal.config.windows import Cutting, Size
+from driftcal.counting import counted
 from driftcal.datasets import prepare
 from driftcal.datasets.log import Log
-from driftcal.datasets.storage import collect
+from driftcal.datasets.storage import collect, row_count
 from driftcal.errors import DriftcalError
 from driftcal.protocols.samples import outliers, windows
 from driftcal.protocols.samples.cutting import with_repeated_rows
 from driftcal.protocols.samples.sample import Sample
 from driftcal.protocols.tasks.metadata import SampleWithIds
+from driftcal.readers.data_warnings import add_warning
 from driftcal.serving import availability
 from driftcal.serving.catalogue import ItemFacts
 from driftcal.serving.recommender import Recommender
 from driftcal.serving.rows import SortedRows
 from driftcal.serving.served_log import FittedLog
 from driftcal.serving.setting import ServingSetting
+from driftcal.serving.update_reader import ReaderSettings
 
 #: The keys of a dataset's `interactions` that also hold for the rows of an update.
 _KEYS_FOR_UPDATES = {
@@ -45,13 +48,13 @@ class WholeDataset(NamedTuple):
     #: The dataset's `prepare` list.
     steps: list[Step]
     #: How the log was read. A synthetic log was not.
-    table: Interactions | None
+    interactions: Interactions | None
 
 
 def fit(dataset: WholeDataset, setting: ServingSetting, options: ForwardOptions) -> Recommender:
     """Return the fitted recommender. Of the options, only `available` and `exclude` count."""
     fitted_log = _fitted_log(dataset, setting.size, options)
-    return Recommender.fitted_on(fitted_log, setting, _table_for_updates(dataset))
+    return Recommender.fitted_on(fitted_log, setting, _reader_settings(dataset))
 
 
 def _fitted_log(dataset: WholeDataset, size: Size, options: ForwardOptions) -> FittedLog:
@@ -75,6 +78,11 @@ def _up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
     """
     usable = log.events.filter(prepare.row_condition(steps, log.zone))
     _, usual_end = outliers.usual_span(usable, size)
+    if strays := row_count(usable.filter(pl.col("time") > usual_end)):
+        add_warning(
+            f"The fit leaves out {counted(strays, 'row')} dated far beyond the rest of the log, "
+            f"which ends on {windows.day(usual_end, log.zone)}."
+        )
     rows, _ = prepare.apply(log.events.filter(pl.col("time") <= usual_end), steps, log)
     last = collect(rows.select(pl.col("time").max())).item()
     rows = windows.number(rows, Cutting(size=str(size), anchor="latest"), last, log.zone)
@@ -94,14 +102,16 @@ def _item_facts(with_ids: SampleWithIds, options: ForwardOptions) -> ItemFacts:
         categories = categories.copy()
         categories.resize(len(table), categories.shape[1])  # Items beyond the log's have none.
         categories = categories[order]
-    return ItemFacts(table[order], len(codes), categories, offers_others=not options.available)
+    return ItemFacts(table[order], len(codes), categories, offers_others=options.available is None)
 
 
-def _table_for_updates(dataset: WholeDataset) -> Interactions:
+def _reader_settings(dataset: WholeDataset) -> ReaderSettings:
     """Return how the log was read, with any `min_rating` of `prepare`, and without its files."""
-    keys = {"user": "user", "item": "item", "time": "time"}
-    if dataset.table:
-        keys = dataset.table.model_dump(mode="json", include=_KEYS_FOR_UPDATES)
+    keys: dict[str, Any] = {"user": "user", "item": "item", "time": "time"}
+    if dataset.interactions:
+        keys = dataset.interactions.model_dump(mode="json", include=_KEYS_FOR_UPDATES)
     limits = [keys.get("min_rating"), *(step.min_rating for step in dataset.steps)]
-    min_rating = max((limit for limit in limits if limit is not None), default=None)
-    return Interactions.model_validate(keys | {"path": "an update", "min_rating": min_rating})
+    keys["min_rating"] = max((limit for limit in limits if limit is not None), default=None)
+    return ReaderSettings(
+        path="an update", date_order=dataset.log.summary.get("date_order"), **keys
+    )

@@ -12,7 +12,7 @@ import polars as pl
 
 from driftcal.datasets.times.errors import TimeError, first_row
 from driftcal.datasets.times.from_numbers import NUMERIC_FORMATS, parse_numbers
-from driftcal.datasets.times.from_text import parse_text
+from driftcal.datasets.times.from_text import ParsedTimes, parse_text
 from driftcal.datasets.zones import NAIVE_TIME, TIME, localized
 from driftcal.errors import DriftcalError
 from driftcal.readers.part import place
@@ -40,10 +40,17 @@ def stage(column: pl.Series, zone: str, time_format: str | None) -> list[pl.Seri
     return staged.drop("value").get_columns()
 
 
-def parse(staged: pl.LazyFrame, zone: str, time_format: str | None, parts: list[str]) -> pl.Expr:
+def parse(
+    staged: pl.LazyFrame,
+    zone: str,
+    time_format: str | None,
+    parts: list[str],
+    date_order: str | None = None,
+) -> ParsedTimes:
     """Return an expression that turns the staged columns into one column of instants.
 
-    An error names a row by its `line` and its `part`, which is an index into `parts`.
+    An error names a row by its `line` and its `part`, which is an index into `parts`. `date_order`
+    is what an earlier call has found, for further rows of the same log.
     """
     readings = [pl.col("time")]
     numbers = staged.filter(pl.col("time_number").is_not_null())
@@ -52,10 +59,11 @@ def parse(staged: pl.LazyFrame, zone: str, time_format: str | None, parts: list[
         if first_row(numbers):
             readings.append(parse_numbers(numbers, zone, time_format))
         if first_row(texts):
-            readings.append(parse_text(texts, zone, time_format))
+            from_text, date_order = parse_text(texts, zone, time_format, date_order)
+            readings.append(from_text)
     except TimeError as error:
         raise DriftcalError(f"{place(parts[error.part], error.line)}: {error}") from None
-    return pl.coalesce(readings)
+    return ParsedTimes(pl.coalesce(readings), date_order)
 
 
 def _text_for_pattern(value: pl.Expr, dtype: pl.DataType, pattern: str) -> pl.Expr:

@@ -57,41 +57,49 @@ class _Reading(NamedTuple):
         return [pattern for pattern in self.patterns if pattern not in _UNAMBIGUOUS]
 
 
-def parse_text(rows: pl.LazyFrame, zone: str, time_format: str | None) -> pl.Expr:
+class ParsedTimes(NamedTuple):
+    times: pl.Expr
+    #: If the rows have settled an order of day, month and year, its key in `_AMBIGUOUS`.
+    date_order: str | None = None
+
+
+def parse_text(
+    rows: pl.LazyFrame, zone: str, time_format: str | None, date_order: str | None
+) -> ParsedTimes:
     """Return an expression for the instants of `time_text`, which all of the `rows` have."""
     # Beside its day numbers, a spreadsheet may have cells with a date format, which come as text.
     if not time_format or time_format == "excel":
-        return _detect_patterns(rows, zone)
+        return _detect_patterns(rows, zone, [date_order] if date_order else list(_AMBIGUOUS))
     times = parse_with_pattern(rows, _TEXT, time_format, zone)
     if row := first_row(rows.filter(times.is_null())):
         raise TimeError(row, f"cannot read the time '{row['time_text']}' as '{time_format}'")
-    return times
+    return ParsedTimes(times)
 
 
-def _detect_patterns(rows: pl.LazyFrame, zone: str) -> pl.Expr:
+def _detect_patterns(rows: pl.LazyFrame, zone: str, orders: list[str]) -> ParsedTimes:
     """Try each order of day, month and year. Those that read every row must give the same times."""
-    complete: list[_Reading] = []
+    complete: dict[str, _Reading] = {}
     unread_rows: list[Row] = []
-    for patterns in _AMBIGUOUS.values():
-        reading = _read_with(rows, _UNAMBIGUOUS + patterns, zone)
+    for order in orders:
+        reading = _read_with(rows, _UNAMBIGUOUS + _AMBIGUOUS[order], zone)
         if reading.unread_row:
             unread_rows.append(reading.unread_row)
         elif reading.ambiguous_patterns:
-            complete.append(reading)
+            complete[order] = reading
         else:
             _refuse_possible_year_first(rows, reading, zone)
-            return reading.times
+            return ParsedTimes(reading.times)
     if not complete:
         # The order that got furthest is most likely the one that was meant.
         row = max(unread_rows, key=lambda row: (row["part"], row["line"]))
         raise TimeError(
             row, f"cannot read the time '{row['time_text']}' (time_format can spell it out)"
         )
-    first, *others = complete
+    first, *others = complete.values()
     for other in others:
         if differing := first_row(rows.filter(other.times != first.times)):
             raise _ambiguous(differing, first.ambiguous_patterns[0], other.ambiguous_patterns[0])
-    return first.times
+    return ParsedTimes(first.times, None if others else next(iter(complete)))
 
 
 def _read_with(rows: pl.LazyFrame, candidates: list[str], zone: str) -> _Reading:

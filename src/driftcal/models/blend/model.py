@@ -63,7 +63,7 @@ class Blend(Model):
         if ranker is None:
             raise TooLittleDataError(
                 "it learns from users who came back in the periods before a cut-off, and there "
-                "are none. It needs two periods of history before the validation period"
+                "are none. It needs two periods of history before the one that it predicts"
             )
         self.ranker = ranker
 

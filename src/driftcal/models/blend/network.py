@@ -48,7 +48,7 @@ class Network(NamedTuple):
     def corrections(self, inputs: np.ndarray) -> np.ndarray:
         """Return users by top candidates: what to add to each one's linear score.
 
-        Each user's inputs are multiplied by themselves, so they round alike in a block of any size.
+        Each user has a matrix product of their own, which rounds alike in a block of any size.
         """
         return self._output(self._hidden(inputs))
 

@@ -77,8 +77,8 @@ class Population(Caching):
         gains = (self._weights(rows.time) - previous).clip(min=0)
         np.add.at(self._popularity.T, rows.item, gains.T)
         # As in a fit, no pair decays to nothing. After years without a row, this orders the items.
-        slow = self.popularity(FOUR_PERIODS)
-        np.maximum(slow, LEAST_WEIGHT * self.popularity(EVER), out=slow)
+        least = LEAST_WEIGHT * self.popularity(EVER)
+        np.maximum(self.popularity(FOUR_PERIODS), least, out=self.popularity(FOUR_PERIODS))
 
     def _weights(self, times: np.ndarray) -> np.ndarray:
         """Return half-lives by times. They have no lower bound, so that updates add up alike."""

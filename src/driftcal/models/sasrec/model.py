@@ -58,7 +58,6 @@ class SASRec(IterativeModel[Vectors]):
         self.item_count = training.matrix.shape[1]
         engine = Engine(sequences, self.options, training.seed)
         self.run_epochs(training, lambda _: engine.train(), engine.vectors)
-        self.sequence_lengths = sequences.lengths
         if training.validate is None:  # With early stopping, the last epoch is not the one in use.
             self.network_weights = engine.network_weights()
 
@@ -80,9 +79,9 @@ class SASRec(IterativeModel[Vectors]):
     def for_request(self, request: Request) -> Scoring:
         """The network reads anew the sequences that have gained or lost an item since the fit."""
         model = copy(self)
-        model.user_states = self.user_states[request.fitted_rows]
-        has_changed = request.has_new_rows | (request.fitted_rows == NOT_FITTED)
-        has_changed |= row_sizes(request.matrix) != self.sequence_lengths[request.fitted_rows]
+        model.user_states = self.user_states[request.users_in_fit]
+        has_changed = request.has_later_rows | (request.users_in_fit == NOT_FITTED)
+        has_changed |= row_sizes(request.matrix) != self.sequence_lengths[request.users_in_fit]
         for user in np.flatnonzero(has_changed).tolist():
             items = known_sequence(request, user, self.vocabulary)[-self.options.max_length :]
             model.user_states[user] = self._reader.state_after(items) if len(items) else 0

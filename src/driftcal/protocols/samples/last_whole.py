@@ -12,6 +12,8 @@ from driftcal.protocols.samples import outliers, windows
 
 #: To tell whether the newest window is complete, it is compared with so many before it.
 _COMPARED_WINDOWS = 8
+#: It is partial if its rows stop sooner than usual by this factor, and this share of a window.
+_GAP_FACTOR, _GAP_SHARE = 1.2, 0.05
 
 
 def end_of(rows: pl.LazyFrame, cutting: Cutting, zone: str) -> str | None:
@@ -58,5 +60,6 @@ def _newest_is_incomplete(newest_first: pl.DataFrame, size: Size, zone: str) -> 
     step = str(size) if windows.is_aligned(size) else f"1{size.unit}"
     calendar_ends = last_times.dt.truncate(step).dt.offset_by(step)
     newest_gap, *older_gaps = (calendar_ends - last_times).dt.total_seconds()
-    is_partial = newest_gap > 1.2 * np.quantile(older_gaps, 0.75) + 0.05 * size.seconds
+    usual_gap = np.quantile(older_gaps, 0.75)
+    is_partial = newest_gap > _GAP_FACTOR * usual_gap + _GAP_SHARE * size.seconds
     return bool(is_thin or is_partial)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from driftcal.protocols.tasks.training import Training
 
-#: In `Request.fitted_rows`, a user of whom the fit has learned nothing.
+#: In `Request.users_in_fit`, a user of whom the fit has learned nothing.
 NOT_FITTED = -1
 
 
@@ -21,8 +21,9 @@ class NewRows(NamedTuple):
 
     item: np.ndarray
     time: np.ndarray
-    #: Whether it is the first row of its user and item. If not, when their last row was until now.
+    #: Whether it is the first row of its user and item.
     is_new_pair: np.ndarray
+    #: When that pair's last row was before this one came. For a new pair, it is the row's own time.
     previous_time: np.ndarray
 
 
@@ -35,11 +36,11 @@ class Request(Training):
     """
 
     #: Each user's row in the matrix that the model was fitted on, or `NOT_FITTED`.
-    fitted_rows: np.ndarray
+    users_in_fit: np.ndarray
     #: The number of that matrix's columns.
-    fitted_items: int
+    fitted_item_count: int
     #: Which users have had a row since the fit.
-    has_new_rows: np.ndarray
+    has_later_rows: np.ndarray
     #: What `user_keys` returns for each user.
     keys: np.ndarray
     smallest_count_of_all: Callable[[], float]
@@ -47,9 +48,9 @@ class Request(Training):
     @property
     def matrix_of_fitted_items(self) -> csr_array:
         """`matrix` without the items that came after the fit."""
-        if self.matrix.shape[1] == self.fitted_items:
+        if self.matrix.shape[1] == self.fitted_item_count:
             return self.matrix
-        return self.matrix[:, : self.fitted_items]
+        return self.matrix[:, : self.fitted_item_count]
 
     @property
     def smallest_count(self) -> float:

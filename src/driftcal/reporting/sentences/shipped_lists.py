@@ -14,6 +14,7 @@ from driftcal.reporting.sentences.most_shown import most_shown_item
 from driftcal.reporting.tables.export import is_formula
 from driftcal.reporting.wording import WARNING, reranking_phrase
 from driftcal.rerankers.rerankings import PLAIN
+from driftcal.serving.archive import ArchivedLists, ArchiveMetadata
 from driftcal.serving.shipment import Shipment
 
 
@@ -40,26 +41,26 @@ def what_was_shipped(
     is_retrained: bool,
 ) -> Iterator[str]:
     """Yield the setting, who got a list, and the dates of the lists and of the verdict."""
-    lists, shipped = tables["recommendations"], shipment.shipped
+    lists, choice = tables["recommendations"], shipment.choice
     if is_retrained:
         whose = "the setting that was last shipped"
     else:
-        whose = "your choice under ship" if shipped.ship else "the verdict's choice"
+        whose = "your choice under ship" if choice.under_ship else "the verdict's choice"
     with_list = counted(lists["user"].n_unique(), "user")
-    yield f"Made lists for {with_list} with {shipped.description}. That is {whose}."
-    yield from _who_got_a_list(lists, shipped.setting.top_k, users)
+    yield f"Made lists for {with_list} with {choice.description}. That is {whose}."
+    yield from _who_got_a_list(lists, choice.setting.top_k, users)
     yield from most_shown_item(tables["most_shown"], "these lists")
     yield _dates(shipment, zone)
 
 
 def _dates(shipment: Shipment, zone: str) -> str:
-    size = shipment.shipped.setting.size
+    size = shipment.choice.setting.size
     first, last = map(datetime.fromisoformat, (shipment.first_row, shipment.last_row))
     sentence = (
         f"The lists rest on rows from {time_phrase(first, size)} to {time_phrase(last, size)}"
         f"{zone_note(size, zone)}."
     )
-    verdict_day = shipment.shipped.verdict_last_day
+    verdict_day = shipment.choice.verdict_last_day
     if verdict_day is None:
         return sentence
     age = (last.date() - date.fromisoformat(verdict_day)).days
@@ -88,6 +89,16 @@ def _who_got_a_list(lists: pl.DataFrame, top_k: int, users: UserCounts) -> Itera
         yield (
             f"The log has {counted(users.filtered_out, 'more user')} with no list, because all of "
             "their rows were left out."
+        )
+
+
+def older_than_before(metadata: ArchiveMetadata, archived: list[ArchivedLists]) -> Iterator[str]:
+    """Yield a warning if the log ends sooner than it did for the last lists."""
+    if archived and metadata.last_row < archived[-1].metadata.last_row:
+        yield (
+            f"The log ends on {metadata.last_row:%Y-%m-%d %H:%M}, but the lists before these knew "
+            f"rows up to {archived[-1].metadata.last_row:%Y-%m-%d %H:%M}. Check that the export is "
+            "whole. Those lists are still in deploy/archive."
         )
 
 

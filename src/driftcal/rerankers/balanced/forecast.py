@@ -44,7 +44,7 @@ def _forecast(
         if start + category_count > len(indices):
             indices = np.append(indices, np.empty(start + category_count, np.int32))
             shares = np.append(shares, np.empty(start + category_count))
-        reached = indices[start:]
+        reached = indices[start:]  # The categories are written straight to the result.
 
         size = _add_items(items[user], probabilities[user], item_categories, sums, reached, 0)
         _rescale(sums, reached[:size], PREDICTION_ITEMS)
@@ -54,7 +54,8 @@ def _forecast(
         _rescale(sums, reached[:size], 1)
 
         for place in range(size):
-            shares[start + place], sums[reached[place]] = sums[reached[place]], 0
+            shares[start + place] = sums[reached[place]]
+            sums[reached[place]] = 0
         indptr[user + 1] = start + size
     return indptr, indices[: indptr[-1]], shares[: indptr[-1]]
 

@@ -5,11 +5,10 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array
 
 from driftcal.components import Need, Unmet, Usage
 from driftcal.compute.arrays import Arrays, extended
-from driftcal.compute.sparse import empty, rows_of
+from driftcal.compute.sparse import or_empty_column, rows_of
 from driftcal.compute.subsets import evenly_spaced
 from driftcal.config.base import Count, Number, Settings
 from driftcal.limits import MAX_TOP_K
@@ -146,7 +145,8 @@ class BalancedSweep(Sweep):
 def _candidates(block: Block, count: int, context: BlindContext) -> Candidates:
     training, count = context.task.training, min(count, context.shape[1])
     rows = rows_of(training.matrix, block.users)
-    candidates = top_candidates(block, count, context.k, rows, _item_categories(context))
+    categories = or_empty_column(context.item_categories, context.shape[1])
+    candidates = top_candidates(block, count, context.k, rows, categories)
     return candidates._replace(users=training.user_keys(block.users))
 
 
@@ -156,12 +156,5 @@ def _objective(weight: float, probability_unit: float, context: BlindContext) ->
         probability_unit=probability_unit,
         weight_per_nat=weight / np.log(context.calibration.base),
         smoothing=context.calibration.smoothing,
-        item_categories=_item_categories(context),
+        item_categories=or_empty_column(context.item_categories, context.shape[1]),
     )
-
-
-def _item_categories(context: BlindContext) -> csr_array:
-    """Return items by categories. Without any, that is one empty column."""
-    if context.item_categories is None:
-        return empty((context.shape[1], 1))
-    return context.item_categories

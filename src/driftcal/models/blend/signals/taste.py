@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.arrays import Arrays, extended, nested
 from driftcal.compute.products import gram
-from driftcal.compute.sparse import CsrArrays, csr_arrays, empty
+from driftcal.compute.sparse import CsrArrays, csr_arrays, or_empty_column
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import Candidates
 from driftcal.models.blend.formulas import (
@@ -62,6 +62,7 @@ class Taste(Signal):
         ever, recent = map(aggregates.population.popularity, (EVER, FOUR_PERIODS))
         ease = _fit_ease(aggregates)
         walk, follow = _fit_transitions(aggregates)
+        categories = or_empty_column(aggregates.categories, aggregates.item_count)
         item_models = {
             "ease": ease._asdict(),
             "walk": csr_arrays(walk, np.float32)._asdict(),
@@ -70,14 +71,14 @@ class Taste(Signal):
         return nested(item_models) | {
             "walk.inverse_share": _inverse_share(ever),
             "follow.inverse_share": _inverse_share(recent),
-            "category_shares": _category_shares(recent, _categories(aggregates)),
+            "category_shares": _category_shares(recent, categories),
             "mean_log_popularity": np.array(_log_popularity_by_pair(aggregates).mean()),
             "mean_log_age": np.array(_log_item_age_by_pair(aggregates).mean()),
         }
 
     def __init__(self, aggregates: Aggregates, learned: Arrays) -> None:
         # An item that came after the fit is in none of the models.
-        item_count, self._fitted_items = aggregates.item_count, len(learned["ease.places"])
+        item_count, self._fitted_item_count = aggregates.item_count, len(learned["ease.places"])
         self._models = TasteModels(
             profiles=_profiles(aggregates),
             ease=Ease(extended(learned["ease.places"], item_count, -1), learned["ease.weights"]),
@@ -85,7 +86,7 @@ class Taste(Signal):
             walk_inverse_share=extended(learned["walk.inverse_share"], item_count, 0),
             follow=_transitions(learned, "follow", item_count),
             follow_inverse_share=extended(learned["follow.inverse_share"], item_count, 0),
-            categories=csr_arrays(_categories(aggregates), np.float32),
+            categories=csr_arrays(or_empty_column(aggregates.categories, item_count), np.float32),
             category_shares=learned["category_shares"],
         )
         self._has_categories = aggregates.categories is not None
@@ -95,7 +96,7 @@ class Taste(Signal):
         # Going through a profile is the costly part, so one pass both chooses and scores.
         scores = choose_and_score(self._models, candidates, MAX_BY_TASTE)
         # No step can reach an item that came after the fit, which is no sign against it.
-        is_new = candidates.items >= self._fitted_items
+        is_new = candidates.items >= self._fitted_item_count
         if is_new.any():
             scores.walk[:, is_new] = scores.follow[:, is_new] = _NEUTRAL_LIFT
         candidates.scores[self.name] = scores
@@ -177,13 +178,6 @@ def _log_item_age_by_pair(aggregates: Aggregates) -> np.ndarray:
     """Return the log of the age that each pair's item had when its user first had it."""
     item_age = aggregates.population.first_age(aggregates.pair_item)
     return np.log(AGE_OFFSET + np.maximum(item_age - aggregates.pair_first_age, 0))
-
-
-def _categories(aggregates: Aggregates) -> csr_array:
-    """Return items by categories. Without any, that is one empty column."""
-    if aggregates.categories is None:
-        return empty((aggregates.item_count, 1))
-    return aggregates.categories
 
 
 def _transitions(learned: Arrays, model: str, item_count: int) -> CsrArrays:

@@ -6,7 +6,8 @@ from driftcal.api import splits, steps
 from driftcal.api.data import Data, warn
 from driftcal.compute.threads import one_blas_thread
 from driftcal.config import likely_mistakes
-from driftcal.errors import DriftcalError
+from driftcal.config.windows import LAST_WHOLE
+from driftcal.errors import DriftcalError, TooLittleDataError
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.tuned_setting import TunedSetting
@@ -16,9 +17,12 @@ from driftcal.readers import data_warnings
 from driftcal.serving import whole_log
 from driftcal.serving.recommender import Recommender
 from driftcal.serving.setting import ServingSetting
+from driftcal.serving.update_reader import given_ids
 
 #: The keys of a study that have a meaning for one recommender.
 _STUDY_KEYS = {"available", "calibration", "exclude", "horizon", "repeats", "top_k"}
+#: The model's label in that study.
+_MODEL = "model"
 
 
 def fit_recommender(
@@ -45,15 +49,22 @@ def fit_recommender(
             f"{', '.join(sorted(_STUDY_KEYS))}"
         )
     warn(likely_mistakes.of_size(size, "size"))
-    study |= {"models": {"model": _as_settings(model)}}
+    for key in ("available", "exclude"):
+        if not isinstance(study.get(key), dict | None):
+            study[key] = given_ids(study[key], key)
+    study["models"] = {_MODEL: _as_settings(model, "model")}
     if reranker is not None:
-        study |= {"rerankers": {"reranker": _as_settings(reranker)}}
-    experiment = splits.forward_experiment(data, {"size": size}, length, half_life, seed, study)
-    *_, reranking = rerankings = experiment.rerankings("model")
-    if len(rerankings) > 2:
+        study["rerankers"] = {"reranker": _as_settings(reranker, "reranker")}
+    # Only tuning goes by that end.
+    window_keys = {"size": size, "end": LAST_WHOLE}
+    experiment = splits.forward_experiment(data, window_keys, length, half_life, seed, study)
+    plain, *reranked = experiment.rerankings(_MODEL)
+    if len(reranked) > 1:
         raise DriftcalError("give the re-ranker one value of each setting")
-    history = experiment.learned_history("model")
-    history = history or (experiment.histories[0] if length or half_life else ALL)
+    reranking = reranked[0] if reranked else plain
+    history = experiment.learned_history(_MODEL)
+    if history is None:
+        history = experiment.histories[0] if length or half_life else ALL
 
     with one_blas_thread(), data_warnings.collected() as warnings:
         spec = _tuned(data, experiment, history)
@@ -61,18 +72,26 @@ def fit_recommender(
         dataset = whole_log.WholeDataset(
             data.log, data.categories, data.settings.prepare, data.interactions
         )
-        recommender = whole_log.fit(dataset, setting, experiment.forward_options)
+        try:
+            recommender = whole_log.fit(dataset, setting, experiment.forward_options)
+        except TooLittleDataError as error:
+            raise DriftcalError(f"{spec.type} cannot be fitted at size={size!r}: {error}") from None
     warn(warnings)
     return recommender
 
 
-def _as_settings(method: Any) -> dict[str, Any]:
-    return method if isinstance(method, dict) else {"type": method}
+def _as_settings(method: Any, argument: str) -> dict[str, Any]:
+    settings = method if isinstance(method, dict) else {"type": method}
+    if "type" not in settings:
+        raise DriftcalError(f"{argument}: a dict of settings needs the key 'type'")
+    if settings["type"] == "lists":
+        raise DriftcalError(f"{argument}: outside lists cannot be fitted")
+    return settings
 
 
 def _tuned(data: Data, experiment: Experiment, history: History) -> ModelSpec:
     """Return the one grid point. If there are several, or epochs to choose, validation chooses."""
-    grid = experiment.models["model"]
+    grid = experiment.models[_MODEL]
     only_spec = ModelSpec(grid.type, grid.points[0])
     if len(grid.points) == 1 and not isinstance(only_spec.build(), IterativeModel):
         return only_spec

@@ -50,10 +50,10 @@ def shop(saved_shop):
 @pytest.mark.parametrize("has_conditions", [True, False])
 def test_every_spelling_of_a_row_is_the_same_row(shop, rows, has_conditions):
     if not has_conditions:
-        shop._reader.table = shop._reader.table.model_copy(update={"where": {}})
+        shop._reader.settings = shop._reader.settings.model_copy(update={"where": {}})
     shop.update(rows)
-    later = shop.log.later
-    assert (later.user, later.item, shop.last_time) == (["new"], ["7"], IN_UTC)
+    assert shop.last_time == IN_UTC
+    assert (shop.log.users.ids[-1], shop.log.catalogue.index.ids[-1]) == ("new", "7")
 
 
 def test_a_date_is_its_first_instant_in_the_datasets_zone(shop):
@@ -67,6 +67,51 @@ def test_times_may_be_in_the_datasets_format_or_in_a_plain_one():
     for text, day in (("09/01/2024", 9), ("2024-01-10", 10)):
         recommender.update(row("u001", "i01", text))
         assert recommender.last_time.date() == date(2024, 1, day)
+
+
+@pytest.mark.parametrize(("pattern", "month"), [("%d/%m/%Y", 2), ("%m/%d/%Y", 3)])
+def test_the_order_of_day_and_month_that_the_log_has_shown_is_kept(pattern, month, tmp_path):
+    rows = EARLY.with_columns(pl.col("time").dt.offset_by("10d").dt.strftime(pattern))
+    fit(rows=rows).save(tmp_path)
+    recommender = driftcal.Recommender.load(tmp_path)
+    recommender.update(row("u001", "i01", "03/02/2024"))
+    assert recommender.last_time.month == month
+
+
+@pytest.mark.parametrize(
+    "text", ["2024-03-31 02:30", "2024-10-27T02:30:00", "2024-06-01", "2024-06-01T10:00:00.25Z"]
+)
+def test_the_quick_reading_of_times_is_the_readers_also_when_the_clocks_change(shop, text):
+    column, reader = pl.Series([text]), shop._reader
+    assert reader._plain_times(column) == reader._parsed_times(column, pl.Series([1]))
+    typed = pl.Series([datetime.fromisoformat(text)])
+    assert reader._plain_times(typed) == reader._plain_times(column)
+
+
+def test_more_rows_of_the_export_are_read_by_its_columns_though_one_is_called_item():
+    rows = EARLY.with_columns(sku=pl.col("item"), item=pl.lit("A title"))
+    recommender = fit(rows=rows, dataset={"item": "sku"})
+    first, second = items_of(recommender, "u001", k=2)
+    recommender.update(row("u001", "A title", sku=first))
+    recommender.update(row("u001", second))
+    assert not {first, second, "A title"} & set(items_of(recommender, "u001", k=100))
+    assert "A title" not in items_of(recommender, "u002", k=100)
+
+
+def test_ids_with_a_point_stay_apart_where_the_log_has_such_ids():
+    rows = pl.concat(map(row, "acdb", ["1", "1.0", "1.5", "x"]))
+    recommender = fit(rows=rows, dataset={"categories": None})
+    recommender.update(pl.concat([row("b", "1.0"), row("a", "2.0")]))
+    assert sorted(items_of(recommender, "b")) == ["1", "1.5", "2.0"]
+
+
+def test_a_row_months_ahead_is_refused_however_long_the_log_is():
+    now = datetime.now(UTC)
+    rows = pl.concat([row("a", f"i{days}", now - timedelta(days)) for days in range(0, 900, 3)])
+    with pytest.raises(driftcal.DriftcalError, match="lies in the future"):
+        fit(rows=rows, dataset={"categories": None}, size="1w").update(
+            row("a", "i0", now + timedelta(60))
+        )
 
 
 GOOD = row("u001", "hit", WALL_CLOCK)
