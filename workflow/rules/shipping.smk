@@ -1,12 +1,6 @@
 # Two rules write the same files. The target recommend asks for those, and gets the rule refit. The
 # target retrain asks for a marker, which only the rule retrain makes.
 
-SHIPPING_FLAGS = (
-    " --dataset {input.dataset:q} --categories {input.categories:q} --tables {output.tables:q}"
-    " --model {output.model:q} --shipment {output.shipment:q} --scorecard {output.scorecard:q}"
-    " --summary {output.summary:q} --threads {threads} --log {log:q} <<< {params.settings:q}"
-)
-
 for study in SHIPPING_STUDIES:
     name, costs, retrain_costs = study.name, ModelResources(study), RetrainResources(study)
     shipped_files = {
@@ -44,7 +38,12 @@ for study in SHIPPING_STUDIES:
             settings=job_settings("refit", study.refit_settings),
         shell:
             "{params.script} --verdict {input.verdict:q} --folds {input.folds:q}"
-            " --samples {input.samples:q} --trial-results {input.trial_results:q}" + SHIPPING_FLAGS
+            " --samples {input.samples:q} --trial-results {input.trial_results:q}"
+            " --dataset {input.dataset:q} --categories {input.categories:q}"
+            " --tables {output.tables:q} --model {output.model:q}"
+            " --shipment {output.shipment:q} --scorecard {output.scorecard:q}"
+            " --summary {output.summary:q} --threads {threads}"
+            " --log {log:q} <<< {params.settings:q}"
 
     if study.shipment_path.exists():
 
@@ -73,6 +72,10 @@ for study in SHIPPING_STUDIES:
                 settings=job_settings("retrain", study.retrain_settings),
             shell:
                 "{params.script} --sources {input.sources:q} --marker {output.marker:q}"
-                + SHIPPING_FLAGS
+                " --dataset {input.dataset:q} --categories {input.categories:q}"
+                " --tables {output.tables:q} --model {output.model:q}"
+                " --shipment {output.shipment:q} --scorecard {output.scorecard:q}"
+                " --summary {output.summary:q} --threads {threads}"
+                " --log {log:q} <<< {params.settings:q}"
 
         workflow.ruleorder(f"refit_{name}", f"retrain_{name}")
