@@ -3,8 +3,6 @@
 import html
 import os
 import tempfile
-import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,6 +21,7 @@ from driftcal.datasets.named_sources import locate
 from driftcal.datasets.storage import collect, row_count
 from driftcal.errors import DriftcalError, suggest
 from driftcal.readers import data_warnings, download
+from driftcal.readers.data_warnings import warn
 from driftcal.readers.part import frame_name
 
 AnyTable = TypeVar("AnyTable", bound=Table)
@@ -135,9 +134,3 @@ def _as_in_config(interactions: Any, arguments: dict[str, Any]) -> dict[str, Any
                 raise DriftcalError(f"{key} is given both in interactions and beside it")
             table[key] = dataset.pop(key)
     return dataset | {"interactions": table}
-
-
-def warn(texts: Iterable[str]) -> None:
-    """Raise Python warnings that point at the line which called the API."""
-    for text in texts:
-        warnings.warn(text, stacklevel=3)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from driftcal.api import splits, steps
-from driftcal.api.data import Data, warn
+from driftcal.api.data import Data
 from driftcal.compute.threads import one_blas_thread
 from driftcal.config import likely_mistakes
 from driftcal.config.windows import LAST_WHOLE
@@ -12,8 +12,9 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.models.early_stopping import IterativeModel
-from driftcal.protocols.histories.base import ALL, History
+from driftcal.protocols.histories.base import History
 from driftcal.readers import data_warnings
+from driftcal.readers.data_warnings import warn
 from driftcal.serving import whole_log
 from driftcal.serving.recommender import Recommender
 from driftcal.serving.setting import ServingSetting
@@ -55,16 +56,16 @@ def fit_recommender(
     study["models"] = {_MODEL: _as_settings(model, "model")}
     if reranker is not None:
         study["rerankers"] = {"reranker": _as_settings(reranker, "reranker")}
-    # Only tuning goes by that end.
+    # The end matters only if the model is tuned, which needs a whole period to validate on.
     window_keys = {"size": size, "end": LAST_WHOLE}
-    experiment = splits.forward_experiment(data, window_keys, length, half_life, seed, study)
+    experiment, history = splits.forward_experiment(
+        data, window_keys, length, half_life, seed, study
+    )
     plain, *reranked = experiment.rerankings(_MODEL)
     if len(reranked) > 1:
         raise DriftcalError("give the re-ranker one value of each setting")
     reranking = reranked[0] if reranked else plain
-    history = experiment.learned_history(_MODEL)
-    if history is None:
-        history = experiment.histories[0] if length or half_life else ALL
+    history = experiment.learned_history(_MODEL) or history
 
     with one_blas_thread(), data_warnings.collected() as warnings:
         spec = _tuned(data, experiment, history)

@@ -9,7 +9,7 @@ import polars as pl
 
 from driftcal import checking
 from driftcal.api.classes import named_study
-from driftcal.api.data import Data, warn
+from driftcal.api.data import Data
 from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
 from driftcal.config.studies import Study
@@ -26,6 +26,7 @@ from driftcal.protocols.tasks.context import Context
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.protocols.tasks.task import Task
 from driftcal.readers import data_warnings
+from driftcal.readers.data_warnings import warn
 from driftcal.serving.availability import unavailable
 
 
@@ -143,8 +144,7 @@ def forward(
         raise DriftcalError("a split is one fold with one seed: give fold and seed")
     study.update(folds=fold, horizon=horizon, repeats=repeats, top_k=top_k)
     window_keys = {"size": size, "anchor": anchor, "end": end}
-    experiment = forward_experiment(data, window_keys, length, half_life, seed, study)
-    history = experiment.histories[0] if length or half_life else ALL
+    experiment, history = forward_experiment(data, window_keys, length, half_life, seed, study)
     split = forward_split(data, experiment, history, fold)
     test = split.samples[experiment.protocol.sample_name(history, fold, "test")]
     with data_warnings.collected() as id_warnings:
@@ -161,8 +161,8 @@ def forward_experiment(
     half_life: float | None,
     seed: int,
     study: dict[str, Any],
-) -> Experiment:
-    """Return a checked `forward` study with these keys, whose first history is the one given."""
+) -> tuple[Experiment, History]:
+    """Return a checked `forward` study with these keys, and the history that they ask for."""
     if length is not None and half_life is not None:
         raise DriftcalError("give length or half_life, not both")
     _require_times(data)
@@ -170,7 +170,10 @@ def forward_experiment(
         windows = window_keys | {"half_lives": [half_life]}
     else:
         windows = window_keys | {"lengths": [1 if length is None else length]}  # It must name one.
-    return checking.resolve(_study("forward", seed, **study | {"windows": windows}), data.settings)
+    keys = study | {"windows": windows}
+    experiment = checking.resolve(_study("forward", seed, **keys), data.settings)
+    history = experiment.histories[0] if length or half_life else ALL
+    return experiment, history
 
 
 def forward_split(data: Data, experiment: Experiment, history: History, fold: int) -> Split:

@@ -9,7 +9,6 @@ import polars as pl
 
 from driftcal import checking
 from driftcal.api.classes import named_method
-from driftcal.api.data import warn
 from driftcal.api.splits import Split
 from driftcal.compute.threads import one_blas_thread
 from driftcal.compute.top_k import NO_ITEM
@@ -26,6 +25,7 @@ from driftcal.models.base import Model
 from driftcal.models.registry import MODELS
 from driftcal.models.scoring import Scorer
 from driftcal.protocols.tasks.context import Context
+from driftcal.readers.data_warnings import warn
 from driftcal.readers.frames import is_frame, to_polars
 from driftcal.readers.values import as_text
 from driftcal.rerankers.lists import all_lists

@@ -57,6 +57,10 @@ class Size(NamedTuple):
         return self.number * _UNITS[self.unit].seconds
 
     @property
+    def microseconds(self) -> float:
+        return 1e6 * self.seconds
+
+    @property
     def noun(self) -> str:
         return _UNITS[self.unit].noun
 

@@ -122,13 +122,13 @@ class Forward(Protocol):
         assert sample.future_user is not None and sample.future_item is not None
         assert sample.window is not None
         users, items = sample.shape
-        model_seed = derive(seed, _period(fold, split), history.name, "model")
+        training_seed = model_seed(seed, _period(fold, split), history)
         known = from_sorted(sample.user, sample.item, sample.shape)
         is_relevant = self._is_relevant(sample)
         relevant_user = sample.future_user[is_relevant]
         relevant_item = _future_items(sample)[is_relevant]
         return Task(
-            training=self._training(sample.without_future(), history, model_seed),
+            training=self._training(sample.without_future(), history, training_seed),
             seen=csr_array(sample.shape) if self._allows_repeats else known,
             history=known,
             recent=np.bincount(sample.item[sample.window == 1], minlength=items),
@@ -142,7 +142,7 @@ class Forward(Protocol):
 
     def _training(self, sample: Sample, history: History, seed: int) -> Training:
         horizon, allows_repeats = self.options.horizon, self._allows_repeats
-        period_microseconds = 1e6 * horizon * self.study.windowing.duration.seconds
+        period_microseconds = horizon * self.study.windowing.duration.microseconds
 
         def past() -> Past:
             user, item, time, window = sample.all_rows()
@@ -162,6 +162,11 @@ class Forward(Protocol):
         future = sample.future_user.astype(np.int64) * sample.shape[1] + item
         nearest_known = known[np.searchsorted(known, future).clip(max=len(known) - 1)]
         return is_candidate & (nearest_known != future)
+
+
+def model_seed(seed: int, period: int, history: History) -> int:
+    """Return the seed of a model that predicts this period, from one of the study's seeds."""
+    return derive(seed, period, history.name, "model")
 
 
 def _period(fold: int, split: str) -> int:

@@ -1,6 +1,7 @@
 """Warnings about the data. They are collected, so that a job can save them with its results."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -13,10 +14,10 @@ _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 @contextmanager
 def collected() -> Iterator[list[str]]:
     """Yield a list that receives the warnings which `add_warning` is given inside the block."""
-    warnings: list[str] = []
-    token = _warnings.set(warnings)
+    texts: list[str] = []
+    token = _warnings.set(texts)
     try:
-        yield warnings
+        yield texts
     finally:
         _warnings.reset(token)
 
@@ -26,12 +27,18 @@ def add_warning(warning: str) -> None:
 
     A repeat is dropped, since a table is often opened more than once.
     """
-    warnings = _warnings.get()
-    if warnings is not None and warning not in warnings:
-        warnings.append(warning)
+    texts = _warnings.get()
+    if texts is not None and warning not in texts:
+        texts.append(warning)
 
 
 def warnings_in(summaries: list[Path]) -> list[str]:
     """Return the distinct warnings that jobs have saved in these JSON files."""
     texts = [text for summary in summaries for text in read_json(summary).get("warnings", [])]
     return list(dict.fromkeys(texts))
+
+
+def warn(texts: Iterable[str]) -> None:
+    """Raise Python warnings that point at the line which called the API."""
+    for text in texts:
+        warnings.warn(text, stacklevel=3)

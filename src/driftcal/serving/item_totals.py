@@ -114,7 +114,7 @@ class ItemTotals(Caching):
 
     def _recent_users(self, window_count: int) -> np.ndarray:
         rows = self._rows
-        reach = _LONGEST_WINDOW * 1e6 * window_count * self._cutting.duration.seconds
+        reach = _LONGEST_WINDOW * window_count * self._cutting.duration.microseconds
         pairs = np.flatnonzero(rows.pair_time >= rows.last_time - int(reach))
         pairs = pairs[self.windows(rows.pair_time[pairs]) <= window_count]
         return np.bincount(rows.pair_item[pairs], minlength=len(self._catalogue))

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import warnings
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from numbers import Integral
@@ -65,8 +64,7 @@ class Recommender:
         log = ServedLog(saved.log, saved.setting)
         with data_warnings.collected() as texts:
             methods = FittedMethods.from_arrays(log, saved.arrays)
-        for text in texts:
-            warnings.warn(text, stacklevel=2)
+        data_warnings.warn(texts)
         recommender = cls(log, methods, saved.reader_settings)
         recommender._take_in(saved.later)
         return recommender
@@ -170,8 +168,7 @@ class Recommender:
         self.methods.require_per_user_reranking("take in new rows")
         with data_warnings.collected() as texts:
             checked = self._reader.read(rows)
-        for text in texts:
-            warnings.warn(text, stacklevel=2)
+        data_warnings.warn(texts)
         with self._lock:
             self._refuse_stray_time(checked)
             self._take_in(checked)
@@ -179,7 +176,7 @@ class Recommender:
     def _refuse_stray_time(self, rows: CheckedRows) -> None:
         """Raise an error for a time in the future, which would make all other rows old."""
         newest = max(rows.time, default=self.log.rows.last_time)
-        windows_ahead = (newest - self.log.rows.last_time) / 1e6 / self.log.setting.size.seconds
+        windows_ahead = (newest - self.log.rows.last_time) / self.log.setting.size.microseconds
         is_in_future = newest > 1e6 * (datetime.now(UTC) + _CLOCK_TOLERANCE).timestamp()
         if is_in_future and windows_ahead > _MOST_WINDOWS_AHEAD:
             raise DriftcalError(

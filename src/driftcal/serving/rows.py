@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftcal.protocols.tasks.past import is_last_of_pair
 from driftcal.protocols.tasks.request import NewRows
 
 _NO_PAIR = -1
@@ -47,7 +48,7 @@ class Rows:
         #: The time of the first row of the fit, and of the last row of all.
         self.first_time, self.last_time = int(time.min()), int(time.max())
 
-        is_last = is_last_of_pair(fitted)
+        is_last = is_last_of_pair(user, item)
         self._row_pair = _Growing((np.cumsum(is_last) - is_last).astype(np.int32))
         self._row_time = _Growing(time)
         self._pair_item, self._pair_time = _Growing(item[is_last]), _Growing(time[is_last])
@@ -148,10 +149,3 @@ class Rows:
 
     def _items_and_times(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.pair_item[self.row_pair[rows]], self.row_time[rows]
-
-
-def is_last_of_pair(rows: SortedRows) -> np.ndarray:
-    """Return whether each row is the last of its user and item."""
-    is_last = np.ones(len(rows.user), bool)
-    is_last[:-1] = (rows.user[:-1] != rows.user[1:]) | (rows.item[:-1] != rows.item[1:])
-    return is_last

@@ -8,11 +8,12 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import empty, from_sorted
+from driftcal.protocols.forward import model_seed
 from driftcal.protocols.histories.weighting import weighted_training
 from driftcal.protocols.samples.sample import Sample, Shape
 from driftcal.protocols.tasks.context import BlindContext
 from driftcal.protocols.tasks.metadata import Metadata
-from driftcal.protocols.tasks.past import Past
+from driftcal.protocols.tasks.past import Past, is_last_of_pair
 from driftcal.protocols.tasks.request import NOT_FITTED, NewRows, Request
 from driftcal.protocols.tasks.task import BlindTask
 from driftcal.seeds import derive
@@ -20,7 +21,7 @@ from driftcal.serving.catalogue import Catalogue, ItemFacts
 from driftcal.serving.dislikes import Dislikes
 from driftcal.serving.id_index import IdIndex
 from driftcal.serving.item_totals import ItemTotals
-from driftcal.serving.rows import Rows, SortedRows, is_last_of_pair
+from driftcal.serving.rows import Rows, SortedRows
 from driftcal.serving.setting import ServingSetting
 from driftcal.serving.update_reader import CheckedRows
 
@@ -54,8 +55,8 @@ class ServedLog:
         )
         #: The rows that have come since the fit, with their IDs, for saving.
         self.later = CheckedRows()
-        self._seed = derive(setting.seed, _NEXT_PERIOD, self.history.name, "model")
-        self._period_microseconds = 1e6 * setting.horizon * setting.size.seconds
+        self._seed = model_seed(setting.seed, _NEXT_PERIOD, self.history)
+        self._period_microseconds = setting.horizon * setting.size.microseconds
 
     def fitted(self) -> FittedLog:
         """Return the log as it was before any update."""
@@ -65,9 +66,7 @@ class ServedLog:
 
     @property
     def fitted_shape(self) -> Shape:
-        sizes = self.rows.fitted_pairs_by_user
-        items, paths = self.catalogue.facts.fitted_item_count, int(np.square(sizes).sum())
-        return Shape(len(sizes), items, rows=int(sizes.sum()), paths=paths)
+        return Shape.of(self.rows.fitted_pairs_by_user, self.catalogue.facts.fitted_item_count)
 
     def add(self, rows: CheckedRows) -> NewRows | None:
         """Take in the rows. Return those that are no dislikes, if there are any."""
@@ -149,7 +148,7 @@ class ServedLog:
 
 def _sample(rows: SortedRows, window: np.ndarray, users: np.ndarray, item_count: int) -> Sample:
     """Return the rows as pairs at their last time, and the earlier rows of each pair."""
-    is_last = is_last_of_pair(rows)
+    is_last = is_last_of_pair(rows.user, rows.item)
     last, earlier = np.flatnonzero(is_last), np.flatnonzero(~is_last)
     return Sample(
         user_codes=users,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftcal.protocols.tasks.past import Past
+from driftcal.protocols.tasks.past import Past, is_last_of_pair
 
 
 class Pairs(NamedTuple):
@@ -20,9 +20,6 @@ class Pairs(NamedTuple):
 
     @classmethod
     def of(cls, past: Past) -> "Pairs":
-        # The rows are sorted by user, item and time, so those of one pair lie together.
-        is_first = np.ones(len(past.user), bool)
-        is_first[1:] = (past.user[1:] != past.user[:-1]) | (past.item[1:] != past.item[:-1])
-        first = np.flatnonzero(is_first)
-        last = np.append(first[1:], len(is_first)) - 1
+        last = np.flatnonzero(is_last_of_pair(past.user, past.item))
+        first = np.append(0, last[:-1] + 1)
         return cls(past.user[first], past.item[first], past.time[first], past.time[last], first)

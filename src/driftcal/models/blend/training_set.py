@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.arrays import extended
 from driftcal.compute.sparse import row_sizes
 from driftcal.compute.subsets import evenly_spaced
 from driftcal.metrics.accuracy import hits
@@ -104,11 +105,4 @@ def _concatenate(periods: list[TrainingSet]) -> TrainingSet | None:
 def _join_padded(arrays: list[np.ndarray]) -> np.ndarray:
     """Join arrays whose last axis is the candidates. An early cut-off may have had fewer items."""
     width = max(array.shape[-1] for array in arrays)
-    return np.concatenate([_padded(array, width) for array in arrays])
-
-
-def _padded(array: np.ndarray, width: int) -> np.ndarray:
-    missing = width - array.shape[-1]
-    if missing == 0:
-        return array
-    return np.pad(array, [(0, 0)] * (array.ndim - 1) + [(0, missing)])
+    return np.concatenate([extended(array, width, 0) for array in arrays])

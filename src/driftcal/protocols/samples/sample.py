@@ -33,6 +33,12 @@ class Shape(NamedTuple):
     paths: int = 0
 
     @classmethod
+    def of(cls, user_sizes: np.ndarray, items: int) -> "Shape":
+        """Return the shape of a sample in which each user has so many distinct items."""
+        rows, paths = int(user_sizes.sum()), int(np.square(user_sizes).sum())
+        return cls(len(user_sizes), items, rows, paths)
+
+    @classmethod
     def read(cls, path: Path | str) -> "Shape":
         """Return the shape of a saved sample, or zeros while the sample is still to be made."""
         with suppress(OSError, KeyError, ValueError, EOFError, BadZipFile), np.load(path) as arrays:
@@ -103,8 +109,8 @@ class Sample:
 
     def save(self, path: Path) -> None:
         # The shape is saved as well, so that planning can read it without the rows.
-        paths = np.square(np.bincount(self.user)).sum()
-        shape = np.array(Shape(*self.shape, rows=len(self.user), paths=paths))
+        users, items = self.shape
+        shape = np.array(Shape.of(np.bincount(self.user, minlength=users), items))
         write_arrays(
             path, vars(self) | {"period_summary": json.dumps(self.period_summary), "shape": shape}
         )

@@ -42,3 +42,10 @@ class Past:
         for array in arrays:
             digest.update(np.ascontiguousarray(array).data)
         return digest.digest()
+
+
+def is_last_of_pair(user: np.ndarray, item: np.ndarray) -> np.ndarray:
+    """Return whether each row is the last of its user and item, for rows sorted by those two."""
+    is_last = np.ones(len(user), bool)
+    is_last[:-1] = (user[:-1] != user[1:]) | (item[:-1] != item[1:])
+    return is_last
