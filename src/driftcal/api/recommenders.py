@@ -16,9 +16,9 @@ from driftcal.protocols.histories.base import History
 from driftcal.readers import data_warnings
 from driftcal.readers.data_warnings import warn
 from driftcal.serving import whole_log
+from driftcal.serving.given_ids import given_ids
 from driftcal.serving.recommender import Recommender
 from driftcal.serving.setting import ServingSetting
-from driftcal.serving.update_reader import given_ids
 
 #: The keys of a study that have a meaning for one recommender.
 _STUDY_KEYS = {"available", "calibration", "exclude", "horizon", "repeats", "top_k"}

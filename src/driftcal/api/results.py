@@ -107,7 +107,7 @@ class FinishedStudy:
 def open_study(path: str | Path) -> FinishedStudy:
     """Return the results in a study's folder, such as results/decide."""
     folder = Path(path).expanduser()
-    if any(folder.glob("tables/metrics.csv")):
+    if (folder / "tables" / "metrics.csv").is_file():
         return FinishedStudy.read(folder)
     patterns = ("*/tables/metrics.csv", "results/*/tables/metrics.csv")
     near = folder if folder.is_dir() else folder.parent

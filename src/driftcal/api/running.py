@@ -48,6 +48,7 @@ def run(
     name, needed = _chosen(whole, study)
 
     written = None
+    # A config file serves as it is, unless its other studies must be left out.
     if isinstance(config, dict) or needed is not whole:
         written = WrittenConfig(needed, folder)
         config = written.path

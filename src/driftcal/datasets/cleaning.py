@@ -14,6 +14,8 @@ from driftcal.readers.numbers import NumberReader
 from driftcal.readers.part import Part
 from driftcal.readers.values import without_missing_times
 
+_NO_RATING = "no rating"
+
 
 class Cleaner:
     """Removes rows and counts them by step. Call `split` with each batch, and then `finish`."""
@@ -46,7 +48,7 @@ class Cleaner:
             kept = kept.with_columns(ratings.alias("#rating"))
         is_disliked = np.zeros(len(batch), bool)
         if (threshold := self.table.min_rating) is not None:
-            kept = self._keep(kept, kept["#rating"].is_not_null(), "no rating")
+            kept = self._keep(kept, kept["#rating"].is_not_null(), _NO_RATING)
             is_low = kept["#rating"] < threshold
             is_disliked[kept["#row"].filter(is_low)] = True
             kept = self._keep(kept, ~is_low, f"min_rating: {threshold:.15g}")
@@ -73,6 +75,11 @@ class Cleaner:
             rows -= removed
             steps.append({"step": step, "removed": removed, "rows": rows})
         return steps
+
+    def rows_without_a_value(self) -> dict[str, int]:
+        """Return how many rows each step such as "no user" has removed, if it has removed any."""
+        steps = (*self._required, _NO_RATING)
+        return {step: self._removed[step] for step in steps if self._removed[step]}
 
     def warn_of_blanks(self) -> None:
         """Warn of a required column that is blank in many rows."""

@@ -56,9 +56,8 @@ def _shifts_from_wall_clock(zone: str) -> tuple[np.ndarray, np.ndarray]:
 
 def to_microseconds(time: datetime, zone: str) -> int:
     """Return the microseconds since 1970 began. A time with no zone is on that zone's clocks."""
-    return (time.replace(tzinfo=time.tzinfo or ZoneInfo(zone)) - _EPOCH) // timedelta(
-        microseconds=1
-    )
+    with_zone = time.replace(tzinfo=time.tzinfo or ZoneInfo(zone))
+    return (with_zone - _EPOCH) // timedelta(microseconds=1)
 
 
 def from_microseconds(microseconds: int, zone: str = "UTC") -> datetime:

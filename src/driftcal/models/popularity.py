@@ -22,6 +22,7 @@ class Popularity(Model):
         self.item_degree = training.item_degree.astype(np.float32)
 
     def for_request(self, request: Request) -> Scoring:
+        """A fit is quick, and needs only the users' own rows and the totals that a request has."""
         model = Popularity()
         model.fit(request)
         return model

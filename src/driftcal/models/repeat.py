@@ -28,6 +28,7 @@ class Repeat(Model):
         self.popularity = degree / degree.max() * training.smallest_count / 2
 
     def for_request(self, request: Request) -> Scoring:
+        """A fit is quick, and needs only the users' own rows and the totals that a request has."""
         model = Repeat()
         model.fit(request)
         return model

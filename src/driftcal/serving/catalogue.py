@@ -75,7 +75,9 @@ class Catalogue:
         between = fitted.search_sorted(later).to_numpy() - 1.0 + fraction
         self.id_order = np.append(self.id_order[:count], between)
 
-    def unavailable(self, exclude: list[str] | None, available: list[str] | None) -> np.ndarray:
+    def unavailable(
+        self, exclude: list[str] | None = None, available: list[str] | None = None
+    ) -> np.ndarray:
         """Return the items that may not be offered, with the further limits of one call."""
         is_offered = self.is_offered
         if available is not None:

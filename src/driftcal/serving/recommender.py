@@ -19,11 +19,12 @@ from driftcal.limits import MAX_TOP_K
 from driftcal.readers import data_warnings
 from driftcal.serving import folder
 from driftcal.serving.fitted_methods import FittedMethods
+from driftcal.serving.given_ids import given_ids
 from driftcal.serving.id_index import UNKNOWN
 from driftcal.serving.lists import ScoredLists, fallback_lists
 from driftcal.serving.served_log import FittedLog, ServedLog
 from driftcal.serving.setting import ServingSetting
-from driftcal.serving.update_reader import CheckedRows, ReaderSettings, UpdateReader, given_ids
+from driftcal.serving.update_reader import CheckedRows, ReaderSettings, UpdateReader
 
 #: A row may be dated so far ahead of this machine's clock, since zones are easily confused.
 _CLOCK_TOLERANCE = timedelta(days=1)

@@ -66,22 +66,27 @@ def scores(
     rows = []
     for lists in sorted(archive, key=lambda lists: lists.metadata.last_row):
         start, end = _period(lists.metadata, log.zone)
-        ndcg = recorded.get(lists.path.name)
         is_settled = span.last > end + _PERIODS_TO_SETTLE * (end - start)
         has_lost_rows = span.first > lists.metadata.first_row
-        if ndcg is None or not (is_settled or has_lost_rows):
-            ndcg = _measured(lists, log, steps, span) or ndcg
-        if ndcg:
+        earlier_ndcg, ndcg = recorded.get(lists.path.name), None
+        if earlier_ndcg is None or not (is_settled or has_lost_rows):
+            ndcg = _measured(lists, log, steps, span, start, end)
+        if ndcg is None:
+            ndcg = earlier_ndcg
+        if ndcg is not None:
             rows.append(Score(lists, ndcg))
     return rows
 
 
-def _measured(lists: ArchivedLists, log: Log, steps: list[Step], span: Span) -> Estimate | None:
-    """Return the lists' NDCG, or None if the log does not cover their period."""
-    start, end = _period(lists.metadata, log.zone)
+def _measured(
+    lists: ArchivedLists, log: Log, steps: list[Step], span: Span, start: datetime, end: datetime
+) -> Estimate | None:
+    """Return the lists' NDCG after `start` and up to `end`, or None if the log lacks that time."""
+    if span.first > start:
+        return None
     in_period = pl.col("time").is_between(start, end, closed="right")
     period = collect(log.events.filter(in_period, prepare.row_condition(steps, log.zone)))
-    if span.first > start or not _has_passed(period["time"], start, end, span.last):
+    if not _has_passed(period["time"], start, end, span.last):
         return None
     if span.first > lists.metadata.first_row:
         add_warning(

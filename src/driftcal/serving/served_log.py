@@ -86,7 +86,7 @@ class ServedLog:
         rows = self.rows.of_users(users)
         window = self.totals.windows(rows.time)
         context = self._context(users, rows, window)
-        context.task.training.unavailable = self.catalogue.unavailable(None, None)
+        context.task.training.unavailable = self.catalogue.unavailable()
         context.task.recent = self.totals.recent_users(1)
         context.task.active = np.unique(rows.user[window <= self.setting.horizon])
         return context

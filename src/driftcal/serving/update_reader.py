@@ -5,14 +5,11 @@ So a step is skipped where a quick look shows that it would change nothing.
 """
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import compress
-from numbers import Number
 from typing import Any, Literal
-from uuid import UUID
 
 import numpy as np
 import polars as pl
@@ -73,56 +70,62 @@ class UpdateReader:
         columns = tuple(frames.column_names(frame, _FRAME))
         if columns not in self._settings_by_columns:
             self._settings_by_columns[columns] = self._settings_for(list(columns))
-        table = self._settings_by_columns[columns]
-        only = table.wanted if len(table.wanted) < len(columns) else None
+        settings = self._settings_by_columns[columns]
+        only = settings.wanted if len(settings.wanted) < len(columns) else None
         rows = frames.to_polars(frame, _FRAME, only)
         if rows.is_empty():
             return CheckedRows()
-        return self._if_clean(rows, table) or self._cleaned(rows, table)
+        return self._if_clean(rows, settings) or self._cleaned(rows, settings)
 
     def _settings_for(self, columns: list[str]) -> ReaderSettings:
-        """Return the settings under the frame's column names, less the conditions that it lacks.
-
-        A column may be named for its role, such as user, or as it is in the dataset. A frame with
-        all of the dataset's names is taken for more of its rows, in which `item` may be another
-        column.
-        """
-        in_dataset = {role: getattr(self.settings, role) for role in (*_REQUIRED_ROLES, "rating")}
-        required = [in_dataset[role] for role in _REQUIRED_ROLES]
-        is_like_dataset = len(find_present(required, columns, _FRAME)) == len(required)
-
-        keys: dict[str, Any] = {"path": _FRAME}
-        in_frame: dict[str, str | None] = {
-            **find_present(list(self.settings.where), columns, _FRAME)
+        """Return the settings under the frame's column names, less the conditions that it lacks."""
+        by_role = self._columns_by_role(columns)
+        # By its name in the dataset, each column that a condition may test.
+        in_frame: dict[str, str | None] = {}
+        in_frame |= find_present(list(self.settings.where), columns, _FRAME)
+        in_frame |= {getattr(self.settings, role): column for role, column in by_role.items()}
+        where = {
+            in_frame[name]: condition
+            for name, condition in self.settings.where.items()
+            if in_frame.get(name)
         }
-        for role, name in in_dataset.items():
-            names = [name, role] if is_like_dataset else [role, name]
+        min_rating = self.settings.min_rating if by_role["rating"] else None
+        changes = {"path": _FRAME, "where": where, "min_rating": min_rating, **by_role}
+        return self.settings.model_copy(update=changes)
+
+    def _columns_by_role(self, columns: list[str]) -> dict[str, str | None]:
+        """Return the frame's column for user, item, time and rating. Only the last may be None.
+
+        A column may be named for its role, or as it is in the dataset. If the frame has all of the
+        dataset's names, those come first: an export may have both `sku` and a title called `item`.
+        """
+        required = [getattr(self.settings, role) for role in _REQUIRED_ROLES]
+        has_dataset_names = len(find_present(required, columns, _FRAME)) == len(required)
+        by_role = {}
+        for role in (*_REQUIRED_ROLES, "rating"):
+            name = getattr(self.settings, role)
+            names = [name, role] if has_dataset_names else [role, name]
             present = find_present(names, columns, _FRAME) if name else {}
             if role in _REQUIRED_ROLES and not present:
                 column_index(role, columns, _FRAME, advice="")  # It raises the error.
-            keys[role] = in_frame[name] = next(iter(present.values()), None)
-        keys["where"] = {
-            in_frame[column]: condition
-            for column, condition in self.settings.where.items()
-            if in_frame.get(column)
-        }
-        if not keys["rating"]:
-            keys["min_rating"] = None
-        return self.settings.model_copy(update=keys)
+            by_role[role] = next(iter(present.values()), None)
+        return by_role
 
-    def _if_clean(self, rows: pl.DataFrame, table: ReaderSettings) -> CheckedRows | None:
+    def _if_clean(self, rows: pl.DataFrame, settings: ReaderSettings) -> CheckedRows | None:
         """Return the rows as they are, or None if cleaning them might change or remove any."""
-        if table.where or table.rating:
+        if settings.where or settings.rating:
             return None
-        users, items = (_plain_ids(rows.get_column(name)) for name in (table.user, table.item))
-        microseconds = self._plain_times(rows.get_column(str(table.time)))
+        users, items = (
+            _plain_ids(rows.get_column(name)) for name in (settings.user, settings.item)
+        )
+        microseconds = self._plain_times(rows.get_column(str(settings.time)))
         if not (users and items and microseconds):
             return None
         return CheckedRows(users, items, microseconds, [False] * len(users))
 
-    def _cleaned(self, frame: pl.DataFrame, table: ReaderSettings) -> CheckedRows:
-        [(part, batch)] = tables.batches(table.with_frame(frame), table.wanted)
-        cleaner = Cleaner(table)
+    def _cleaned(self, frame: pl.DataFrame, settings: ReaderSettings) -> CheckedRows:
+        [(part, batch)] = tables.batches(settings.with_frame(frame), settings.wanted)
+        cleaner = Cleaner(settings)
         rows, removed = cleaner.split(batch, part)
         kept_count = len(rows)
         if removed["#is_disliked"].any():
@@ -134,10 +137,10 @@ class UpdateReader:
             # Its warnings are about a whole log, such as a value under `where` that no row has.
             with data_warnings.collected():
                 cleaner.finish()
-        time = rows[str(table.time)]
+        time = rows[str(settings.time)]
         return CheckedRows(
-            user=_checked_ids(rows[table.user], part),
-            item=_checked_ids(rows[table.item], part),
+            user=_checked_ids(rows[settings.user], part),
+            item=_checked_ids(rows[settings.item], part),
             time=self._plain_times(time) or self._parsed_times(time, rows["#line"]),
             is_disliked=[row >= kept_count for row in range(len(rows))],
         )
@@ -176,22 +179,6 @@ class UpdateReader:
         return staged.select(time.to_physical()).to_series().to_list()
 
 
-def given_ids(given: Any, argument: str) -> list[str]:
-    """Return the IDs that a caller has passed, whether one or many, as the log spells them."""
-    if frames.is_frame(given):
-        raise DriftcalError(f"{argument} takes IDs, not a frame: pass one of its columns")
-    is_one = isinstance(given, str | bytes) or not isinstance(given, Iterable)
-    texts = []
-    for value in [given] if is_one else given:
-        if isinstance(value, bytes):
-            value = as_text(pl.Series([value]), argument).item()
-        is_number = isinstance(value, Number) and not isinstance(value, bool) and value == value
-        if not (isinstance(value, str | UUID) or is_number):
-            raise DriftcalError(f"{argument} must hold IDs, as text or numbers, not {value!r}")
-        texts.append(str(value).removesuffix(".0") if is_number else str(value).strip())
-    return texts
-
-
 def _plain_ids(column: pl.Series) -> list[str] | None:
     """Return the IDs as text if they are integers, or text that the readers would not change."""
     if column.has_nulls():
@@ -215,12 +202,10 @@ def _checked_ids(column: pl.Series, part: Part) -> list[str]:
 
 def _check_blanks(cleaner: Cleaner, has_rows: bool) -> None:
     """Warn of rows that lack a value, which are left out. Refuse a frame that has no others."""
-    blanks = [
-        step for step in cleaner.steps() if step["step"].startswith("no ") and step["removed"]
-    ]
+    blanks = cleaner.rows_without_a_value()
     if not blanks:
         return
-    causes = ", ".join(f"{counted(step['removed'], 'row')} with {step['step']}" for step in blanks)
+    causes = ", ".join(f"{counted(count, 'row')} with {step}" for step, count in blanks.items())
     if not has_rows:
         raise DriftcalError(f"{_FRAME} has no rows to use: it has {causes}")
     data_warnings.add_warning(f"The update has left out {causes}.")

@@ -73,8 +73,8 @@ def _fitted_log(dataset: WholeDataset, size: Size, options: ForwardOptions) -> F
 def _up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
     """Return the whole log but for outliers at its end, whatever `windows.end` says.
 
-    Its windows count back from the last row, because a partial calendar
-    window would make a short history shorter than the one that was tested.
+    Its windows count back from the last row, because a partial calendar window would make a short
+    history shorter than the one that was tested.
     """
     usable = log.events.filter(prepare.row_condition(steps, log.zone))
     _, usual_end = outliers.usual_span(usable, size)

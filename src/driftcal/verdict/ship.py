@@ -48,18 +48,24 @@ def expected_ndcg(
     folds: "pl.DataFrame", model: str, setting: TunedSetting, experiment: Experiment
 ) -> float | None:
     """Return the mean of a setting's test NDCG over the rows of folds.csv, if it has any."""
-    # Under `ship` a setting has another key than in the tables, so it is found by its options.
-    for reranking in experiment.rerankings(model):
-        shipped = setting.reranking
+    reranking = _as_tested(setting.reranking, experiment.rerankings(model))
+    if reranking is None:
+        return None
+    cells = {"model": model, **setting.history.columns, **reranking.reranker_key._asdict()}
+    tested = folds.filter(split="test", segment="all", metric="ndcg").drop_nulls("mean")
+    values = [
+        row["mean"]
+        for row in tested.iter_rows(named=True)
+        if all(row[column] == value for column, value in cells.items())
+    ]
+    return fmean(values) if values else None
+
+
+def _as_tested(shipped: Reranking, tested: list[Reranking]) -> Reranking | None:
+    """Return the study's re-ranking with the same options. Under `ship`, its key is another."""
+    for reranking in tested:
         if (reranking.label, reranking.settings) == (shipped.label, shipped.settings):
-            cells = {"model": model, **setting.history.columns, **reranking.reranker_key._asdict()}
-            tested = folds.filter(split="test", segment="all", metric="ndcg").drop_nulls("mean")
-            values = [
-                row["mean"]
-                for row in tested.iter_rows(named=True)
-                if all(row[column] == value for column, value in cells.items())
-            ]
-            return fmean(values) if values else None
+            return reranking
     return None
 
 

@@ -73,7 +73,7 @@ class Training(Caching, HasMetadata):
         return row_sizes(self.matrix) == 0
 
     def user_keys(self, users: np.ndarray) -> np.ndarray:
-        """Return a number to hash for each of these rows, which stays the user's while serving."""
+        """Return for each of these users a number that is theirs in any request, for hashing."""
         return users
 
     def events(self) -> "pl.DataFrame":
