@@ -1,6 +1,7 @@
 """Start one job: python -m driftcal.jobs SCRIPT FLAGS < SETTINGS."""
 
 import gc
+import os
 import runpy
 import signal
 import sys
@@ -10,10 +11,11 @@ from driftcal.compute import threads
 script, *flags = sys.argv[1:]
 threads.set_before_imports(int(flags[flags.index("--threads") + 1]) if "--threads" in flags else 1)
 
-# Ctrl-C during the imports would otherwise print a traceback.
+# Ctrl-C during the imports would otherwise print a traceback. SIG_DFL will not do here: importing
+# polars sets a handler that passes the signal on to a function, but drops it if there is none.
 on_interrupt = signal.getsignal(signal.SIGINT)
 if on_interrupt is signal.default_int_handler:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, lambda number, frame: os._exit(130))
 
 # Looking for garbage among the libraries' objects would take a fifth of a small job's time.
 gc.disable()
