@@ -131,8 +131,11 @@ class Project:
         succeeded, printed = in_process.call(main, list(map(str, arguments)), self.folder)
         return _checked(printed, succeeded, should_succeed=ok)
 
-    def stop(self, command, by_signal, when):
-        """Signal the whole command, as a terminal does, once `when()` holds. Return its output."""
+    def stop(self, command, by_signal, when, send=os.killpg):
+        """Signal a command once `when()` holds, and return its output.
+
+        By default all its processes get the signal, as they do from a terminal.
+        """
         process = subprocess.Popen(
             command,
             cwd=self.folder,
@@ -145,7 +148,7 @@ class Project:
         while not when():
             assert process.poll() is None
             time.sleep(0.1)
-        os.killpg(process.pid, by_signal)
+        send(process.pid, by_signal)
         output = process.communicate(timeout=120)[0]
         assert process.returncode != 0
         return output

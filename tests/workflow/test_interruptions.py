@@ -1,5 +1,6 @@
 """A run that is stopped while it tunes a model goes on where it was."""
 
+import os
 import signal
 
 import pytest
@@ -48,11 +49,11 @@ def undisturbed_tables(tmp_path_factory):
     return project.tables()
 
 
-def stop_at_the_third_point(project, by_signal):
+def stop_at_the_third_point(project, by_signal, send=os.killpg):
     fits, hang = project.folder / "fits.txt", project.folder / "hang"
     fits.touch()
     hang.touch()
-    project.stop([*RUN, *TABLES], by_signal, when=lambda: "3" in fits.read_text())
+    project.stop([*RUN, *TABLES], by_signal, when=lambda: "3" in fits.read_text(), send=send)
     hang.unlink()
 
 
@@ -67,6 +68,12 @@ def assert_resumes(project, expected_tables):
 
 def test_a_run_resumes_after_ctrl_c(project, undisturbed_tables):
     stop_at_the_third_point(begin(project), signal.SIGINT)
+    assert_resumes(project, undisturbed_tables)
+
+
+@pytest.mark.slow
+def test_ctrl_c_also_stops_a_job_that_missed_it(project, undisturbed_tables):
+    stop_at_the_third_point(begin(project), signal.SIGINT, send=os.kill)  # To Snakemake alone.
     assert_resumes(project, undisturbed_tables)
 
 
