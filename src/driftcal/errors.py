@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 #: How every error message starts. It also lets a run find the message in a job's log.
 ERROR_MARK = "driftcal error: "
+#: The exit status that a shell reports after Ctrl-C.
+INTERRUPTED_STATUS = 130
 
 
 class DriftcalError(Exception):

@@ -156,7 +156,9 @@ def test_a_failed_save_leaves_the_earlier_recommender(saved, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "fits"), [("Plain", 2), ("Saving", 1)])
-def test_an_own_model_keeps_its_scores_and_is_fitted_again_unless_it_saves_itself(mine, name, fits):
+def test_a_custom_model_keeps_its_scores_and_is_fitted_again_unless_it_saves_itself(
+    mine, name, fits
+):
     recommender = fit({"type": getattr(mine, name), "power": 2})
     before = recommender.recommend("u001", k=11)
     recommender.update(pl.concat([row("u001", before["item"][0]), row("new", "hit")]))
@@ -169,7 +171,7 @@ def test_an_own_model_keeps_its_scores_and_is_fitted_again_unless_it_saves_itsel
     assert loaded.recommend("new")["score"][0] in (popular, popular + 1)
 
 
-def test_an_custom_update_gets_all_rows_also_after_loading(mine):
+def test_a_custom_update_gets_all_rows_also_after_loading(mine):
     recommender = fit(mine.Updating)
     recommender.update(pl.concat([row("u001", "hit"), row("new", "i01")]))
     recommender.save("model")
@@ -177,13 +179,13 @@ def test_an_custom_update_gets_all_rows_also_after_loading(mine):
         assert served.recommend(["u002", "new"], k=1)["item"].to_list() == ["hit", "hit"]
 
 
-def test_a_subclass_of_a_built_in_model_is_served_as_an_own_model(mine):
+def test_a_subclass_of_a_built_in_model_is_served_as_a_custom_model(mine):
     fit(mine.Flipped).save("model")
     flipped, plain = load("model").recommend("u001", k=100), fit("ease").recommend("u001", k=100)
     assert flipped["score"].to_list() == (-plain["score"].reverse()).to_list()
 
 
-def test_an_own_reranker_sees_all_users_rows_and_the_right_user(mine):
+def test_a_custom_reranker_sees_all_users_rows_and_the_right_user(mine):
     fit("ease", mine.ByHistory).save("model")
     recommender = load("model")
     recommender.recommend("u001")
@@ -207,7 +209,7 @@ def test_what_could_not_be_loaded_is_not_saved(mine):
         fit(mine.Forgetful)
 
 
-def test_an_own_model_that_fits_differently_at_loading_is_told_of(mine):
+def test_a_custom_model_that_fits_differently_at_loading_is_told_of(mine):
     fit(mine.Unseeded).save("model")
     with pytest.warns(UserWarning, match="mine:Unseeded was fitted again at loading, and gives"):
         load("model")

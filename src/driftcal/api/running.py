@@ -93,7 +93,9 @@ def _environment(modules: list[str]) -> dict[str, str]:
     folders = []
     for name in ("driftcal", *modules):
         module = sys.modules[name]
-        depth = name.count(".") + hasattr(module, "__path__")  # A package's file lies one deeper.
+        depth = name.count(".")
+        if hasattr(module, "__path__"):  # A package's __init__.py lies one folder deeper.
+            depth += 1
         folder = Path(str(module.__file__)).absolute().parents[depth]
         if folder.name not in ("site-packages", "dist-packages"):
             folders.append(str(folder))

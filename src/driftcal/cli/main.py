@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from driftcal import __version__
-from driftcal.errors import ERROR_MARK, DriftcalError
+from driftcal.errors import ERROR_MARK, INTERRUPTED_STATUS, DriftcalError
 from driftcal.install import ROOT
 
 
@@ -24,7 +24,7 @@ def main(arguments: list[str] | None = None) -> None:
     except DriftcalError as error:
         sys.exit(f"{ERROR_MARK}{error}")
     except KeyboardInterrupt:
-        sys.exit(130)  # What a shell reports after Ctrl-C.
+        sys.exit(INTERRUPTED_STATUS)
 
 
 def parser() -> argparse.ArgumentParser:

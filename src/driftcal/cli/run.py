@@ -13,7 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from driftcal.config.root import read
-from driftcal.errors import DriftcalError
+from driftcal.errors import INTERRUPTED_STATUS, DriftcalError
 from driftcal.install import ROOT, snakefile
 from driftcal.jobs import final_message, interruption
 from driftcal.paths import RESULTS, STATE
@@ -56,7 +56,7 @@ def _run(arguments: list[str], slurm: bool) -> None:
                 print(final_message.unshown(), end="")
         return
     if interruption.pressed.is_set():
-        sys.exit(130)  # What a shell reports after Ctrl-C.
+        sys.exit(INTERRUPTED_STATUS)
     if was_locked:
         print(_unlock_advice(config, options.directory), file=sys.stderr)
     sys.exit(1)

@@ -7,6 +7,7 @@ import signal
 import sys
 
 from driftcal.compute import threads
+from driftcal.errors import INTERRUPTED_STATUS
 
 script, *flags = sys.argv[1:]
 threads.set_before_imports(int(flags[flags.index("--threads") + 1]) if "--threads" in flags else 1)
@@ -15,7 +16,7 @@ threads.set_before_imports(int(flags[flags.index("--threads") + 1]) if "--thread
 # polars sets a handler that passes the signal on to a function, but drops it if there is none.
 on_interrupt = signal.getsignal(signal.SIGINT)
 if on_interrupt is signal.default_int_handler:
-    signal.signal(signal.SIGINT, lambda number, frame: os._exit(130))
+    signal.signal(signal.SIGINT, lambda number, frame: os._exit(INTERRUPTED_STATUS))
 
 # Looking for garbage among the libraries' objects would take a fifth of a small job's time.
 gc.disable()

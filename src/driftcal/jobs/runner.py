@@ -17,7 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from driftcal.config.base import parse
-from driftcal.errors import ERROR_MARK, DriftcalError
+from driftcal.errors import ERROR_MARK, INTERRUPTED_STATUS, DriftcalError
 from driftcal.jobs import code_hashes, publishing, stamps
 from driftcal.jobs.arguments import Arguments, parse_flags
 from driftcal.jobs.file_hashes import table_versions
@@ -39,7 +39,7 @@ def run(main: Callable[..., None], flags: list[str]) -> None:
         execute(main, flags, sys.stdin.read().strip())
     except KeyboardInterrupt:
         log.info("interrupted")
-        os._exit(130)  # Threads that are still fitting would hold up a normal exit.
+        os._exit(INTERRUPTED_STATUS)  # Threads that are still fitting would hold up a normal exit.
     except Exception as error:
         message = ERROR_MARK + _explain(error, log_path)
         log.info("failed", exc_info=not isinstance(error, DriftcalError))

@@ -20,11 +20,10 @@ from driftcal.components import is_importable
 from driftcal.compute.arrays import Arrays, group_of, nested, sparse_from_arrays, sparse_to_arrays
 from driftcal.config.base import Count, Settings, parse
 from driftcal.config.datasets import Timezone
-from driftcal.datasets.zones import TIME
+from driftcal.datasets.zones import TIME, from_microseconds
 from driftcal.errors import DriftcalError
 from driftcal.files import digest, write_arrays, write_json
 from driftcal.models.registry import MODELS
-from driftcal.protocols.samples.time_spans import TimeSpan
 from driftcal.serving.catalogue import ItemFacts
 from driftcal.serving.file_names import MANIFEST, MODEL_FILES
 from driftcal.serving.rows import SortedRows
@@ -115,16 +114,14 @@ def _write_data(folder: Path, saved: Saved) -> None:
 
 def _manifest(folder: Path, saved: Saved) -> _Manifest:
     log = saved.log
-    fitted = TimeSpan(int(log.rows.time.min()), int(log.rows.time.max()))
-    newest = max([fitted.last, *saved.later.where(is_disliked=False).time])
-    first_row, last_fitted_row = fitted.in_zone(log.zone)
-    _, last_row = fitted._replace(last=newest).in_zone(log.zone)
+    first, last_fitted = int(log.rows.time.min()), int(log.rows.time.max())
+    last = max([last_fitted, *saved.later.where(is_disliked=False).time])
     return _Manifest(
         format_version=FORMAT_VERSION,
         driftcal=__version__,
-        first_row=first_row.isoformat(),
-        last_fitted_row=last_fitted_row.isoformat(),
-        last_row=last_row.isoformat(),
+        first_row=from_microseconds(first, log.zone).isoformat(),
+        last_fitted_row=from_microseconds(last_fitted, log.zone).isoformat(),
+        last_row=from_microseconds(last, log.zone).isoformat(),
         timezone=log.zone,
         setting=saved.setting,
         reader_settings=saved.reader_settings,

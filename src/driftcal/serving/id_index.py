@@ -15,11 +15,11 @@ class IdIndex:
     def __init__(self, ids: Iterable[str]) -> None:
         self.ids = list(ids)
         self._numbers = {text: number for number, text in enumerate(self.ids)}
-        # Known IDs that share a canonical form match only as they are.
-        forms = canonical_forms(self.ids)
         #: Whether a new ID such as 11.0 stays as it is. If not, it is the 11 that a float spelled.
         self._keeps_points = any("." in text for text in self.ids)
-        if forms is not self.ids:
+        # An ID is also found by its canonical form, unless another ID has the same one.
+        forms = canonical_forms(self.ids)
+        if forms != self.ids:
             counts = Counter(forms)
             for number, form in enumerate(forms):
                 if counts[form] == 1:

@@ -83,14 +83,14 @@ class Rows:
 
     def add(self, users: list[int], items: list[int], times: np.ndarray) -> NewRows:
         """Append rows, which may be in any order of time. Return what each meant for its pair."""
+        fitted_pair_count = self._pair_starts[-1]
         pairs, is_new_pair = [], []
         for row, (user, item) in enumerate(zip(users, items, strict=True), len(self.row_pair)):
             pair = self._pair_of(user, item)
             is_new_pair.append(pair == _NO_PAIR)
             if pair == _NO_PAIR:
-                pair = self._later_pairs[user, item] = self._pair_starts[-1] + len(
-                    self._later_pairs
-                )
+                pair = fitted_pair_count + len(self._later_pairs)
+                self._later_pairs[user, item] = pair
             pairs.append(pair)
             self._later_rows[user].append(row)
         item_array, is_new = np.array(items), np.array(is_new_pair)

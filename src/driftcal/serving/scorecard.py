@@ -106,7 +106,10 @@ def table(rows: list[Score]) -> pl.DataFrame:
 
 
 def is_short_twice_running(rows: list[Score]) -> bool:
-    """Of several sets that knew the same last row, only the one that was shipped last counts."""
+    """Return whether the two newest sets of lists both fell clearly short.
+
+    Of several sets that knew the same last row, only the one that was shipped last counts.
+    """
     by_time = {score.lists.metadata.last_row: score for score in rows}
     last_two = list(by_time.values())[-2:]
     return len(last_two) == 2 and all(score.is_clearly_short for score in last_two)
