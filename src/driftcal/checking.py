@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from driftcal.components import Need, Registry, Unmet
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
+from driftcal.config.events import event_names
 from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
@@ -15,6 +16,7 @@ from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.limits import MAX_RERANKER_SETTINGS
 from driftcal.metrics.registry import METRICS, USUAL
 from driftcal.metrics.suite import VALID_NDCG
+from driftcal.models.events import EVENTS, names_events, own_settings
 from driftcal.protocols.forward import Forward
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.reporting.paper import layout
@@ -62,9 +64,9 @@ def resolve(study: Study, dataset: Dataset) -> Experiment:
         _check_verdict_metrics(as_given)
     elif protocol.has_cutoff:
         raise DriftcalError("protocol: one with a cut-off must be a subclass of Forward")
-    unmet = dict(protocol.unmet)
-    if not dataset.has_time:
-        unmet[Need.TIMES] = f"needs times; set datasets.{study.dataset}.interactions.time"
+    unmet = unmet_needs(as_given, dataset)
+    if isinstance(protocol, Forward) and protocol.options.target and Need.EVENTS in unmet:
+        raise DriftcalError(f"target {unmet[Need.EVENTS]}")
     protocol.require(unmet, f"protocol: {study.protocol}")
     for history in as_given.histories:
         if history.length:
@@ -77,6 +79,19 @@ def resolve(study: Study, dataset: Dataset) -> Experiment:
     with at("paper"):
         layout.check(experiment)
     return experiment
+
+
+def unmet_needs(experiment: Experiment, dataset: Dataset) -> Unmet:
+    """Return what a method may need, and neither the protocol nor the log's columns give."""
+    unmet = dict(experiment.protocol.unmet)
+    table = f"datasets.{experiment.study.dataset}.interactions"
+    if not dataset.has_time:
+        unmet[Need.TIMES] = f"needs times; set {table}.time"
+    if Need.CUTOFF in unmet:
+        unmet[Need.EVENTS] = unmet[Need.CUTOFF]
+    elif not dataset.has_events:
+        unmet[Need.EVENTS] = f"needs an event column; set {table}.event"
+    return unmet
 
 
 def _check_keys(study: Study) -> None:
@@ -114,6 +129,12 @@ def _check_verdict_models(experiment: Experiment) -> None:
         raise DriftcalError("models: add one to recommend, since outside lists never are")
     if any(len(grids[label].points) > 1 for label in experiment.outside_lists):
         raise DriftcalError("models: give each set of outside lists a label of its own")
+    for model in experiment.models_that_learn_history:
+        events = experiment.events_of(model)
+        if events and options.target and set(options.target).isdisjoint(events):
+            raise DriftcalError(
+                f"models.{model}: it learns to predict the target, so its events must include one"
+            )
     if options.ship:
         setting_under_ship(experiment)  # It raises an error unless `ship` names one setting.
 
@@ -132,11 +153,28 @@ def _completed_methods(study: Study, unmet: Unmet) -> dict[str, Any]:
 
 def model_grid(grid: ModelGrid, unmet: Unmet) -> ModelGrid:
     """Check a model's grid, and return it with its defaults."""
+    if not grid.is_outside_lists and names_events(grid.type, grid.axes):
+        return _with_events(grid, unmet)
     if grid.type in MODELS_AND_LISTS.built_in:
         return _completed(grid, MODELS_AND_LISTS, unmet)
     # A user's model is not loaded here, since its imports may take seconds.
     MODELS_AND_LISTS.locate(grid.type)
     return grid.with_points(grid.points)
+
+
+def _with_events(grid: ModelGrid, unmet: Unmet) -> ModelGrid:
+    """Return the checked grid, in which the whole list under `events` is one value."""
+    if Need.EVENTS in unmet:
+        raise DriftcalError(f"events {unmet[Need.EVENTS]}")
+    given = grid.axes[EVENTS]
+    if len(given) == 1:  # A config that was checked before has the list inside a list.
+        [given] = given
+    try:
+        events = event_names(given)
+    except ValueError as error:
+        raise DriftcalError(f"events: {error}") from None
+    grid = model_grid(grid.model_copy(update={"axes": own_settings(grid.type, grid.axes)}), unmet)
+    return grid.model_copy(update={"axes": grid.axes | {EVENTS: [events]}})
 
 
 def reranker_grid(label: str, grid: RerankerGrid, study: Study, unmet: Unmet) -> RerankerGrid:

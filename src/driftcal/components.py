@@ -23,6 +23,8 @@ class Need(Enum):
     CATEGORIES = auto()
     #: A moment that parts the past, which is trained on, from the future.
     CUTOFF = auto()
+    #: A column that says what kind of event each row is.
+    EVENTS = auto()
     #: Lists that may hold what the user has had.
     REPEATS = auto()
     TIMES = auto()
@@ -215,6 +217,17 @@ class Registry:
                 f"the {self.noun} '{kind}' lacks {' and '.join(missing)}: see docs/extending.md"
             )
         return loaded
+
+    def takes(self, kind: str, setting: str) -> bool:
+        """Return whether the class has a setting of that name."""
+        loaded = self.load(kind)
+        if loaded.__init__ is Component.__init__:
+            return setting in (loaded.Options or Settings).model_fields
+        try:
+            inspect.signature(loaded).bind_partial(**{setting: None})
+        except TypeError:
+            return False
+        return True
 
     def check_keywords(self, kind: str, settings: dict[str, Any]) -> None:
         """Raise an error unless the class takes these settings as keyword arguments."""

@@ -109,7 +109,7 @@ def test_the_folder_has_only_json_parquet_and_plain_arrays(saved):
     with np.load(saved / "arrays.npz", allow_pickle=False) as arrays:
         assert {arrays[name].dtype.kind for name in arrays} <= set("fiub")
     manifest = json.loads((saved / "recommender.json").read_text())
-    assert manifest["format_version"] == 1
+    assert manifest["format_version"] == 2
     assert manifest["last_row"] == EARLY["time"].max().isoformat()
 
 

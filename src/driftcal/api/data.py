@@ -52,6 +52,8 @@ class Data:
             ids.items.gather(rows["item"]),
             pl.col(pl.Datetime).dt.convert_time_zone(self.log.zone),
         )
+        if "event" in rows:
+            rows = rows.with_columns(event=pl.Series(self.log.event_names).gather(rows["event"]))
         return f"<p>{html.escape(self._description())}. The first rows:</p>{rows._repr_html_()}"
 
     def _description(self) -> str:

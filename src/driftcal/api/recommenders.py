@@ -21,7 +21,7 @@ from driftcal.serving.recommender import Recommender
 from driftcal.serving.setting import ServingSetting
 
 #: The keys of a study that have a meaning for one recommender.
-_STUDY_KEYS = {"available", "calibration", "exclude", "horizon", "repeats", "top_k"}
+_STUDY_KEYS = {"available", "calibration", "exclude", "horizon", "repeats", "target", "top_k"}
 #: The model's label in that study.
 _MODEL = "model"
 

@@ -78,7 +78,7 @@ def tuned(trial: Trial, fold: int) -> tuple[Point, ModelSpec]:
 
 def trial_of(split: Split, grid: ModelGrid) -> Trial:
     """Return the trial that the workflow would run for a study with that one model."""
-    grid = checking.model_grid(grid, split.experiment.protocol.unmet)
+    grid = checking.model_grid(grid, checking.unmet_needs(split.experiment, split.data.settings))
     if grid.is_outside_lists:
         raise DriftcalError("outside lists need no fit: give them to measure()")
     label = "model"

@@ -126,6 +126,8 @@ class Interactions(Table):
     item: str
     time: str | None = None
     time_format: str | None = None
+    #: The column that says what kind of event a row is, such as a view or a purchase.
+    event: str | None = None
     rating: str | None = None
     min_rating: Number | None = None
     decimal: Literal[".", ","] | None = None
@@ -145,7 +147,7 @@ class Interactions(Table):
     @property
     def wanted(self) -> list[str]:
         """The names of the columns to read."""
-        names = (self.user, self.item, self.time, self.rating, *self.where)
+        names = (self.user, self.item, self.time, self.event, self.rating, *self.where)
         return list(dict.fromkeys(name for name in names if name))
 
 
@@ -238,6 +240,10 @@ class Dataset(Settings):
     @property
     def has_time(self) -> bool:
         return self._has("time")
+
+    @property
+    def has_events(self) -> bool:
+        return self._has("event")
 
     @property
     def has_categories(self) -> bool:

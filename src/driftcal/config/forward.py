@@ -6,6 +6,7 @@ from pydantic import Field
 
 from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.config.datasets import Items
+from driftcal.config.events import EventNames
 from driftcal.config.verdict import ItemList, Retraining, Ship, VerdictOptions
 from driftcal.limits import MAX_FOLDS
 
@@ -16,6 +17,10 @@ class ForwardOptions(Settings):
     folds: Annotated[Count, Field(le=MAX_FOLDS)] = 1
     #: Whether a list may hold an item that its user has had.
     repeats: Annotated[Literal["mask", "allow"], Keyword] = "mask"
+    #: The events to predict, if not all. The others are still history.
+    target: EventNames | None = None
+    #: Under all, a row on an item that is new after the cut-off counts as a miss.
+    test_rows: Annotated[Literal["known_items", "all"], Keyword] = "known_items"
     #: The fewest evaluated users on whom a verdict may rest.
     min_users: Annotated[Count, Field(ge=2)] = 50
     #: The share of the best NDCG that the verdict may give up for its other aims.

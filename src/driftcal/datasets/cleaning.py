@@ -9,6 +9,7 @@ import polars as pl
 from driftcal.config.datasets import Interactions
 from driftcal.datasets import quality
 from driftcal.datasets.conditions import condition_for
+from driftcal.datasets.events import EventReader
 from driftcal.errors import DriftcalError
 from driftcal.readers.numbers import NumberReader
 from driftcal.readers.part import Part
@@ -29,16 +30,23 @@ class Cleaner:
             condition_for(column, entry, table.decimal)
             for column, entry in sorted(table.where.items())
         ]
-        columns = {"no user": table.user, "no item": table.item, "no time": table.time}
+        columns = {
+            "no user": table.user,
+            "no item": table.item,
+            "no time": table.time,
+            "no event": table.event,
+        }
         #: The columns that a row must have, by the name of the step that removes those without.
         self._required = {step: column for step, column in columns.items() if column}
         self._ratings = NumberReader("rating", table.decimal)
+        self.events = EventReader()
 
     def split(self, batch: pl.DataFrame, part: Part) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Return the rows that are kept, and those that are removed.
 
-        The kept ones gain `#rating` as a number, if the log has ratings. The removed ones gain
-        `#is_disliked`, which is true if `min_rating` removed them for too low a rating.
+        The kept ones gain `#rating` as a number and `#event` as a name, if the log has those. The
+        removed ones gain `#is_disliked`, which is true if `min_rating` removed them for too low a
+        rating.
         """
         self.rows_read += len(batch)
         batch = batch.with_row_index("#row")
@@ -52,6 +60,9 @@ class Cleaner:
             is_low = kept["#rating"] < threshold
             is_disliked[kept["#row"].filter(is_low)] = True
             kept = self._keep(kept, ~is_low, f"min_rating: {threshold:.15g}")
+        if self.table.event:
+            events = self.events.read(kept[self.table.event], part)
+            kept = kept.with_columns(events.alias("#event"))
         is_removed = np.ones(len(batch), bool)
         is_removed[kept["#row"]] = False
         return kept, batch.with_columns(pl.Series("#is_disliked", is_disliked)).filter(is_removed)

@@ -37,6 +37,8 @@ def read(table: Interactions, zone: str, scratch: Path) -> Log:
             removed = removed.with_columns(time=time)
         else:
             removed = removed.with_columns(time=pl.lit(None, TIME))
+        if table.event:
+            kept = kept.with_columns(cleaner.events.codes(pl.col("event")))
         cleaner.warn_of_blanks()
         log = Log.encode(kept, {"timezone": zone, "parts": parts, "steps": cleaner.steps()})
         log.left_out, users_left_out = left_out.summarise(removed, log.ids.users, log.ids.items)
@@ -44,6 +46,7 @@ def read(table: Interactions, zone: str, scratch: Path) -> Log:
     log.summary |= {
         "users_left_out": users_left_out,
         "date_order": date_order,
+        "event_names": cleaner.events.names,
         "warnings": warnings,
     }
     return log
@@ -84,6 +87,8 @@ def _staged_kept(rows: pl.DataFrame, table: Interactions, part: Part, zone: str)
         rows["#part"].alias("part"),
         rows["#line"].alias("line"),
     ]
+    if table.event:
+        columns.append(rows["#event"].alias("event"))
     if table.rating:
         columns.append(rows["#rating"].alias("rating"))
     return pl.DataFrame(columns + _staged_times(rows, table, part, zone))

@@ -36,18 +36,23 @@ class Ids:
 class Log:
     """A dataset's interactions, after cleaning and before any `prepare` step."""
 
-    #: Columns user and item; time and rating if the log has them; part and line for messages.
+    #: Columns user and item; any of time, event and rating; and part and line for messages.
     events: pl.LazyFrame
     ids: Ids
     #: `timezone`, the names of the `parts`, the `steps` that removed rows, the number of
     #: `users_left_out` because all their rows were, the `date_order` of times such as 03/04/2025,
-    #: and any `warnings`.
+    #: the `event_names`, and any `warnings`.
     summary: dict[str, Any]
     left_out: LeftOut = field(default_factory=LeftOut)
 
     @property
     def zone(self) -> str:
         return str(self.summary["timezone"])
+
+    @property
+    def event_names(self) -> list[str]:
+        """The kinds of event, sorted. The column `event` has each row's place among them."""
+        return self.summary.get("event_names", [])
 
     def save(
         self, events: Path, ids: Path, first_rows: Path, disliked: Path, summary: Path

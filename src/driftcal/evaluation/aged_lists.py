@@ -34,7 +34,7 @@ def aged_lists(
     seen, audience = current_task.seen, current_task.audience
     del earlier, current_task  # Each is as large as the log, and the fit needs the room.
     for seed in seeds:
-        context = protocol.context(renumbered, setting.history, 1, split, seed)
+        context = protocol.context(renumbered, setting.history, 1, split, seed, setting.spec.events)
         task = context.task
         if task.training.matrix.nnz == 0:
             return
@@ -52,24 +52,11 @@ def aged_lists(
 
 def _renumbered(earlier: Sample, current: SampleWithIds) -> Sample:
     """Return the earlier rows under the current sample's numbers for users and items."""
-    assert earlier.time is not None and earlier.window is not None
-    assert earlier.repeat_pair is not None
-    assert earlier.repeat_time is not None and earlier.repeat_window is not None
     sample, ids = current.sample, current.ids
-    user = places(sample.user_codes, len(ids.users))[earlier.user_codes[earlier.user]]
-    item = places(sample.item_codes, len(ids.items))[earlier.item_codes[earlier.item]]
+    rows, window = earlier.all_rows()
+    user = places(sample.user_codes, len(ids.users))[earlier.user_codes[rows.user]]
+    item = places(sample.item_codes, len(ids.items))[earlier.item_codes[rows.item]]
     is_kept = (user >= 0) & (item >= 0)
-    is_repeat_kept = is_kept[earlier.repeat_pair]
-    place_among_kept = np.cumsum(is_kept) - 1
-    return replace(
-        sample,
-        user=user[is_kept],
-        item=item[is_kept],
-        time=earlier.time[is_kept],
-        window=earlier.window[is_kept],
-        repeat_pair=place_among_kept[earlier.repeat_pair[is_repeat_kept]],
-        repeat_time=earlier.repeat_time[is_repeat_kept],
-        repeat_window=earlier.repeat_window[is_repeat_kept],
-        future_user=np.empty(0, np.int32),
-        future_item=np.empty(0, np.int32),
-    )
+    kept = rows._replace(user=user, item=item).take(is_kept)
+    nobody = np.empty(0, np.int32)
+    return replace(sample.with_rows(kept, window[is_kept]), future_user=nobody, future_item=nobody)

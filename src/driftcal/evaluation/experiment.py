@@ -8,8 +8,10 @@ from driftcal.config.forward import ForwardOptions
 from driftcal.config.grids import ModelGrid, RerankerGrid
 from driftcal.config.studies import Study
 from driftcal.metrics.suite import MetricSuite
+from driftcal.models.events import training_events
 from driftcal.models.registry import MODELS
 from driftcal.protocols.base import Protocol
+from driftcal.protocols.forward import Forward
 from driftcal.protocols.histories.base import ALL, History
 from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.protocols.histories.registry import HISTORIES
@@ -34,10 +36,14 @@ class Experiment:
         self.protocol: Protocol = PROTOCOLS.load(study.protocol)(study, has_categories)
 
     @property
+    def forward(self) -> Forward:
+        """The protocol, for code that runs only under `protocol: forward`."""
+        assert isinstance(self.protocol, Forward)
+        return self.protocol
+
+    @property
     def forward_options(self) -> ForwardOptions:
-        """The protocol's options, for code that runs only under `protocol: forward`."""
-        assert isinstance(self.protocol.options, ForwardOptions)
-        return self.protocol.options
+        return self.forward.options
 
     @property
     def folds(self) -> range:
@@ -83,6 +89,11 @@ class Experiment:
         if self.protocol.has_cutoff or not histories:
             histories.append(ALL)
         return histories
+
+    def events_of(self, model: str) -> list[str] | None:
+        """Return the events that the model trains on, or None for all."""
+        grid = self.models[model]
+        return training_events(grid.type, grid.points[0])
 
     def learned_history(self, model: str) -> History | None:
         """Return the model's history if it learns that itself, as `blend` does."""

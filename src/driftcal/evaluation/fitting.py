@@ -8,6 +8,7 @@ import numpy as np
 
 from driftcal.errors import DriftcalError
 from driftcal.models.base import Model
+from driftcal.models.events import training_events
 from driftcal.models.loading import build
 from driftcal.protocols.tasks.training import Training
 
@@ -27,6 +28,11 @@ class ModelSpec:
     #: Whether the model may use validation to stop early. It is False once tuning has shown that
     #: the model never asks for its validation score.
     may_stop_early: bool = True
+
+    @property
+    def events(self) -> list[str] | None:
+        """The events that it trains on, or None for all."""
+        return training_events(self.type, self.settings)
 
     def build(self) -> Model:
         return build(self.type, self.settings)

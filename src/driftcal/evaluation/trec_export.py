@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from driftcal.datasets import storage
@@ -43,9 +44,10 @@ def _relevant_pairs(
 ) -> pl.DataFrame:
     protocol = experiment.protocol
     sample = load_sample(protocol.sample_name(run.history, run.fold, "test"))
-    user, item = protocol.task(sample, run.history, run.fold, "test", run.seed).relevant.nonzero()
+    task = protocol.task(sample, run.history, run.fold, "test", run.seed)
+    user, item = task.relevant.nonzero()
     users = ids.users.gather(sample.user_codes[user])
-    items = ids.items.gather(sample.item_codes[item])
+    items = ids.items.gather(np.append(sample.item_codes, task.new_item_codes)[item])
     return pl.DataFrame([users, items])
 
 

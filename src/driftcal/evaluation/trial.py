@@ -106,7 +106,10 @@ class Trial:
         """Return a split's context, and a fitter for its training rows."""
         sample = self.load_sample(self._sample_name(fold, split))
         with_ids = SampleWithIds(sample, self.ids, self.categories)
-        context = self.experiment.protocol.context(with_ids, self.history, fold, split, seed)
+        events = self.experiment.events_of(self.model)
+        context = self.experiment.protocol.context(
+            with_ids, self.history, fold, split, seed, events
+        )
         training = context.task.training
         training.across_folds = self._across_folds
         if split == "test":

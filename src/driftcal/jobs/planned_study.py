@@ -28,6 +28,7 @@ from driftcal.jobs.settings import (
     StudySettings,
     TimelineSettings,
 )
+from driftcal.models.events import own_settings
 from driftcal.models.registry import MODELS
 from driftcal.paths import RESULTS
 from driftcal.protocols.base import SPLITS
@@ -187,7 +188,9 @@ class PlannedStudy:
             remembered(
                 subject=["keywords", grid.type, sorted(grid.axes)],
                 version=code_hash(None, (MODELS.locate(grid.type)[0],)),
-                compute=lambda: MODELS.check_keywords(grid.type, grid.axes),
+                compute=lambda: MODELS.check_keywords(
+                    grid.type, own_settings(grid.type, grid.axes)
+                ),
             )
         settings = FitSettings(study=study, has_categories=has_categories)
         settings.named_modules()  # This loads the methods once, and every copy then has them.

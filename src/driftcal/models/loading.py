@@ -9,6 +9,7 @@ import numpy as np
 from driftcal.compute.arrays import Arrays
 from driftcal.errors import DivergedError
 from driftcal.models.base import Model
+from driftcal.models.events import own_settings
 from driftcal.models.registry import MODELS
 from driftcal.models.scoring import as_array
 from driftcal.protocols.tasks.training import Training
@@ -16,7 +17,7 @@ from driftcal.protocols.tasks.training import Training
 
 def build(kind: str, settings: dict[str, Any]) -> Model:
     """Return the unfitted model. `kind` is a built-in name, or an import path."""
-    model = MODELS.build(kind, settings)
+    model = MODELS.build(kind, own_settings(kind, settings))
     return model if isinstance(model, Model) else PlainClassAdapter(model)
 
 

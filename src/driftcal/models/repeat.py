@@ -25,7 +25,7 @@ class Repeat(Model):
         self.counts = with_values(training.counts, training.counts.data.astype(np.float64))
         # Scaled so that even the most popular item scores below every item that the user has had.
         degree = training.item_degree
-        self.popularity = degree / degree.max() * training.smallest_count / 2
+        self.popularity = degree / (degree.max() or 1) * training.smallest_count / 2
 
     def for_request(self, request: Request) -> Scoring:
         """A fit is quick, and needs only the users' own rows and the totals that a request has."""

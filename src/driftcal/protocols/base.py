@@ -14,6 +14,7 @@ from driftcal.protocols.samples.sample import Sample, SampleLoader
 from driftcal.protocols.tasks.context import Context
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.protocols.tasks.task import Task
+from driftcal.protocols.tasks.training import Training
 
 if TYPE_CHECKING:
     import polars as pl
@@ -118,11 +119,28 @@ class Protocol(Component):
         """Return what to train on and what to find. `split` is one of `SPLITS`."""
         raise NotImplementedError
 
+    def training_on(
+        self, events: list[str], sample: Sample, history: History, seed: int
+    ) -> Training:
+        """Return a task's `training` with only the rows of these events. Only `forward` can."""
+        raise NotImplementedError
+
     def context(
-        self, with_ids: SampleWithIds, history: History, fold: int, split: str, seed: int
+        self,
+        with_ids: SampleWithIds,
+        history: History,
+        fold: int,
+        split: str,
+        seed: int,
+        events: list[str] | None = None,
     ) -> Context:
-        """Return the task together with the IDs, the categories and the length of a list."""
+        """Return the task together with the IDs, the categories and the length of a list.
+
+        `events` are those that the model trains on, if not all.
+        """
         task = self.task(with_ids.sample, history, fold, split, seed)
+        if events is not None:
+            task.training = self.training_on(events, with_ids.sample, history, task.training.seed)
         task.training.metadata = with_ids.metadata
         return Context(
             task=task,

@@ -17,14 +17,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.components import Need, Unmet
-from driftcal.compute.sparse import from_sorted
+from driftcal.compute.sparse import from_sorted, row_sizes
+from driftcal.config.events import event_codes
 from driftcal.config.forward import ForwardOptions
 from driftcal.config.prepare import Step
 from driftcal.errors import DriftcalError
 from driftcal.protocols.base import SPLITS, Protocol
 from driftcal.protocols.histories.base import ALL, History
 from driftcal.protocols.histories.weighting import weighted_training
-from driftcal.protocols.samples.sample import Sample, SampleLoader, places
+from driftcal.protocols.reach import FuturePairs, Reach
+from driftcal.protocols.samples.sample import Sample, SampleLoader
 from driftcal.protocols.tasks.past import Past
 from driftcal.protocols.tasks.task import Task
 from driftcal.protocols.tasks.training import Training
@@ -66,8 +68,9 @@ class Forward(Protocol):
     @cached_property
     def unmet(self) -> Unmet:
         unmet = super().unmet
-        if not self._allows_repeats:
-            unmet[Need.REPEATS] = "needs repeats: allow"
+        # With a target, an item that its user has only looked at may be offered under mask too.
+        if not self._allows_repeats and not self.options.target:
+            unmet[Need.REPEATS] = "needs repeats: allow, or a target"
         return unmet
 
     @property
@@ -97,7 +100,9 @@ class Forward(Protocol):
         )
         for period in range(periods):
             windows = range(period * horizon + 1, (period + 1) * horizon + 1)
-            yield cutting.with_future(timeline, log, steps, self.study.windowing, windows)
+            yield cutting.with_future(
+                timeline, log, steps, self.study.windowing, windows, self.options.target
+            )
 
     def split_tables(
         self, job: str, load_sample: SampleLoader, log: "Log"
@@ -112,56 +117,98 @@ class Forward(Protocol):
 
         for split in SPLITS:
             sample = load_sample(self.sample_name(ALL, fold, split))
-            is_relevant = self._is_relevant(sample)
+            is_relevant = self._is_relevant(self.future_pairs(sample))
             yield from public_tables.period(sample, log.ids, log.zone, split, is_relevant)
 
     def sample_name(self, history: History, fold: int, split: str) -> str:
-        return f"period-{_period(fold, split)}"
+        return f"period-{period_of(fold, split)}"
 
     def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
         assert sample.future_user is not None and sample.future_item is not None
         assert sample.window is not None
         users, items = sample.shape
-        training_seed = model_seed(seed, _period(fold, split), history)
-        known = from_sorted(sample.user, sample.item, sample.shape)
-        is_relevant = self._is_relevant(sample)
-        relevant_user = sample.future_user[is_relevant]
-        relevant_item = _future_items(sample)[is_relevant]
+        training_seed = model_seed(seed, period_of(fold, split), history)
+        known, hidden = sample.pairs(), self._hidden(sample)
+        if hidden is None:
+            seen = csr_array(sample.shape)
+        else:
+            seen = known if hidden is sample else hidden.pairs()
+        relevant, new_item_codes = self._relevant(sample, FuturePairs.of(sample, hidden))
         return Task(
             training=self._training(sample.without_future(), history, training_seed),
-            seen=csr_array(sample.shape) if self._allows_repeats else known,
+            seen=seen,
             history=known,
             recent=np.bincount(sample.item[sample.window == 1], minlength=items),
             active=np.unique(sample.user[sample.window <= self.options.horizon]),
-            relevant=from_sorted(relevant_user, relevant_item, sample.shape),
+            relevant=relevant,
+            new_item_codes=new_item_codes,
             calibration_items=from_sorted(
                 sample.future_user, sample.future_item, (users, sample.dataset_items)
             ),
-            audience=np.unique(relevant_user),
+            audience=np.flatnonzero(row_sizes(relevant)).astype(np.int32),
         )
 
+    def training_on(
+        self, events: list[str], sample: Sample, history: History, seed: int
+    ) -> Training:
+        codes = event_codes(events, sample.event_names, "a model's events")
+        return self._training(sample.without_future().of_events(codes), history, seed)
+
     def _training(self, sample: Sample, history: History, seed: int) -> Training:
-        horizon, allows_repeats = self.options.horizon, self._allows_repeats
-        period_microseconds = horizon * self.study.windowing.duration.microseconds
+        horizon = self.options.horizon
 
         def past() -> Past:
-            user, item, time, window = sample.all_rows()
-            return Past(user, item, time, window, horizon, period_microseconds, allows_repeats)
+            rows, window = sample.all_rows()
+            return Past(
+                **rows._asdict(),
+                window=window,
+                horizon=horizon,
+                period_microseconds=horizon * self.study.windowing.duration.microseconds,
+                allows_repeats=self._allows_repeats,
+                target=self._target_codes(sample),
+            )
 
         return replace(weighted_training(sample, history), seed=seed, past=past)
 
-    def _is_relevant(self, sample: Sample) -> np.ndarray:
-        """Return which pairs of the future a list could hold, and so count as hits."""
-        assert sample.future_user is not None
-        item = _future_items(sample)
-        is_candidate = item >= 0
-        if self._allows_repeats or len(sample.user) == 0:
-            return is_candidate
-        # Each pair becomes one number. The known ones are sorted, so a binary search finds them.
-        known = sample.user.astype(np.int64) * sample.shape[1] + sample.item
-        future = sample.future_user.astype(np.int64) * sample.shape[1] + item
-        nearest_known = known[np.searchsorted(known, future).clip(max=len(known) - 1)]
-        return is_candidate & (nearest_known != future)
+    # What is hidden, and what is to be found.
+
+    def _target_codes(self, sample: Sample) -> list[int] | None:
+        return event_codes(self.options.target, sample.event_names, "target")
+
+    def _hidden(self, sample: Sample) -> Sample | None:
+        """Return the rows that hide their item from their user, or None if repeats are allowed."""
+        return None if self._allows_repeats else sample.of_events(self._target_codes(sample))
+
+    def future_pairs(self, sample: Sample) -> FuturePairs:
+        return FuturePairs.of(sample, self._hidden(sample))
+
+    def reach(self, sample: Sample) -> Reach:
+        """Return how many of the pairs of the sample's period a list could hold, and why not."""
+        pairs = self.future_pairs(sample)
+        return Reach(
+            new_users=sample.new_user_pairs,
+            repeats=int(pairs.is_hidden.sum()),
+            new_items=int(pairs.is_new_item.sum()),
+            reachable=int(pairs.is_reachable.sum()),
+        )
+
+    def _is_relevant(self, pairs: FuturePairs) -> np.ndarray:
+        return ~pairs.is_hidden if self.options.test_rows == "all" else pairs.is_reachable
+
+    def _relevant(self, sample: Sample, pairs: FuturePairs) -> tuple[csr_array, np.ndarray]:
+        """Return a task's `relevant` and `new_item_codes`."""
+        assert sample.future_item is not None
+        users, items = sample.shape
+        is_relevant = self._is_relevant(pairs)
+        is_new = is_relevant & pairs.is_new_item
+        new_item_codes, places_among_new = np.unique(
+            sample.future_item[is_new], return_inverse=True
+        )
+        column = pairs.item.copy()
+        column[is_new] = items + places_among_new
+        shape = users, items + len(new_item_codes)
+        relevant = from_sorted(pairs.user[is_relevant], column[is_relevant], shape)
+        return relevant.sorted_indices(), new_item_codes
 
 
 def model_seed(seed: int, period: int, history: History) -> int:
@@ -169,10 +216,6 @@ def model_seed(seed: int, period: int, history: History) -> int:
     return derive(seed, period, history.name, "model")
 
 
-def _period(fold: int, split: str) -> int:
+def period_of(fold: int, split: str) -> int:
+    """Return the number of a fold's validation or test period."""
     return fold - 1 if split == "test" else fold
-
-
-def _future_items(sample: Sample) -> np.ndarray:
-    """Return the sample's position of each item of the future, or -1 for a new item."""
-    return places(sample.item_codes, sample.dataset_items)[sample.future_item]

@@ -113,6 +113,8 @@ def _keys_not_followed(choice: ShippedChoice, experiment: Experiment) -> list[st
         "windows.size": setting.window_size == study.windowing.size,
         "horizon": setting.horizon == options.horizon,
         "repeats": setting.repeats == options.repeats,
+        "target": setting.target == options.target,
+        "test_rows": setting.test_rows == options.test_rows,
         "calibration": setting.calibration == study.calibration,
     }
     changed = [key for key, same in is_same.items() if not same]

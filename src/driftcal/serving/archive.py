@@ -31,6 +31,8 @@ class ArchiveMetadata(BaseModel):
     window_size: str
     horizon: int
     repeats: Literal["mask", "allow"]
+    target: list[str] | None = None
+    test_rows: Literal["known_items", "all"] = "known_items"
     top_k: int
 
     @classmethod

@@ -110,7 +110,8 @@ class FittedMethods:
         self._context_of_all = None
         if rows is None:
             return
-        self.model.take_in(rows)
+        if len(rows.item):
+            self.model.take_in(rows)
         if self._cached_items != len(self.log.catalogue):
             self._cache, self._cached_items = {}, len(self.log.catalogue)
         if self._custom_update:

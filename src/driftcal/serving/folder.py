@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from pydantic import Field
 
 from driftcal import __version__
 from driftcal.components import is_importable
@@ -24,17 +25,24 @@ from driftcal.datasets.zones import TIME, from_microseconds
 from driftcal.errors import DriftcalError
 from driftcal.files import digest, write_arrays, write_json
 from driftcal.models.registry import MODELS
+from driftcal.protocols.samples.rows import SortedRows
 from driftcal.serving.catalogue import ItemFacts
 from driftcal.serving.file_names import MANIFEST, MODEL_FILES
-from driftcal.serving.rows import SortedRows
 from driftcal.serving.served_log import FittedLog
 from driftcal.serving.setting import ServingSetting
 from driftcal.serving.update_reader import CheckedRows, ReaderSettings
 
 #: Raise it when an older release would misread a new folder, and keep reading the older ones.
-FORMAT_VERSION = 1
+#: Version 2 has added events, and the interval of refreshing.
+FORMAT_VERSION = 2
 _LATER_SCHEMA = pl.Schema(
-    {"user": pl.String, "item": pl.String, "time": pl.Int64, "is_disliked": pl.Boolean}
+    {
+        "user": pl.String,
+        "item": pl.String,
+        "time": pl.Int64,
+        "is_disliked": pl.Boolean,
+        "event": pl.String,
+    }
 )
 
 
@@ -60,6 +68,8 @@ class _Manifest(Settings):
     timezone: Timezone
     setting: ServingSetting
     reader_settings: ReaderSettings
+    #: What the numbers in the column `event` of rows.parquet stand for.
+    event_names: list[str] = Field(default_factory=list)
     #: As in `ItemFacts`.
     fitted_item_count: int
     offers_others: bool
@@ -98,11 +108,18 @@ def _refuse_other_files(folder: Path) -> None:
 
 def _write_data(folder: Path, saved: Saved) -> None:
     log, as_time = saved.log, pl.col("time").cast(TIME)
+    columns = [name for name in _LATER_SCHEMA if name != "event" or log.event_names]
+    rows = pl.DataFrame(
+        {name: values for name, values in log.rows._asdict().items() if name in columns}
+    )
+    later_rows = pl.DataFrame(
+        [pl.Series(name, getattr(saved.later, name), _LATER_SCHEMA[name]) for name in columns]
+    )
     tables = {
         "users": log.users.to_frame(),
         "items": log.items.table,
-        "rows": pl.DataFrame(log.rows._asdict()).with_columns(as_time),
-        "later_rows": pl.DataFrame(vars(saved.later), _LATER_SCHEMA).with_columns(as_time),
+        "rows": rows.with_columns(as_time),
+        "later_rows": later_rows.with_columns(as_time),
     }
     for name, table in tables.items():
         table.write_parquet(folder / f"{name}.parquet")
@@ -125,6 +142,7 @@ def _manifest(folder: Path, saved: Saved) -> _Manifest:
         timezone=log.zone,
         setting=saved.setting,
         reader_settings=saved.reader_settings,
+        event_names=log.event_names,
         fitted_item_count=log.items.fitted_item_count,
         offers_others=log.items.offers_others,
         sha256={file: digest(folder / file) for file in MODEL_FILES if file != MANIFEST},
@@ -154,6 +172,7 @@ def read(folder: Path) -> Saved:
         rows=SortedRows(**{column.name: column.to_numpy() for column in table("rows")}),
         disliked=sparse_from_arrays(group_of(arrays, "disliked")),
         zone=manifest.timezone,
+        event_names=manifest.event_names,
     )
     later = CheckedRows(**table("later_rows").to_dict(as_series=False))
     return Saved(

@@ -28,23 +28,34 @@ _FEW_PAIRS = 50
 
 class ItemTotals(Caching):
     def __init__(
-        self, rows: Rows, catalogue: Catalogue, history: History, window_size: str, zone: str
+        self,
+        rows: Rows,
+        all_rows: Rows,
+        catalogue: Catalogue,
+        history: History,
+        window_size: str,
+        zone: str,
     ) -> None:
+        """It adds up `rows`, which may be those of some events. Windows end with `all_rows`."""
         super().__init__()
+        self._all_rows = all_rows
         self._rows, self._catalogue, self._history = rows, catalogue, history
         self._cutting, self._zone = Cutting(size=window_size, anchor="latest"), zone
         #: Whether a row's weight depends on its window.
         self.uses_windows = history.weights(np.ones(1, np.int32)) is not None
-        self._user_counts = np.bincount(rows.pair_item).astype(np.float64)
+        self._user_counts = np.bincount(rows.pair_item, minlength=len(catalogue)).astype(np.float64)
         #: The items in the order of `tie_rank`, when that was last worked out.
         self._order = np.arange(len(catalogue))
 
     def take_in(self, rows: NewRows) -> None:
+        """Count the new rows. They may be none, if an update had only other events."""
         tie_rank = self._cached.get("tie rank")
         self._cached.clear()
         self._user_counts = extended(self._user_counts, len(self._catalogue), 0)
         items = rows.item[rows.is_new_pair]
-        if tie_rank is None or self.uses_windows or len(items) > _FEW_PAIRS:
+        # Among some events, an item may have no user, and then its ID alone gives its place.
+        is_subset = self._rows is not self._all_rows
+        if tie_rank is None or self.uses_windows or is_subset or len(items) > _FEW_PAIRS:
             np.add.at(self._user_counts, items, 1)
             return
         # New items start last, and each item that gains a user moves up.
@@ -71,7 +82,7 @@ class ItemTotals(Caching):
     def windows(self, times: np.ndarray) -> np.ndarray:
         """Return the window of each time, where 1 is the one that ends at the last row."""
         frame = pl.LazyFrame({"time": pl.Series(times).cast(TIME)})
-        last = from_microseconds(self._rows.last_time)
+        last = from_microseconds(self._all_rows.last_time)
         return windows.number(frame, self._cutting, last, self._zone).collect()["window"].to_numpy()
 
     # These three are what a `Training` of all users would have under the same names.
@@ -82,7 +93,10 @@ class ItemTotals(Caching):
             return self._user_counts
         rows = self._rows
         return self.cached(
-            "item degree", lambda: np.bincount(rows.pair_item, self._weights(rows.pair_time))
+            "item degree",
+            lambda: np.bincount(
+                rows.pair_item, self._weights(rows.pair_time), len(self._catalogue)
+            ),
         )
 
     @property
@@ -110,11 +124,12 @@ class ItemTotals(Caching):
         if not self.uses_windows:
             return float(np.bincount(rows.row_pair).min())
         counts = np.bincount(rows.row_pair, self._weights(rows.row_time))
-        return float(counts[self._weights(rows.pair_time) > 0].min())
+        kept = counts[self._weights(rows.pair_time) > 0]
+        return float(kept.min()) if len(kept) else 1.0
 
     def _recent_users(self, window_count: int) -> np.ndarray:
         rows = self._rows
         reach = _LONGEST_WINDOW * window_count * self._cutting.duration.microseconds
-        pairs = np.flatnonzero(rows.pair_time >= rows.last_time - int(reach))
+        pairs = np.flatnonzero(rows.pair_time >= self._all_rows.last_time - int(reach))
         pairs = pairs[self.windows(rows.pair_time[pairs]) <= window_count]
         return np.bincount(rows.pair_item[pairs], minlength=len(self._catalogue))

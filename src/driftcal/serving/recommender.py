@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from driftcal.compute.top_k import NO_ITEM
-from driftcal.counting import counted
+from driftcal.counting import counted, first_few, listed
 from driftcal.datasets.zones import from_microseconds
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_TOP_K
@@ -163,16 +163,27 @@ class Recommender:
     def update(self, rows: Any) -> None:
         """Take in a polars or pandas frame of user, item and time. Bad rows change nothing.
 
-        It may also have a rating, and the columns that the dataset's `where` names. The dataset's
-        conditions on those then hold. A time with no zone is in the dataset's zone.
+        It must have the event too, if the dataset has an event column. It may also have a rating,
+        and the columns that the dataset's `where` names. The dataset's conditions on those then
+        hold. A time with no zone is in the dataset's zone.
         """
         self.methods.require_per_user_reranking("take in new rows")
         with data_warnings.collected() as texts:
             checked = self._reader.read(rows)
+            self._warn_of_unknown_events(checked)
         data_warnings.warn(texts)
         with self._lock:
             self._refuse_stray_time(checked)
             self._take_in(checked)
+
+    def _warn_of_unknown_events(self, rows: CheckedRows) -> None:
+        known = self.log.event_names
+        if unknown := sorted(set(rows.event).difference(known)):
+            data_warnings.add_warning(
+                f"The fitted log has no event {first_few(list(map(repr, unknown)), 5)}, but only "
+                f"{listed(list(map(repr, known)))}. Such rows are taken in, but they are neither "
+                "under target nor under a model's events."
+            )
 
     def _refuse_stray_time(self, rows: CheckedRows) -> None:
         """Raise an error for a time in the future, which would make all other rows old."""

@@ -7,22 +7,13 @@ are found through dictionaries.
 
 from bisect import bisect_left
 from collections import defaultdict
-from typing import NamedTuple
 
 import numpy as np
 
-from driftcal.protocols.tasks.past import is_last_of_pair
+from driftcal.protocols.samples.rows import SortedRows, is_last_of_pair
 from driftcal.protocols.tasks.request import NewRows
 
 _NO_PAIR = -1
-
-
-class SortedRows(NamedTuple):
-    """A value for each row, sorted by user, item and time."""
-
-    user: np.ndarray
-    item: np.ndarray
-    time: np.ndarray
 
 
 class _Growing:
@@ -42,15 +33,16 @@ class _Growing:
 
 
 class Rows:
-    def __init__(self, fitted: SortedRows) -> None:
-        user, item, time = fitted
-        self.fitted_user_count = int(user[-1]) + 1
+    def __init__(self, fitted: SortedRows, fitted_user_count: int) -> None:
+        user, item, time, event = fitted
+        self.fitted_user_count = fitted_user_count
         #: The time of the first row of the fit, and of the last row of all.
         self.first_time, self.last_time = int(time.min()), int(time.max())
 
         is_last = is_last_of_pair(user, item)
         self._row_pair = _Growing((np.cumsum(is_last) - is_last).astype(np.int32))
         self._row_time = _Growing(time)
+        self._row_event = None if event is None else _Growing(event)
         self._pair_item, self._pair_time = _Growing(item[is_last]), _Growing(time[is_last])
         #: Where each fitted user's rows and pairs start. After the last user comes one more,
         #: with none, who stands for every later user.
@@ -81,7 +73,9 @@ class Rows:
     def fitted_pairs_by_user(self) -> np.ndarray:
         return np.diff(self._pair_starts[:-1])
 
-    def add(self, users: list[int], items: list[int], times: np.ndarray) -> NewRows:
+    def add(
+        self, users: list[int], items: list[int], times: np.ndarray, events: np.ndarray | None
+    ) -> NewRows:
         """Append rows, which may be in any order of time. Return what each meant for its pair."""
         fitted_pair_count = self._pair_starts[-1]
         pairs, is_new_pair = [], []
@@ -93,9 +87,11 @@ class Rows:
                 self._later_pairs[user, item] = pair
             pairs.append(pair)
             self._later_rows[user].append(row)
-        item_array, is_new = np.array(items), np.array(is_new_pair)
+        item_array, is_new = np.array(items, int), np.array(is_new_pair, bool)
         self._row_pair.extend(pairs)
         self._row_time.extend(times)
+        if self._row_event is not None and events is not None:
+            self._row_event.extend(events)
         self._pair_item.extend(item_array[is_new])
         self._pair_time.extend(times[is_new])
 
@@ -103,8 +99,8 @@ class Rows:
         for row, pair in enumerate(pairs):
             previous_times[row] = self.pair_time[pair]
             self.pair_time[pair] = max(previous_times[row], times[row])
-        self.last_time = max(self.last_time, int(times.max()))
-        return NewRows(item_array, times, is_new, previous_times)
+        self.last_time = int(times.max(initial=self.last_time))
+        return NewRows(item_array, times, is_new, previous_times, events)
 
     def _pair_of(self, user: int, item: int) -> int:
         if user < self.fitted_user_count:
@@ -126,11 +122,10 @@ class Rows:
             later_places += [place] * len(of_user)
             later_rows += of_user
         if not later_rows:
-            return SortedRows(places, *self._items_and_times(rows))
+            return self._rows_at(rows, places)
         places = np.append(places, np.array(later_places, np.int32))
-        items, times = self._items_and_times(np.append(rows, later_rows))
-        order = np.lexsort((times, items, places))
-        return SortedRows(places[order], items[order], times[order])
+        unsorted = self._rows_at(np.append(rows, later_rows), places)
+        return unsorted.take(np.lexsort((unsorted.time, unsorted.item, unsorted.user)))
 
     def _fitted_rows_of(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return for each of their rows in the fit its user's place in `users`, and its number."""
@@ -145,7 +140,9 @@ class Rows:
         """Return the rows of the fit."""
         sizes = np.diff(self._row_starts)
         users = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        return SortedRows(users, *self._items_and_times(np.arange(len(users))))
+        return self._rows_at(np.arange(len(users)), users)
 
-    def _items_and_times(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.pair_item[self.row_pair[rows]], self.row_time[rows]
+    def _rows_at(self, rows: np.ndarray, users: np.ndarray) -> SortedRows:
+        """Return the rows with these numbers, under these numbers for their users."""
+        events = None if self._row_event is None else self._row_event.values[rows]
+        return SortedRows(users, self.pair_item[self.row_pair[rows]], self.row_time[rows], events)

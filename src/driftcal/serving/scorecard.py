@@ -15,6 +15,7 @@ from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import TIME, localized, wall_clock
 from driftcal.metrics.accuracy import NDCG
+from driftcal.protocols.samples.cutting import is_target
 from driftcal.readers.data_warnings import add_warning
 from driftcal.serving.archive import ArchivedLists, ArchiveMetadata
 from driftcal.stats.intervals import Estimate, estimates_over_users
@@ -81,8 +82,9 @@ def scores(
 def _measured(
     lists: ArchivedLists, log: Log, steps: list[Step], span: Span, start: datetime, end: datetime
 ) -> Estimate | None:
-    """Return the lists' NDCG after `start` and up to `end`, or None if the log lacks that time."""
-    if span.first > start:
+    """Return the lists' NDCG after `start` and up to `end`, or None if the log lacks those rows."""
+    lacks_target = not set(lists.metadata.target or []) <= set(log.event_names)
+    if span.first > start or lacks_target:
         return None
     in_period = pl.col("time").is_between(start, end, closed="right")
     period = collect(log.events.filter(in_period, prepare.row_condition(steps, log.zone)))
@@ -170,13 +172,16 @@ def _relevant(
 ) -> pl.DataFrame:
     """Return the period's pairs that `protocol: forward` counts as hits.
 
-    Their user and item were known at the cut-off, after `prepare`, and they are no hidden repeats.
+    They are of the target, and no hidden repeats. Their user was known at the cut-off, after
+    `prepare`, and so was their item, unless `test_rows` is all.
     """
     before = log.events.filter(pl.col("time") <= metadata.last_row.astimezone(UTC))
     past, _ = prepare.apply(before, steps, log)
-    pairs = period.lazy().select("user", "item").unique()
-    for column in ("user", "item"):
-        pairs = pairs.join(past.select(column).unique(), on=column, how="semi")
+    is_predicted = is_target(metadata.target, log)
+    pairs = period.lazy().filter(is_predicted).select("user", "item").unique()
+    pairs = pairs.join(past.select("user").unique(), on="user", how="semi")
+    if metadata.test_rows == "known_items":
+        pairs = pairs.join(past.select("item").unique(), on="item", how="semi")
     if metadata.repeats == "mask":
-        pairs = pairs.join(past, on=["user", "item"], how="anti")
+        pairs = pairs.join(past.filter(is_predicted), on=["user", "item"], how="anti")
     return collect(pairs).cast(pl.Int64)

@@ -41,6 +41,8 @@ class ServingSetting(Settings):
     # These are the study's keys of the same names.
     horizon: int
     repeats: Literal["mask", "allow"]
+    target: list[str] | None = None
+    test_rows: Literal["known_items", "all"] = "known_items"
     top_k: int
     calibration: Calibration
     seed: int
@@ -62,6 +64,8 @@ class ServingSetting(Settings):
             window_size=study.windowing.size,
             horizon=options.horizon,
             repeats=options.repeats,
+            target=options.target,
+            test_rows=options.test_rows,
             top_k=study.top_k,
             calibration=study.calibration,
             seed=study.seeds[0],

@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from driftcal.config.datasets import Interactions
+from driftcal.config.events import event_name
 from driftcal.counting import counted
 from driftcal.datasets import ids, times
 from driftcal.datasets.cleaning import Cleaner
@@ -26,7 +27,8 @@ from driftcal.readers.part import Part, frame_name
 from driftcal.readers.values import as_text
 
 _FRAME = frame_name("interactions")
-_REQUIRED_ROLES = ("user", "item", "time")
+#: An update must have a column for each of these that the dataset has.
+_REQUIRED_ROLES = ("user", "item", "time", "event")
 #: An ID that has no spaces to trim, and does not look like a float or a printed list.
 _PLAIN_ID = re.compile(r"[\w-]+|[^\W\d]\S*")
 _ISO_TIME = re.compile(r"[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:\d\d)?)?")
@@ -50,6 +52,8 @@ class CheckedRows:
     time: list[int] = field(default_factory=list)
     #: Whether the row's rating is below `min_rating`.
     is_disliked: list[bool] = field(default_factory=list)
+    #: The name of the row's event. This list is empty if the log has no event column.
+    event: list[str] = field(default_factory=list)
 
     def extend(self, rows: "CheckedRows") -> None:
         for name, values in vars(rows).items():
@@ -94,19 +98,20 @@ class UpdateReader:
         return self.settings.model_copy(update=changes)
 
     def _columns_by_role(self, columns: list[str]) -> dict[str, str | None]:
-        """Return the frame's column for user, item, time and rating. Only the last may be None.
+        """Return the frame's column for each role. Only that of the rating may be missing.
 
         A column may be named for its role, or as it is in the dataset. If the frame has all of the
         dataset's names, those come first: an export may have both `sku` and a title called `item`.
         """
-        required = [getattr(self.settings, role) for role in _REQUIRED_ROLES]
+        required_roles = [role for role in _REQUIRED_ROLES if getattr(self.settings, role)]
+        required = [getattr(self.settings, role) for role in required_roles]
         has_dataset_names = len(find_present(required, columns, _FRAME)) == len(required)
         by_role = {}
-        for role in (*_REQUIRED_ROLES, "rating"):
+        for role in (*required_roles, "rating"):
             name = getattr(self.settings, role)
             names = [name, role] if has_dataset_names else [role, name]
             present = find_present(names, columns, _FRAME) if name else {}
-            if role in _REQUIRED_ROLES and not present:
+            if role in required_roles and not present:
                 column_index(role, columns, _FRAME, advice="")  # It raises the error.
             by_role[role] = next(iter(present.values()), None)
         return by_role
@@ -119,9 +124,11 @@ class UpdateReader:
             _plain_ids(rows.get_column(name)) for name in (settings.user, settings.item)
         )
         microseconds = self._plain_times(rows.get_column(str(settings.time)))
-        if not (users and items and microseconds):
+        events = _plain_ids(rows.get_column(settings.event)) if settings.event else []
+        if not (users and items and microseconds) or events is None:
             return None
-        return CheckedRows(users, items, microseconds, [False] * len(users))
+        names = list(map(event_name, events))
+        return CheckedRows(users, items, microseconds, [False] * len(users), names)
 
     def _cleaned(self, frame: pl.DataFrame, settings: ReaderSettings) -> CheckedRows:
         [(part, batch)] = tables.batches(settings.with_frame(frame), settings.wanted)
@@ -138,11 +145,13 @@ class UpdateReader:
             with data_warnings.collected():
                 cleaner.finish()
         time = rows[str(settings.time)]
+        events: list[str] = as_text(rows[settings.event], part).to_list() if settings.event else []
         return CheckedRows(
             user=_checked_ids(rows[settings.user], part),
             item=_checked_ids(rows[settings.item], part),
             time=self._plain_times(time) or self._parsed_times(time, rows["#line"]),
             is_disliked=[row >= kept_count for row in range(len(rows))],
+            event=list(map(event_name, events)),
         )
 
     def _plain_times(self, column: pl.Series) -> list[int] | None:

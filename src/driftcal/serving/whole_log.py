@@ -23,7 +23,6 @@ from driftcal.readers.data_warnings import add_warning
 from driftcal.serving import availability
 from driftcal.serving.catalogue import ItemFacts
 from driftcal.serving.recommender import Recommender
-from driftcal.serving.rows import SortedRows
 from driftcal.serving.served_log import FittedLog
 from driftcal.serving.setting import ServingSetting
 from driftcal.serving.update_reader import ReaderSettings
@@ -34,6 +33,7 @@ _KEYS_FOR_UPDATES = {
     "item",
     "time",
     "time_format",
+    "event",
     "rating",
     "min_rating",
     "decimal",
@@ -60,13 +60,14 @@ def fit(dataset: WholeDataset, setting: ServingSetting, options: ForwardOptions)
 def _fitted_log(dataset: WholeDataset, size: Size, options: ForwardOptions) -> FittedLog:
     log = dataset.log
     sample = _up_to_date(log, dataset.steps, size)
-    user, item, time, _ = sample.all_rows()
+    rows, _ = sample.all_rows()
     return FittedLog(
         users=log.ids.users.gather(sample.user_codes),
         items=_item_facts(SampleWithIds(sample, log.ids, dataset.categories), options),
-        rows=SortedRows(user, item, time),
+        rows=rows,
         disliked=availability.disliked(log, dataset.steps, sample),
         zone=log.zone,
+        event_names=log.event_names,
     )
 
 
@@ -91,7 +92,7 @@ def _up_to_date(log: Log, steps: list[Step], size: Size) -> Sample:
             f"{late.problem}, which is too few to make lists from. Leave them out with the "
             f"dataset's prepare: until, as in prepare: [{{until: {late.end}}}]"
         )
-    return with_repeated_rows(rows, log.ids)
+    return with_repeated_rows(rows, log)
 
 
 def _item_facts(with_ids: SampleWithIds, options: ForwardOptions) -> ItemFacts:

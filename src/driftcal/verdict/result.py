@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from driftcal.protocols.reach import Reach
 from driftcal.rerankers.rerankings import RerankerKey
 
 Status = Literal["ok", "insufficient_data", "requirements_not_met"]
@@ -197,6 +198,24 @@ class Dates(JsonModel):
     test: PeriodDates
 
 
+class ReachShares(JsonModel):
+    """The shares of the test period's pairs of user and item, as `protocols.reach` sorts them.
+
+    They sum to 1, or are all None if the period has no pairs.
+    """
+
+    new_users: float | None
+    repeats: float | None
+    new_items: float | None
+    reachable: float | None
+
+    @classmethod
+    def of(cls, reach: Reach) -> "ReachShares":
+        pairs = sum(reach)
+        counts = reach._asdict().items()
+        return cls(**{name: count / pairs if pairs else None for name, count in counts})
+
+
 class Verdict(JsonModel):
     """What the newest fold recommends, how that did in the test period, and the checks."""
 
@@ -208,8 +227,9 @@ class Verdict(JsonModel):
     baseline: TestedSetting | None
     #: The recommended setting's test values less the baseline's.
     differences: Differences | None
-    #: It is None only in a file that an earlier release wrote.
+    #: These two are None only in a file that an earlier release wrote.
     dates: Dates | None = None
+    reach: ReachShares | None = None
     #: How many validation periods the choice rests on.
     validation_periods: int = 1
     #: The chosen setting's test values, less those of the same model and re-ranker on all history.

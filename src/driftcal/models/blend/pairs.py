@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftcal.protocols.tasks.past import Past, is_last_of_pair
+from driftcal.protocols.samples.rows import is_last_of_pair
+from driftcal.protocols.tasks.past import Past
 
 
 class Pairs(NamedTuple):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from driftcal.config.events import event_codes
 from driftcal.config.prepare import Step
 from driftcal.config.windows import Cutting
 from driftcal.datasets import prepare
@@ -38,13 +39,16 @@ def _renumbered(column: pl.Series, dataset_size: int) -> tuple[np.ndarray, np.nd
     return present, places(present, dataset_size)[codes]
 
 
-def with_repeated_rows(rows: pl.LazyFrame, ids: Ids) -> Sample:
+def with_repeated_rows(rows: pl.LazyFrame, log: Log) -> Sample:
     """Return the sample of numbered rows, which keeps the earlier rows of each pair too."""
-    pairs, repeats = pairs_and_repeats(rows, len(ids.users))
-    sample = sample_of(pairs, ids)
+    pairs, repeats = pairs_and_repeats(rows, len(log.ids.users))
+    sample = sample_of(pairs, log.ids)
     sample.repeat_pair = repeats["pair"].to_numpy()
     sample.repeat_time = repeats["time"].to_physical().to_numpy()
     sample.repeat_window = repeats["window"].to_numpy()
+    if log.event_names:
+        sample.event_names = log.event_names
+        sample.event, sample.repeat_event = pairs["event"].to_numpy(), repeats["event"].to_numpy()
     return sample
 
 
@@ -62,15 +66,21 @@ def newest(timeline: Timeline, ids: Ids, length: int | None) -> Sample:
 def known_before(timeline: Timeline, log: Log, steps: list[Step], window: int) -> Sample:
     """Return all that came before that window, prepared by itself and numbered anew from 1."""
     past, _ = prepare.apply(timeline.rows.filter(pl.col("window") > window), steps, log)
-    return with_repeated_rows(past.with_columns(pl.col("window") - window), log.ids)
+    return with_repeated_rows(past.with_columns(pl.col("window") - window), log)
 
 
 def with_future(
-    timeline: Timeline, log: Log, steps: list[Step], cutting: Cutting, period: range
+    timeline: Timeline,
+    log: Log,
+    steps: list[Step],
+    cutting: Cutting,
+    period: range,
+    target: list[str] | None,
 ) -> Sample:
     """Return all that came before a period, with the period as its future.
 
-    `period` holds the numbers of its windows, so its last is the oldest.
+    `period` holds the numbers of its windows, so its last is the oldest. With a `target`, the
+    future has only those events.
     """
     newest_window, oldest_window = period[0], period[-1]
     sample = known_before(timeline, log, steps, oldest_window)
@@ -82,12 +92,13 @@ def with_future(
 
     usable = timeline.rows.filter(prepare.row_condition(steps, log.zone))
     is_in_period = pl.col("window").is_between(newest_window, oldest_window)
-    rows = collect(usable.filter(is_in_period).select("user", "item", "time"))
-    pairs = rows.select("user", "item").unique().sort("user", "item")
+    rows = collect(usable.filter(is_in_period).drop("window", "rating", strict=False))
+    pairs = rows.filter(is_target(target, log)).select("user", "item").unique().sort("user", "item")
     user = places(sample.user_codes, len(log.ids.users))[pairs["user"].to_numpy()]
     is_known_user = user >= 0
     sample.future_user = user[is_known_user]
     sample.future_item = pairs["item"].to_numpy()[is_known_user].astype(np.int32)
+    sample.new_user_pairs = int(np.count_nonzero(~is_known_user))
 
     days = rows.select(wall_clock(pl.col("time"), log.zone).dt.date().cast(pl.String)).to_series()
     sample.period_summary = {
@@ -101,6 +112,12 @@ def with_future(
         "new_users": pairs["user"].filter(~is_known_user).n_unique(),
     }
     return sample
+
+
+def is_target(target: list[str] | None, log: Log) -> pl.Expr:
+    """Return whether a row of the log is one of the events to predict."""
+    codes = event_codes(target, log.event_names, "target")
+    return pl.lit(True) if codes is None else pl.col("event").is_in(codes)
 
 
 def _first_seen_later(

@@ -21,6 +21,7 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted
 from driftcal.files import write_arrays
+from driftcal.protocols.samples.rows import SortedRows, is_last_of_pair
 
 
 class Shape(NamedTuple):
@@ -68,9 +69,15 @@ class Sample:
     repeat_pair: np.ndarray | None = None
     repeat_time: np.ndarray | None = None
     repeat_window: np.ndarray | None = None
+    #: Under `forward`, the log's kinds of event, and which one each latest and earlier row is.
+    event_names: list[str] = field(default_factory=list)
+    event: np.ndarray | None = None
+    repeat_event: np.ndarray | None = None
     #: Under `forward`, the predicted period's pairs: the sample's users and the dataset's items.
     future_user: np.ndarray | None = None
     future_item: np.ndarray | None = None
+    #: The number of that period's other pairs, whose users are not in the sample.
+    new_user_pairs: int = 0
     #: Under `forward`, the dataset's users and items whose first row comes after the cut-off.
     later_users: np.ndarray | None = None
     later_items: np.ndarray | None = None
@@ -87,6 +94,7 @@ class Sample:
             self,
             future_user=None,
             future_item=None,
+            new_user_pairs=0,
             later_users=None,
             later_items=None,
             period_summary={},
@@ -97,15 +105,48 @@ class Sample:
         shape = self.shape[0], self.dataset_items
         return from_sorted(self.user, self.item_codes[self.item], shape)
 
-    def all_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Return user, item, time and window of every row, sorted by the first three."""
+    def all_rows(self) -> tuple[SortedRows, np.ndarray]:
+        """Return every row, repeats included, and the window of each."""
         assert self.time is not None and self.window is not None and self.repeat_pair is not None
         assert self.repeat_time is not None and self.repeat_window is not None
         # Each earlier row goes in before the latest row of its pair.
         pair = np.insert(np.arange(len(self.user)), self.repeat_pair, self.repeat_pair)
         time = np.insert(self.time, self.repeat_pair, self.repeat_time)
         window = np.insert(self.window, self.repeat_pair, self.repeat_window)
-        return self.user[pair], self.item[pair], time, window
+        event = None
+        if self.event is not None and self.repeat_event is not None:
+            event = np.insert(self.event, self.repeat_pair, self.repeat_event)
+        return SortedRows(self.user[pair], self.item[pair], time, event), window
+
+    def with_rows(self, rows: SortedRows, window: np.ndarray) -> "Sample":
+        """Return the sample with these rows in place of its own. It undoes `all_rows`."""
+        is_last = is_last_of_pair(rows.user, rows.item)
+        last_places, earlier_places = np.flatnonzero(is_last), np.flatnonzero(~is_last)
+        last, earlier = rows.take(last_places), rows.take(earlier_places)
+        return replace(
+            self,
+            user=last.user,
+            item=last.item,
+            time=last.time,
+            window=window[last_places],
+            event=last.event,
+            repeat_pair=np.searchsorted(last_places, earlier_places),
+            repeat_time=earlier.time,
+            repeat_window=window[earlier_places],
+            repeat_event=earlier.event,
+        )
+
+    def of_events(self, codes: list[int] | None) -> "Sample":
+        """Return only the rows of these events, or all for None. Everyone keeps their number."""
+        if codes is None:
+            return self
+        rows, window = self.all_rows()
+        is_kept = rows.has_event(codes)
+        return self.with_rows(rows.take(is_kept), window[is_kept])
+
+    def pairs(self) -> csr_array:
+        """Return the pairs as a matrix of the sample's users by its items."""
+        return from_sorted(self.user, self.item, self.shape)
 
     def save(self, path: Path) -> None:
         # The shape is saved as well, so that planning can read it without the rows.
@@ -119,7 +160,8 @@ class Sample:
     def load(cls, path: Path) -> "Sample":
         with np.load(path) as saved:
             fields = {name: saved[name] for name in saved if name != "shape"}
-        fields["dataset_items"] = fields["dataset_items"].item()
+        for name in ("dataset_items", "new_user_pairs", "event_names"):
+            fields[name] = fields[name].tolist()
         fields["period_summary"] = json.loads(fields["period_summary"].item())
         return cls(**fields)
 

@@ -126,7 +126,7 @@ def pairs_and_repeats(rows: pl.LazyFrame, users: int) -> tuple[pl.DataFrame, pl.
     for chunk, is_latest in _sorted_chunks(rows, users):
         # For an earlier row, this counts the pairs before its own.
         place = is_latest.cast(pl.Int32).cum_sum() + pairs_so_far
-        repeats.append(chunk.select("time", "window", pair=place).filter(~is_latest))
+        repeats.append(chunk.drop("user", "item").with_columns(pair=place).filter(~is_latest))
         pairs.append(chunk.filter(is_latest))
         pairs_so_far += len(pairs[-1])
     return pl.concat(pairs), pl.concat(repeats)
@@ -134,7 +134,9 @@ def pairs_and_repeats(rows: pl.LazyFrame, users: int) -> tuple[pl.DataFrame, pl.
 
 def _sorted_chunks(rows: pl.LazyFrame, users: int) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
     """Yield ranges of users, sorted by user, item and time, and which row is its pair's latest."""
-    columns = [name for name in ("user", "item", "time", "window") if name in rows.collect_schema()]
+    present = rows.collect_schema()
+    columns = [name for name in ("user", "item", "time", "window", "event") if name in present]
+    order_in_pair = [name for name in ("time", "event") if name in present]
     chunks = row_count(rows) // _CHUNK_ROWS + 1
     users_per_chunk = math.ceil(users / chunks)
     pair = (pl.col("user").cast(pl.UInt64) * 2**32 + pl.col("item")).alias("pair")
@@ -142,7 +144,7 @@ def _sorted_chunks(rows: pl.LazyFrame, users: int) -> Iterator[tuple[pl.DataFram
         is_in_chunk = pl.col("user").is_between(first, first + users_per_chunk - 1)
         chunk = collect(rows.filter(is_in_chunk).select(columns)).with_columns(pair).sort("pair")
         is_latest = chunk["pair"].ne_missing(chunk["pair"].shift(-1))
-        # Sorting by two columns is slower, and needed only if a pair repeats.
-        if "time" in columns and not is_latest.all():
-            chunk = chunk.sort("pair", "time")
+        # Sorting by several columns is slower, and needed only if a pair repeats.
+        if order_in_pair and not is_latest.all():
+            chunk = chunk.sort("pair", *order_in_pair)
         yield chunk.drop("pair"), is_latest

@@ -22,11 +22,28 @@ class Past:
     period_microseconds: float
     #: Whether a list may hold an item that its user has had.
     allows_repeats: bool
+    #: If the log has an event column, each row's kind of event as a number.
+    event: np.ndarray | None = None
+    #: The kinds that are to be predicted, if not all.
+    target: list[int] | None = None
+
+    @property
+    def is_target(self) -> np.ndarray:
+        """Whether each row is of a kind that is to be predicted."""
+        if self.event is None or self.target is None:
+            return np.ones(len(self.user), bool)
+        return np.isin(self.event, self.target)
 
     def rows(self, kept: np.ndarray) -> "Past":
         """Return the rows that a mask or an array of positions picks."""
-        user, item = self.user[kept], self.item[kept]
-        return replace(self, user=user, item=item, time=self.time[kept], window=self.window[kept])
+        return replace(
+            self,
+            user=self.user[kept],
+            item=self.item[kept],
+            time=self.time[kept],
+            window=self.window[kept],
+            event=None if self.event is None else self.event[kept],
+        )
 
     def earlier(self, periods: int) -> "Past":
         """Return the past as it was so many periods ago."""
@@ -36,16 +53,11 @@ class Past:
     def fingerprint(self, categories: csr_array | None) -> bytes:
         """Return a hash of the rows and the categories, by which a model can cache what it fits."""
         arrays = [self.user, self.item, self.time]
+        if self.event is not None:
+            arrays.append(self.event)
         if categories is not None:
             arrays += [categories.indptr, categories.indices]
         digest = hashlib.sha256()
         for array in arrays:
             digest.update(np.ascontiguousarray(array).data)
         return digest.digest()
-
-
-def is_last_of_pair(user: np.ndarray, item: np.ndarray) -> np.ndarray:
-    """Return whether each row is the last of its user and item, for rows sorted by those two."""
-    is_last = np.ones(len(user), bool)
-    is_last[:-1] = (user[:-1] != user[1:]) | (item[:-1] != item[1:])
-    return is_last

@@ -25,6 +25,8 @@ class NewRows(NamedTuple):
     is_new_pair: np.ndarray
     #: When that pair's last row was before this one came. For a new pair, it is the row's own time.
     previous_time: np.ndarray
+    #: Its kind of event, if the log has an event column.
+    event: np.ndarray | None = None
 
 
 @dataclass(kw_only=True)

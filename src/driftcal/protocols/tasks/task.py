@@ -1,6 +1,6 @@
 """A task: what to train on, what to hide, and what counts as a hit."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import numpy as np
@@ -30,15 +30,18 @@ class BlindTask:
 
     def blind(self) -> "BlindTask":
         """Return a task with the fields above and no others."""
-        return BlindTask(**{field.name: getattr(self, field.name) for field in fields(BlindTask)})
+        return BlindTask(**{each.name: getattr(self, each.name) for each in fields(BlindTask)})
 
 
 @dataclass(kw_only=True)
 class Task(BlindTask):
     """A task with its answers. Metrics get it, and models and re-rankers never do."""
 
-    #: Users by items: what counts as a hit.
+    #: Users by items: what counts as a hit. Under `test_rows: all` it has further columns, one for
+    #: each of `new_item_codes`, which no list can hold.
     relevant: csr_array
+    #: The dataset's positions of the relevant items that are new after the cut-off.
+    new_item_codes: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     #: Users by all of the dataset's items: those whose categories a list should match. Under
     #: `forward` they are what the user consumed in the predicted period. Under the other protocols
     #: they are all the user's items in the sample.

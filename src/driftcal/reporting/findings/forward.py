@@ -11,6 +11,7 @@ from driftcal.verdict.dates import verdict_times
 from driftcal.verdict.decide import decide
 from driftcal.verdict.fold import Fold, folds_of
 from driftcal.verdict.notes import notes_on
+from driftcal.verdict.result import ReachShares
 
 
 def forward_findings(results: StudyResults, data: StudyData, description: Description) -> Findings:
@@ -26,6 +27,7 @@ def forward_findings(results: StudyResults, data: StudyData, description: Descri
     verdict = decide(folds, notes, retraining.advice(data, newest, tested_by_age))
     times = verdict_times(folds, description.used_span, description.period_spans, data.log.zone)
     verdict.dates = times.dates()
+    verdict.reach = ReachShares.of(experiment.forward.reach(data.newest_fold("test").sample))
 
     tables = findings.tables
     tables["decision"] = decision.table(verdict, experiment.metrics, newest.options.min_users)
