@@ -125,8 +125,8 @@ def test_a_file_that_is_cut_or_missing_is_named(saved, file):
 
 
 def test_a_newer_format_asks_for_an_upgrade_whatever_else_it_holds(saved):
-    (saved / "recommender.json").write_text('{"format_version": 2, "other": 1}')
-    with pytest.raises(driftcal.DriftcalError, match=r"format version 2, .* Upgrade driftcal"):
+    (saved / "recommender.json").write_text('{"format_version": 3, "other": 1}')
+    with pytest.raises(driftcal.DriftcalError, match=r"format version 3, .* Upgrade driftcal"):
         load(saved)
 
 

@@ -146,8 +146,9 @@ def test_blend_has_the_trends_of_a_fresh_fit_and_keeps_what_it_learned():
     for piece in LATE.sample(fraction=1, shuffle=True, seed=0).iter_slices(200):
         recommender.update(piece)
     recommender.recommend()
-    updated = recommender.methods.model.population
-    fresh = Aggregates(recommender.log.context_of_all().task.training.past(), None).population
+    updated = recommender.methods.model.served.population
+    past = recommender.log.context_of_all().task.training.past()
+    fresh = Aggregates(past, None, updated.scope).population
     items = np.arange(ROWS["item"].n_unique())
     for half_life in HALF_LIVES:
         expected = fresh.popularity(half_life)

@@ -100,7 +100,7 @@ class Rows:
             previous_times[row] = self.pair_time[pair]
             self.pair_time[pair] = max(previous_times[row], times[row])
         self.last_time = int(times.max(initial=self.last_time))
-        return NewRows(item_array, times, is_new, previous_times, events)
+        return NewRows(np.array(users, int), item_array, times, is_new, previous_times, events)
 
     def _pair_of(self, user: int, item: int) -> int:
         if user < self.fitted_user_count:

@@ -13,6 +13,7 @@ from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import Candidates, Lists
 from driftcal.models.blend.features import FeatureBuilder
+from driftcal.models.blend.scope import Scope
 from driftcal.models.blend.signals.neighbours import Sequences
 from driftcal.models.blend.signals.registry import SIGNALS
 from driftcal.protocols.tasks.past import Past
@@ -118,7 +119,7 @@ class Plain:
 def candidates_of(past, categories=None, signal_names=ALL_SIGNALS, is_unavailable=None):
     """Return every user's candidates, and the features of those by name."""
     builder = FeatureBuilder(
-        Aggregates(past, None if categories is None else csr_array(categories))
+        Aggregates(past, None if categories is None else csr_array(categories), Scope.of(past))
     )
     candidates = builder.candidates(np.unique(past.user), signal_names, is_unavailable)
     return candidates, builder.features(candidates)
@@ -136,7 +137,7 @@ def assert_are_the_best(chosen, values, is_eligible, count):
 @given(seeds)
 def test_popularity_is_the_decayed_count_of_users(seed):
     past = random_past(seed, allows_repeats=True)
-    aggregates, plain = Aggregates(past, None), Plain(past)
+    aggregates, plain = Aggregates(past, None, Scope.of(past)), Plain(past)
     candidates, features = candidates_of(past)
     for half_life in (1 / 64, 1 / 16, 1 / 4, 1, 4, np.inf):
         expected = plain.popularity(half_life)
@@ -175,7 +176,7 @@ def test_the_features_of_repeats_count_every_row():
 def test_an_item_keeps_the_neighbours_that_most_exceed_chance():
     # Long sequences, so that steps end at their reach and an item has far more than 100 targets.
     past = random_past(0, allows_repeats=True, users=12, items=700, rows=4000)
-    aggregates = Aggregates(past, None)
+    aggregates = Aggregates(past, None, Scope.of(past))
     sequences = Sequences.of(aggregates.pairs, aggregates.pair_last_age)
     gap_weights = any_gap(np.arange(-200, 201)).astype(float)
     transitions = sequences.transitions(aggregates.pair_weight(4), gap_weights)

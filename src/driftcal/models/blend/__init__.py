@@ -16,9 +16,14 @@ steps 1 to 3 at each. What users consumed in the period after each of those cut-
 labels (`training_set.py`). So the ranker learns which signals, and which half-lives, have lately
 predicted the next period on this log.
 
-A saved recommender takes in new rows without fitting. That changes the population, and the
-aggregates of the users who have those rows. The ranker stays, and so does what each signal has
-learned, such as item neighbours.
+Two more signals are there only in some studies (`scope.py`). With kinds of event, `events` has
+trends and repeats for each kind, and the labels are mainly the target's (`labels.py`). For lists
+that are refreshed, `fresh` has finer times and the items' `audiences.py`, and the labels come from
+each interval of those three periods (`intervals.py`).
+
+A saved recommender takes in new rows without fitting (`served.py`). That changes the population,
+and the aggregates of the users who have those rows. The ranker stays, and so does what each signal
+has learned, such as item neighbours.
 
 `model.py` has the model itself, and its ablations: the fits without one signal, without time or
 without older rows that `signals.csv` reports. To add a signal, start at `signals/base.py`.

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from driftcal.compute.sparse import row_sizes
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.features import FeatureBuilder
+from driftcal.models.blend.scope import Scope
 from driftcal.protocols.samples.sample import places
 from driftcal.protocols.tasks.past import Past
 
@@ -34,6 +35,7 @@ class Cutoff:
 
     past: Past
     categories: csr_array | None
+    scope: Scope
     #: The signals of the cut-offs that were used last, by a fingerprint of their rows.
     cache: OrderedDict[bytes, FeatureBuilder] | None
 
@@ -46,11 +48,12 @@ class Cutoff:
     ) -> "Cutoff":
         """Return the cut-off to score at. Categories are dropped if none of its items has one.
 
-        Its earlier cut-offs keep that choice, since all of them must have the same features.
+        Its earlier cut-offs keep that choice and its scope, since all of them must have the same
+        features.
         """
         if categories is not None and not (row_sizes(categories) > 0)[past.item].any():
             categories = None
-        return cls(past, categories, cache)
+        return cls(past, categories, Scope.of(past), cache)
 
     def earlier(self, periods: int) -> "Cutoff":
         return replace(self, past=self.past.earlier(periods))
@@ -91,20 +94,24 @@ class Cutoff:
         """Return each item's place in `self.items`, or -1."""
         return _places_in(self.items, items)
 
+    def renumbered(self) -> Past:
+        """Return the rows with their users' and items' places as numbers."""
+        user, item = self.user_places(self.past.user), self.item_places(self.past.item)
+        return replace(self.past, user=user, item=item)
+
     @cached_property
     def feature_builder(self) -> FeatureBuilder:
         """The signals at this cut-off. They are built on first use, unless the cache has them."""
-        user, item = self.user_places(self.past.user), self.item_places(self.past.item)
-        past = replace(self.past, user=user, item=item)
+        past = self.renumbered()
         categories = None if self.categories is None else self.categories[self.items]
         if self.cache is None:
-            return FeatureBuilder(Aggregates(past, categories))
-        key = past.fingerprint(categories)
+            return FeatureBuilder(Aggregates(past, categories, self.scope))
+        key = past.fingerprint(categories) + repr(self.scope).encode()
         cached = self.cache.pop(key, None)
         # Room is made first, so that the oldest signals are gone before new ones are built.
         while len(self.cache) >= cache_size(len(past.user)):
             self.cache.popitem(last=False)
-        self.cache[key] = cached or FeatureBuilder(Aggregates(past, categories))
+        self.cache[key] = cached or FeatureBuilder(Aggregates(past, categories, self.scope))
         return self.cache[key]
 
 

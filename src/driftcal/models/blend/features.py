@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftcal.compute.arrays import Arrays
-from driftcal.compute.sparse import empty, row_sizes
+from driftcal.compute.sparse import row_sizes
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import MAX_CANDIDATES, Candidates, Lists, Prior
@@ -31,17 +31,14 @@ class FeatureBuilder:
 
     def __init__(self, aggregates: Aggregates, learned: dict[str, Arrays] | None = None) -> None:
         """Without `learned`, the signals learn from `aggregates`, which then has all users."""
-        classes = signals_for(aggregates.past, aggregates.categories)
+        classes = signals_for(aggregates.scope)
         if learned is None:
             learned = {signal.name: signal.learn(aggregates) for signal in classes}
         #: By each signal's name, what it has learned.
         self.learned = learned
         self.population = aggregates.population
         self.signals = [signal(aggregates, learned[signal.name]) for signal in classes]
-        #: Users by items: what must not be recommended to each user, because they have had it.
-        self.masked = aggregates.pairs
-        if aggregates.past.allows_repeats:
-            self.masked = empty(aggregates.pairs.shape)
+        self.masked = aggregates.masked()
         self._most_masked = int(row_sizes(self.masked).max())
 
     def candidates(

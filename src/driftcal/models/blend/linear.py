@@ -2,7 +2,7 @@
 
 This is the conditional logit model. With the scores `s = weights @ features`, its loss is
 
-    sum over users and candidates of  -label * log(softmax(s))  +  RIDGE / 2 * |weights|^2
+    sum over users and candidates of  -label * log(softmax(s))  +  ridge / 2 * |weights|^2
 """
 
 import math
@@ -14,6 +14,8 @@ from driftcal.models.blend.features import Examples
 from driftcal.models.blend.training_set import TrainingSet
 
 RIDGE = 5.0
+#: Kinds of event about double the features, and the events to predict are often few.
+RIDGE_WITH_EVENTS = 20.0
 #: The score of padding, which gets a probability of exactly zero.
 NO_SCORE = np.float32(-1e30)
 #: The exponential of anything much lower would be a denormal float32, which is slow.
@@ -59,7 +61,8 @@ class Iterate(NamedTuple):
 class NewtonSolver:
     """It finds the weights of least loss. The loss is convex, so a few iterations are enough."""
 
-    def __init__(self, training_set: TrainingSet) -> None:
+    def __init__(self, training_set: TrainingSet, ridge: float = RIDGE) -> None:
+        self.ridge = ridge
         self.examples, labels = training_set
         self.example_weights = labels.sum(axis=1)
         by_user = np.matmul(self.examples.features, labels[:, :, None])
@@ -83,7 +86,7 @@ class NewtonSolver:
         probabilities, log_sum_exp = softmax(linear_scores(self.examples, weights))
         normalisers = self.example_weights @ log_sum_exp.astype(np.float64)
         cross_entropy = normalisers - self.observed_features @ weights
-        penalty = RIDGE / 2 * weights @ weights
+        penalty = self.ridge / 2 * weights @ weights
         return Iterate(weights, cross_entropy + penalty, probabilities)
 
     def expected_features(self, current: Iterate) -> np.ndarray:
@@ -94,11 +97,11 @@ class NewtonSolver:
     def gradient(self, current: Iterate, expected_features: np.ndarray) -> np.ndarray:
         """Return the expected features less the observed ones, plus the penalty's gradient."""
         expected = self.example_weights @ expected_features
-        return expected - self.observed_features + RIDGE * current.weights
+        return expected - self.observed_features + self.ridge * current.weights
 
     def hessian(self, current: Iterate, expected_features: np.ndarray) -> np.ndarray:
         """Return the users' summed covariances of the features, E[ff'] - E[f]E[f]', plus ridge."""
-        hessian = RIDGE * np.eye(len(current.weights))
+        hessian = self.ridge * np.eye(len(current.weights))
         hessian -= (expected_features.T * self.example_weights) @ expected_features
         block_count = math.ceil(len(self.example_weights) / _BLOCK_USERS)
         for features, probabilities, example_weights in zip(

@@ -7,26 +7,23 @@ from copy import copy
 import numpy as np
 
 from driftcal.components import Need, Usage
-from driftcal.compute.arrays import Arrays, group_of, nested
-from driftcal.compute.sparse import from_padded
-from driftcal.compute.top_k import NO_ITEM
+from driftcal.compute.arrays import Arrays
 from driftcal.errors import TooLittleDataError
 from driftcal.models.base import Ablation, Model
-from driftcal.models.blend.aggregates import Aggregates
+from driftcal.models.blend import served
 from driftcal.models.blend.candidates import MAX_CANDIDATES
 from driftcal.models.blend.cutoff import Cutoff, cache_size
-from driftcal.models.blend.features import FeatureBuilder
-from driftcal.models.blend.pairs import Pairs
-from driftcal.models.blend.population import Population
+from driftcal.models.blend.labels import MAX_TARGET_EXAMPLES
+from driftcal.models.blend.linear import RIDGE, RIDGE_WITH_EVENTS
 from driftcal.models.blend.ranker import Ranker
-from driftcal.models.blend.scores import BlendScores
+from driftcal.models.blend.scores import BlendScores, Numbering
 from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
-from driftcal.models.blend.signals.registry import signals_for
-from driftcal.models.blend.training_set import MAX_USERS_PER_PERIOD, PERIOD_WEIGHTS, training_sets
+from driftcal.models.blend.signals.registry import signal_names_for, signals_for
+from driftcal.models.blend.training_set import PERIOD_WEIGHTS, training_sets
 from driftcal.models.blocks import SparseScores
 from driftcal.models.scoring import Scoring
 from driftcal.protocols.histories.learned import Learned
-from driftcal.protocols.samples.sample import Shape
+from driftcal.protocols.samples.sample import Shape, places
 from driftcal.protocols.tasks.request import NewRows, Request
 from driftcal.protocols.tasks.training import Training
 
@@ -58,7 +55,7 @@ class Blend(Model):
         self.training = training
         cache = training.across_folds.setdefault("blend", OrderedDict())
         self.cutoff = Cutoff.of(training.past(), training.item_categories, cache)
-        self.signal_names = _signal_names(self.cutoff)
+        self.signal_names = signal_names_for(self.cutoff.scope)
         [ranker] = _fit_rankers(self.cutoff, [self.signal_names])
         if ranker is None:
             raise TooLittleDataError(
@@ -69,38 +66,30 @@ class Blend(Model):
 
     def sparse_scores(self, users: np.ndarray) -> SparseScores:
         """Return the probabilities of each user's candidates. All other items score zero."""
-        cutoff, unavailable = self.cutoff, None
-        if self.training.unavailable is not None:
-            unavailable = np.flatnonzero(np.isin(cutoff.items, self.training.unavailable))
-        scores = BlendScores(cutoff.feature_builder, self.ranker, self.signal_names, unavailable)
-        items, probabilities = scores.candidates(cutoff.user_places(users))
-        item_count = self.training.matrix.shape[1]
-        listed = from_padded(cutoff.items[items], probabilities, items != NO_ITEM, item_count)
-        return SparseScores(listed, np.zeros(item_count, np.float32))
-
-    # Serving needs only the ranker, the population, and what each signal has learned. All users and
-    # items of such a fit have a row, so the cut-off numbers them as the training does.
+        cutoff, (user_count, item_count) = self.cutoff, self.training.matrix.shape
+        numbering = Numbering(
+            places(cutoff.users, user_count), places(cutoff.items, item_count), cutoff.items
+        )
+        scores = BlendScores(
+            cutoff.feature_builder,
+            numbering,
+            self.ranker,
+            self.signal_names,
+            self.training.unavailable,
+        )
+        return scores.sparse_scores(users)
 
     def to_arrays(self) -> Arrays:
-        return nested({"ranker": self.ranker.to_arrays(), **self.cutoff.feature_builder.learned})
+        return served.to_arrays(self.ranker, self.cutoff.feature_builder)
 
     def from_arrays(self, arrays: Arrays, training: Training) -> None:
-        cutoff = Cutoff.of(training.past(), training.item_categories, cache=None)
-        self.signal_names = _signal_names(cutoff)
-        self.uses_categories = cutoff.categories is not None
-        self.ranker = Ranker.from_arrays(group_of(arrays, "ranker"))
-        self.learned = {name: group_of(arrays, name) for name in self.signal_names}
-        self.population = Population(Pairs.of(cutoff.past), cutoff.past.period_microseconds)
+        self.served = served.ServedBlend(arrays, training)
 
     def take_in(self, rows: NewRows) -> None:
-        self.population.take_in(rows)
+        self.served.take_in(rows)
 
     def for_request(self, request: Request) -> Scoring:
-        """The signals are built for the request's users alone."""
-        categories = request.item_categories if self.uses_categories else None
-        aggregates = Aggregates(request.past(), categories, self.population)
-        builder = FeatureBuilder(aggregates, self.learned)
-        return BlendScores(builder, self.ranker, self.signal_names, request.unavailable)
+        return self.served.for_request(request)
 
     def ablations(
         self, lengths: list[int], all_ablations: bool
@@ -115,7 +104,7 @@ class Blend(Model):
         if all_ablations:
             without_each = {
                 Ablation(signal.name): all_signals - {signal.name}
-                for signal in signals_for(past, self.cutoff.categories)
+                for signal in signals_for(self.cutoff.scope)
             }
             yield from self._refitted(self.cutoff.without_built_signals(), without_each)
         yield from self._refitted(self.cutoff.without_time(), {Ablation("time"): all_signals})
@@ -137,7 +126,7 @@ class Blend(Model):
                 yield ablation, model
 
     def memory(self, users: int, items: int) -> float:
-        examples = MAX_USERS_PER_PERIOD * len(PERIOD_WEIGHTS)
+        examples = MAX_TARGET_EXAMPLES * len(PERIOD_WEIGHTS)
         training_set = 4 * _FEATURE_COUNT * MAX_CANDIDATES * examples
         # `walk` and `follow` each have an index and a probability of 4 bytes for each neighbour.
         item_models = _EASE_BYTES + 16 * MAX_NEIGHBOURS * items
@@ -152,13 +141,10 @@ class Blend(Model):
         return 60 + shape.rows / 1e4 + shape.users / 2000
 
 
-def _signal_names(cutoff: Cutoff) -> frozenset[str]:
-    return frozenset(signal.name for signal in signals_for(cutoff.past, cutoff.categories))
-
-
 def _fit_rankers(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[Ranker | None]:
     """Return a ranker for each set of signal names, or None where its training set is empty."""
+    ridge = RIDGE_WITH_EVENTS if cutoff.scope.events else RIDGE
     return [
-        None if training_set is None else Ranker.fit(training_set)
+        None if training_set is None else Ranker.fit(training_set, ridge)
         for training_set in training_sets(cutoff, signal_sets)
     ]

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from driftcal.compute.sparse import from_sorted
 from driftcal.protocols.samples.rows import is_last_of_pair
 from driftcal.protocols.tasks.past import Past
 
@@ -24,3 +26,8 @@ class Pairs(NamedTuple):
         last = np.flatnonzero(is_last_of_pair(past.user, past.item))
         first = np.append(0, last[:-1] + 1)
         return cls(past.user[first], past.item[first], past.time[first], past.time[last], first)
+
+    def matrix(self, item_count: int) -> csr_array:
+        """Return users by items, which is true for each pair."""
+        shape = int(self.user[-1]) + 1, item_count
+        return from_sorted(self.user, self.item, shape, np.ones(len(self.user), bool))

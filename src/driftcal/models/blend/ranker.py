@@ -6,7 +6,7 @@ import numpy as np
 
 from driftcal.compute.arrays import Arrays, group_of, nested
 from driftcal.models.blend.features import Examples
-from driftcal.models.blend.linear import NO_SCORE, NewtonSolver, linear_scores, softmax
+from driftcal.models.blend.linear import NO_SCORE, RIDGE, NewtonSolver, linear_scores, softmax
 from driftcal.models.blend.network import Batch, Network, train_network
 from driftcal.models.blend.training_set import TrainingSet
 
@@ -26,10 +26,10 @@ class Ranker:
     network: Network
 
     @classmethod
-    def fit(cls, training_set: TrainingSet) -> "Ranker":
+    def fit(cls, training_set: TrainingSet, ridge: float = RIDGE) -> "Ranker":
         """Fit the linear model, and then the network to what that gets wrong."""
         examples, labels = training_set
-        weights = NewtonSolver(training_set).solve()
+        weights = NewtonSolver(training_set, ridge).solve()
         scores = linear_scores(examples, weights)
         top = _top_places(scores)
         inputs = _network_inputs(examples, top)

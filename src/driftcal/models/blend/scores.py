@@ -1,6 +1,7 @@
 """The scores of a fitted `blend`: each user's candidates, with their probabilities."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +18,22 @@ from driftcal.models.scoring import Scoring
 _BLOCK_USERS = 128
 
 
+class Numbering(NamedTuple):
+    """How a task's numbers relate to a `FeatureBuilder`'s, which has only those with rows."""
+
+    #: For each of the task's users and items, its number in the builder, or -1.
+    user_places: np.ndarray
+    item_places: np.ndarray
+    #: For each of the builder's items, its number in the task.
+    items: np.ndarray
+
+
 @dataclass
 class BlendScores(Scoring):
-    """Users and items have the numbers that they have in the `builder`."""
+    """Users and items have the numbers that they have in the task."""
 
     builder: FeatureBuilder
+    numbering: Numbering
     ranker: Ranker
     signal_names: frozenset[str]
     #: The items that must not become candidates.
@@ -31,27 +43,34 @@ class BlendScores(Scoring):
     zero_is_neutral = True
 
     def __post_init__(self) -> None:
-        user_count, self.item_count = self.builder.masked.shape
+        self.item_count = len(self.numbering.item_places)
         # For a single user, a dense row is quicker than setting up the sparse one.
-        self.is_sparse = user_count > 1
+        self.is_sparse = len(self.numbering.user_places) > 1
 
     def candidates(self, users: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return users by candidates, and their probabilities. The user -1 has no candidates."""
-        is_unavailable = np.zeros(self.item_count, bool)
-        if self.unavailable is not None:
-            is_unavailable[self.unavailable] = True
-        known_rows = np.flatnonzero(users >= 0)
-        items = np.full((len(users), min(MAX_CANDIDATES, self.item_count)), NO_ITEM, np.int32)
+        """Return users by candidates, and their probabilities. A user with no rows has none."""
+        places, is_unavailable = self.numbering.user_places[users], self._is_unavailable()
+        known_rows = np.flatnonzero(places >= 0)
+        items = np.full((len(users), min(MAX_CANDIDATES, len(is_unavailable))), NO_ITEM, np.int32)
         probabilities = np.zeros(items.shape, np.float32)
 
         def score_block(start: int) -> None:
             rows = known_rows[start : start + _BLOCK_USERS]
-            candidates = self.builder.candidates(users[rows], self.signal_names, is_unavailable)
-            items[rows] = candidates.items
+            candidates = self.builder.candidates(places[rows], self.signal_names, is_unavailable)
+            is_listed = candidates.items != NO_ITEM
+            items[rows] = np.where(is_listed, self.numbering.items[candidates.items], NO_ITEM)
             probabilities[rows] = self.ranker.probabilities(self.builder.examples(candidates))
 
         threads.for_each(score_block, range(0, len(known_rows), _BLOCK_USERS))
         return items, probabilities
+
+    def _is_unavailable(self) -> np.ndarray:
+        """Return a value for each of the builder's items."""
+        is_unavailable = np.zeros(len(self.numbering.items), bool)
+        if self.unavailable is not None:
+            places = self.numbering.item_places[self.unavailable]
+            is_unavailable[places[places >= 0]] = True
+        return is_unavailable
 
     def score(self, users: np.ndarray) -> np.ndarray:
         items, probabilities = self.candidates(users)

@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from driftcal.compute.arrays import extended
 from driftcal.compute.sparse import row_sizes
-from driftcal.compute.subsets import evenly_spaced
-from driftcal.metrics.accuracy import hits
 from driftcal.models.blend.cutoff import Cutoff
 from driftcal.models.blend.features import Examples
+from driftcal.models.blend.intervals import RefreshedPeriod
+from driftcal.models.blend.labels import Consumed, Labelled, chosen_examples, labelled
 from driftcal.protocols.tasks.past import Past
 
 log = logging.getLogger(__name__)
 
 #: The weight of an example from each of the last periods, the newest first.
 PERIOD_WEIGHTS = (1, 0.6, 0.36)
-MAX_USERS_PER_PERIOD = 1500
+#: With a target, the other events label examples too. Together they weigh at most as much as so
+#: many examples of the target. So they guide a fit that has few of those, and hardly move another.
+OTHER_EVENTS_WEIGHT = 100
 
 
 class TrainingSet(NamedTuple):
@@ -41,65 +42,53 @@ def training_sets(
         yield _concatenate(periods_by_set.pop(0))
 
 
-def _label_periods(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[list[TrainingSet]]:
-    """Return, for each set of signals, the labelled examples of each period from the oldest on."""
-    periods_by_set: list[list[TrainingSet]] = [[] for _ in signal_sets]
+def _label_periods(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[list[Labelled]]:
+    """Return, for each set of signals, the labelled examples of all periods from the oldest on."""
+    parts_by_set: list[list[Labelled]] = [[] for _ in signal_sets]
     period_count = len(PERIOD_WEIGHTS)
+    label_period = _label_intervals if cutoff.scope.refresh else _label_whole_period
     for periods_back in range(period_count, 0, -1):
-        earlier = cutoff.earlier(periods_back)
+        earlier, weight = cutoff.earlier(periods_back), PERIOD_WEIGHTS[periods_back - 1]
         if len(earlier.past.user) > 0:
-            consumed = _consumed(earlier, _rows_of_period(cutoff.past, periods_back))
-            weight = PERIOD_WEIGHTS[periods_back - 1]
-            for signal_names, periods in zip(signal_sets, periods_by_set, strict=True):
-                if period := _label_period(earlier, consumed, signal_names, weight):
-                    periods.append(period)
+            up_to_end = cutoff.past.earlier(periods_back - 1)
+            for signal_names, parts in zip(signal_sets, parts_by_set, strict=True):
+                parts += label_period(earlier, up_to_end, signal_names, weight)
         log.debug("read period %d of %d", period_count - periods_back + 1, period_count)
-    return periods_by_set
+    return parts_by_set
 
 
-def _rows_of_period(past: Past, periods_back: int) -> Past:
-    """Return the rows of one period, where 1 is the last before the cut-off."""
-    oldest_window = periods_back * past.horizon
-    return past.rows((past.window > oldest_window - past.horizon) & (past.window <= oldest_window))
+def _label_intervals(
+    cutoff: Cutoff, past: Past, signal_names: frozenset[str], weight: float
+) -> Iterator[Labelled]:
+    return RefreshedPeriod(cutoff, past).examples(signal_names, weight)
 
 
-def _consumed(cutoff: Cutoff, next_period: Past) -> csr_array:
-    """Return the cut-off's users by its items: what was consumed next, and is not masked."""
-    user, item = cutoff.user_places(next_period.user), cutoff.item_places(next_period.item)
+def _label_whole_period(
+    cutoff: Cutoff, past: Past, signal_names: frozenset[str], weight: float
+) -> Iterator[Labelled]:
+    """Yield the examples at the cut-off, labelled by the last period of `past`."""
+    rows, builder = past.rows(past.window <= past.horizon), cutoff.feature_builder
+    user, item = cutoff.user_places(rows.user), cutoff.item_places(rows.item)
     is_known = (user >= 0) & (item >= 0)
-    masked = cutoff.feature_builder.masked
-    entries = np.ones(is_known.sum(), bool), (user[is_known], item[is_known])
-    return csr_array(entries, masked.shape) > masked
+    consumed = Consumed.of(user[is_known], item[is_known], rows.is_target[is_known], builder.masked)
+    users = chosen_examples(*(np.flatnonzero(row_sizes(pairs)) for pairs in consumed))
+    if part := labelled(builder, users, weight, consumed, signal_names):
+        yield part
 
 
-def _label_period(
-    cutoff: Cutoff, consumed: csr_array, signal_names: frozenset[str], weight: float
-) -> TrainingSet | None:
-    """Return the examples of the users who consumed any of their candidates, if there are any."""
-    users = evenly_spaced(np.flatnonzero(row_sizes(consumed)), MAX_USERS_PER_PERIOD)
-    if len(users) == 0:
-        return None
-    candidates = cutoff.feature_builder.candidates(users, signal_names)
-    examples = cutoff.feature_builder.examples(candidates)
-    is_hit = hits(candidates.items, users, consumed)
-    has_hit = is_hit.any(axis=1)
-    if not has_hit.any():
-        return None
-    is_hit = is_hit[has_hit]
-    shares = (is_hit / is_hit.sum(axis=1, keepdims=True)).astype(np.float32)
-    examples = Examples(*(array[has_hit] for array in examples))
-    return TrainingSet(examples, shares * np.float32(weight))
-
-
-def _concatenate(periods: list[TrainingSet]) -> TrainingSet | None:
-    if not periods:
+def _concatenate(parts: list[Labelled]) -> TrainingSet | None:
+    if not parts:
         return None
     examples = Examples(
-        features=_join_padded([period.examples.features for period in periods]),
-        user_features=np.concatenate([period.examples.user_features for period in periods]),
-        is_candidate=_join_padded([period.examples.is_candidate for period in periods]),
+        features=_join_padded([part.examples.features for part in parts]),
+        user_features=np.concatenate([part.examples.user_features for part in parts]),
+        is_candidate=_join_padded([part.examples.is_candidate for part in parts]),
     )
-    return TrainingSet(examples, _join_padded([period.labels for period in periods]))
+    labels = _join_padded([part.target for part in parts])
+    other = _join_padded([part.other for part in parts])
+    if other.any():
+        labels += other * min(1, OTHER_EVENTS_WEIGHT / other.sum())
+    return TrainingSet(examples, labels)
 
 
 def _join_padded(arrays: list[np.ndarray]) -> np.ndarray:

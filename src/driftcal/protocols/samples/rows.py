@@ -30,3 +30,8 @@ def is_last_of_pair(user: np.ndarray, item: np.ndarray) -> np.ndarray:
     is_last = np.ones(len(user), bool)
     is_last[:-1] = (user[:-1] != user[1:]) | (item[:-1] != item[1:])
     return is_last
+
+
+def is_first_of_pair(user: np.ndarray, item: np.ndarray) -> np.ndarray:
+    """Return whether each row is the first of its user and item."""
+    return np.roll(is_last_of_pair(user, item), 1)

@@ -26,6 +26,8 @@ class Past:
     event: np.ndarray | None = None
     #: The kinds that are to be predicted, if not all.
     target: list[int] | None = None
+    #: How often the lists will be refreshed, if that is more often than once a period.
+    refresh_microseconds: float | None = None
 
     @property
     def is_target(self) -> np.ndarray:
@@ -44,6 +46,10 @@ class Past:
             window=self.window[kept],
             event=None if self.event is None else self.event[kept],
         )
+
+    def sorted(self) -> "Past":
+        """Return the rows in their proper order, for a past whose items have new numbers."""
+        return self.rows(np.lexsort((self.time, self.item, self.user)))
 
     def earlier(self, periods: int) -> "Past":
         """Return the past as it was so many periods ago."""

@@ -19,6 +19,7 @@ NOT_FITTED = -1
 class NewRows(NamedTuple):
     """The rows of one update. Each field has a value for each row, and times are microseconds."""
 
+    user: np.ndarray
     item: np.ndarray
     time: np.ndarray
     #: Whether it is the first row of its user and item.
@@ -27,6 +28,10 @@ class NewRows(NamedTuple):
     previous_time: np.ndarray
     #: Its kind of event, if the log has an event column.
     event: np.ndarray | None = None
+
+    def part(self, start: int, end: int) -> "NewRows":
+        """Return the rows from `start` up to `end`."""
+        return NewRows._make(None if values is None else values[start:end] for values in self)
 
 
 @dataclass(kw_only=True)

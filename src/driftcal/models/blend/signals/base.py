@@ -5,6 +5,7 @@ import numpy as np
 from driftcal.compute.arrays import Arrays
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import Candidates
+from driftcal.models.blend.scope import Scope
 
 #: The values of each feature, by its name.
 Features = dict[str, np.ndarray]
@@ -40,7 +41,7 @@ class Signal:
         """
 
     @classmethod
-    def applies_to(cls, allows_repeats: bool, has_categories: bool) -> bool:
+    def applies_to(cls, scope: Scope) -> bool:
         """Return whether the signal has a meaning in this study."""
         return True
 

@@ -9,14 +9,15 @@ from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import Candidates
 from driftcal.models.blend.formulas import AGE_OFFSET, EVER, FOUR_PERIODS, shrunk_deviations
+from driftcal.models.blend.scope import Scope
 from driftcal.models.blend.signals.base import Features, Signal
+from driftcal.models.blend.signals.own_items import OwnItems
 
 #: At most so many of a user's own items become candidates: those with the highest recent counts.
 MAX_OWN_ITEMS = 100
 _HALF_LIVES = (1, FOUR_PERIODS, EVER)
 #: A share of repeats is pulled toward everyone's, as if by so many more pairs.
 _LOYALTY_SHRINKAGE = 5
-_NO_PAIR = -1
 
 
 class Repeats(Signal):
@@ -25,8 +26,8 @@ class Repeats(Signal):
     name = "repeats"
 
     @classmethod
-    def applies_to(cls, allows_repeats: bool, has_categories: bool) -> bool:
-        return allows_repeats
+    def applies_to(cls, scope: Scope) -> bool:
+        return scope.offers_own_items
 
     @classmethod
     def learn(cls, aggregates: Aggregates) -> Arrays:
@@ -40,7 +41,7 @@ class Repeats(Signal):
         }
 
     def __init__(self, aggregates: Aggregates, learned: Arrays) -> None:
-        self._user_starts, self._pair_item = aggregates.pairs.indptr, aggregates.pair_item
+        self._own_items = OwnItems(aggregates)
         self._counts = {half_life: aggregates.pair_count(half_life) for half_life in _HALF_LIVES}
         self._first_age = aggregates.pair_first_age
         self._last_age = aggregates.pair_last_age.astype(np.float32)
@@ -54,8 +55,8 @@ class Repeats(Signal):
     def add_candidates(self, candidates: Candidates) -> None:
         own_items = np.full((len(candidates.users), MAX_OWN_ITEMS), NO_ITEM, np.int32)
         _most_repeated(
-            self._user_starts,
-            self._pair_item,
+            self._own_items.user_starts,
+            self._own_items.pair_item,
             self._counts[FOUR_PERIODS],
             candidates.users,
             candidates.lists.is_unavailable,
@@ -64,24 +65,16 @@ class Repeats(Signal):
         candidates.add(own_items)
 
     def features(self, candidates: Candidates) -> Features:
-        users, items = candidates.users, candidates.items
-        item_count = len(self._item_loyalty)
-        pairs = _find_pairs(self._user_starts, self._pair_item, item_count, users, items)
-        rows, places = np.nonzero(pairs != _NO_PAIR)
-        of_pairs = self._pair_features(pairs[rows, places], users[rows])
-        features = {}
-        for name, values in of_pairs.items():
-            features[name] = np.zeros(items.shape, np.float32)
-            features[name][rows, places] = values
-        features["item's loyalty"] = self._item_loyalty[items]
+        features = self._own_items.features(candidates, self._pair_features)
+        features["item's loyalty"] = self._item_loyalty[candidates.items]
         return features
 
     def user_features(self, users: np.ndarray) -> Features:
         return {"user's loyalty": self._user_loyalty[users]}
 
     def _pair_features(self, pairs: np.ndarray, users: np.ndarray) -> Features:
-        """Return the features of the candidates that their user has had. For others they are 0."""
-        items = self._pair_item[pairs]
+        """Return the features of the candidates that their user has had."""
+        items = self._own_items.pair_item[pairs]
         first_age, last_age = self._first_age[pairs], self._last_age[pairs]
         log_popularity = self._population.log_popularity(FOUR_PERIODS, items)
         return {
@@ -125,24 +118,3 @@ def _most_repeated(
                 size += 1
         for place in range(keep_best(items, counts, size, own_items.shape[1])):
             own_items[row, place] = items[place]
-
-
-@kernel
-def _find_pairs(
-    user_starts: np.ndarray,
-    pair_item: np.ndarray,
-    item_count: int,
-    users: np.ndarray,
-    items: np.ndarray,
-) -> np.ndarray:
-    """Return, for users by `items`, the number of their pair or `_NO_PAIR`."""
-    pairs = np.empty(items.shape, np.intp)
-    pair_of_item = np.full(item_count + 1, _NO_PAIR, np.int32)  # Padding reads the spare last one.
-    for row, user in enumerate(users):
-        for pair in range(user_starts[user], user_starts[user + 1]):
-            pair_of_item[pair_item[pair]] = pair
-        for place in range(items.shape[1]):
-            pairs[row, place] = pair_of_item[items[row, place]]
-        for pair in range(user_starts[user], user_starts[user + 1]):
-            pair_of_item[pair_item[pair]] = _NO_PAIR
-    return pairs
