@@ -135,7 +135,7 @@ def _check_verdict_models(experiment: Experiment) -> None:
             raise DriftcalError(
                 f"models.{model}: it learns to predict the target, so its events must include one"
             )
-    if options.ship:
+    if options.ship and options.ship.model:
         setting_under_ship(experiment)  # It raises an error unless `ship` names one setting.
 
 

@@ -30,6 +30,8 @@ _STAGES = {
     "sample": _Stage("cutting windows", 1),
     "fit": _Stage("fitting and evaluating", 3),
     "outside": _Stage("fitting and evaluating", 1),
+    "choose": _Stage("replaying the periods", 1),
+    "replay": _Stage("replaying the periods", 3),
     "tables": _Stage("making tables", 2),
     "trec": _Stage("writing TREC files", 1),
     "compare": _Stage("making tables", 1),

@@ -112,6 +112,11 @@ def fits_of(study, output):
     ]
 
 
+def replays_of(study):
+    """The results of a study's replays, with a file for each interval of `refresh`."""
+    return expand(list(made_by("replay", study.name)), every=study.replayed_intervals)
+
+
 def outputs(*stages, names=NAMES):
     """All outputs of these rules, for these studies and comparisons."""
     return [str(file) for name in names for rule in stages for file in made_by(rule, name)]

@@ -26,11 +26,12 @@ for study in STUDIES:
             " --summary {output.summary:q} --threads {threads} --log {log:q} <<< {params.settings:q}"
 
     rule:
-        """Refuse a length beyond the log's span, before any table is replaced."""
+        """Refuse a length or an interval that the log cannot give, before any table is replaced."""
         name:
             f"span_{name}"
         input:
             timeline=made_by("timeline", name).summary,
+            rows=made_by("timeline", name).rows,
         output:
             span=f"results/{name}/work/span.json",
         log:
@@ -43,8 +44,8 @@ for study in STUDIES:
             script=command("span"),
             settings=job_settings("span", study.span_settings),
         shell:
-            "{params.script} --timeline {input.timeline:q} --span {output.span:q}"
-            " --log {log:q} <<< {params.settings:q}"
+            "{params.script} --timeline {input.timeline:q} --rows {input.rows:q}"
+            " --span {output.span:q} --log {log:q} <<< {params.settings:q}"
 
     rule:
         """Cut one window length, or all periods, and save which rows are trained and tested on."""

@@ -16,6 +16,8 @@ for study in STUDIES:
             categories=categories_of(study),
             sources=sources_of(study),
             trial_results=fits_of(study, "trial_results"),
+            replay_plan=made_by("choose", name),
+            replays=replays_of(study),
         output:
             tables=[f"results/{name}/tables/{table}" for table in study.outline.tables],
             segments=f"results/{name}/segments.parquet",
@@ -39,6 +41,7 @@ for study in STUDIES:
             " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"
             " --trial-results {input.trial_results:q} --tables {output.tables:q} --summary {output.summary:q}"
             " --sources {input.sources:q} --segments {output.segments:q}"
+            " --replay-plan {input.replay_plan:q} --replays {input.replays:q}"
             " --model-threads {threads} --log {log:q} <<< {params.settings:q}"
 
     if study.study.save_trec:

@@ -14,7 +14,7 @@ from driftcal.serving.setting import ServingSetting
 from driftcal.serving.shipment import ShippedChoice
 from driftcal.serving.whole_log import WholeDataset
 from driftcal.verdict.result import Verdict
-from driftcal.verdict.ship import chosen_setting, expected_ndcg
+from driftcal.verdict.ship import chosen_setting, expected_ndcg, shipped_interval
 
 
 def main(
@@ -39,7 +39,9 @@ def main(
     choice = ShippedChoice(
         label=label,
         description=description(label, tuned, experiment),
-        setting=ServingSetting.of(tuned, experiment),
+        setting=ServingSetting.of(tuned, experiment).refreshed(
+            shipped_interval(experiment, decided)
+        ),
         under_ship=experiment.forward_options.ship_keys,
         expected=expected_ndcg(read_csv(folds), label, tuned, experiment),
         verdict_last_day=decided.dates.last if decided.dates else None,

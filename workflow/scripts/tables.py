@@ -15,6 +15,7 @@ from driftcal.readers.data_warnings import warnings_in
 from driftcal.reporting.findings.study import findings_of
 from driftcal.reporting.tables.folder import write_tables
 from driftcal.reporting.tables.readable import readable_dataset, readable_summary
+from driftcal.verdict.replays import Replayed
 
 
 def main(
@@ -26,6 +27,8 @@ def main(
     categories: OptionalInput,
     sources: Inputs,
     trial_results: Inputs,
+    replay_plan: OptionalInput,
+    replays: Inputs,
     tables: Outputs,
     segments: Output,
     summary: Output,
@@ -42,7 +45,10 @@ def main(
         categories=sparse.load(categories),
         names=item_names(settings.names, log.ids.items),
     )
-    findings = findings_of(data, by_key(trial_results), warnings_in(sources))
+    replayed = None
+    if replay_plan and (refresh := settings.experiment.forward_options.refresh):
+        replayed = Replayed.load(replay_plan, replays, refresh)
+    findings = findings_of(data, by_key(trial_results), warnings_in(sources), replayed)
     for_latex = {
         "dataset": readable_dataset(findings.tables["dataset"]),
         "summary": readable_summary(findings.tables["summary"], settings.experiment),

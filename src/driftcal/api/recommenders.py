@@ -6,6 +6,7 @@ from driftcal.api import splits, steps
 from driftcal.api.data import Data
 from driftcal.compute.threads import one_blas_thread
 from driftcal.config import likely_mistakes
+from driftcal.config.refresh import NEVER, as_interval, require_within_period
 from driftcal.config.windows import LAST_WHOLE
 from driftcal.errors import DriftcalError, TooLittleDataError
 from driftcal.evaluation.experiment import Experiment
@@ -13,6 +14,7 @@ from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.models.early_stopping import IterativeModel
 from driftcal.protocols.histories.base import History
+from driftcal.protocols.samples.resolution import require_fine_times
 from driftcal.readers import data_warnings
 from driftcal.readers.data_warnings import warn
 from driftcal.serving import whole_log
@@ -34,12 +36,14 @@ def fit_recommender(
     size: str = "1w",
     length: int | None = None,
     half_life: float | None = None,
+    refresh: str = NEVER,
     seed: int = 0,
     **study: Any,
 ) -> Recommender:
     """Fit a model and a re-ranker on all of the log, as the target `recommend` does.
 
-    Each is a name, a class, or a dict with its `type` and its settings.
+    Each is a name, a class, or a dict with its `type` and its settings. `refresh` says how often
+    the lists will be refreshed, such as 6h, so that `blend` can learn weights to suit that.
     """
     if not isinstance(data, Data):
         raise DriftcalError("fit_recommender takes the dataset that driftcal.load returns")
@@ -50,6 +54,10 @@ def fit_recommender(
             f"{', '.join(sorted(_STUDY_KEYS))}"
         )
     warn(likely_mistakes.of_size(size, "size"))
+    try:
+        refresh = as_interval(refresh)
+    except ValueError as error:
+        raise DriftcalError(f"refresh: {error}") from None
     for key in ("available", "exclude"):
         if not isinstance(study.get(key), dict | None):
             study[key] = given_ids(study[key], key)
@@ -61,6 +69,14 @@ def fit_recommender(
     experiment, history = splits.forward_experiment(
         data, window_keys, length, half_life, seed, study
     )
+    if refresh != NEVER:
+        require_within_period(
+            refresh,
+            experiment.study.windowing.duration,
+            experiment.forward_options.horizon,
+            "refresh",
+        )
+        require_fine_times(data.log.events, {refresh: "refresh"})
     plain, *reranked = experiment.rerankings(_MODEL)
     if len(reranked) > 1:
         raise DriftcalError("give the re-ranker one value of each setting")
@@ -69,7 +85,9 @@ def fit_recommender(
 
     with one_blas_thread(), data_warnings.collected() as warnings:
         spec = _tuned(data, experiment, history)
-        setting = ServingSetting.of(TunedSetting(history, spec, reranking), experiment)
+        setting = ServingSetting.of(TunedSetting(history, spec, reranking), experiment).refreshed(
+            refresh
+        )
         dataset = whole_log.WholeDataset(
             data.log, data.categories, data.settings.prepare, data.interactions
         )

@@ -7,6 +7,7 @@ from pydantic import Field
 from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.config.datasets import Items
 from driftcal.config.events import EventNames
+from driftcal.config.refresh import NEVER, Refresh
 from driftcal.config.verdict import ItemList, Retraining, Ship, VerdictOptions
 from driftcal.limits import MAX_FOLDS
 
@@ -27,6 +28,7 @@ class ForwardOptions(Settings):
     tolerance: Share = 0.1
     verdict: VerdictOptions | None = None
     retraining: Retraining | None = None
+    refresh: Refresh | None = None
     ship: Ship | None = None
     available: ItemList | None = None
     exclude: ItemList | None = None
@@ -39,7 +41,19 @@ class ForwardOptions(Settings):
     @property
     def ship_keys(self) -> dict[str, Any] | None:
         """The key `ship` as plain values."""
-        return self.ship.dump() if self.ship else None
+        if self.ship is None:
+            return None
+        # Without a value, `refresh` is left out, as it is in the shipments of earlier releases.
+        keys = self.ship.dump()
+        return {key: value for key, value in keys.items() if key != "refresh" or value is not None}
+
+    @property
+    def intervals(self) -> dict[str, str]:
+        """Each interval of refreshing that the study names, with the key that names it."""
+        keys = dict.fromkeys(self.refresh.intervals if self.refresh else [], "refresh.every")
+        if self.ship and self.ship.refresh and self.ship.refresh != NEVER:
+            keys.setdefault(self.ship.refresh, "ship.refresh")
+        return keys
 
     @property
     def item_files(self) -> list[Items]:

@@ -1,11 +1,12 @@
 """How a `forward` study chooses what to recommend, and what it ships."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag
+from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from driftcal.config.base import Count, Keyword, Number, Settings, as_list
 from driftcal.config.datasets import Items, Texts, by_shape
+from driftcal.config.refresh import Interval
 from driftcal.config.windows import Distinct
 from driftcal.limits import MAX_FOLDS
 
@@ -37,9 +38,19 @@ class Ship(Settings):
 
     model_config = ConfigDict(extra="allow")
 
-    model: str
+    #: Without a model, the verdict's setting is shipped.
+    model: str | None = None
     history: str | None = None
     reranker: str = "none"
+    #: The interval of refreshing that the recommender is fitted for, if not the advised one.
+    refresh: Interval | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        names_setting = self.history or self.reranker != "none" or self.model_extra
+        if self.model is None and (names_setting or self.refresh is None):
+            raise ValueError("model: this key is required, unless ship has only refresh")
+        return self
 
 
 #: A list of item IDs, or a file of them.

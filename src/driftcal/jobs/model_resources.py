@@ -84,7 +84,7 @@ class ModelResources:
         model = wildcards.get("model")
         verdict = input.get("verdict") if input else None
         if verdict and Path(verdict).is_file():
-            if ship := experiment.forward_options.ship:
+            if (ship := experiment.forward_options.ship) and ship.model:
                 model = ship.model
             elif recommended := read_json(Path(verdict))["recommended"]:
                 model = recommended["model"]

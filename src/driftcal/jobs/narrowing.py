@@ -32,3 +32,9 @@ def for_model(experiment: Experiment, label: str) -> Study:
             # Such a model is also tried on the log cut to each length.
             keys["windows"]["lengths"] = study.windows.lengths
     return Study(**keys)
+
+
+def for_replays(experiment: Experiment) -> Study:
+    """Return the study without the keys that neither its choices nor a replay depend on."""
+    unused = _KEYS_FOR_OUTPUT | {"refresh", "retraining", "ship", "available", "exclude"}
+    return Study(**experiment.study.model_dump(mode="json", exclude=unused))

@@ -8,8 +8,10 @@ from driftcal import __version__, checking
 from driftcal.config.datasets import Table
 from driftcal.config.outside_lists import ListsFile
 from driftcal.config.paper import Paper
+from driftcal.config.refresh import NEVER
 from driftcal.config.root import Config
 from driftcal.config.sources import SOURCES
+from driftcal.config.windows import Size
 from driftcal.evaluation.experiment import Experiment
 from driftcal.files import digest
 from driftcal.install import PACKAGE, ROOT
@@ -78,7 +80,8 @@ class PlannedStudy:
 
     @property
     def span_settings(self) -> SpanSettings:
-        return SpanSettings(needed=self.protocol.windows_needed)
+        intervals = self.experiment.forward_options.intervals if self.protocol.has_cutoff else {}
+        return SpanSettings(needed=self.protocol.windows_needed, intervals=intervals)
 
     @property
     def sample_settings(self) -> SampleSettings:
@@ -103,6 +106,22 @@ class PlannedStudy:
 
     def outside_settings(self, wildcards: Any) -> StudySettings:
         return self._by_model[wildcards.model]
+
+    @property
+    def replayed_intervals(self) -> list[str]:
+        """The intervals of `refresh` as its `measured` has them, but spelled for a file's name."""
+        refresh = self.experiment.forward_options.refresh if self.protocol.has_cutoff else None
+        measured = refresh.measured if refresh else []
+        return [every if every == NEVER else str(Size.of(every)) for every in measured]
+
+    @property
+    def choose_settings(self) -> StudySettings:
+        study = narrowing.for_replays(self.experiment)
+        return StudySettings(study=study, has_categories=self.experiment.has_categories)
+
+    @property
+    def replay_settings(self) -> StudySettings:
+        return self.choose_settings.model_copy(update={"prepare": self.dataset.given.prepare})
 
     @cached_property
     def result_settings(self) -> StudySettings:

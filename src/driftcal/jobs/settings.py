@@ -62,6 +62,8 @@ class TimelineSettings(JobSettings):
 class SpanSettings(JobSettings):
     #: The number of windows that the log must span, by the config key that asks for them.
     needed: dict[str, int]
+    #: The intervals that the log's times must be fine enough for, each with its config key.
+    intervals: dict[str, str]
 
 
 class SampleSettings(JobSettings):

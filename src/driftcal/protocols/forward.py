@@ -21,6 +21,7 @@ from driftcal.compute.sparse import from_sorted, row_sizes
 from driftcal.config.events import event_codes
 from driftcal.config.forward import ForwardOptions
 from driftcal.config.prepare import Step
+from driftcal.config.refresh import require_within_period
 from driftcal.errors import DriftcalError
 from driftcal.protocols.base import SPLITS, Protocol
 from driftcal.protocols.histories.base import ALL, History
@@ -43,7 +44,16 @@ class Forward(Protocol):
     Options = ForwardOptions
     options: ForwardOptions
     reported_only = frozenset(
-        {"min_users", "tolerance", "verdict", "retraining", "ship", "available", "exclude"}
+        {
+            "min_users",
+            "tolerance",
+            "verdict",
+            "retraining",
+            "refresh",
+            "ship",
+            "available",
+            "exclude",
+        }
     )
     needs = (Need.TIMES,)
     has_cutoff = True
@@ -54,6 +64,10 @@ class Forward(Protocol):
             raise DriftcalError(
                 "protocol: forward cannot use anchor: user, which would train on other "
                 "users' futures"
+            )
+        for interval, key in self.options.intervals.items():
+            require_within_period(
+                interval, self.study.windowing.duration, self.options.horizon, key
             )
 
     @property
@@ -83,7 +97,7 @@ class Forward(Protocol):
 
     @property
     def sample_names(self) -> list[str]:
-        return [f"period-{period}" for period in range(self.options.folds + 1)]
+        return [period_name(period) for period in range(self.options.folds + 1)]
 
     @property
     def split_table_names(self) -> list[str]:
@@ -121,7 +135,7 @@ class Forward(Protocol):
             yield from public_tables.period(sample, log.ids, log.zone, split, is_relevant)
 
     def sample_name(self, history: History, fold: int, split: str) -> str:
-        return f"period-{period_of(fold, split)}"
+        return period_name(period_of(fold, split))
 
     def task(self, sample: Sample, history: History, fold: int, split: str, seed: int) -> Task:
         assert sample.future_user is not None and sample.future_item is not None
@@ -192,6 +206,11 @@ class Forward(Protocol):
             reachable=int(pairs.is_reachable.sum()),
         )
 
+    def evaluated_users(self, sample: Sample) -> int:
+        """Return how many users have something to find in the sample's period."""
+        pairs = self.future_pairs(sample)
+        return len(np.unique(pairs.user[self._is_relevant(pairs)]))
+
     def _is_relevant(self, pairs: FuturePairs) -> np.ndarray:
         return ~pairs.is_hidden if self.options.test_rows == "all" else pairs.is_reachable
 
@@ -214,6 +233,11 @@ class Forward(Protocol):
 def model_seed(seed: int, period: int, history: History) -> int:
     """Return the seed of a model that predicts this period, from one of the study's seeds."""
     return derive(seed, period, history.name, "model")
+
+
+def period_name(period: int) -> str:
+    """Return the name of a period's sample."""
+    return f"period-{period}"
 
 
 def period_of(fold: int, split: str) -> int:

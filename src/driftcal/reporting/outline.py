@@ -98,6 +98,8 @@ class ForwardOutline(Outline):
             tables.append("signals.csv")
         if self.experiment.forward_options.retraining:
             tables.append("retraining.csv")
+        if self.experiment.forward_options.refresh:
+            tables.append("refresh.csv")
         tables += ["folds.csv", "decision.csv", "most_shown.csv", "examples.csv", "verdict.json"]
         return tables
 
@@ -108,6 +110,8 @@ class ForwardOutline(Outline):
         for metric in ("miscalibration", "evenness"):
             if metric in experiment.metrics:
                 figures.append(FigureEntry("tradeoff", metric))
+        if experiment.forward_options.refresh:
+            figures.append(FigureEntry("refresh"))
         figures += [FigureEntry("signals", model) for model in experiment.models_that_learn_history]
         if experiment.forward_options.retraining:
             figures.append(FigureEntry("retraining"))

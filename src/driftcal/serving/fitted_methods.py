@@ -59,10 +59,10 @@ class FittedMethods:
         self._cached_items = len(log.catalogue)
 
     @classmethod
-    def fit(cls, log: ServedLog) -> "FittedMethods":
+    def fit(cls, log: ServedLog, fit_model: Callable[[Training], Model]) -> "FittedMethods":
         context = log.context_of_all()
         training = context.task.training
-        model = log.setting.spec.fit(training)
+        model = fit_model(training)
         arrays = _fit_rerankers(log.setting.build_reranking(), Scorer(model, context.task), context)
         learned = model.to_arrays()
         if learned:

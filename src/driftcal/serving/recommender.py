@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from numbers import Integral
 from pathlib import Path
@@ -16,6 +16,8 @@ from driftcal.counting import counted, first_few, listed
 from driftcal.datasets.zones import from_microseconds
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_TOP_K
+from driftcal.models.base import Model
+from driftcal.protocols.tasks.training import Training
 from driftcal.readers import data_warnings
 from driftcal.serving import folder
 from driftcal.serving.fitted_methods import FittedMethods
@@ -52,11 +54,18 @@ class Recommender:
 
     @classmethod
     def fitted_on(
-        cls, fitted_log: FittedLog, setting: ServingSetting, reader_settings: ReaderSettings
+        cls,
+        fitted_log: FittedLog,
+        setting: ServingSetting,
+        reader_settings: ReaderSettings,
+        fit_model: Callable[[Training], Model] | None = None,
     ) -> "Recommender":
-        """Fit the setting. Updates will be read by the `reader_settings`."""
+        """Fit the setting. Updates will be read by the `reader_settings`.
+
+        A caller that has fitted the same model before can pass `fit_model`, which then returns it.
+        """
         log = ServedLog(fitted_log, setting)
-        return cls(log, FittedMethods.fit(log), reader_settings)
+        return cls(log, FittedMethods.fit(log, fit_model or setting.spec.fit), reader_settings)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Recommender":

@@ -195,6 +195,7 @@ class ServedLog:
             period_microseconds=self._period_microseconds,
             allows_repeats=self.setting.repeats == "allow",
             target=self._target,
+            refresh_microseconds=self.setting.refresh_microseconds,
         )
         if self._trained_events is None:
             return past

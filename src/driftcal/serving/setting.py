@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from driftcal.config.base import Settings
+from driftcal.config.refresh import NEVER
 from driftcal.config.studies import Calibration
 from driftcal.config.windows import Size
 from driftcal.evaluation.experiment import Experiment
@@ -46,6 +47,8 @@ class ServingSetting(Settings):
     top_k: int
     calibration: Calibration
     seed: int
+    #: How often its lists are to be refreshed, such as 6h. A model may learn weights to suit that.
+    refresh: str | None = None
 
     @classmethod
     def of(cls, tuned: TunedSetting, experiment: Experiment) -> "ServingSetting":
@@ -71,9 +74,20 @@ class ServingSetting(Settings):
             seed=study.seeds[0],
         )
 
+    def refreshed(self, every: str) -> "ServingSetting":
+        """Return the setting for lists that are refreshed so often, which may be never."""
+        is_within_period = (
+            every != NEVER and Size.of(every).seconds < self.horizon * self.size.seconds
+        )
+        return self.model_copy(update={"refresh": every if is_within_period else None})
+
     @property
     def size(self) -> Size:
         return Size.of(self.window_size)
+
+    @property
+    def refresh_microseconds(self) -> float | None:
+        return Size.of(self.refresh).microseconds if self.refresh else None
 
     @property
     def spec(self) -> ModelSpec:
@@ -93,6 +107,11 @@ class ServingSetting(Settings):
         if self.length is not None:
             modules.append(HISTORIES.locate(self.history)[0])
         return modules
+
+    @property
+    def reranks_per_user(self) -> bool:
+        """Whether all of its re-rankers can make one user's list, as a refresh needs."""
+        return all(link.reranker.reranks_per_user for link in self.build_reranking().chain)
 
     def build_history(self) -> History:
         if self.length is None:

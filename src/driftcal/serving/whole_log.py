@@ -53,21 +53,29 @@ class WholeDataset(NamedTuple):
 
 def fit(dataset: WholeDataset, setting: ServingSetting, options: ForwardOptions) -> Recommender:
     """Return the fitted recommender. Of the options, only `available` and `exclude` count."""
-    fitted_log = _fitted_log(dataset, setting.size, options)
+    log = dataset.log
+    sample = _up_to_date(log, dataset.steps, setting.size)
+    disliked = availability.disliked(log, dataset.steps, sample)
+    fitted_log = as_fitted_log(
+        SampleWithIds(sample, log.ids, dataset.categories), log.zone, disliked, options
+    )
+    del sample  # It is as large as the log, and the fit needs the room.
     return Recommender.fitted_on(fitted_log, setting, _reader_settings(dataset))
 
 
-def _fitted_log(dataset: WholeDataset, size: Size, options: ForwardOptions) -> FittedLog:
-    log = dataset.log
-    sample = _up_to_date(log, dataset.steps, size)
+def as_fitted_log(
+    with_ids: SampleWithIds, zone: str, disliked: csr_array, options: ForwardOptions
+) -> FittedLog:
+    """Return a sample's rows before its cut-off, in the form that a recommender is fitted on."""
+    sample = with_ids.sample
     rows, _ = sample.all_rows()
     return FittedLog(
-        users=log.ids.users.gather(sample.user_codes),
-        items=_item_facts(SampleWithIds(sample, log.ids, dataset.categories), options),
+        users=with_ids.ids.users.gather(sample.user_codes),
+        items=_item_facts(with_ids, options),
         rows=rows,
-        disliked=availability.disliked(log, dataset.steps, sample),
-        zone=log.zone,
-        event_names=log.event_names,
+        disliked=disliked,
+        zone=zone,
+        event_names=sample.event_names,
     )
 
 

@@ -57,6 +57,14 @@ def differences(comparisons: Sequence[Comparison], users: np.ndarray | None = No
     return by_metric
 
 
+def difference_of(user_differences: np.ndarray) -> Difference:
+    """Return the mean of one series of differences, with its interval and its test."""
+    [estimate] = estimates_over_users([user_differences])
+    return Difference(
+        **estimate._asdict(), p=_p_value(user_differences) if estimate.users > 1 else None
+    )
+
+
 def _p_value(user_differences: np.ndarray) -> float:
     """Return the p-value of the t-test of the users' differences against 0."""
     row = user_differences[None]

@@ -180,6 +180,23 @@ class Retraining(JsonModel):
     validation_loss_by_age: dict[int, float] = {}
 
 
+class Refreshing(JsonModel):
+    """How often to refresh the recommended lists. An interval is as in the config, or never."""
+
+    every: str
+    chosen_on: Literal["validation", "test"]
+    is_shortest_tried: bool
+    #: By interval, the mean over the test periods of each fold's own recommendation.
+    row_ndcg: dict[str, float | None]
+    #: The same for the verdict's setting, over the validation periods that the verdict rests on.
+    validation_row_ndcg: dict[str, float | None]
+    #: In the test periods, `row_ndcg` at the advised interval less that of lists which are never
+    #: refreshed, and less those of the simple rule and of plain blend at the same interval.
+    against_never: Difference | None
+    against_simple_rule: Difference | None
+    against_blend: Difference | None
+
+
 class PeriodDates(JsonModel):
     """The days of a period's first and last row, or None if it has no rows."""
 
@@ -253,6 +270,7 @@ class Verdict(JsonModel):
     #: For each set of outside lists, what was dropped or is in doubt in the test period.
     outside: dict[str, dict[str, int]] = {}
     retraining: Retraining | None = None
+    refreshing: Refreshing | None = None
     #: The names of the notes that apply.
     notes: list[str]
     #: The verdict in words, which `reporting` adds.

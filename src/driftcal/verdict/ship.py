@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from driftcal.config.base import parse
 from driftcal.config.grids import RerankerGrid
+from driftcal.config.refresh import NEVER
 from driftcal.config.verdict import Ship
 from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import Experiment
@@ -27,7 +28,8 @@ def chosen_setting(
     trial_results: "dict[tuple[str, str, int], TrialResultFile]",
 ) -> tuple[str, TunedSetting]:
     """Return the label of the model to deploy, and its setting as the newest fold tuned it."""
-    if experiment.forward_options.ship:
+    ship = experiment.forward_options.ship
+    if ship and ship.model:
         model, history, reranking = setting_under_ship(experiment)
     elif recommended := verdict.recommended:
         model = recommended.model
@@ -42,6 +44,14 @@ def chosen_setting(
     if spec is None:
         raise DriftcalError(f"ship: {model} had too little data to be tuned at {history.name}")
     return model, TunedSetting(history, spec, reranking)
+
+
+def shipped_interval(experiment: Experiment, verdict: "Verdict") -> str:
+    """Return how often the shipped lists are to be refreshed: as `ship` says, or as advised."""
+    ship = experiment.forward_options.ship
+    if ship and ship.refresh:
+        return ship.refresh
+    return verdict.refreshing.every if verdict.refreshing else NEVER
 
 
 def expected_ndcg(
@@ -72,19 +82,19 @@ def _as_tested(shipped: Reranking, tested: list[Reranking]) -> Reranking | None:
 def setting_under_ship(experiment: Experiment) -> tuple[str, History, Reranking]:
     """Return the model, history and re-ranker setting that `ship` names, or raise an error."""
     ship = experiment.forward_options.ship
-    assert ship is not None
-    return ship.model, _history(ship, experiment), _reranking(ship, experiment)
+    assert ship is not None and ship.model is not None
+    return ship.model, _history(ship.model, ship.history, experiment), _reranking(ship, experiment)
 
 
-def _history(ship: Ship, experiment: Experiment) -> History:
+def _history(model: str, name: str | None, experiment: Experiment) -> History:
     """Return the named history. A model that has only one needs no name for it."""
-    if ship.model not in experiment.models:
-        hint = suggest(ship.model, experiment.models)
-        raise DriftcalError(f"ship.model: '{ship.model}' cannot be fitted. {hint}")
-    histories = {history.name: history for history in experiment.histories_of(ship.model)}
-    if ship.history in histories:
-        return histories[ship.history]
-    if not ship.history and len(histories) == 1:
+    if model not in experiment.models:
+        hint = suggest(model, experiment.models)
+        raise DriftcalError(f"ship.model: '{model}' cannot be fitted. {hint}")
+    histories = {history.name: history for history in experiment.histories_of(model)}
+    if name in histories:
+        return histories[name]
+    if not name and len(histories) == 1:
         return next(iter(histories.values()))
     raise DriftcalError(f"ship.history: give one of {', '.join(histories)}")
 

@@ -1,5 +1,6 @@
 """Numbering the windows of a log. Window 1 is the newest."""
 
+from bisect import bisect_left
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -8,7 +9,7 @@ import polars as pl
 
 from driftcal.config.windows import Cutting, Size
 from driftcal.datasets.storage import collect
-from driftcal.datasets.zones import TIME, wall_clock
+from driftcal.datasets.zones import TIME, to_microseconds, wall_clock
 
 _MONTHS_IN = {"mo": 1, "y": 12}
 #: How many of a unit make the next larger one.
@@ -42,6 +43,19 @@ def before(rows: pl.DataFrame, cutting: Cutting, clock: dict[str, Any]) -> pl.Da
     """Return the rows that lie before a period, which is given by its sample's `clock`."""
     numbered = number(rows.lazy(), cutting, datetime.fromisoformat(clock["end"]), clock["zone"])
     return collect(numbered.filter(pl.col("window") > clock["window"]))
+
+
+def period_start(cutting: Cutting, clock: dict[str, Any]) -> int:
+    """Return the first microsecond of a period, which is given by its sample's `clock`."""
+
+    def is_in_or_after(microseconds: int) -> bool:
+        row = pl.DataFrame({"time": [microseconds]}).cast(TIME)
+        return before(row, cutting, clock).is_empty()
+
+    # Searching by the windows' own numbering is right under every anchor, size and zone.
+    end = to_microseconds(datetime.fromisoformat(clock["end"]), clock["zone"])
+    times = range(end - 2 * int(clock["window"] * cutting.duration.microseconds), end + 1)
+    return times[bisect_left(times, True, key=is_in_or_after)]
 
 
 def is_aligned(size: Size) -> bool:

@@ -4,17 +4,20 @@ from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.reporting.findings.common import Findings, common_findings
 from driftcal.reporting.sentences.verdict import verdict_sentences, verdict_warnings
-from driftcal.reporting.tables import decision, examples, forward_tables, result_tables
+from driftcal.reporting.tables import decision, examples, forward_tables, refresh, result_tables
 from driftcal.reporting.tables.description import Description
-from driftcal.verdict import retraining
+from driftcal.verdict import refreshing, retraining
 from driftcal.verdict.dates import verdict_times
 from driftcal.verdict.decide import decide
 from driftcal.verdict.fold import Fold, folds_of
 from driftcal.verdict.notes import notes_on
+from driftcal.verdict.replays import Replayed
 from driftcal.verdict.result import ReachShares
 
 
-def forward_findings(results: StudyResults, data: StudyData, description: Description) -> Findings:
+def forward_findings(
+    results: StudyResults, data: StudyData, description: Description, replayed: Replayed | None
+) -> Findings:
     experiment = results.experiment
     folds = folds_of(results)
     newest = folds[0]
@@ -32,6 +35,9 @@ def forward_findings(results: StudyResults, data: StudyData, description: Descri
     tables = findings.tables
     tables["decision"] = decision.table(verdict, experiment.metrics, newest.options.min_users)
     tables["retraining"] = forward_tables.retraining(tested_by_age, newest.recommended)
+    if replayed:
+        verdict.refreshing = refreshing.advice(replayed, newest)
+        tables["refresh"] = refresh.table(replayed, experiment)
     tables |= examples.tables(newest, data)
 
     findings.verdict = verdict

@@ -8,12 +8,14 @@ from driftcal.reporting.findings.forward import forward_findings
 from driftcal.reporting.findings.holdout import holdout_findings
 from driftcal.reporting.tables.description import describe_samples
 from driftcal.reporting.tables.periods import describe_periods
+from driftcal.verdict.replays import Replayed
 
 
 def findings_of(
     data: StudyData,
     trial_results: dict[tuple[str, str, int], TrialResultFile],
     reading_warnings: list[str],
+    replayed: Replayed | None = None,
 ) -> Findings:
     """Return all that the job `tables` writes. `reading_warnings` arose while the log was read."""
     has_cutoff = data.experiment.protocol.has_cutoff
@@ -22,7 +24,7 @@ def findings_of(
         data.experiment, trial_results, description.thirds, description.evaluated_users
     )
     if has_cutoff:
-        findings = forward_findings(results, data, description)
+        findings = forward_findings(results, data, description, replayed)
     else:
         findings = holdout_findings(results, data, description)
     findings.tables |= description.tables

@@ -1,0 +1,34 @@
+"""Replay the test and validation periods with lists that are refreshed at one interval."""
+
+from driftcal.compute import sparse, threads
+from driftcal.datasets.log import Log
+from driftcal.evaluation.study_data import StudyData
+from driftcal.jobs.arguments import Input, Inputs, OptionalInput, Output
+from driftcal.jobs.settings import StudySettings
+from driftcal.protocols.samples.sample import by_name
+from driftcal.protocols.samples.timeline import Timeline
+from driftcal.serving.replay import replay_all
+from driftcal.serving.replay_plan import ReplayPlan
+
+
+def main(
+    settings: StudySettings,
+    plan: Input,
+    dataset: Inputs,
+    timeline: Inputs,
+    samples: Inputs,
+    categories: OptionalInput,
+    every: str,
+    results: Output,
+    model_threads: int,
+) -> None:
+    threads.allow(model_threads)
+    data = StudyData(
+        experiment=settings.experiment,
+        log=Log.load(*dataset),
+        steps=settings.prepare,
+        timeline=Timeline.load(*timeline),
+        load_sample=by_name(samples),
+        categories=sparse.load(categories),
+    )
+    replay_all(ReplayPlan.read(plan), data, every).save(results)
