@@ -11,6 +11,7 @@ from support.logs import synthetic
 
 import driftcal
 from driftcal.checking import validate
+from driftcal.cli.event_choice import purchases
 from driftcal.cli.main import main
 
 CATEGORIES = "--categories", "items.csv"
@@ -160,24 +161,66 @@ def test_ratings_are_said_to_be_ignored_only_without_a_least_rating(init_text, r
     assert "whatever its rating" not in init_text(rated, "--min-rating", "4")
 
 
-def test_every_type_of_event_is_said_to_count_only_where_none_is_picked(init_text, rows):
-    every = init_text(with_events(rows))
-    assert "buy (1,500), view (1,500). A row of any type counts as positive" in every
-    assert "positive whatever its event" in every
+def test_a_purchase_becomes_the_target_and_other_events_stay_as_history(init_text, rows):
+    text = init_text(with_events(rows))
+    assert "event (event)" in text
+    assert "predicts buy, and takes all events as history" in text
+    config = validate(written_config())
+    assert config.datasets["log"].interactions.event == "event"
+    study = config.studies["decide"]
+    assert (study.target, study.repeats, study.test_rows) == (["buy"], "mask", "all")
+    assert "repeat" in study.models
+    assert "predicts view" in init_text(with_events(rows), "--target", "VIEW")
+
+
+def test_events_without_a_purchase_are_listed_in_a_comment(init_text, rows):
+    text = init_text(with_events(rows).with_columns(pl.col("event").replace("buy", "like")))
+    assert "predicts events of every type" in text
+    assert "# target: [like, view]" in text
+    assert "target" not in written_config()["studies"]["decide"]
+
+
+def test_one_kind_of_event_gets_no_target(init_text, rows):
     for column in ("event", "EVENT"):
         picked = init_text(with_events(rows), "--where", f"{column}=buy")
         assert "view (1,500), before any row is left out" in picked
         assert "positive" not in picked
-    assert "positive" not in init_text(rows.with_columns(event=pl.lit("buy")))
+        assert "target" not in picked.lower()
+    assert "event: event" not in init_text(rows.with_columns(event=pl.lit("buy")))
+
+
+def test_a_column_that_is_not_taken_for_events_is_said_to_count_whatever_it_holds(init_text, rows):
+    unused = init_text(with_events(rows), "--event", "none")
+    assert "buy (1,500), view (1,500). A row of any type counts as positive" in unused
+    assert "positive whatever its event" in unused
+    of_items = rows.with_columns(type=pl.Series(["shirt", "shoe"] * (len(rows) // 2)))
+    assert "positive whatever its type" in init_text(of_items)
+    assert "type (event)" in init_text(of_items, "--event", "type")
+
+
+def test_which_names_are_purchases():
+    bought = ["Purchase", "order_completed", "PlacedOrder", "transaction", "checkout complete"]
+    others = ["view_order", "order_cancelled", "begin_checkout", "border", "refund", "product"]
+    assert purchases(bought + others) == sorted(name.lower() for name in bought)
+
+
+def test_refresh_is_added_where_many_items_are_new_and_times_are_fine(init_text, rows):
+    assert "refresh" not in init_text(rows, "--period", "1d").lower()
+    news = rows.with_columns(item=pl.col("item") + pl.col("time").dt.day().cast(pl.String))
+    assert "100% of returning users' rows" in init_text(news, "--period", "1d")
+    assert validate(written_config()).studies["decide"].refresh == {"every": ["6h", "1h", "15m"]}
+    by_day = init_text(news.with_columns(pl.col("time").dt.truncate("1d")), "--period", "1d")
+    assert "too coarse" in by_day
+    assert "refresh:" not in by_day
 
 
 def test_the_offered_where_keeps_the_filter_that_it_replaces(init_text, rows):
     returned = with_events(rows).with_columns(quantity=pl.Series([-1] + [1] * (len(rows) - 1)))
-    text = init_text(returned)
+    text = init_text(returned, "--event", "none")
     assert "list only those, in place of the where above" in text
     [offered] = re.findall("# where: (.*)", text)
     assert yaml.safe_load(offered) == {"quantity": {"above": 0}, "event": ["buy", "view"]}
-    assert "where above" not in init_text(with_events(rows))
+    assert "where above" not in init_text(with_events(rows), "--event", "none")
 
 
 def test_rows_of_no_quantity_are_said_to_go_with_the_returns(init_text, rows):

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from driftcal.cli.log_settings import LogColumns
+from driftcal.cli.study_choice import NewItems, Target
 from driftcal.cli.window_choice import ForwardWindows
 from driftcal.config.windows import LAST_WHOLE
 
@@ -59,7 +60,7 @@ def _offer_of_event_filter(columns: LogColumns) -> list[str]:
     event_types = {
         column: sorted(counts)
         for column, counts in columns.event_counts.items()
-        if columns.is_unfiltered(column)
+        if columns.is_unfiltered(column) and column != columns.event
     }
     if not event_types:
         return []
@@ -72,11 +73,13 @@ def _offer_of_event_filter(columns: LogColumns) -> list[str]:
     ]
 
 
-def methods(items: int, has_categories: bool, repeat_share: float) -> dict[str, Any]:
+def methods(
+    items: int, has_categories: bool, repeat_share: float, has_target: bool = False
+) -> dict[str, Any]:
     """Return the keys of a forward study that do not depend on its windows."""
     allows_repeats = repeat_share >= MANY_REPEATS
     models: dict[str, Any] = {"blend": {}}
-    if allows_repeats:
+    if allows_repeats or has_target:  # With a target, it offers what the user has looked at.
         models["repeat"] = {}
     models |= {"popularity": {}} | _ease(items)
 
@@ -106,18 +109,13 @@ def _ease(items: int) -> dict[str, Any]:
 
 
 def forward_study(
-    windows: ForwardWindows, items: int, has_categories: bool, repeat_share: float
+    windows: ForwardWindows, target: Target, new_items: NewItems, items: int, has_categories: bool
 ) -> str:
     """Return the study that leads to a verdict."""
-    study = methods(items, has_categories, repeat_share)
+    study = methods(items, has_categories, target.repeat_share, has_target=bool(target.events))
     verdict = study["verdict"]
     if windows.has_many_users:
         study["models"]["blend"] = {"resources": {"threads": _BLEND_THREADS}}
-    if study["repeats"] == "allow":
-        other_repeats = "mask, if you take out the model repeat"
-    else:
-        other_repeats = "allow, to offer items again"
-    repeats_comment = f"Or {other_repeats}. {repeat_share:.1%} of the rows repeat a user's item."
     if has_categories:
         aims = "weight is for calibration, and spread for evenness"
         prefer_comment = ""
@@ -136,7 +134,9 @@ def forward_study(
       half_lives: {windows.half_lives}
     horizon: {windows.horizon}  # Windows in the test period.
     folds: {windows.folds}  # Cut-offs. The verdict is for the newest, and pools earlier validation.
-    repeats: {study["repeats"]}  # {repeats_comment}
+    repeats: {study["repeats"]}  # {_about_repeats(study["repeats"], target)}
+{_target_line(target)}\
+    test_rows: all  # A row on a new item, which no list could hold, counts as a miss.
     models:  # blend learns its history. For the others, a list is a grid to tune.
 {_indented(study["models"])}
     rerankers:  # {aims}. Every setting is reported.
@@ -147,7 +147,35 @@ def forward_study(
       require: {_inline(verdict["require"])}  # At least the baseline's, on validation.
       # against: live  # To compare with the lists you had when the test period began. Under models:
       #   live: {{type: lists, path: live.csv, user: user, item: item, rank: rank}}
-    retraining: {{ages: {windows.ages}}}  # In windows: what it costs if lists are that old."""
+    retraining: {{ages: {windows.ages}}}  # In windows: what it costs if lists are that old.\
+{_refresh_line(new_items)}"""
+
+
+def _about_repeats(repeats: str, target: Target) -> str:
+    if repeats == "mask":
+        other = "allow, to offer items again"
+    else:
+        other = "mask" if target.events else "mask, if you take out the model repeat"
+    rows = "the target's rows" if target.events else "the rows"
+    return f"Or {other}. {target.repeat_share:.1%} of {rows} repeat a user's item."
+
+
+def _target_line(target: Target) -> str:
+    """Return the line for `target` and a line break, or nothing for a log of one kind of event."""
+    all_events = _inline(target.all_events)
+    if target.events:
+        return f"    target: {_inline(target.events)}  # The events to predict, of {all_events}.\n"
+    if len(target.all_events) > 1:
+        return f"    # target: {all_events}  # To predict only some events, list those.\n"
+    return ""
+
+
+def _refresh_line(new_items: NewItems) -> str:
+    """Return a line break and the line for `refresh`, or nothing."""
+    if not new_items.intervals:
+        return ""
+    comment = "What it gains if lists take in new rows so often."
+    return f"\n    refresh: {{every: {_inline(new_items.intervals)}}}  # {comment}"
 
 
 def in_window_study(windows: dict[str, object], reason: str) -> str:

@@ -10,12 +10,13 @@ import polars as pl
 
 from driftcal.cli import config_text, item_settings, non_purchases, option_errors, window_choice
 from driftcal.cli.log_settings import LogColumns, inspect_log
+from driftcal.cli.study_choice import MANY_NEW_ITEMS, NewItems, Target
 from driftcal.cli.window_choice import FEWEST_WINDOWS, ForwardWindows
 from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions
 from driftcal.config.windows import LAST_WHOLE, Cutting, Size
-from driftcal.counting import counted
+from driftcal.counting import counted, listed
 from driftcal.datasets import interactions
 from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect, row_count
@@ -85,7 +86,11 @@ def _config_for_log(options: argparse.Namespace, run_command: str) -> str:
         _show("Warning", warning)
 
     if "time" in columns.settings:
-        studies = _studies_of_history(log, categories is not None, repeats / rows, period)
+        studies = _studies_of_history(
+            log, Target.of(log, columns, options.target), categories is not None, period
+        )
+    elif options.target:
+        raise DriftcalError("--target needs a time column, since only a forward study has a target")
     else:
         print("\nWith no time column, the study is of popularity bias, and not of history.")
         studies = [config_text.random_study(len(log.ids.items))]
@@ -115,12 +120,12 @@ def _read_categories(options: argparse.Namespace, log_item_column: str, log: Log
 
 
 def _studies_of_history(
-    log: Log, has_categories: bool, repeat_share: float, period: Size | None
+    log: Log, target: Target, has_categories: bool, period: Size | None
 ) -> list[str]:
     """Return a forward study, and an in_window one where the log is too small for a verdict."""
     min_users = Forward.Options().min_users
-    allows_repeats = repeat_share >= config_text.MANY_REPEATS
-    chosen = window_choice.forward_windows(log, allows_repeats, min_users, period)
+    allows_repeats = target.repeat_share >= config_text.MANY_REPEATS
+    chosen = window_choice.forward_windows(log, target.events, allows_repeats, min_users, period)
     if chosen is None and period:
         raise DriftcalError(
             f"--period {period} needs a log of at least {FEWEST_WINDOWS} such periods, not "
@@ -133,10 +138,15 @@ def _studies_of_history(
         return [config_text.in_window_study(window_choice.user_anchored_windows(log), reason)]
 
     _show_test_period(log, chosen)
-    studies = [config_text.forward_study(chosen, len(log.ids.items), has_categories, repeat_share)]
+    new_items = NewItems.of(log, target, chosen)
+    _show_target(target)
+    _show_new_items(new_items)
+    studies = [
+        config_text.forward_study(chosen, target, new_items, len(log.ids.items), has_categories)
+    ]
     if chosen.fewest_users < min_users:
         print(
-            "\nToo few users return and take an item that could have been recommended: a verdict "
+            "\nToo few users return and have a row to predict: a verdict "
             f"needs {min_users} in each of these two periods.\nThe forward study will say so, and "
             "an in_window study with anchor: user is added."
         )
@@ -171,7 +181,9 @@ def _show_log(log: Log, columns: LogColumns, rows: int, repeats: int) -> None:
 
 
 def _show_columns(columns: LogColumns) -> None:
-    roles = {columns.settings.get(role): role for role in ("user", "item", "time", "rating")}
+    roles = {
+        columns.settings.get(role): role for role in ("user", "item", "time", "event", "rating")
+    }
     names = [name.strip() for name in columns.names]
     with_roles = [f"{name} ({roles[name]})" if name in roles else name for name in names]
     _show("Columns", ", ".join(with_roles))
@@ -191,10 +203,35 @@ def _show_event_types(columns: LogColumns, has_removals: bool) -> None:
         text = ", ".join(f"{event} ({count:,})" for event, count in sorted(counts.items()))
         if has_removals:
             text += ", before any row is left out"
-        if columns.is_unfiltered(column):
+        if columns.is_unfiltered(column) and column != columns.event:
             option = f"--where {shlex.quote(column)}=A,B"
             text += f". A row of any type counts as positive: {option} picks some"
         _show("Event types", f"{column}: {text}")
+
+
+def _show_target(target: Target) -> None:
+    if target.events:
+        _show(
+            "Target",
+            f"The forward study predicts {listed(target.events)}, and takes all events as "
+            "history. --target A,B picks others",
+        )
+    elif len(target.all_events) > 1:
+        _show("Target", "The forward study predicts events of every type. --target A,B picks some")
+
+
+def _show_new_items(new_items: NewItems) -> None:
+    if new_items.share < MANY_NEW_ITEMS:
+        return
+    text = (
+        f"In the last two periods, {new_items.share:.0%} of returning users' rows to predict are "
+        "on new items"
+    )
+    if new_items.intervals:
+        text += f", so the study also measures refreshing every {listed(new_items.intervals)}"
+    else:
+        text += ". Refreshing the lists may pay, but the log's times are too coarse to measure that"
+    _show("New items", text)
 
 
 def _show_test_period(log: Log, chosen: ForwardWindows) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from driftcal.cli import column_names
+from driftcal.cli import column_names, event_choice
 from driftcal.config.base import parse
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
@@ -31,6 +31,11 @@ class LogColumns:
     likely_rating: str | None
     #: For each column that looks like a type of event, how often each type occurs.
     event_counts: dict[str, Counter[str]]
+
+    @property
+    def event(self) -> str | None:
+        """The column that the config names as `event`, if any."""
+        return self.settings.get("event")
 
     def is_unfiltered(self, event_column: str) -> bool:
         """Return whether the column has several types of event, and `where` picks none."""
@@ -60,19 +65,34 @@ def inspect_log(options: argparse.Namespace) -> LogColumns:
     row_settings = without_unset(
         time_format=options.time_format, min_rating=options.min_rating, where=_where(options.where)
     )
+    candidates = column_names.candidates("event", names)
+    if options.event not in (None, "none"):
+        column_by_role["event"] = column_names.choose(
+            "event", "--event", options.event, names, table.path
+        )
+        candidates = [column_by_role["event"]]
+    event_counts = _event_counts(table, candidates)
+    # Only a forward study tells events apart, and that needs times.
+    if options.event is None and "time" in roles:
+        unused = {
+            column: list(counts)
+            for column, counts in event_counts.items()
+            if column not in column_by_role.values()
+        }
+        column_by_role |= without_unset(event=event_choice.event_column(unused))
     ratings = column_names.candidates("rating", names)
     return LogColumns(
         settings=file_settings | column_by_role | row_settings,
         names=names,
         likely_rating=ratings[0] if ratings else None,
-        event_counts=_event_counts(table, column_names.candidates("event", names)),
+        event_counts=event_counts,
     )
 
 
 def _file_settings(options: argparse.Namespace) -> dict[str, Any]:
     columns = options.columns
     if columns:
-        columns = _comma_separated(columns)
+        columns = comma_separated(columns)
     return without_unset(
         path=options.log,
         encoding=options.encoding,
@@ -105,11 +125,11 @@ def _where(conditions: list[str]) -> dict[str, list[str]]:
         column, _, values = condition.partition("=")
         if not values:
             raise DriftcalError(f"write --where {condition} as COLUMN=VALUE, or COLUMN=A,B")
-        where[column] = _comma_separated(values)
+        where[column] = comma_separated(values)
     return where
 
 
-def _comma_separated(text: str) -> list[str]:
+def comma_separated(text: str) -> list[str]:
     return [word.strip() for word in text.split(",")]
 
 

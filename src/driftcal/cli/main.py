@@ -71,12 +71,16 @@ def _add_init_arguments(init: argparse.ArgumentParser) -> None:
     columns = init.add_argument_group("columns, where their names do not tell")
     for role in ("user", "item", "time", "rating"):
         columns.add_argument(f"--{role}", metavar="COLUMN", help=f"the log's {role} column")
+    columns.add_argument("--event", metavar="COLUMN", help="the column of kinds of event, or none")
     columns.add_argument("--category", metavar="COLUMN", help="the column of categories")
     columns.add_argument("--category-item", metavar="COLUMN", help="the item column beside it")
     columns.add_argument("--category-pattern", metavar="REGEX", help="the part of it that counts")
     columns.add_argument("--columns", metavar="A,B,C", help="the names, for a log with no header")
 
     rows = init.add_argument_group("rows")
+    rows.add_argument(
+        "--target", metavar="A,B", help="the events to predict; default: purchases, or else all"
+    )
     rows.add_argument("--min-rating", type=float, metavar="X", help="keep ratings of X and more")
     rows.add_argument(
         "--where",

@@ -10,6 +10,7 @@ from driftcal.config.windows import LAST_WHOLE, Size
 from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect
 from driftcal.protocols.samples import last_whole, outliers, windows
+from driftcal.protocols.samples.cutting import is_target
 
 #: The window sizes that are tried, finest first, and the windows in a test period.
 SIZES = ("1h", "6h", "1d", "1w", "1mo", "3mo", "6mo", "1y")
@@ -74,20 +75,20 @@ class ForwardWindows:
 
 
 def forward_windows(
-    log: Log, allows_repeats: bool, min_users: int, period: Size | None
+    log: Log, target: list[str] | None, allows_repeats: bool, min_users: int, period: Size | None
 ) -> ForwardWindows | None:
     """Return the finest windows that leave ample users, or else those that leave most.
 
     With a `period`, the test period is one window of that size. None means the log is too short.
     """
-    possible_hits = _possible_hits(log, allows_repeats)
+    to_predict = _rows_to_predict(log, target, allows_repeats)
     if period:
-        choices = _choices_of_size(log, possible_hits, period)
+        choices = _choices_of_size(log, to_predict, period)
         return choices[0] if choices else None
 
     choices = []
     for size in SIZES:
-        choices += _choices_of_size(log, possible_hits, Size.of(size))
+        choices += _choices_of_size(log, to_predict, Size.of(size))
     choices = [choice for choice in choices if choice.span <= _MOST_WINDOWS] or choices
     if not choices:
         return None
@@ -102,33 +103,32 @@ def forward_windows(
     return best
 
 
-def _possible_hits(log: Log, allows_repeats: bool) -> pl.DataFrame:
-    """Return the user and time of each row that could be a hit.
+def _rows_to_predict(log: Log, target: list[str] | None, allows_repeats: bool) -> pl.DataFrame:
+    """Return the user and time of each row that would be relevant under `test_rows: all`.
 
-    `known_since` is the time from which both its user and its item are in the log.
+    `known_since` is the time of that user's first row of any kind.
     """
-    rows = log.events.select("user", "item", "time")
+    rows = log.events.filter(is_target(target, log))
     if not allows_repeats:
         rows = rows.group_by("user", "item").agg(pl.col("time").min())
-    first_time = pl.col("time").min()
-    known_since = pl.max_horizontal(first_time.over("user"), first_time.over("item"))
-    return collect(rows).select("user", "time", known_since=known_since)
+    first_rows = log.events.group_by("user").agg(known_since=pl.col("time").min())
+    return collect(rows.select("user", "time").join(first_rows, on="user"))
 
 
-def _choices_of_size(log: Log, possible_hits: pl.DataFrame, size: Size) -> list[ForwardWindows]:
+def _choices_of_size(log: Log, to_predict: pl.DataFrame, size: Size) -> list[ForwardWindows]:
     """Return a choice for each horizon that the log is long enough for."""
     last_time, span = last_whole.usable_extent(log.events, size, log.zone)
 
-    # Two numberings give the window of each hit, and the window from which it could be offered.
-    hits = windows.up_to(possible_hits.lazy(), size, last_time, log.zone)
-    hits = hits.select("user", hit_window="window", time="known_since")
-    hits = windows.up_to(hits, size, last_time, log.zone).rename({"window": "known_window"})
-    recent_hits = collect(hits.filter(pl.col("hit_window") <= 2 * max(_HORIZONS)))
+    # Two numberings give the window of each row, and that of its user's first row.
+    rows = windows.up_to(to_predict.lazy(), size, last_time, log.zone)
+    rows = rows.select("user", row_window="window", time="known_since")
+    rows = windows.up_to(rows, size, last_time, log.zone).rename({"window": "known_window"})
+    recent_rows = collect(rows.filter(pl.col("row_window") <= 2 * max(_HORIZONS)))
 
     def users_to_evaluate(newest_window: int, oldest_window: int) -> int:
-        is_in_period = pl.col("hit_window").is_between(newest_window, oldest_window)
+        is_in_period = pl.col("row_window").is_between(newest_window, oldest_window)
         was_known_before = pl.col("known_window") > oldest_window
-        return recent_hits.filter(is_in_period, was_known_before)["user"].n_unique()
+        return recent_rows.filter(is_in_period, was_known_before)["user"].n_unique()
 
     return [
         ForwardWindows(
