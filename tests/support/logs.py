@@ -27,6 +27,29 @@ def synthetic(**settings):
     return events(driftcal.load(synthetic=SMALL | settings))
 
 
+def with_kinds(rows):
+    """The rows with a column `event`, and a third of their pairs again at other times."""
+    again = rows.sample(fraction=1 / 3, seed=1).with_columns(
+        time=rows["time"].sample(fraction=1 / 3, seed=2)
+    )
+    rows = pl.concat([rows, again]).sort("time", "user", "item")
+    kinds = pl.Series(["view", "view", "cart", "buy", "buy"])
+    return rows.with_columns(event=kinds.sample(len(rows), with_replacement=True, seed=3))
+
+
+def with_arrivals(rows):
+    """The rows, in which some items and users come back under a new ID every day."""
+    day = pl.col("time").dt.day().cast(pl.String)
+    renewed = {
+        "item": pl.col("item").str.ends_with("1"),
+        "user": pl.col("user").str.ends_with("07"),
+    }
+    return rows.with_columns(
+        pl.when(is_renewed).then(day + "-" + pl.col(name)).otherwise(name).alias(name)
+        for name, is_renewed in renewed.items()
+    )
+
+
 def daily(days):
     """Rows from a list for each day, in which "ax" stands for the user a and the item x."""
     rows = [

@@ -10,9 +10,14 @@ from driftcal.config.base import as_list
 from driftcal.counting import listed
 from driftcal.errors import DriftcalError
 
+#: The name of the event of a row whose cell is empty.
+BLANK = "(blank)"
+
 
 def event_name(spelling: object) -> str:
     """Return the name under which Buy equals buy, and 1.0 equals 1."""
+    if spelling is None:
+        return BLANK
     text = unicodedata.normalize("NFKC", str(spelling)).strip().lower()
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from driftcal.config.datasets import Interactions
+from driftcal.config.events import BLANK
 from driftcal.datasets import quality
 from driftcal.datasets.conditions import condition_for
 from driftcal.datasets.events import EventReader
@@ -30,12 +31,7 @@ class Cleaner:
             condition_for(column, entry, table.decimal)
             for column, entry in sorted(table.where.items())
         ]
-        columns = {
-            "no user": table.user,
-            "no item": table.item,
-            "no time": table.time,
-            "no event": table.event,
-        }
+        columns = {"no user": table.user, "no item": table.item, "no time": table.time}
         #: The columns that a row must have, by the name of the step that removes those without.
         self._required = {step: column for step, column in columns.items() if column}
         self._ratings = NumberReader("rating", table.decimal)
@@ -93,7 +89,7 @@ class Cleaner:
         return {step: self._removed[step] for step in steps if self._removed[step]}
 
     def warn_of_blanks(self) -> None:
-        """Warn of a required column that is blank in many rows."""
+        """Warn of a required column, or an event column, that is blank in many rows."""
         for step in self.steps():
             column = self._required.get(step["step"])
             if column is None:
@@ -103,6 +99,14 @@ class Cleaner:
                 effect += ". A time like NULL or 0000-00-00 counts as blank"
             rows_tested = step["rows"] + step["removed"]
             quality.check_blanks(column, step["removed"], rows_tested, self.rows_read, effect)
+        if self.table.event:
+            rows_kept, effect = (
+                self.rows_read - self._removed.total(),
+                f"which count as the event {BLANK}",
+            )
+            quality.check_blanks(
+                self.table.event, self.events.blanks, rows_kept, self.rows_read, effect
+            )
 
     def _apply_where(self, rows: pl.DataFrame, part: Part) -> pl.DataFrame:
         for condition in self._conditions:

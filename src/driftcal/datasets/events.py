@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from driftcal.config.events import event_name
+from driftcal.config.events import BLANK, event_name
 from driftcal.counting import first_few
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_EVENT_NAMES
@@ -17,10 +17,13 @@ class EventReader:
 
     def __init__(self) -> None:
         self.names: list[str] = []
+        #: The number of rows so far whose cell is empty.
+        self.blanks = 0
 
     def read(self, column: pl.Series, source: object) -> pl.Series:
-        """Return each row's event by its name. The column must have no empty cell."""
-        text = as_text(column, source)
+        """Return each row's event by its name."""
+        text = as_text(column, source).fill_null(BLANK)
+        self.blanks += int((text == BLANK).sum())
         name_by_spelling = {spelling: event_name(spelling) for spelling in text.unique()}
         self.names = sorted({*self.names, *name_by_spelling.values()})
         if len(self.names) > MAX_EVENT_NAMES:

@@ -6,10 +6,9 @@ row, by the list that its user had at the last refresh before that row.
 """
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -46,9 +45,8 @@ def replay_all(plan: ReplayPlan, data: StudyData, every: str) -> ReplayResults:
         row_ndcg=np.full((len(plan.replays), len(data.log.ids.users)), np.nan),
         refuses_updates=np.zeros(len(plan.replays), bool),
     )
-    across_folds: dict[str, Any] = {}
     for number, replays in groupby(enumerate(plan.replays), key=lambda entry: entry[1].period):
-        period = ReplayedPeriod(data, data.load_sample(period_name(number)), across_folds)
+        period = ReplayedPeriod(data, data.load_sample(period_name(number)))
         for row, replay in replays:
             if every != NEVER and not replay.setting.reranks_per_user:
                 results.refuses_updates[row] = True
@@ -74,8 +72,6 @@ class ReplayedPeriod:
     data: StudyData
     #: All that came before the period, with the period as its future.
     sample: Sample
-    #: As in `Training`. The periods of one job share it.
-    across_folds: dict[str, Any]
     #: The model that was fitted last, with its setting less the re-rankers.
     _last_fit: tuple[ServingSetting, Model] | None = None
 
@@ -99,8 +95,7 @@ class ReplayedPeriod:
         may_change = setting.model.type not in MODELS.built_in  # It may have an `update`.
         if self._last_fit is None or self._last_fit[0] != plain or may_change:
             self._last_fit = None  # So that it is freed before the fit.
-            model = setting.spec.fit(replace(training, across_folds=self.across_folds))
-            self._last_fit = plain, model
+            self._last_fit = plain, setting.spec.fit(training)
         return self._last_fit[1]
 
     def row_ndcg(self, recommender: Recommender, every: str) -> np.ndarray:

@@ -145,7 +145,9 @@ class UpdateReader:
             with data_warnings.collected():
                 cleaner.finish()
         time = rows[str(settings.time)]
-        events: list[str] = as_text(rows[settings.event], part).to_list() if settings.event else []
+        events: list[str | None] = (
+            as_text(rows[settings.event], part).to_list() if settings.event else []
+        )
         return CheckedRows(
             user=_checked_ids(rows[settings.user], part),
             item=_checked_ids(rows[settings.item], part),

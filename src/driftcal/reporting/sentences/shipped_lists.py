@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from driftcal.config.windows import Size
 from driftcal.counting import counted
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.tuned_setting import TunedSetting
@@ -45,9 +46,15 @@ def what_was_shipped(
     if is_retrained:
         whose = "the setting that was last shipped"
     else:
-        whose = "your choice under ship" if choice.under_ship else "the verdict's choice"
+        names_model = choice.under_ship and choice.under_ship["model"]
+        whose = "your choice under ship" if names_model else "the verdict's choice"
     with_list = counted(lists["user"].n_unique(), "user")
     yield f"Made lists for {with_list} with {choice.description}. That is {whose}."
+    if every := choice.setting.refresh:
+        yield (
+            f"Refresh them every {Size.of(every).phrase(1)}, with the saved recommender's update. "
+            "The scorecard measures only these lists, as if they were never refreshed."
+        )
     yield from _who_got_a_list(lists, choice.setting.top_k, users)
     yield from most_shown_item(tables["most_shown"], "these lists")
     yield _dates(shipment, zone)
