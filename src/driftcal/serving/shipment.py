@@ -24,6 +24,11 @@ class ShippedChoice(Settings):
     verdict_last_day: str | None
     verdict_sha256: str
 
+    @property
+    def is_from_verdict(self) -> bool:
+        """Whether the verdict chose the setting. `ship` may still have named the interval."""
+        return self.under_ship is None or self.under_ship["model"] is None
+
 
 class Shipment(Settings):
     #: The times of the first and the last row that the lists rest on.

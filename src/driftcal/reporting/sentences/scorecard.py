@@ -35,12 +35,14 @@ def new_study_advice(scores: list[Score], choice: ShippedChoice, end: str | None
     """Yield a warning if the lists keep falling short. `end` is the config's `windows.end`."""
     if not is_short_twice_running(scores):
         return
+    if choice.setting.refresh:
+        return  # The scorecard has not seen the lists that users got.
     if any(score.lists.metadata.verdict_sha256 != choice.verdict_sha256 for score in scores[-2:]):
         return  # There has been a new study since.
     steps = []
     if end not in (None, LAST_WHOLE):
         steps.append(f"set windows.end to {LAST_WHOLE}")
-    if choice.under_ship:
+    if not choice.is_from_verdict:
         steps.append("take ship out of the config so that the verdict chooses")
     steps.append("run the target recommend")
     yield (

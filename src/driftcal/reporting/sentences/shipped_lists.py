@@ -46,8 +46,7 @@ def what_was_shipped(
     if is_retrained:
         whose = "the setting that was last shipped"
     else:
-        names_model = choice.under_ship and choice.under_ship["model"]
-        whose = "your choice under ship" if names_model else "the verdict's choice"
+        whose = "the verdict's choice" if choice.is_from_verdict else "your choice under ship"
     with_list = counted(lists["user"].n_unique(), "user")
     yield f"Made lists for {with_list} with {choice.description}. That is {whose}."
     if every := choice.setting.refresh:
