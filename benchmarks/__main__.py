@@ -20,6 +20,8 @@ BENCHMARKS = {
     "default-cost": ("panel", "cost", True),
     "learners": ("rivals", "learners", True),
     "frontiers": ("rivals", "frontiers", True),
+    "events": ("events", "purchases", True),
+    "refresh": ("refresh", "replays", True),
     "serving": ("serving", "against_implicit", True),
     "serving-growth": ("serving", "growth", False),
     "retrain": ("serving", "retrain", True),
