@@ -20,7 +20,12 @@ studies:
     rerankers:
       balanced: {weight: [0, 0.1, 0.3], spread: [0, 1, 2, 4], models: [blend]}  # Each is reported.
       trending: {weight: 1, models: [ease]}
-    verdict: {evidence: pooled, prefer: [miscalibration, evenness], require: {ndcg: baseline}}
+    verdict:
+      evidence: pooled
+      prefer: [miscalibration, evenness]
+      reference: simple_rule
+      keep_lead: 0.5
+      require: {ndcg: simple_rule}
 
   # Lin et al. 2024: how does calibration change with the length of the window?
   calibration:

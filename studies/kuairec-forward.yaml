@@ -17,4 +17,9 @@ studies:
       ease: {regularization: [100, 500]}
     rerankers:
       balanced: {weight: [0, 0.1, 0.3], spread: [0, 0.5, 1, 1.5, 2, 3, 4, 6], models: [blend]}
-    verdict: {evidence: pooled, prefer: [miscalibration, evenness], require: {ndcg: baseline}}
+    verdict:
+      evidence: pooled
+      prefer: [miscalibration, evenness]
+      reference: simple_rule
+      keep_lead: 0.5
+      require: {ndcg: simple_rule}

@@ -6,6 +6,7 @@ from support.logs import saved, synthetic
 from support.project import SMALL, Project, config
 
 import driftcal
+from driftcal.cli import config_text
 
 #: Tastes switch six days before the end of its 14 days.
 DRIFTING = {"users": 300, "items": 200, "interactions": 15_000}
@@ -61,6 +62,31 @@ def test_over_folds_is_the_mean_of_each_folds_own_choice(drifting):
     assert over_folds["differences"]["ndcg"]["ci_low"] > 0
 
 
+def test_the_simple_rule_is_each_folds_best_ordinary_model_on_its_pooled_validation(drifting):
+    rows = drifting.table("folds").filter(segment="all", metric="ndcg", model="ease")
+    tested = []
+    for fold in (1, 2):
+        evidence = rows.filter(pl.col("fold") >= fold, split="validation")
+        means = evidence.group_by("length").agg(pl.mean("mean"))
+        is_best = pl.col("length").eq_missing(means.sort("mean")["length"][-1])
+        tested.append(rows.filter(is_best, fold=fold, split="test")["mean"].item())
+    verdict = drifting.verdict()
+    assert verdict["simple_rule"].keys() == verdict["baseline"].keys()
+    assert verdict["simple_rule"]["ndcg"] == pytest.approx(tested[0])
+    assert verdict["over_folds"]["simple_rule"]["ndcg"] == pytest.approx(sum(tested) / 2)
+    gain = verdict["recommended"]["ndcg"] - tested[0]
+    assert verdict["simple_rule_differences"]["ndcg"]["mean"] == pytest.approx(gain)
+    assert f"{gain / tested[0]:.0%} more accurate" in verdict["short"]["reasons"][0]
+
+
+def test_the_summary_has_the_short_verdict_and_then_every_sentence(drifting):
+    verdict = drifting.verdict()
+    short, details = (drifting.results / "s/summary.txt").read_text().split("\n\n")
+    assert short.startswith(verdict["short"]["answer"])
+    assert len(short.splitlines()) <= 11 and max(map(len, short.splitlines())) <= 98
+    assert set(verdict["sentences"]) <= set(details.splitlines())
+
+
 def test_the_api_gives_the_workflows_numbers(drifting):
     split = driftcal.forward(driftcal.load(synthetic=DRIFTING), "1d")
     lists = driftcal.recommend(driftcal.fit(split, "blend"), "balanced", weight=0.3, spread=2)
@@ -74,7 +100,7 @@ def test_the_api_gives_the_workflows_numbers(drifting):
 def test_without_drift_time_is_rarely_said_to_matter(tmp_path):
     log = {"users": 200, "items": 100, "interactions": 5000, "days": 8, "drift": 0}
     windows = {"size": "1d", "lengths": [1], "half_lives": [8]}
-    methods = METHODS | {"rerankers": {}}
+    methods = METHODS | {"rerankers": {}, "verdict": config_text.methods(100, True, 0)["verdict"]}
     claims = 0
     for seed in range(20):
         project = Project(tmp_path / str(seed))

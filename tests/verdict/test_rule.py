@@ -10,12 +10,13 @@ from driftcal.config.studies import Study
 from driftcal.config.verdict import VerdictOptions
 from driftcal.metrics.suite import MetricSuite
 from driftcal.protocols.histories.base import ALL
+from driftcal.protocols.histories.learned import Learned
 from driftcal.protocols.histories.window import Window
 from driftcal.rerankers.rerankings import PLAIN, RerankerKey
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.rule import choose
 
-HISTORIES = {"all": ALL, "window-1": Window(1)}
+HISTORIES = {"all": ALL, "window-1": Window(1), "learned": Learned()}
 
 
 class Means(NamedTuple):
@@ -61,6 +62,8 @@ def test_the_example_in_the_rules_docstring():
     }
     assert chosen(settings) == ("window-1", 0.5)
     assert chosen(settings, tolerance=0.05) == ("window-1", None)
+    assert chosen(settings, keep_lead=0.9) == ("window-1", None)
+    assert chosen(settings, keep_lead=0.7) == ("window-1", 0.5)
 
 
 def test_a_short_history_must_beat_the_baseline_significantly():
@@ -138,3 +141,54 @@ def test_older_periods_can_outvote_the_newest():
     assert (chosen(newest), chosen(newest, older)) == (("window-1", None), ("all", None))
     # A period that lacks a setting says nothing about it.
     assert chosen(newest, {("all", None): (0.9, 2)}) == ("window-1", None)
+
+
+#: No history is significantly ahead of all history here.
+CLOSE = {
+    ("all", None): (0.300, 2, 3),
+    ("window-1", None): (0.305, 2, 3),
+    ("window-1", 0.1): (0.304, 1, 5),
+    ("learned", None): (0.315, 2, 3),
+    ("learned", 0.1): (0.312, 1.8, 4),
+    ("learned", 0.2): (0.306, 1.5, 6),
+}
+AS_INIT = {
+    "prefer": BOTH,
+    "reference": "simple_rule",
+    "keep_lead": 0.5,
+    "require": {"ndcg": "simple_rule"},
+}
+
+
+def test_the_simple_rule_is_the_best_plain_ordinary_setting_whatever_the_test_says():
+    found = choice(CLOSE | {("window-1", 0.1): (0.5, 1)})
+    assert (found.simple_rule.history, found.simple_rule.is_plain) == (Window(1), True)
+    assert (found.setting.history, found.winning_histories) == (ALL, set())
+    assert choice({("learned", None): (0.3, 2)}).simple_rule is None
+
+
+def test_as_a_limit_the_simple_rule_alone_becomes_eligible():
+    assert chosen(CLOSE, require={"ndcg": "simple_rule"}) == ("window-1", None)
+    assert chosen({("learned", None): (0.3, 2)}, **AS_INIT) == ("learned", None)
+
+
+def test_as_the_reference_it_lets_a_learned_history_compete_and_claims_no_winner():
+    assert chosen(CLOSE, **AS_INIT | {"keep_lead": None}) == ("learned", 0.2)
+    assert choice(CLOSE, **AS_INIT).winning_histories == set()
+
+
+def test_half_of_the_lead_over_the_simple_rule_is_kept():
+    assert chosen(CLOSE, **AS_INIT) == ("learned", 0.1)
+    behind = {("all", None): (0.3, 2, 3), ("learned", None): (0.29, 1, 9)}
+    assert chosen(behind, **AS_INIT) == ("all", None)
+
+
+def test_accuracy_is_paid_to_match_the_simple_rule_only_if_a_real_lead_is_left():
+    """A difference has a standard error of about 0.01 here."""
+
+    def with_lead(lead):
+        less_even = {("all", None): (0.3, 2, 5), ("learned", None): (0.33, 2, 2)}
+        return chosen(less_even | {("learned", 0.1): (0.3 + lead, 2, 6)}, **AS_INIT)
+
+    assert with_lead(0.015) == ("learned", 0.1)
+    assert with_lead(0.005) == ("all", None)

@@ -13,8 +13,8 @@ import polars as pl
 from driftcal.counting import counted, listed
 from driftcal.errors import DriftcalError, suggest
 from driftcal.files import read_json
+from driftcal.reporting.summary_text import INDENT, WARNING
 from driftcal.reporting.tables.export import read_csv, read_text_csv
-from driftcal.reporting.wording import INDENT, WARNING
 
 #: The columns that are text even if they look like numbers, or are empty.
 _TEXT_COLUMNS = ("user", "item", "name", "note")
@@ -135,7 +135,7 @@ def _summary_html(summary: str) -> str:
             rows = [re.split(" {2,}", line.removeprefix(INDENT)) for line in lines]
             blocks.append(_table_html(rows))
             continue
-        for line in lines:
+        for line in filter(None, lines):
             stands_out = not blocks or line.startswith(WARNING)
             text = f"<strong>{escape(line)}</strong>" if stands_out else escape(line)
             blocks.append(f"<p>{text}</p>")

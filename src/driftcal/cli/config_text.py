@@ -16,6 +16,9 @@ from driftcal.config.windows import LAST_WHOLE
 _EASE_ITEMS = 5000
 #: On a large log, blend's job outlasts all the others together, so it gets threads.
 _BLEND_THREADS = 4
+#: On older periods of eight real logs, this share of the lead gave 1.23 times the simple rule's
+#: NDCG and 5.5 times its evenness. Larger shares left logs with a small lead without a re-ranker.
+_KEEP_LEAD = 0.5
 #: From this share of repeated rows on, users come back to items, and lists may offer them again.
 MANY_REPEATS = 0.08
 
@@ -95,7 +98,9 @@ def methods(
         "verdict": {
             "evidence": "pooled",
             "prefer": ["miscalibration", "evenness"],
-            "require": {"ndcg": "baseline"},
+            "reference": "simple_rule",
+            "keep_lead": _KEEP_LEAD,
+            "require": {"ndcg": "simple_rule"},
         },
     }
 
@@ -144,7 +149,9 @@ def forward_study(
     verdict:  # On validation, it gives up at most a tenth of NDCG for the aims under prefer.
       evidence: {verdict["evidence"]}
       prefer: {_inline(verdict["prefer"])}{prefer_comment}
-      require: {_inline(verdict["require"])}  # At least the baseline's, on validation.
+      reference: {verdict["reference"]}  # The best ordinary model, to be matched in those aims.
+      keep_lead: {verdict["keep_lead"]}  # The share of the lead over it in NDCG that must be kept.
+      require: {_inline(verdict["require"])}  # At least the simple rule's, on validation.
       # against: live  # To compare with the lists you had when the test period began. Under models:
       #   live: {{type: lists, path: live.csv, user: user, item: item, rank: rank}}
     retraining: {{ages: {windows.ages}}}  # In windows: what it costs if lists are that old.\

@@ -4,11 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
-from driftcal.config.base import Count, Keyword, Number, Settings, as_list
+from driftcal.config.base import Count, Keyword, Number, Settings, Share, as_list
 from driftcal.config.datasets import Items, Texts, by_shape
 from driftcal.config.refresh import Interval
 from driftcal.config.windows import Distinct
 from driftcal.limits import MAX_FOLDS
+
+#: The two settings that every verdict is compared with.
+Reference = Literal["baseline", "simple_rule"]
 
 
 class VerdictOptions(Settings):
@@ -19,11 +22,18 @@ class VerdictOptions(Settings):
     #: The metrics that decide among the settings that are accurate enough.
     prefer: Annotated[list[str], BeforeValidator(as_list)] = Field(default=["miscalibration"])
     #: By metric, the worst value that is allowed.
-    require: dict[str, Annotated[Number | Literal["baseline"], Keyword]] = Field(
-        default_factory=dict
-    )
+    require: dict[str, Annotated[Number | Reference, Keyword]] = Field(default_factory=dict)
+    #: The setting that the choice should be no worse than in the preferred metrics.
+    reference: Annotated[Reference, Keyword] = "baseline"
+    #: The share of the lead in NDCG over the reference that the choice must keep.
+    keep_lead: Share | None = None
     #: The label of a model to compare the recommendation with.
     against: str | None = None
+
+    @property
+    def names_simple_rule(self) -> bool:
+        """Whether the simple rule is the reference or a limit, and so needs no test to compete."""
+        return "simple_rule" in (self.reference, *self.require.values())
 
 
 class Retraining(Settings):

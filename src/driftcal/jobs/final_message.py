@@ -12,6 +12,7 @@ from driftcal.files import read_json
 from driftcal.jobs import interruption, leftovers
 from driftcal.jobs.runner import logged_error
 from driftcal.paths import RESULTS
+from driftcal.reporting.summary_text import BEFORE_TARGET, for_terminal
 
 _LISTS = "recommendations.parquet"
 #: The outputs that the message points to, each under the words that it uses for them.
@@ -68,6 +69,11 @@ class Invocation:
             words += ["--config", *self.overrides]
         return shlex.join(["driftcal", "run", *words])
 
+    def with_own_command(self, line: str) -> str:
+        """Return a line of the verdict, in which a step's command is the one for this config."""
+        step, _, target = line.partition(BEFORE_TARGET)
+        return f"{step}: {self.command(target)}" if target.isalpha() else line
+
 
 def findings(
     jobs: Iterable[Any],
@@ -102,7 +108,8 @@ def _study_lines(
     lines = []
     summary = root / "summary.txt"
     if summary in made:
-        lines += summary.read_text(encoding="utf-8").splitlines()
+        for line in for_terminal(summary.read_text(encoding="utf-8")):
+            lines.append(invocation.with_own_command(line))
         if has_stale_lists:
             lines.append(
                 f"Warning: {invocation.shown(root / _LISTS)} is older than this verdict, or than "
@@ -115,8 +122,11 @@ def _study_lines(
     deploy_summary = root / "deploy" / "summary.txt"
     if deploy_summary in made:
         lines += deploy_summary.read_text(encoding="utf-8").splitlines()
+    # The report of a verdict has its tables and figures, and the terminal is to stay short.
+    has_verdict_report = {root / "report.html", root / "tables" / "verdict.json"} <= made
     for words, place in _PLACES.items():
-        if root / place in made:
+        is_in_report = has_verdict_report and place in ("tables", "figures")
+        if root / place in made and not is_in_report:
             lines.append(f"{words}: {invocation.shown(root / place)}")
     return lines
 

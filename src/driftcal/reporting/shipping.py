@@ -16,9 +16,9 @@ from driftcal.paths import published
 from driftcal.readers import data_warnings
 from driftcal.reporting.sentences import scorecard as scorecard_sentences
 from driftcal.reporting.sentences import shipped_lists
+from driftcal.reporting.summary_text import WARNING
 from driftcal.reporting.tables.export import write_csv
 from driftcal.reporting.tables.shipped_lists import shipped_tables
-from driftcal.reporting.wording import WARNING
 from driftcal.serving import archive, scorecard, whole_log
 from driftcal.serving.recommender import Recommender
 from driftcal.serving.shipment import Shipment, ShippedChoice

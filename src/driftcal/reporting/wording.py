@@ -11,13 +11,7 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import History
 from driftcal.rerankers.rerankings import Reranking
 from driftcal.stats.series import EPSILON
-from driftcal.verdict.result import NamedSetting
-
-#: In summary.txt, how a line starts that is a warning, and one that is a row of the table.
-WARNING = "Warning: "
-INDENT = "  "
-#: How the sentence on the dates starts, by which the report finds it.
-DATES = "The study used rows "
+from driftcal.verdict.result import NamedSetting, Verdict
 
 
 def percent(share: float) -> str:
@@ -68,6 +62,11 @@ def newest_validation(experiment: Experiment) -> str:
     return "the newest validation period" if len(experiment.folds) > 1 else "the validation period"
 
 
+def newest_test(experiment: Experiment) -> str:
+    """Return the name of the newest fold's test period."""
+    return "the newest test period" if len(experiment.folds) > 1 else "the test period"
+
+
 def histories_phrase(histories: Sequence[History], size: Size) -> str:
     """Return words such as 'the last 1 to 3 and 7 days; all history'."""
     lengths_by_kind: dict[type[History], list[float]] = {}
@@ -109,6 +108,16 @@ def setting_label(row: dict[str, Any], experiment: Experiment) -> str:
 # Settings, in full for sentences.
 
 
+def reference_of(verdict: Verdict, experiment: Experiment) -> str:
+    """Return the name of the setting that `verdict.reference` stands for in this study."""
+    if (
+        experiment.forward_options.verdict_options.reference == "simple_rule"
+        and verdict.simple_rule
+    ):
+        return "the simple rule"
+    return "the baseline"
+
+
 def setting_phrase(setting: NamedSetting, experiment: Experiment) -> str:
     """Return the model, its history and its re-ranker, if it has one."""
     model = model_and_history(setting, experiment)
@@ -120,9 +129,12 @@ def setting_phrase(setting: NamedSetting, experiment: Experiment) -> str:
 def model_and_history(setting: NamedSetting, experiment: Experiment) -> str:
     """Return words such as 'ease on the last 2 days'."""
     history = experiment.history(setting.history, setting.length)
+    words = f"{setting.model} on {setting.label}"
     if history.keeps_all and history.length:
-        return f"{setting.model} on all history with {setting.label}"
-    return f"{setting.model} on {setting.label}"
+        words = f"{setting.model} on all history with {setting.label}"
+    if setting.model in experiment.models and (events := experiment.events_of(setting.model)):
+        words += f" ({listed(events)} only)"
+    return words
 
 
 def reranker_of(setting: NamedSetting, experiment: Experiment) -> str:

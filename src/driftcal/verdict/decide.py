@@ -47,6 +47,8 @@ def _insufficient_data(fold: Fold) -> Verdict:
         recommended=None,
         baseline=None,
         differences=None,
+        simple_rule=None,
+        simple_rule_differences=None,
         notes=_note_on_skipped_models(fold) if fold.has_enough_users() else ["too_few_users"],
     )
 
@@ -64,6 +66,8 @@ def _with_choice(folds: list[Fold], choice: Choice, notes: list[Note]) -> Verdic
         recommended=None,
         baseline=fold.with_test_metrics(choice.baseline),
         differences=None,
+        simple_rule=fold.with_test_metrics(choice.simple_rule) if choice.simple_rule else None,
+        simple_rule_differences=None,
         validation_periods=len(evidence.periods),
         history_effect=_history_effect(fold, chosen),
         equally_good=[fold.named_history(history) for history in equally_good],
@@ -82,6 +86,9 @@ def _with_choice(folds: list[Fold], choice: Choice, notes: list[Note]) -> Verdic
     if choice.meets_requirements:
         verdict.recommended = fold.with_test_metrics(chosen)
         verdict.differences = differences([Comparison(fold.test, chosen, choice.baseline)])
+        if choice.simple_rule:
+            with_simple_rule = Comparison(fold.test, chosen, choice.simple_rule)
+            verdict.simple_rule_differences = differences([with_simple_rule])
     else:
         verdict.nearest = fold.with_test_metrics(chosen)
     # Like `nearest`, these keys are in the file only where they are set.
@@ -114,20 +121,30 @@ def _history_effect(fold: Fold, chosen: Setting) -> Differences | None:
 
 
 def _over_folds(folds: list[Fold]) -> OverFolds | None:
-    """Return how each fold's own recommendation did against its own baseline, on average."""
-    comparisons, recommended_means, baseline_means = [], [], []
+    """Return how each fold's own recommendation did against its own two references, on average."""
+    with_baseline, with_simple_rule = [], []
+    recommended_means, baseline_means, simple_rule_means = [], [], []
     for fold in folds:
-        if fold.choice and fold.recommended and fold.recommended in fold.test:
-            comparisons.append(Comparison(fold.test, fold.recommended, fold.choice.baseline))
-            recommended_means.append(fold.test_means(fold.recommended))
-            baseline_means.append(fold.test_means(fold.choice.baseline))
-    if not comparisons:
+        if not (fold.choice and fold.recommended and fold.recommended in fold.test):
+            continue
+        baseline, simple_rule = fold.choice.baseline, fold.choice.simple_rule
+        recommended_means.append(fold.test_means(fold.recommended))
+        with_baseline.append(Comparison(fold.test, fold.recommended, baseline))
+        baseline_means.append(fold.test_means(baseline))
+        if simple_rule and simple_rule in fold.test:
+            with_simple_rule.append(Comparison(fold.test, fold.recommended, simple_rule))
+            simple_rule_means.append(fold.test_means(simple_rule))
+    if not with_baseline:
         return None
+    # Means over different folds could not be compared.
+    has_simple_rule = len(with_simple_rule) == len(with_baseline)
     return OverFolds(
-        folds=len(comparisons),
+        folds=len(with_baseline),
         recommended=_mean_over_folds(recommended_means),
         baseline=_mean_over_folds(baseline_means),
-        differences=differences(comparisons),
+        differences=differences(with_baseline),
+        simple_rule=_mean_over_folds(simple_rule_means) if has_simple_rule else None,
+        simple_rule_differences=differences(with_simple_rule) if has_simple_rule else None,
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.protocols.histories.base import ALL, History
-from driftcal.stats.paired import differ_from
+from driftcal.stats.paired import differ_from, paired_tests
 from driftcal.stats.series import EPSILON, mean, pool_periods
 
 
@@ -78,6 +78,13 @@ class Evidence:
         return {history: self.most_accurate(settings) for history, settings in by_history.items()}
 
     # Significance.
+
+    def standard_error(self, setting: Setting, reference: Setting) -> float:
+        """Return the standard error of the mean difference between the two in NDCG."""
+        test = paired_tests(
+            self.per_user(setting, "ndcg")[None], self.per_user(reference, "ndcg")[None]
+        )
+        return (test.deviation / np.sqrt(test.users)).item()
 
     def significantly_different(
         self, settings: list[Setting], reference: Setting, metric: str

@@ -157,7 +157,7 @@ def _best_on_shorter_histories(choice: Choice, evidence: Evidence) -> list[Setti
 
 
 def _time_matters(choice: Choice, evidence: Evidence, shorter: list[Setting]) -> bool:
-    if any(setting in choice.eligible for setting in shorter):
+    if any(setting.history in choice.winning_histories for setting in shorter):
         return True
     return any(
         signals.ablation_loss(evidence, setting, signals.WITHOUT_TIME).is_significant
@@ -169,7 +169,7 @@ def _time_matters(choice: Choice, evidence: Evidence, shorter: list[Setting]) ->
 def _why_all_history_stays(
     choice: Choice, evidence: Evidence, shorter: list[Setting]
 ) -> Note | None:
-    """Return what the rule's step 2 showed of the shorter histories, none of which it let in."""
+    """Return what the rule's step 2 showed of the shorter histories, none of which won there."""
     if not shorter:
         return None
     # These are the very tests of that step, so Holm's correction counts a learned history too.
@@ -212,10 +212,10 @@ def _shorter_wins_in_test(
 def _all_history_wins_in_test(
     choice: Choice, evidence: Evidence, test: SplitResults, shorter: list[Setting]
 ) -> Note | None:
-    eligible = [setting for setting in shorter if setting in choice.eligible]
-    if not eligible:
+    winners = [setting for setting in shorter if setting.history in choice.winning_histories]
+    if not winners:
         return None
-    best = evidence.most_accurate(eligible)
+    best = evidence.most_accurate(winners)
     if not Evidence([test]).significantly_more_accurate([choice.baseline], than=best):
         return None
     return AllHistoryWinsInTest(choice.baseline, best)
@@ -240,7 +240,7 @@ def _popularity_wins(choice: Choice, evidence: Evidence, experiment: Experiment)
 
 
 def _trending_keeps_up(choice: Choice, evidence: Evidence, experiment: Experiment) -> Note | None:
-    """Compare the best trending re-ranker on all history with a plain, eligible shorter history.
+    """Compare the best trending re-ranker on all history with a shorter history that won.
 
     That is the same model's best shorter history, unless another model's is ahead of the trending
     setting by more than the tolerance.
@@ -252,7 +252,11 @@ def _trending_keeps_up(choice: Choice, evidence: Evidence, experiment: Experimen
         and experiment.reranking(setting.model, setting.reranker_key).reranker.follows_trends
     ]
     shorter = [
-        setting for setting in choice.eligible if setting.is_plain and setting.history.length
+        setting
+        for setting in evidence.settings
+        if setting.is_plain
+        and setting.history.length
+        and setting.history in choice.winning_histories
     ]
     if not with_trends or not shorter:
         return None

@@ -118,14 +118,17 @@ class OverFolds(JsonModel):
     recommended: dict[str, float | None]
     baseline: dict[str, float | None]
     differences: Differences
+    #: The same for each fold's simple rule, unless one of those folds could not test one.
+    simple_rule: dict[str, float | None] | None = None
+    simple_rule_differences: Differences | None = None
 
 
 class Shortfall(JsonModel):
-    """On validation, a limit that is missed, or a preferred metric that is below the baseline."""
+    """On validation, a limit that is missed, or a preferred metric that is below the reference."""
 
     metric: str
     value: float | None
-    #: The limit, or the baseline's value.
+    #: The limit, or the reference's value.
     wanted: float | None
     #: For a preferred metric, the most accurate setting that meets it, and the NDCG it costs.
     met_by: TestedSetting | None = None
@@ -233,6 +236,22 @@ class ReachShares(JsonModel):
         return cls(**{name: count / pairs if pairs else None for name, count in counts})
 
 
+class ShortVerdict(JsonModel):
+    """The lines that the terminal shows, and with which the report begins."""
+
+    #: What to decide.
+    answer: str
+    #: The gain, and what the figures cover.
+    reasons: list[str]
+    #: What to do to use the recommended setting, in order.
+    steps: list[str]
+
+    @property
+    def lines(self) -> list[str]:
+        numbered = [f"{number}. {step}" for number, step in enumerate(self.steps, start=1)]
+        return [self.answer, *self.reasons, *numbered]
+
+
 class Verdict(JsonModel):
     """What the newest fold recommends, how that did in the test period, and the checks."""
 
@@ -244,6 +263,9 @@ class Verdict(JsonModel):
     baseline: TestedSetting | None
     #: The recommended setting's test values less the baseline's.
     differences: Differences | None
+    #: The best ordinary model and history, and the recommended setting's test values less its own.
+    simple_rule: TestedSetting | None = None
+    simple_rule_differences: Differences | None = None
     #: These two are None only in a file that an earlier release wrote.
     dates: Dates | None = None
     reach: ReachShares | None = None
@@ -273,6 +295,17 @@ class Verdict(JsonModel):
     refreshing: Refreshing | None = None
     #: The names of the notes that apply.
     notes: list[str]
-    #: The verdict in words, which `reporting` adds.
+    #: The verdict in words, which `reporting` adds: in short, and then in full.
+    short: ShortVerdict | None = None
     sentences: list[str] = []
     warnings: list[str] = []
+
+    @property
+    def roles(self) -> dict[str, TestedSetting]:
+        """Those of its three settings that it has, by the names that figures give them."""
+        settings = {
+            "baseline": self.baseline,
+            "simple rule": self.simple_rule,
+            "recommended": self.recommended,
+        }
+        return {role: setting for role, setting in settings.items() if setting}

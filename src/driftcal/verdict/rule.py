@@ -18,11 +18,18 @@ no re-ranker. Say that validation gave these three, and that the config has its 
 With a tolerance of 0.05, C would drop out in step 4 as well, and B would be recommended.
 
 Step 5 has a second form. If `prefer` names any other metric, there is no significance test. The
-settings that are worse than the baseline in one of those metrics drop out, unless that would leave
+settings that are worse than the reference in one of those metrics drop out, unless that would leave
 none. Of the rest, the best in its weakest metric stays.
 
 `blend` has a history of its own, `learned`. So it must pass step 2 like any other history, and is
 the baseline only if no model was evaluated on all history.
+
+The simple rule is the most accurate plain setting of an ordinary model, which here is B. The
+reference is the baseline, unless the config says `reference: simple_rule`. The simple rule is found
+with no test, so its history and `learned` then need none in step 2.
+
+`keep_lead` limits what step 5 may give up. B leads A by 0.10, so with `keep_lead: 0.9` a setting
+needs an NDCG of 0.29, and C drops out.
 
 `Fold` applies the rule only if both of its periods have `min_users` users.
 """
@@ -34,6 +41,7 @@ import numpy as np
 from driftcal.config.verdict import VerdictOptions
 from driftcal.evaluation.split_results import Setting
 from driftcal.protocols.histories.base import ALL, History
+from driftcal.protocols.histories.learned import Learned
 from driftcal.stats.series import EPSILON
 from driftcal.verdict.evidence import Evidence
 
@@ -43,44 +51,79 @@ class Choice:
     #: The setting to recommend. Unless `meets_requirements`, it is only the one that comes nearest.
     setting: Setting
     baseline: Setting
+    #: It is None if the study has no ordinary model.
+    simple_rule: Setting | None
+    #: The one of those two that `verdict.reference` names, or else the baseline.
+    reference: Setting
+    #: The histories that beat the baseline significantly. Only these show that time matters.
+    winning_histories: set[History]
     #: The settings that step 2 let compete.
     eligible: list[Setting]
+    #: By metric, the worst value that `require` allows.
+    limits: dict[str, float]
     meets_requirements: bool
 
 
 def choose(evidence: Evidence, options: VerdictOptions, tolerance: float) -> Choice:
     """Return the choice under the config's keys `verdict` and `tolerance`."""
-    # 1. The baseline is the most accurate plain setting on all history.
-    baseline = _baseline(evidence)
+    # 1. The baseline is the most accurate plain setting on all history, and the simple rule on any.
+    baseline, simple_rule = _baseline(evidence), _simple_rule(evidence)
+    by_name = {"baseline": baseline, "simple_rule": simple_rule}
+    reference = by_name[options.reference] or baseline
 
-    # 2. Another history is eligible only if it beats the baseline significantly.
-    histories = _eligible_histories(evidence, baseline)
-    eligible = [setting for setting in evidence.settings if setting.history in histories]
+    # 2. Another history is eligible if it beats the baseline significantly.
+    winning_histories = _winning_histories(evidence, baseline)
+    eligible = _eligible(evidence, options, {baseline.history, *winning_histories}, simple_rule)
 
     # 3. Settings that miss a limit of `require` drop out. If all do, nothing is recommended.
-    limits = required_limits(evidence, options, baseline)
+    limits = _limits(evidence, options, by_name)
     contenders = [setting for setting in eligible if _largest_miss(evidence, setting, limits) == 0]
-    if not contenders:
-        nearest = _nearest_to_limits(evidence, eligible, limits)
-        return Choice(nearest, baseline, eligible, meets_requirements=False)
+    if contenders:
+        chosen = _best_trade_off(evidence, contenders, reference, options, tolerance)
+    else:
+        chosen = _nearest_to_limits(evidence, eligible, limits)
+    return Choice(
+        setting=chosen,
+        baseline=baseline,
+        simple_rule=simple_rule,
+        reference=reference,
+        winning_histories=winning_histories,
+        eligible=eligible,
+        limits=limits,
+        meets_requirements=bool(contenders),
+    )
 
+
+def _best_trade_off(
+    evidence: Evidence,
+    contenders: list[Setting],
+    reference: Setting,
+    options: VerdictOptions,
+    tolerance: float,
+) -> Setting:
+    """Return the setting that steps 4 to 6 choose."""
     # 4. Only those within the tolerance of the most accurate one stay.
     least_ndcg = (1 - tolerance) * max(map(evidence.ndcg, contenders))
     contenders = [setting for setting in contenders if evidence.ndcg(setting) >= least_ndcg]
 
     # 5. Only the best in the metrics of `prefer` stay.
     if prefers_calibration_alone(options):
+        contenders = _keeping_lead(evidence, contenders, reference, options.keep_lead)
         contenders = _best_calibrated(evidence, contenders)
     else:
-        metrics = preferred_metrics(evidence, options, baseline)
-        contenders = _no_worse_than_baseline(evidence, contenders, baseline, metrics)
+        metrics = preferred_metrics(evidence, options, reference)
+        no_worse = _no_worse_than(evidence, contenders, reference, metrics)
+        wants_lead = options.keep_lead is not None
+        if wants_lead and _only_catches_up(evidence, contenders, no_worse, reference):
+            return reference
+        contenders = _keeping_lead(evidence, no_worse, reference, options.keep_lead)
         contenders = _best_in_weakest_metric(evidence, contenders, metrics)
 
     # 6. If several are left, the most accurate wins.
-    return Choice(evidence.most_accurate(contenders), baseline, eligible, meets_requirements=True)
+    return evidence.most_accurate(contenders)
 
 
-# Steps 1 and 2: the baseline, and the eligible histories.
+# Steps 1 and 2: the baseline, the simple rule, and the eligible settings.
 
 
 def _baseline(evidence: Evidence) -> Setting:
@@ -91,13 +134,22 @@ def _baseline(evidence: Evidence) -> Setting:
     return next(iter(best_plain.values()))
 
 
-def _eligible_histories(evidence: Evidence, baseline: Setting) -> set[History]:
-    """Return the baseline's history, and each whose best plain setting beats it significantly.
+def _simple_rule(evidence: Evidence) -> Setting | None:
+    ordinary = [
+        setting
+        for setting in evidence.settings
+        if setting.is_plain and setting.history != Learned()
+    ]
+    return evidence.most_accurate(ordinary) if ordinary else None
+
+
+def _winning_histories(evidence: Evidence, baseline: Setting) -> set[History]:
+    """Return each history whose best plain setting beats the baseline significantly.
 
     Without this test, noise alone would often put one of many histories ahead of the baseline.
     """
     winners = evidence.significantly_more_accurate(challengers(evidence, baseline), than=baseline)
-    return {setting.history for setting in (baseline, *winners)}
+    return {setting.history for setting in winners}
 
 
 def challengers(evidence: Evidence, baseline: Setting) -> list[Setting]:
@@ -105,24 +157,46 @@ def challengers(evidence: Evidence, baseline: Setting) -> list[Setting]:
     return [setting for setting in evidence.best_plain_by_history().values() if setting != baseline]
 
 
+def _eligible(
+    evidence: Evidence,
+    options: VerdictOptions,
+    histories: set[History],
+    simple_rule: Setting | None,
+) -> list[Setting]:
+    """Return the settings on those histories, and any that the config lets in without a test."""
+    if simple_rule and options.reference == "simple_rule":
+        histories = histories | {simple_rule.history, Learned()}
+    # Where the simple rule is a limit, there must be a setting that meets it.
+    untested = simple_rule if options.names_simple_rule else None
+    return [
+        setting
+        for setting in evidence.settings
+        if setting.history in histories or setting == untested
+    ]
+
+
 # Step 3: the requirements.
 
 
-def required_limits(
-    evidence: Evidence, options: VerdictOptions, baseline: Setting
+def _limits(
+    evidence: Evidence, options: VerdictOptions, by_name: dict[str, Setting | None]
 ) -> dict[str, float]:
-    """Return the worst value that is allowed for each metric of `require`."""
-    return {
-        metric: evidence.mean(baseline, metric) if limit == "baseline" else limit
-        for metric, limit in options.require.items()
-    }
+    """Return the limits of `require` as numbers. One that names no value is NaN."""
+    limits = {}
+    for metric, limit in options.require.items():
+        if isinstance(limit, str):
+            setting = by_name[limit]
+            limits[metric] = evidence.mean(setting, metric) if setting else np.nan
+        else:
+            limits[metric] = limit
+    return limits
 
 
 def relative_miss(evidence: Evidence, setting: Setting, metric: str, limit: float) -> float:
     """Return by what share of the limit the setting misses it, or 0 if it meets the limit."""
     value = evidence.mean(setting, metric)
     if np.isnan(limit):
-        return 0  # The limit is the baseline's value, and the baseline has none.
+        return 0  # The limit is another setting's value, and there is none.
     if np.isnan(value):
         return np.inf
     miss = evidence.sign(metric) * (limit - value)
@@ -163,25 +237,55 @@ def _best_calibrated(evidence: Evidence, settings: list[Setting]) -> list[Settin
     return [best, *(setting for setting in others if setting not in worse)]
 
 
-def preferred_metrics(evidence: Evidence, options: VerdictOptions, baseline: Setting) -> list[str]:
+def preferred_metrics(evidence: Evidence, options: VerdictOptions, reference: Setting) -> list[str]:
     """Return the metrics of `prefer`, less those that the data give no value for."""
     return [
         metric
         for metric in dict.fromkeys(options.prefer)
-        if metric in evidence.metrics and not np.isnan(evidence.mean(baseline, metric))
+        if metric in evidence.metrics and not np.isnan(evidence.mean(reference, metric))
     ]
 
 
-def _no_worse_than_baseline(
-    evidence: Evidence, settings: list[Setting], baseline: Setting, metrics: list[str]
+def _no_worse_than(
+    evidence: Evidence, settings: list[Setting], reference: Setting, metrics: list[str]
 ) -> list[Setting]:
-    """Return the settings that reach the baseline in every metric. If none does, all stay."""
+    """Return the settings that reach the reference in every metric. If none does, all stay."""
     no_worse = [
         setting
         for setting in settings
-        if all(evidence.is_at_least_as_good(setting, baseline, metric) for metric in metrics)
+        if all(evidence.is_at_least_as_good(setting, reference, metric) for metric in metrics)
     ]
     return no_worse or settings
+
+
+def _keeping_lead(
+    evidence: Evidence, settings: list[Setting], reference: Setting, share: float | None
+) -> list[Setting]:
+    """Return the settings that keep this share of the most accurate one's lead over the reference.
+
+    A setting that gives up its whole lead on validation often loses in a later period. Where there
+    is no lead, nothing is given up.
+    """
+    if share is None:
+        return settings
+    best = max(map(evidence.ndcg, settings))
+    lead = max(best - evidence.ndcg(reference), 0)
+    least_ndcg = best - (1 - share) * lead
+    return [setting for setting in settings if evidence.ndcg(setting) >= least_ndcg - EPSILON]
+
+
+def _only_catches_up(
+    evidence: Evidence, settings: list[Setting], no_worse: list[Setting], reference: Setting
+) -> bool:
+    """Return whether matching the reference's other aims costs accuracy, and leaves no real lead.
+
+    The cost is certain, and a lead of under one standard error is not.
+    """
+    best = evidence.most_accurate(no_worse)
+    if reference not in no_worse or best == evidence.most_accurate(settings):
+        return False
+    lead = evidence.ndcg(best) - evidence.ndcg(reference)
+    return lead < evidence.standard_error(best, reference)
 
 
 def _best_in_weakest_metric(

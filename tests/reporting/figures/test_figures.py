@@ -52,7 +52,7 @@ def test_the_report_leads_with_the_verdict_needs_no_other_file_and_escapes_text(
     page = compute_report(project, config(dataset, rerankers=["trending"]))
     headings = re.findall(r"<h2.*?>(\w+)", page)
     assert headings == ["Verdict", "Figures", "Tables", "Data", "Config", "Versions"]
-    assert project.verdict()["sentences"][0] in page
+    assert project.verdict()["short"]["answer"] in page
     assert page.count("<figcaption>") == len(list(project.results.glob("s/figures/*.png"))) == 5
     links = re.findall(r'(?:src|href)="(.*?)"', page)
     assert all(link.startswith(("#", "data:")) for link in links)

@@ -352,3 +352,17 @@ def test_references_have_pages_and_a_doi_where_those_could_be_verified():
     assert {key for key in known if "doi = " not in known[key]} == {"holm1979", "rendle2009"}
     for field in ("{The World Wide Web Conference}", "{3251--3257}", "{10.1145/3308558.3313710}"):
         assert field in known["steck2019"]
+
+
+def test_the_target_new_items_and_a_models_events_are_described():
+    dataset = {"interactions": CSV | {"event": "e"}}
+    models = {"ease": {"regularization": 5, "events": ["cart", "buy"]}}
+    paragraph, _ = texts(dataset=dataset, models=models, target="buy", test_rows="all")
+    usual, _ = texts(dataset=dataset)
+    for words in (
+        "(regularization 5, trained on buy and cart events only)",
+        "Only the items on which the user had the event buy were relevant",
+        "those on which the user had had such an event before were left out",
+        "or an item with no earlier row. The latter counted as a miss.",
+    ):
+        assert words in paragraph and words not in usual

@@ -57,9 +57,9 @@ def point_by_evenness(page, extreme):
 
 def check_that_the_page_fits_and_keeps_text_as_text(page):
     assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
-    assert page.locator("#verdict tbody tr").count() == 3
-    dates = page.get_by_text("The study used rows from 2024-01-01 to 2024-01-08, with those")
-    box = dates.bounding_box()
+    assert page.locator("#evidence tbody tr").count() == 3
+    assert page.get_by_text("The study used rows from 2024-01-01 to 2024-01-08,").is_visible()
+    box = page.locator("#verdict ol").bounding_box()
     assert box["y"] + box["height"] < page.viewport_size["height"]
     assert MARKUP in page.locator("summary").first.inner_text()
     assert f"商品 {MARKUP}" in page.locator(".lists li").first.inner_text()

@@ -135,6 +135,13 @@ def test_the_report_has_a_sentence_only_where_it_holds(request, words, holds, ne
     assert words not in request.getfixturevalue(near_miss).text
 
 
+def test_the_report_leaves_out_what_only_repeats_the_steps_or_the_table(compared):
+    train, against, *others = compared.files.verdict.sentences
+    assert against.startswith("Against live")
+    assert train not in compared.text and against not in compared.text
+    assert all(sentence in compared.text for sentence in others)
+
+
 def test_the_share_of_a_most_shown_item_is_not_rounded_to_whole_percent(decided):
     """On a large catalogue that would give 0%."""
     item, share = decided.project.table("most_shown")["item", "share"].row(0)

@@ -4,7 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
-from support.verdicts import difference, experiment_with, no_results, trial_result_of, verdict_of
+from support.verdicts import (
+    difference,
+    experiment_with,
+    no_results,
+    setting,
+    trial_result_of,
+    verdict_of,
+)
 
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting import wording
@@ -14,7 +21,8 @@ from driftcal.rerankers.rerankings import PLAIN
 from driftcal.verdict.differences import Comparison, differences
 from driftcal.verdict.result import Difference
 
-METRICS = experiment_with().metrics
+EXPERIMENT = experiment_with()
+METRICS = EXPERIMENT.metrics
 
 
 def ndcg_difference(gains):
@@ -67,8 +75,25 @@ def test_each_metric_needs_the_least_number_of_users():
     verdict = verdict_of(
         differences={"ndcg": difference(), "miscalibration": difference(-1, 2), "evenness": None}
     )
-    rows = decision.table(verdict, METRICS, min_users=50).select("users", "reading").rows()
+    rows = decision.table(verdict, EXPERIMENT, "baseline").select("users", "reading").rows()
     assert rows == [(200, "clearly better"), (2, "too few users to tell")]
+
+
+def test_the_file_compares_with_the_reference_and_readers_see_the_simple_rule():
+    simple_rule = setting(days=2, ndcg=0.35)
+    verdict = verdict_of(
+        simple_rule=simple_rule, simple_rule_differences={"ndcg": difference(0.05)}
+    )
+
+    def row(verdict, reference):
+        table = decision.table(verdict, EXPERIMENT, reference)
+        return table.select("compared_with", "before", "change", "simple_rule", "baseline").row(0)
+
+    assert row(verdict, "baseline") == ("baseline", 0.3, 0.1, 0.35, 0.3)
+    assert row(verdict, "simple_rule") == ("simple_rule", 0.35, 0.05, 0.35, 0.3)
+    assert row(verdict_of(), "simple_rule") == ("baseline", 0.3, 0.1, None, 0.3)
+    header, accuracy = decision.readable(verdict, EXPERIMENT)
+    assert (header[1], accuracy[1]) == ("simple rule", "0.350")
 
 
 def test_rounding_never_turns_some_into_none_or_all():

@@ -2,6 +2,7 @@
 
 from matplotlib.figure import Figure
 
+from driftcal.counting import listed
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import (
@@ -80,8 +81,10 @@ class DriftFigure(StudyFigure):
         return figure
 
     def caption(self) -> str:
+        target = self.experiment.forward_options.target
+        whose = f"of users' {listed(target)} events" if target else "that users consumed"
         return paragraph(
-            f"How far the categories that users consumed {where_measured(self.experiment)} are "
+            f"How far the categories {whose} {where_measured(self.experiment)} are "
             "from their profile under each history. A user who has no profile there gets that of "
             "all users.",
             about_intervals(self.experiment, ["miscalibration"]),

@@ -16,7 +16,7 @@ from matplotlib.font_manager import fontManager
 
 from driftcal.config.root import Figures
 from driftcal.files import atomic
-from driftcal.reporting.wording import WARNING
+from driftcal.reporting.summary_text import WARNING
 
 #: Keyword arguments of matplotlib's `plot`, such as `color` and `marker`.
 Style = dict[str, Any]

@@ -14,8 +14,12 @@ from driftcal.reporting.wording import reranker_label, setting_label
 
 #: The most settings on the frontier that get a number, and a line in the key beside the plot.
 _MAX_NUMBERED = 7
-_BASELINE: style.Style = style.STAR | {"marker": "X", "markersize": 9, "color": "white"}
-_RECOMMENDED: style.Style = style.STAR | {"markersize": 15, "color": "#F0E442"}
+#: By role in the verdict. One setting may have several, so each mark leaves the others visible.
+_MARKS: dict[str, style.Style] = {
+    "baseline": style.STAR | {"marker": "X", "markersize": 9, "color": "white"},
+    "simple rule": style.STAR | {"marker": "D", "markersize": 11, "markerfacecolor": "none"},
+    "recommended": style.STAR | {"markersize": 15, "color": "#F0E442"},
+}
 
 
 def pareto_frontier(settings: pl.DataFrame, cost: str, lower_is_better: bool) -> pl.DataFrame:
@@ -95,16 +99,10 @@ class TradeoffFigure(StudyFigure):
         )
 
     def _mark_verdict(self, axes: Axes) -> None:
-        verdict = self.files.verdict
-        for role, setting, mark in (
-            ("baseline", verdict.baseline, _BASELINE),
-            ("recommended", verdict.recommended, _RECOMMENDED),
-        ):
-            if setting is None:
-                continue
+        for role, setting in self.files.verdict.roles.items():
             cost = setting.value(self.subject)
             if cost is not None and setting.ndcg is not None:
-                axes.plot(cost, setting.ndcg, label=role, **mark)
+                axes.plot(cost, setting.ndcg, label=role, **_MARKS[role])
 
     def caption(self) -> str:
         off_the_line = (

@@ -8,8 +8,8 @@ from driftcal.evaluation.split_results import SplitResults
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.sentences import missing_results
+from driftcal.reporting.summary_text import INDENT, WARNING
 from driftcal.reporting.tables import result_tables, significance
-from driftcal.reporting.wording import INDENT, WARNING
 from driftcal.verdict.result import Verdict
 
 
@@ -27,10 +27,12 @@ class Findings:
 
     @property
     def text(self) -> str:
-        """The text of summary.txt, which the run prints too."""
+        """The text of summary.txt."""
         first_sentence, *other_sentences = self.sentences
         warnings = [WARNING + warning for warning in self.warnings]
         lines = [first_sentence, *_aligned(self.headline), *other_sentences, *warnings]
+        if self.verdict and self.verdict.short:
+            lines = [*self.verdict.short.lines, "", *lines]
         return "".join(f"{line}\n" for line in lines)
 
 
@@ -53,7 +55,7 @@ def common_findings(
         "metrics": metrics,
         "best": best,
         "summary": summary,
-        "tuning": result_tables.tuning(results.tunings),
+        "tuning": result_tables.tuning(results),
         "significance": significance.table(test, summary),
     }
     return Findings(tables, list(missing_results.warnings(results, test)))

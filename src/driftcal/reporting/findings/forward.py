@@ -3,6 +3,7 @@
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.reporting.findings.common import Findings, common_findings
+from driftcal.reporting.sentences.short import short_verdict
 from driftcal.reporting.sentences.verdict import verdict_sentences, verdict_warnings
 from driftcal.reporting.tables import decision, examples, forward_tables, refresh, result_tables
 from driftcal.reporting.tables.description import Description
@@ -33,7 +34,9 @@ def forward_findings(
     verdict.reach = ReachShares.of(experiment.forward.reach(data.newest_fold("test").sample))
 
     tables = findings.tables
-    tables["decision"] = decision.table(verdict, experiment.metrics, newest.options.min_users)
+    tables["decision"] = decision.table(
+        verdict, experiment, newest.options.verdict_options.reference
+    )
     tables["retraining"] = forward_tables.retraining(tested_by_age, newest.recommended)
     if replayed:
         verdict.refreshing = refreshing.advice(replayed, newest)
@@ -41,7 +44,8 @@ def forward_findings(
     tables |= examples.tables(newest, data)
 
     findings.verdict = verdict
-    findings.headline = decision.readable(tables["decision"], experiment.metrics)
+    verdict.short = short_verdict(verdict, experiment, description.late_rows)
+    findings.headline = decision.readable(verdict, experiment)
     findings.sentences += verdict_sentences(
         verdict, notes, experiment, tables["most_shown"], description.late_rows, times
     )

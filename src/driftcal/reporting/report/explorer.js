@@ -11,6 +11,7 @@
   const colours = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"];
   const roles = {
     baseline: { symbol: "x", size: 14, color: "white", line: { width: 1.5, color: "black" } },
+    "simple rule": { symbol: "diamond-open", size: 18, color: "black", line: { width: 1.5 } },
     recommended: { symbol: "star", size: 20, color: "#F0E442", line: { width: 1, color: "black" } },
   };
   const plot = document.getElementById("chart");
@@ -43,7 +44,7 @@
       }),
     );
     for (const [role, marker] of Object.entries(roles)) {
-      traces.push(trace(role, marks.filter((mark) => mark.role === role), marker));
+      traces.push(trace(role, marks.filter((mark) => mark.roles.includes(role)), marker));
     }
     const layout = {
       xaxis: { title: { text: costs[costMenu.value] } },
@@ -61,5 +62,5 @@
   for (const event of ["plotly_hover", "plotly_click"]) {
     plot.on(event, ({ points }) => showShipKey(points[0].customdata));
   }
-  showShipKey(marks.find((mark) => mark.role === "recommended") ?? marks[0]);
+  showShipKey(marks.find((mark) => mark.roles.includes("recommended")) ?? marks[0]);
 })();

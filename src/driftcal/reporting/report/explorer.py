@@ -42,19 +42,16 @@ def _mark(files: StudyFiles, row: dict[str, Any], costs: list[str]) -> dict[str,
     return {
         "series": model if reranking.label == "none" else f"{model} + {reranking.label}",
         "name": f"{setting_label(row, experiment)}, on {trained_on}",
-        "role": _role(files.verdict, row),
+        "roles": _roles(files.verdict, row),
         # Outside lists cannot be shipped.
         "config": _ship_key(model, history, reranking) if model in experiment.models else None,
         **{metric: row[metric] for metric in ("ndcg", *costs)},
     }
 
 
-def _role(verdict: Verdict, row: dict[str, Any]) -> str | None:
-    if verdict.recommended and verdict.recommended.matches_row(row):
-        return "recommended"
-    if verdict.baseline and verdict.baseline.matches_row(row):
-        return "baseline"
-    return None
+def _roles(verdict: Verdict, row: dict[str, Any]) -> list[str]:
+    """Return what the row's setting is in the verdict. It may be several things at once."""
+    return [role for role, setting in verdict.roles.items() if setting.matches_row(row)]
 
 
 def _ship_key(model: str, history: History, reranking: Reranking) -> str:

@@ -25,9 +25,15 @@ def baseline_meaning(history: str) -> str:
 
 
 _DATA_AND_TIME = {
-    "log": Definition("a table with one row for each time that a user consumed an item"),
+    "log": Definition("a table with one row for each time that a user did something with an item"),
     "dataset": Definition("a log as a config names it, with its categories and its filters"),
     "repeat": Definition("a row with the same user and item as an earlier row"),
+    "event": Definition("the kind of a row, such as a view or a purchase"),
+    "target": Definition(
+        "the events that a study predicts",
+        "Rows of other events are still history. A target of `driftcal run` is something else: a "
+        "name for the files to make.",
+    ),
     "window": Definition(
         "the unit of time in which a study counts, such as a day or a week",
         "Window 1 is the newest.",
@@ -121,6 +127,17 @@ _LISTS_AND_VERDICT = {
         "the verdict's name for evenness", "It is also the setting of `balanced` that raises it."
     ),
     "baseline": Definition(baseline_meaning("all history")),
+    "simple rule": Definition(
+        "the ordinary model and history that are most accurate on validation, with no re-ranker",
+        "Every model but `blend` is ordinary. It is what a team would run without driftcal.",
+    ),
+    "reference": Definition(
+        "the baseline or the simple rule, whichever the verdict should be no worse than"
+    ),
+    "reach": Definition(
+        "how much of what users chose in the test period a list could have held",
+        "The rest is of new users, repeats that are hidden, and new items.",
+    ),
     "verdict": Definition(
         "the setting that a `forward` study recommends, with the evidence for it"
     ),

@@ -21,11 +21,13 @@ from driftcal.reporting.figures.caption_phrases import (
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.report import explorer
 from driftcal.reporting.report.explainer import Explainer, glossary
+from driftcal.reporting.sentences.verdict import said_before
 from driftcal.reporting.study_files import StudyFiles
+from driftcal.reporting.summary_text import BEFORE_TARGET, DATES, WARNING
 from driftcal.reporting.tables import decision
 from driftcal.reporting.tables.readable import format_cell, readable_dataset, readable_summary
 from driftcal.reporting.tables.result_tables import TUNING
-from driftcal.reporting.wording import DATES, INDENT, WARNING
+from driftcal.reporting.wording import newest_test, reference_of
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 #: The figures give lengths in calendar units, so a bare "Length" would be read as days or weeks.
@@ -59,8 +61,9 @@ def render(
         is_synthetic=dataset["synthetic"] is not None,
         credit=SOURCES[dataset["source"]].credit if dataset["source"] else None,
         heading=outline.heading,
+        before_target=BEFORE_TARGET,
         dates=next((line for line in lines if line.startswith(DATES)), None),
-        sentences=[line for line in lines if not line.startswith((DATES, WARNING, INDENT))],
+        sentences=[line for line in _findings(files, lines) if not line.startswith(DATES)],
         warnings=[line.removeprefix(WARNING) for line in lines if line.startswith(WARNING)],
         explain=Explainer(glossary(experiment, baseline.label if baseline else None)),
         verdict=_verdict_section(files) if files.has_verdict else None,
@@ -77,6 +80,14 @@ def render(
     )
 
 
+def _findings(files: StudyFiles, summary_lines: list[str]) -> list[str]:
+    """Return the sentences, less any that the short verdict and its table make needless."""
+    if not files.has_verdict:
+        return [line for line in summary_lines if not line.startswith(WARNING)]
+    needless = said_before(files.verdict, files.experiment)
+    return [sentence for sentence in files.verdict.sentences if sentence not in needless]
+
+
 def _verdict_section(files: StudyFiles) -> dict[str, Any]:
     """Return what the page shows only for a study with a verdict."""
     experiment = files.experiment
@@ -84,11 +95,13 @@ def _verdict_section(files: StudyFiles) -> dict[str, Any]:
     outside_counts = files.verdict.outside.get(against.model, {}) if against else {}
     most_shown = _with_item_labels(files.table_as_text("most_shown")).head(_MOST_SHOWN_ITEMS)
     return {
-        "table": decision.readable(files.table("decision"), experiment.metrics),
+        "short": files.verdict.short,
+        "table": decision.readable(files.verdict, experiment),
         "where_measured": where_measured(experiment),
+        "newest_test": newest_test(experiment),
         "for_the_first_seed": for_the_first_seed(experiment),
         "has_ship_key": experiment.forward_options.ship is not None,
-        "against": against.model if against else "the baseline",
+        "against": against.model if against else reference_of(files.verdict, experiment),
         "against_lost_items": bool(outside_counts.get("hidden_items")),
         "examples": _example_lists(files),
         "most_shown": most_shown.select("label", pl.col("share").cast(float)).rows(),

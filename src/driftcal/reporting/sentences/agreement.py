@@ -16,7 +16,7 @@ _SEGMENT_REASONS = {
 _FOLD_REASONS = _SEGMENT_REASONS | {"insufficient_data": "too little data"}
 
 
-def of_segments(verdict: Verdict) -> str:
+def of_segments(verdict: Verdict, experiment: Experiment) -> str:
     """Return which history the rule chooses for each segment, or why it chooses none."""
     names_by_history: dict[str, list[str]] = {}
     names_by_reason: dict[str, list[str]] = {}
@@ -32,7 +32,8 @@ def of_segments(verdict: Verdict) -> str:
     parts = [f"chooses {label} for {segments(names)}" for label, names in names_by_history.items()]
     parts += [f"finds {reason} for {segments(names)}" for reason, names in names_by_reason.items()]
     sentence = f"Applied to each segment of users alone, the verdict's rule {'; it '.join(parts)}."
-    if ALL.noun in names_by_history:
+    is_always_tested = not experiment.forward_options.verdict_options.names_simple_rule
+    if ALL.noun in names_by_history and is_always_tested:
         sentence += f" It {KEEPS_ALL}."
     return sentence
 

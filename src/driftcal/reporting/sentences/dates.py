@@ -5,7 +5,7 @@ from datetime import datetime
 
 from driftcal.config.windows import Size
 from driftcal.protocols.samples.time_spans import TimeSpan
-from driftcal.reporting.wording import DATES
+from driftcal.reporting.summary_text import DATES
 from driftcal.verdict.dates import VerdictTimes
 
 

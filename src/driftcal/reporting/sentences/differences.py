@@ -12,7 +12,7 @@ from driftcal.reporting.tables.decision import (
     reading,
 )
 from driftcal.reporting.wording import change_with_interval, model_and_history, newest_validation
-from driftcal.verdict.result import Difference, Differences, Verdict
+from driftcal.verdict.result import Difference, Differences, OverFolds, Verdict
 
 
 def against_rival(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
@@ -36,6 +36,16 @@ def against_rival(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
             "A log tends to favour the system that was live while it was written, since users can "
             "only react to what they are shown. Confirm a change with an online test."
         )
+
+
+def against_simple_rule(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    """Yield the comparison with the simple rule, if the decision table has another one."""
+    simple_rule = verdict.simple_rule
+    if not verdict.against or not simple_rule or simple_rule == verdict.recommended:
+        return
+    if readings := _readings(verdict.simple_rule_differences, verdict.users, experiment):
+        name = model_and_history(simple_rule, experiment)
+        yield f"In the test period, against the simple rule of {name}, {readings}."
 
 
 def against_baseline(verdict: Verdict, experiment: Experiment) -> str:
@@ -72,21 +82,35 @@ def gain_lost_in_test(verdict: Verdict, experiment: Experiment) -> Iterator[str]
 
 
 def over_folds(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    """Yield the mean result of several folds, if the config has a `verdict` key."""
+    """Yield the mean results of several folds. That on the baseline needs the key `verdict`."""
     means = verdict.over_folds
-    if not experiment.forward_options.verdict or means is None or means.folds < 2:
+    if means is None or means.folds < 2:
         return
-    differences = measured_aims(means.differences)
-    if "ndcg" not in differences:
+    if means.simple_rule and means.simple_rule != means.recommended:
+        before, differences = means.simple_rule, means.simple_rule_differences
+        yield from _mean_changes(means, "simple rule", before, differences, experiment)
+    if experiment.forward_options.verdict:
+        yield from _mean_changes(means, "baseline", means.baseline, means.differences, experiment)
+
+
+def _mean_changes(
+    means: OverFolds,
+    name: str,
+    before: dict[str, float | None],
+    differences: Differences | None,
+    experiment: Experiment,
+) -> Iterator[str]:
+    measured = measured_aims(differences)
+    if "ndcg" not in measured:
         return
     changes = [
-        f"{experiment.metrics.in_sentence(metric)} goes from {means.baseline[metric]:.3f} to "
+        f"{experiment.metrics.in_sentence(metric)} goes from {before[metric]:.3f} to "
         f"{means.recommended[metric]:.3f} ({_change(difference)})"
-        f"{_on_users(difference, differences['ndcg'].users, experiment)}"
-        for metric, difference in differences.items()
+        f"{_on_users(difference, measured['ndcg'].users, experiment)}"
+        for metric, difference in measured.items()
     ]
     yield (
-        f"Over the test periods of {means.folds} folds, from each fold's baseline to its own "
+        f"Over the test periods of {means.folds} folds, from each fold's {name} to its own "
         f"choice, {listed(changes)}."
     )
 

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from driftcal.counting import listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.samples.outliers import LateRows
-from driftcal.reporting.wording import model_and_history, reranker_of, setting_phrase, signed
+from driftcal.reporting.wording import (
+    model_and_history,
+    reference_of,
+    reranker_of,
+    setting_phrase,
+    signed,
+)
 from driftcal.verdict.result import Shortfall, TestedSetting, Verdict
 
 
@@ -39,14 +45,24 @@ def insufficient_data(
         yield "Try a larger windows.size or horizon, or protocol: in_window with anchor: user."
 
 
-def missed_limits(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    """Yield that no setting meets the requirements, and by how much the nearest misses them."""
-    if verdict.nearest is None or verdict.baseline is None:
-        return
-    yield (
-        f"No setting meets the limits of verdict.require on {verdict.baseline.label}, or on a "
+def missed_limits(baseline: TestedSetting, experiment: Experiment) -> str:
+    """Return that no setting meets the requirements, and which settings could have."""
+    options = experiment.forward_options.verdict_options
+    if options.names_simple_rule:
+        return (
+            "No setting that may compete meets the limits of verdict.require, so nothing is "
+            "recommended."
+        )
+    return (
+        f"No setting meets the limits of verdict.require on {baseline.label}, or on a "
         "history that beats it significantly, so nothing is recommended."
     )
+
+
+def nearest_to_limits(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    """Yield by how much the nearest setting misses the requirements."""
+    if verdict.nearest is None:
+        return
     misses = []
     for shortfall in verdict.shortfalls:
         value, limit = _value_and_wanted(shortfall)
@@ -72,15 +88,15 @@ def pooled_validation(verdict: Verdict) -> Iterator[str]:
     yield sentence
 
 
-def below_baseline(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    """Yield a sentence for each preferred metric in which the baseline is better."""
-    in_sentence = experiment.metrics.in_sentence
+def below_reference(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
+    """Yield a sentence for each preferred metric in which the reference is better."""
+    in_sentence, reference = experiment.metrics.in_sentence, reference_of(verdict, experiment)
     for shortfall in verdict.shortfalls:
         if shortfall.met_by is None or shortfall.ndcg_cost is None:
             continue  # It is a missed limit.
         value, wanted = _value_and_wanted(shortfall)
         yield (
-            f"On validation, the recommended setting is worse than the baseline in "
+            f"On validation, the recommended setting is worse than {reference} in "
             f"{in_sentence(shortfall.metric)}: {value} against {wanted}. That aim is met by "
             f"{setting_phrase(shortfall.met_by, experiment)}, which changes "
             f"{in_sentence('ndcg')} by {signed(-shortfall.ndcg_cost)}."

@@ -12,8 +12,9 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.reporting.sentences.dates import time_phrase, zone_note
 from driftcal.reporting.sentences.most_shown import most_shown_item
+from driftcal.reporting.summary_text import WARNING
 from driftcal.reporting.tables.export import is_formula
-from driftcal.reporting.wording import WARNING, reranking_phrase
+from driftcal.reporting.wording import reranking_phrase
 from driftcal.rerankers.rerankings import PLAIN
 from driftcal.serving.archive import ArchivedLists, ArchiveMetadata
 from driftcal.serving.shipment import Shipment

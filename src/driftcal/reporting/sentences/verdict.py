@@ -1,6 +1,7 @@
 """The sentences and the warnings of a verdict, in their order."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from driftcal.reporting.sentences import (
     differences,
     history,
     outside_lists,
+    reach,
     recommendation,
     retraining,
 )
@@ -34,33 +36,53 @@ def verdict_sentences(
     on_dates = dates.of_verdict(times, experiment.study.window_size)
     if verdict.baseline is None:
         reason, *advice = recommendation.insufficient_data(verdict, experiment, late_rows)
-        yield from (reason, *on_dates, *advice)
+        yield from (reason, *on_dates, *reach.in_full(verdict, experiment), *advice)
         return
     if verdict.recommended:
         yield recommendation.what_to_train(verdict.recommended, experiment)
         yield from differences.against_rival(verdict, experiment)
+        yield from differences.against_simple_rule(verdict, experiment)
         yield differences.against_baseline(verdict, experiment)
         yield from differences.gain_lost_in_test(verdict, experiment)
         yield from differences.over_folds(verdict, experiment)
         yield from retraining.how_often(verdict, experiment)
-    yield from recommendation.missed_limits(verdict, experiment)
+    else:
+        yield recommendation.missed_limits(verdict.baseline, experiment)
+        yield from recommendation.nearest_to_limits(verdict, experiment)
     yield from on_dates
+    yield from reach.in_full(verdict, experiment)
     yield from most_shown_item(most_shown, "the recommended lists of the test period")
     yield from recommendation.pooled_validation(verdict)
-    yield from recommendation.below_baseline(verdict, experiment)
+    yield from recommendation.below_reference(verdict, experiment)
     yield from recommendation.most_accurate(verdict, experiment)
     yield from history.learned_history(verdict, experiment)
     if verdict.recommended:
         yield from differences.against_all_history(verdict, experiment)
         yield from history.equally_good(verdict, experiment)
-        yield agreement.of_segments(verdict)
+        yield agreement.of_segments(verdict, experiment)
         yield agreement.of_folds(verdict, experiment)
     for note in notes:
         yield note_sentence(note, experiment)
 
 
+def said_before(verdict: Verdict, experiment: Experiment) -> list[str]:
+    """Return those of the sentences that only repeat the short verdict or the decision table.
+
+    The report leaves them out. The files keep them, for the programs that look for them there.
+    """
+    sentences = list(verdict.short.reasons) if verdict.short else []
+    if verdict.recommended:
+        sentences.append(recommendation.what_to_train(verdict.recommended, experiment))
+        if verdict.against:
+            sentences += islice(differences.against_rival(verdict, experiment), 1)
+        elif verdict.simple_rule in (None, verdict.baseline):
+            sentences.append(differences.against_baseline(verdict, experiment))
+    return sentences
+
+
 def verdict_warnings(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    """Yield the warnings about the lists that the recommendation is compared with."""
+    """Yield the warnings about what the accuracy leaves out, and about outside lists."""
+    yield from reach.warnings(verdict, experiment)
     for model, counts in verdict.outside.items():
         yield from outside_lists.warnings(model, counts)
     against = experiment.forward_options.verdict_options.against

@@ -1,17 +1,21 @@
-"""decision.csv, which leads the verdict: each aim before and after, and how sure the change is."""
+"""decision.csv: each aim before and after, and how sure the change is."""
 
 from typing import Any
 
 import polars as pl
 
-from driftcal.metrics.suite import MetricSuite
+from driftcal.config.verdict import Reference
+from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.wording import change_with_interval
 from driftcal.stats.series import ALPHA, EPSILON
 from driftcal.verdict.result import Against, Difference, Differences, TestedSetting, Verdict
 
 #: The table's rows: by metric, the aim that it measures.
 AIMS = {"ndcg": "Accuracy", "miscalibration": "Taste match", "evenness": "Spread"}
-#: Two of the readings, which the sentences word in a way of their own.
+#: The readings that the sentences word in a way of their own.
+CLEARLY_BETTER = "clearly better"
+CLEARLY_WORSE = "clearly worse"
+THE_SAME = "the same"
 TOO_FEW = "too few users to tell"
 NO_CLEAR_CHANGE = "no clear change"
 DECISION: dict[str, Any] = {
@@ -25,6 +29,8 @@ DECISION: dict[str, Any] = {
     "ci_high": pl.Float64,
     "users": pl.Int64,
     "reading": pl.String,
+    "simple_rule": pl.Float64,
+    "baseline": pl.Float64,
 }
 
 
@@ -38,12 +44,16 @@ def measured_aims(differences: Differences | None) -> dict[str, Difference]:
     return measured
 
 
-def table(verdict: Verdict, metrics: MetricSuite, min_users: int) -> pl.DataFrame:
-    """Return a row for each aim, against the model of `verdict.against` or else the baseline."""
+def table(verdict: Verdict, experiment: Experiment, reference: Reference) -> pl.DataFrame:
+    """Return a row for each aim, against the model of `verdict.against` or else the reference."""
+    metrics, min_users = experiment.metrics, experiment.forward_options.min_users
     before: Against | TestedSetting | None
     if verdict.against:
         name, before = verdict.against.model, verdict.against
         differences = verdict.against.differences
+    elif reference == "simple_rule" and verdict.simple_rule:
+        name, before = "simple_rule", verdict.simple_rule
+        differences = verdict.simple_rule_differences
     else:
         name, before = "baseline", verdict.baseline
         differences = verdict.differences
@@ -63,6 +73,8 @@ def table(verdict: Verdict, metrics: MetricSuite, min_users: int) -> pl.DataFram
                 "ci_high": difference.ci_high,
                 "users": difference.users,
                 "reading": reading(difference, metrics[metric].lower_is_better, min_users),
+                "simple_rule": getattr(verdict.simple_rule, metric, None),
+                "baseline": getattr(verdict.baseline, metric, None),
             }
         )
     return pl.DataFrame(rows, DECISION)
@@ -77,22 +89,28 @@ def reading(difference: Difference, lower_is_better: bool, min_users: int) -> st
     if change is None or difference.users < min_users:
         return TOO_FEW
     if all(value is None or abs(value) < EPSILON for value in (change, low, high)):
-        return "the same"
+        return THE_SAME
     is_better = change < 0 if lower_is_better else change >= 0
     direction = "better" if is_better else "worse"
     if low is None or high is None or difference.p is None:
         return f"{direction}, not tested"
     leaves_out_zero = low > 0 or high < 0
     if leaves_out_zero and difference.p < ALPHA:
-        return f"clearly {direction}"
+        return CLEARLY_BETTER if is_better else CLEARLY_WORSE
     return NO_CLEAR_CHANGE
 
 
-def readable(decision: pl.DataFrame, metrics: MetricSuite) -> list[list[str]]:
-    """Return the cells of a header and of each aim, for the terminal and the report alike."""
+def readable(verdict: Verdict, experiment: Experiment) -> list[list[str]]:
+    """Return the cells of a header and of each aim, for summary.txt and the report alike.
+
+    Readers see the simple rule here even where the config keeps decision.csv on the baseline.
+    """
+    decision, metrics = table(verdict, experiment, "simple_rule"), experiment.metrics
     if decision.is_empty():
         return []
     compared_with = decision["compared_with"][0]
+    if not verdict.against:
+        compared_with = compared_with.replace("_", " ")
     lines = [["", compared_with, "recommended", "change [95% interval]", "users", "how sure"]]
     for row in decision.iter_rows(named=True):
         metric = metrics.in_sentence(row["metric"])

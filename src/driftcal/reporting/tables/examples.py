@@ -67,7 +67,7 @@ def tables(fold: Fold, data: StudyData) -> dict[str, pl.DataFrame]:
     """Return both tables for the newest fold. They have no rows if nothing is recommended.
 
     The examples' new lists are the recommended setting's. Their old lists are those of the model
-    that `verdict.against` names, or else the baseline's.
+    that `verdict.against` names, or else those of `verdict.reference`.
     """
     sample, ids = data.newest_fold("test").sample, data.log.ids
     item_ids = ids.items.gather(sample.item_codes)
@@ -76,7 +76,7 @@ def tables(fold: Fold, data: StudyData) -> dict[str, pl.DataFrame]:
     if fold.choice and fold.recommended and fold.recommended in fold.test:
         new = _tested_lists(fold.results, fold.recommended)
         recommended_lists = new.lists
-        old_setting = rival_of(fold) or fold.choice.baseline
+        old_setting = rival_of(fold) or fold.choice.reference
         if old_setting in fold.test:
             old = _tested_lists(fold.results, old_setting)
             rows = list(_example_rows(old, new, sample, ids.users, item_ids))

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from driftcal.evaluation.split_results import Setting, SplitResults
-from driftcal.evaluation.tuning import Tuning
+from driftcal.evaluation.study_results import StudyResults
 from driftcal.files import canonical
 from driftcal.metrics.base import Metric
 from driftcal.metrics.suite import VALID_NDCG
-from driftcal.protocols.histories.base import History
+from driftcal.models.events import EVENTS
 from driftcal.stats.intervals import Estimate, estimate_over_seeds, estimates_over_users
 from driftcal.stats.paired import differ_pairwise
 from driftcal.stats.series import count_users, mean
@@ -206,19 +206,21 @@ def summary(metrics: pl.DataFrame, best: pl.DataFrame, criterion: str) -> pl.Dat
 # tuning.csv
 
 
-def tuning(searches: dict[tuple[str, History, int], Tuning]) -> pl.DataFrame:
+def tuning(results: StudyResults) -> pl.DataFrame:
     """Return tuning.csv, with a row for each grid point.
 
     `settings` holds the point as JSON. Each setting also has a column, if its name is free.
     """
     rows = []
-    for (model, history, fold), search in searches.items():
+    for (model, history, fold), search in results.tunings.items():
         best_point = search.best
         for point in search.points:
             row: dict[str, Any] = {
                 name: value if isinstance(value, str | None) else canonical(value)
                 for name, value in point.settings.items()
             }
+            if events := results.experiment.events_of(model):
+                row[EVENTS] = ", ".join(events)
             row |= {
                 "model": model,
                 **history.columns,

@@ -12,6 +12,7 @@ from driftcal.config.grids import Grid, RerankerGrid
 from driftcal.counting import listed
 from driftcal.evaluation.experiment import MODELS_AND_LISTS
 from driftcal.metrics.registry import METRICS
+from driftcal.models.events import EVENTS, names_events, own_settings
 from driftcal.models.registry import MODELS
 from driftcal.reporting.latex import escape
 from driftcal.reporting.outline import outline_of
@@ -235,7 +236,8 @@ class MethodsParagraph:
         for grid in self.experiment.models.values():
             if grid.type in MODELS.built_in:
                 for point in grid.points:
-                    packages |= {name: name for name in MODELS.build(grid.type, point).libraries}
+                    model = MODELS.build(grid.type, own_settings(grid.type, point))
+                    packages |= {name: name for name in model.libraries}
         versions = self.manifest["versions"]
         named = [f"{title} {versions[key]}" for key, title in packages.items() if key in versions]
         return f"The experiments ran on {escape(listed(named))}."
@@ -248,8 +250,10 @@ def _without_cutoff(metric: str) -> str:
 def _settings(grid: Grid, registry: Registry) -> str:
     """Return the settings in parentheses, with braces around those that have several values."""
     technical = getattr(registry.load(grid.type), "technical_settings", ())
-    parts = []
-    for key, values in grid.axes.items():
+    parts, axes, events = [], grid.axes, None
+    if registry is MODELS_AND_LISTS and names_events(grid.type, axes):
+        axes, [events] = own_settings(grid.type, axes), axes[EVENTS]
+    for key, values in axes.items():
         # Only of a built-in method is it known that no value means that a setting is off.
         is_off = values == [None] and grid.type in registry.built_in
         if is_off or (key in technical and len(values) == 1):
@@ -258,6 +262,8 @@ def _settings(grid: Grid, registry: Registry) -> str:
         if len(values) > 1:
             text = "{" + text + "}"
         parts.append(f"{key.replace('_', ' ')} {text}")
+    if events:
+        parts.append(f"trained on {listed(events)} events only")
     return escape(f" ({', '.join(parts)})") if parts else ""
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from driftcal.components import CITE
+from driftcal.config.forward import ForwardOptions
 from driftcal.config.windows import Windows
 from driftcal.counting import listed
 from driftcal.protocols.base import SPLITS, Protocol
@@ -114,16 +115,42 @@ def _add_forward_task(text: ProtocolText, protocol: Forward, tables: TableLoader
         "Models were fitted only on rows from before the period that they predicted, and so were "
         "fitted anew at the start of the test period."
     )
-    if protocol.options.repeats == "allow":
-        repeats = "those that the user had had before counted as hits too"
-    else:
-        repeats = "those that the user had had before were left out"
-    text.evaluation = (
+    text.evaluation = _forward_evaluation(protocol.options)
+    text.target = f"the items {_predicted(protocol.options)} in the predicted period"
+
+
+def _predicted(options: ForwardOptions) -> str:
+    """Return the words after 'the items' for those that are to be found."""
+    if options.target:
+        return f"on which the user had the event {' or '.join(options.target)}"
+    return "that the user consumed"
+
+
+def _forward_evaluation(options: ForwardOptions) -> str:
+    sentences = []
+    had_before, chose = "that the user had had before", "consumed"
+    if options.target:
+        sentences.append(
+            f"Only the items {_predicted(options)} were relevant, and rows of every event counted "
+            "as history."
+        )
+        had_before, chose = "on which the user had had such an event before", "had such an event on"
+    repeats = "counted as hits too" if options.repeats == "allow" else "were left out"
+    sentences.append(
         "No negatives were sampled for the evaluation: a list could hold any item with a row "
-        f"before the period, and {repeats}. Users were evaluated if they had a row before the "
-        "period, and in it consumed an item that their list could hold."
+        f"before the period, and those {had_before} {repeats}."
     )
-    text.target = "the items that the user consumed in the predicted period"
+    evaluated = (
+        f"Users were evaluated if they had a row before the period, and in it {chose} an item "
+        "that their list could hold"
+    )
+    if options.test_rows == "all":
+        sentences.append(
+            f"{evaluated} or an item with no earlier row. The latter counted as a miss."
+        )
+    else:
+        sentences.append(f"{evaluated}.")
+    return " ".join(sentences)
 
 
 def _add_holdout_task(text: ProtocolText, protocol: Protocol) -> None:
