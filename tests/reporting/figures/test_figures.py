@@ -51,7 +51,7 @@ def test_the_report_leads_with_the_verdict_needs_no_other_file_and_escapes_text(
     dataset["interactions"]["where"] = {"event": "<b>$x$"}
     page = compute_report(project, config(dataset, rerankers=["trending"]))
     headings = re.findall(r"<h2.*?>(\w+)", page)
-    assert headings == ["Verdict", "Figures", "Tables", "Data", "Config", "Versions"]
+    assert headings == ["Verdict", "Evidence", "Figures", "Tables", "Data", "Config", "Versions"]
     assert project.verdict()["short"]["answer"] in page
     assert page.count("<figcaption>") == len(list(project.results.glob("s/figures/*.png"))) == 5
     links = re.findall(r'(?:src|href)="(.*?)"', page)

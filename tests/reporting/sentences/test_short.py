@@ -93,7 +93,7 @@ def test_lists_that_are_missing_are_no_reason_to_switch():
     assert verdict.answer.startswith(
         "The log cannot tell whether to switch: the lead is clear only"
     )
-    assert "That includes 80 users with no list from live" in verdict.reasons[1]
+    assert "of live is 0 for 80 users who had no list" in verdict.reasons[1]
     assert against_live(BETTER, {"ndcg": difference(users=120)}).answer.startswith("Switch")
 
 

@@ -90,17 +90,17 @@ def _against_today(
     if gain is None:
         return
     yield f"The recommendation was {gain} in {newest_test(experiment)}."
+    if other_aims := _other_aims(today.differences, experiment):
+        yield f"It {other_aims}."
     with_list = decision.measured_aims(today.differences_with_list).get("ndcg")
     if with_list and with_list.users < verdict.users:
         users = counted(verdict.users - with_list.users, "user")
-        yield f"That includes {users} with no list from {today.model}, for whom it scores 0."
-    if other_aims := _other_aims(today.differences, experiment):
-        yield f"The recommendation {other_aims}."
+        yield f"The accuracy of {today.model} is 0 for {users} who had no list from it."
     simple_rule_gain = _gain(verdict.simple_rule_differences, recommended.ndcg)
     if recommended == verdict.simple_rule:
         yield "The recommendation is the simple rule itself."
     elif simple_rule_gain:
-        yield f"Against the simple rule, it was {simple_rule_gain}."
+        yield f"Against the simple rule, the recommendation was {simple_rule_gain}."
 
 
 def _against_simple_rule(
