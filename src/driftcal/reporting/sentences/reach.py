@@ -48,7 +48,7 @@ def in_full(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     counted_too = ", and the new items as misses" if options.test_rows == "all" else " alone"
     yield (
         f"Of the distinct pairs of user and item{events} in {newest_test(experiment)}, "
-        f"{listed(parts)}. A list could hold the other {percent(shares['reachable'])}. Accuracy "
+        f"{listed(parts)}. A list could hold the rest ({percent(shares['reachable'])}). Accuracy "
         f"counts those{counted_too}."
     )
 
