@@ -16,7 +16,7 @@ BENCHMARKS = {
     "item-models": ("item_models", "against_peers", True),
     "twra": ("twra", "against_dense", True),
     "cost": ("release", "cost", True),
-    "panel": ("panel", "against_release", True),
+    "panel": ("panel", "against_simple_rule", True),
     "default-cost": ("panel", "cost", True),
     "learners": ("rivals", "learners", True),
     "frontiers": ("rivals", "frontiers", True),

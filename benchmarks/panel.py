@@ -1,6 +1,5 @@
-"""The verdict on six real logs with the methods that `init` writes, against the first release's."""
+"""The verdict against the simple rule on eight real logs, with the methods that `init` writes."""
 
-import json
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import polars as pl
 
 import driftcal
-from benchmarks import release, studies, workflow
-from benchmarks.common import OUT, ROOT, dataset, table
+from benchmarks import studies, workflow
+from benchmarks.common import dataset, table
 from driftcal.cli.config_text import methods
 
 #: By log, the size and the end of its windows.
@@ -20,9 +19,24 @@ LOGS = {
     "ta-feng": ("1w", "2001-02-25"),
     "online-retail": ("28d", "2011-12-04"),
     "globo-news": ("6h", "2017-10-16"),
+    "gowalla": ("1mo", "2010-09-30"),
+    "steam": ("1mo", "2017-12-31"),
 }
-AIMS = ("ndcg", "miscalibration", "evenness")
-SETTING = ("model", "history", "length", "reranker", "weight", "profile")
+#: The test NDCG that plain `blend` had in release 0.2, so that a loss since then shows.
+RELEASED_BLEND = {
+    "kuairec-14d": 0.567,
+    "goodreads-11hy": 0.141,
+    "movietweetings": 0.192,
+    "ta-feng": 0.146,
+    "online-retail": 0.351,
+    "globo-news": 0.273,
+    "gowalla": 0.068,
+    "steam": 0.078,
+}
+#: By metric, the decimals that the tables show.
+AIMS = {"ndcg": 3, "miscalibration": 2, "evenness": 4}
+
+Means = dict[str, float | None]
 
 
 def log_of(data: Path, name: str) -> dict[str, Any]:
@@ -32,107 +46,80 @@ def log_of(data: Path, name: str) -> dict[str, Any]:
     return log
 
 
-def config(data: Path, name: str, is_released: bool = False) -> dict[str, Any]:
+def config(data: Path, name: str) -> dict[str, Any]:
     log, (size, end) = log_of(data, name), LOGS[name]
     loaded = driftcal.load(**log).log
     pairs = loaded.events.select("user", "item").collect()
-    items, has_categories = len(loaded.ids.items), "categories" in log
-    chosen = methods(items, has_categories, 1 - pairs.n_unique() / len(pairs))
-    if is_released:
-        # Both releases count repeats alike, or their metrics could not be compared.
-        chosen = {"repeats": chosen["repeats"], **release.methods(items, has_categories)}
-    lengths = [1, 2, 4] if name == "goodreads-11hy" else [1, 2, 4, 8]
-    windows = {"size": size, "end": end, "lengths": lengths, "half_lives": [1, 4]}
+    # Users of gowalla often return to a place, but the usual task on it is to suggest new ones.
+    repeat_share = 0 if name == "gowalla" else 1 - pairs.n_unique() / len(pairs)
+    chosen = methods(len(loaded.ids.items), "categories" in log, repeat_share)
+    windows = {"size": size, "end": end, "lengths": [1, 2, 4], "half_lives": [1, 4]}
     return studies.config(log, protocol="forward", windows=windows, folds=3, **chosen)
 
 
-def test_values(folder: Path) -> pl.DataFrame:
-    """A row for each fold and setting."""
-    rows = pl.read_csv(folder / "results/study/tables/folds.csv", infer_schema_length=None)
-    rows = rows.filter(pl.col("metric").is_in(AIMS), split="test", segment="all")
-    return rows.pivot("metric", index=["fold", *SETTING], values="mean")
+def against_simple_rule(data: Path) -> str:
+    folders = {name: workflow.fresh(f"panel/{name}") for name in LOGS}
+    for name, folder in folders.items():
+        workflow.run(folder, config(data, name), "tables", cores=1)
+    return report(folders)
 
 
-def verdict_values(folder: Path) -> dict[str, float]:
-    """The mean over folds of each fold's own choice, from files that both releases write."""
-    verdict = json.loads((folder / "results/study/tables/verdict.json").read_text())
-    rows = test_values(folder)
-    chosen = (
-        rows.filter(*(pl.col(key).eq_missing(choice[key]) for key in SETTING), fold=fold)
-        for fold, choice in enumerate([verdict["recommended"], *verdict["folds"]], 1)
-    )
-    return pl.concat(chosen).select(pl.exclude("fold", *SETTING)).mean().row(0, named=True)
-
-
-def _cell(values: dict[str, Any]) -> str:
-    digits = {"ndcg": 3, "miscalibration": 2, "evenness": 4}
-    return " / ".join(f"{values[a]:.{digits[a]}f}" if values.get(a) else "–" for a in AIMS)
-
-
-def against_release(data: Path) -> str:
-    for name in LOGS:
-        # The release never changes, and takes half an hour, so its results are kept.
-        if not (_folder("old", name) / "results/study/report.html").exists():
-            folder = workflow.fresh(f"panel/old-{name}")
-            workflow.run(folder, config(data, name, is_released=True), root=release.checkout())
-        workflow.run(workflow.fresh(f"panel/new-{name}"), config(data, name))
-    return report()
-
-
-def _folder(key: str, name: str) -> Path:
-    return OUT / "panel" / f"{key}-{name}"
-
-
-def report() -> str:
-    verdicts, plain, ratios = [], [], {aim: [] for aim in AIMS}
-    for name in LOGS:
-        old, new = (verdict_values(_folder(key, name)) for key in ("old", "new"))
-        for aim in old:
-            ratios[aim].append(new[aim] / old[aim])
-        verdict = json.loads(
-            (_folder("new", name) / "results/study/tables/verdict.json").read_text()
-        )
-        means = (
-            test_values(_folder("new", name)).group_by(SETTING).mean().sort("ndcg", descending=True)
-        )
-        blend = means.filter(model="blend", reranker="none").row(0, named=True)
-        rival = means.filter(pl.col("model") != "blend").row(0, named=True)
-        history = f"{rival['history']} {rival['length'] or ''}".strip()
-        verdicts.append(
-            [f"`{name}`", *map(_cell, (verdict["over_folds"]["baseline"], old, blend, new))]
-        )
-        plain.append(
+def report(folders: dict[str, Path]) -> str:
+    """Return two tables of the finished studies, and the ratios over all logs between them."""
+    of_all_aims, of_accuracy = [], []
+    ratios: dict[str, list[float]] = {aim: [] for aim in AIMS}
+    logs_no_worse = 0
+    for name, folder in folders.items():
+        study = driftcal.open_study(folder / "results/study")
+        means, blend = study.verdict.over_folds, _plain_blend(study.tables["folds"])
+        verdict, simple_rule = means["recommended"], means["simple_rule"]
+        ratio = {aim: verdict[aim] / simple_rule[aim] for aim in AIMS if verdict[aim]}
+        for aim, value in ratio.items():
+            ratios[aim].append(value)
+        logs_no_worse += _is_no_worse(ratio)
+        cells = map(_cell, (means["baseline"], simple_rule, blend, verdict))
+        of_all_aims.append([f"`{name}`", *cells, f"{ratio['ndcg']:.2f}"])
+        newest = study.verdict.simple_rule
+        of_accuracy.append(
             [
                 f"`{name}`",
+                f"`{newest['model']}`, {newest['label']}",
                 f"{blend['ndcg']:.3f}",
-                f"{rival['ndcg']:.3f} (`{rival['model']}`, {history})",
-                f"{means.filter(pl.col('reranker') != 'none')['ndcg'].max():.3f}",
-                f"{workflow.jobs(_folder('new', name))['mb'].max():,.0f}",
+                f"{RELEASED_BLEND[name]:.3f}",
+                f"{workflow.jobs(folder)['mb'].max():,.0f}",
             ]
         )
-    means = " / ".join(f"×{geometric_mean(ratios[aim]):.2f}" for aim in AIMS)
-    first = ["Log", "Baseline", f"The verdict of {release.COMMIT}", "Plain `blend`", "The verdict"]
-    second = [
-        "Log",
-        "`blend`",
-        "Best other model",
-        "Best re-ranked",
-        "Largest job, MB",
-    ]
-    parts = table(first, verdicts), f"Geometric means of the ratios: {means}", table(second, plain)
-    return "\n\n".join(parts)
+    mean_ratios = " / ".join(f"×{geometric_mean(ratios[aim]):.2f}" for aim in AIMS)
+    first = ["Log", "Baseline", "Simple rule", "Plain `blend`", "The verdict", "Ratio of NDCG"]
+    second = ["Log", "The newest simple rule", "Plain `blend`", "In release 0.2", "Largest job, MB"]
+    return "\n\n".join(
+        [
+            table(first, of_all_aims),
+            f"The verdict over the simple rule, as geometric means: {mean_ratios}. It is no worse "
+            f"in any aim on {logs_no_worse} of {len(folders)} logs.",
+            table(second, of_accuracy),
+        ]
+    )
+
+
+def _plain_blend(folds: pl.DataFrame) -> Means:
+    """Return its means over the test periods, from the table folds.csv."""
+    rows = folds.filter(model="blend", reranker="none", split="test", segment="all")
+    return {aim: rows.filter(metric=aim)["mean"].mean() for aim in AIMS}
+
+
+def _is_no_worse(ratio: dict[str, float]) -> bool:
+    return ratio["ndcg"] >= 1 and ratio.get("miscalibration", 1) <= 1 and ratio["evenness"] >= 1
+
+
+def _cell(means: Means) -> str:
+    values = (f"{means[aim]:.{decimals}f}" if means[aim] else "–" for aim, decimals in AIMS.items())
+    return " / ".join(values)
 
 
 def cost(data: Path) -> str:
-    """The whole default study of the largest log, in both releases."""
-    rows = []
-    for release_name, root in ((release.COMMIT, release.checkout()), ("This checkout", ROOT)):
-        folder = workflow.fresh("default-cost")
-        spent = workflow.run(folder, config(data, "ta-feng", root != ROOT), root=root)
-        rows.append(
-            [
-                release_name,
-                *(f"{value:,.0f}" for value in (*spent, workflow.jobs(folder)["mb"].max())),
-            ]
-        )
-    return table(["", "Wall s", "CPU s", "Largest job, MB"], rows)
+    """The whole default study of the largest log."""
+    folder = workflow.fresh("default-cost")
+    spent = workflow.run(folder, config(data, "ta-feng"))
+    row = [f"{value:,.0f}" for value in (*spent, workflow.jobs(folder)["mb"].max())]
+    return table(["Wall s", "CPU s", "Largest job, MB"], [row])

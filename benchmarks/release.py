@@ -24,18 +24,6 @@ def checkout(commit: str = COMMIT) -> Path:
     return folder
 
 
-def methods(items: int, has_categories: bool) -> dict[str, Any]:
-    """The models and re-rankers that the release's own `init` writes for such a log."""
-    if items <= 5000:
-        personal = {"ease": {"regularization": [100, 500]}}
-    else:
-        personal = {"itemknn": {"neighbors": [50, 200]}}
-    rerankers: dict[str, Any] = {"trending": {"weight": 1}}
-    if has_categories:
-        rerankers["calibrated"] = {"weight": [0.2, 0.5], "profile": ["training", "all"]}
-    return {"models": {"popularity": {}, **personal}, "rerankers": rerankers}
-
-
 def _both(name: str, config: dict[str, Any], warm_up: dict[str, Any]) -> list[str]:
     costs, metrics = [], []
     for root in (checkout(), ROOT):

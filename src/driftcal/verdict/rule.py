@@ -29,7 +29,8 @@ reference is the baseline, unless the config says `reference: simple_rule`. The 
 with no test, so its history and `learned` then need none in step 2.
 
 `keep_lead` limits what step 5 may give up. B leads A by 0.10, so with `keep_lead: 0.9` a setting
-needs an NDCG of 0.29, and C drops out.
+needs an NDCG of 0.29, and C drops out. With that key, the reference also wins if the others can
+match it in the preferred metrics only by giving up all but a doubtful part of their lead.
 
 `Fold` applies the rule only if both of its periods have `min_users` users.
 """
