@@ -47,7 +47,7 @@ class FittedMethods:
                 link.reranker.from_arrays(group_of(arrays, f"reranker{number}"))
         self._note_fitted(training)
 
-        self._global_rerankers = [link.type for link in links if not link.reranker.reranks_per_user]
+        self._global_rerankers = log.setting.global_rerankers
         self._reads_recent = any(link.reranker.reads_recent for link in links)
         self._has_custom_reranker = not all(is_built_in(type(link.reranker)) for link in links)
         self._reads_all = any(link.reranker.reads_all or link.after for link in links)

@@ -48,7 +48,7 @@ def replay_all(plan: ReplayPlan, data: StudyData, every: str) -> ReplayResults:
     for number, replays in groupby(enumerate(plan.replays), key=lambda entry: entry[1].period):
         period = ReplayedPeriod(data, data.load_sample(period_name(number)))
         for row, replay in replays:
-            if every != NEVER and not replay.setting.reranks_per_user:
+            if every != NEVER and replay.setting.global_rerankers:
                 results.refuses_updates[row] = True
                 continue
             try:

@@ -109,9 +109,10 @@ class ServingSetting(Settings):
         return modules
 
     @property
-    def reranks_per_user(self) -> bool:
-        """Whether all of its re-rankers can make one user's list, as a refresh needs."""
-        return all(link.reranker.reranks_per_user for link in self.build_reranking().chain)
+    def global_rerankers(self) -> list[str]:
+        """Those of its re-rankers that make all users' lists together, and so take no updates."""
+        links = self.build_reranking().chain
+        return [link.type for link in links if not link.reranker.reranks_per_user]
 
     def build_history(self) -> History:
         if self.length is None:

@@ -10,7 +10,6 @@ from typing import Literal
 import numpy as np
 
 from driftcal.config.refresh import NEVER
-from driftcal.serving.replay_plan import Role
 from driftcal.stats.paired import differ_from
 from driftcal.stats.series import EPSILON, count_users, mean
 from driftcal.verdict.differences import difference_of
@@ -37,18 +36,15 @@ def advice(replayed: Replayed, newest: Fold) -> Refreshing | None:
     else:
         return None
 
-    def against(role: Role) -> Difference | None:
-        return _if_measured(replayed.difference(every, "recommended", role))
-
     return Refreshing(
         every=every,
         chosen_on=chosen_on,
         is_shortest_tried=every == list(replayed.results)[-1],
         row_ndcg=_means(tested),
         validation_row_ndcg=_means(validated),
-        against_never=_if_measured(tested[every] - tested[NEVER]),
-        against_simple_rule=against("simple_rule"),
-        against_blend=against("blend"),
+        against_never=_if_measured(replayed.lead(every, "recommended", NEVER)),
+        against_simple_rule=_if_measured(replayed.lead(every, "simple_rule", every)),
+        against_blend=_if_measured(replayed.lead(every, "blend", every)),
     )
 
 

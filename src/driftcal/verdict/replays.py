@@ -46,7 +46,7 @@ def _roles(fold: Fold) -> dict[Role, Setting | None]:
     ]
     return {
         "recommended": fold.recommended,
-        "simple_rule": getattr(fold.choice, "simple_rule", None),
+        "simple_rule": fold.choice.simple_rule if fold.choice else None,
         "baseline": fold.choice.baseline if fold.choice else None,
         "blend": fold.evidence.most_accurate(blends) if blends else None,
     }
@@ -69,9 +69,12 @@ class Replayed:
         """Return a role's series over the test periods, or that of the evidence."""
         return self._pooled(list(self._by_period(every, use).values()))
 
-    def difference(self, every: str, role: Role, reference: Role) -> np.ndarray:
-        """Return one role's series less another's, over the test periods that have both."""
-        ours, theirs = self._by_period(every, role), self._by_period(every, reference)
+    def lead(self, every: str, role: Role, role_every: str) -> np.ndarray:
+        """Return the recommended lists' series less a role's, which is refreshed at `role_every`.
+
+        Only the test periods that have both count.
+        """
+        ours, theirs = self._by_period(every, "recommended"), self._by_period(role_every, role)
         return self._pooled([ours[period] - theirs[period] for period in ours if period in theirs])
 
     @property

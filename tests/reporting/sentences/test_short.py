@@ -139,11 +139,11 @@ def test_the_steps_name_the_setting_the_interval_and_the_commands():
         experiment_with(**STUDY | {"models": models}),
         recommended=setting(reranker="balanced.spread-2", weight=0),
         retraining=advice,
-    ).lines[-4:] == [
-        "1. Train ease on all history (buy and cart only).",
-        "2. Re-rank its lists with balanced at weight 0 and spread 2.",
-        "3. Make every user's list: driftcal run recommend",
-        "4. Retrain at least every 3 days: driftcal run retrain",
+    ).lines[-3:] == [
+        "1. Train ease on all history (buy and cart only), and re-rank with balanced at weight 0 "
+        "and spread 2.",
+        "2. Make every user's list: driftcal run recommend",
+        "3. Retrain at least every 3 days: driftcal run retrain",
     ]
     shipping = experiment_with(**STUDY, ship={"model": "ease", "history": "all"}, horizon=2)
     assert short(shipping).steps[1:] == [

@@ -36,9 +36,10 @@ class Blend(Model):
     title = "Blend"
     paper_text = (
         "{name} is driftcal's own model. It combines signals of item trends, of the user's taste "
-        "and, where repeats are allowed, of repeat consumption, each at several half-lives. Their "
-        "weights are those of a softmax with a small neural correction, fitted to what users "
-        f"consumed in up to {len(PERIOD_WEIGHTS)} periods before the one that it predicts."
+        "and, where the user's own items may be offered, of repeat consumption, each at several "
+        "half-lives. If a log has kinds of event, it also counts those apart. The signals' "
+        "weights are those of a softmax with a small neural correction, fitted to users' "
+        f"interactions in up to {len(PERIOD_WEIGHTS)} periods before the one that it predicts."
     )
     needs = (Need.CUTOFF,)
     learned_history = Learned()

@@ -3,6 +3,7 @@
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.reporting.findings.common import Findings, common_findings
+from driftcal.reporting.sentences.refresh import refresh_warnings
 from driftcal.reporting.sentences.short import short_verdict
 from driftcal.reporting.sentences.verdict import verdict_sentences, verdict_warnings
 from driftcal.reporting.tables import decision, examples, forward_tables, refresh, result_tables
@@ -41,6 +42,7 @@ def forward_findings(
     if replayed:
         verdict.refreshing = refreshing.advice(replayed, newest)
         tables["refresh"] = refresh.table(replayed, experiment)
+        findings.warnings += refresh_warnings(verdict, replayed.refusing, experiment)
     tables |= examples.tables(newest, data)
 
     findings.verdict = verdict

@@ -8,7 +8,7 @@ from driftcal.reporting.report.glossary import DEFINITIONS, baseline_meaning
 from driftcal.rerankers.registry import RERANKERS
 
 _TERMS_OF_EVERY_STUDY = ("re-rank", "activity_low", "entropy_low")
-_TERMS_WITH_CUTOFF = ("validation", "test period", "fold", "half-life", "simple rule")
+_TERMS_WITH_CUTOFF = ("validation", "test period", "fold", "half-life", "simple rule", "row NDCG")
 
 
 def glossary(experiment: Experiment, baseline_history: str | None) -> dict[str, str]:

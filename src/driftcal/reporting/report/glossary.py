@@ -64,8 +64,8 @@ _TESTING = {
     ),
     "test period": Definition(
         "the stretch of the log after a cut-off, on which lists are scored",
-        "No choice rests on it, except the retraining interval on a very short log, and the "
-        "verdict then says so.",
+        "No choice rests on it, except how often to retrain or refresh on a very short log, and "
+        "the verdict then says so.",
     ),
     "validation": Definition(
         "the period before a test period, on which settings are tuned and chosen"
@@ -145,6 +145,13 @@ _LISTS_AND_VERDICT = {
     "ship": Definition("to fit one setting on the whole log, and write every user's list"),
     "retrain": Definition("to fit the same setting again, on newer rows"),
     "update": Definition("to give a saved recommender new rows, without fitting it again"),
+    "refresh": Definition("to update a recommender with the newest rows, and then make new lists"),
+    "replay": Definition(
+        "a run through a past period with a recommender whose lists are refreshed"
+    ),
+    "row NDCG": Definition(
+        "how high each item that a user chose stood in the list that they had then, from 0 to 1"
+    ),
     "fallback list": Definition("the list for a user who has no rows"),
     "scorecard": Definition(
         "the table of how shipped lists did afterwards, beside what their study expected"

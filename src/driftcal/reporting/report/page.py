@@ -91,7 +91,7 @@ def _findings(files: StudyFiles, summary_lines: list[str]) -> list[str]:
 def _verdict_section(files: StudyFiles) -> dict[str, Any]:
     """Return what the page shows only for a study with a verdict."""
     experiment = files.experiment
-    against = files.verdict.against
+    against, ship = files.verdict.against, experiment.forward_options.ship
     outside_counts = files.verdict.outside.get(against.model, {}) if against else {}
     most_shown = _with_item_labels(files.table_as_text("most_shown")).head(_MOST_SHOWN_ITEMS)
     return {
@@ -100,7 +100,7 @@ def _verdict_section(files: StudyFiles) -> dict[str, Any]:
         "where_measured": where_measured(experiment),
         "newest_test": newest_test(experiment),
         "for_the_first_seed": for_the_first_seed(experiment),
-        "has_ship_key": experiment.forward_options.ship is not None,
+        "has_ship_key": bool(ship and ship.model),
         "against": against.model if against else reference_of(files.verdict, experiment),
         "against_lost_items": bool(outside_counts.get("hidden_items")),
         "examples": _example_lists(files),

@@ -11,7 +11,11 @@ from driftcal.verdict.signals import NEGLIGIBLE
 #: The second step of the verdict's rule, for the sentences that have to recall it.
 KEEPS_ALL = "keeps all history unless another history beats that significantly on validation"
 #: The words for a signal in a sentence, where they are not its name.
-_SIGNAL_WORDS = {"trend": "item trends", "taste": "tastes"}
+_SIGNAL_WORDS = {
+    "trend": "item trends",
+    "taste": "tastes",
+    "events": "telling the kinds of event apart",
+}
 
 
 def learned_history(verdict: Verdict, experiment: Experiment) -> Iterator[str]:

@@ -5,14 +5,15 @@ It is for a reader who knows none of the study's terms. A line should fit a term
 
 from collections.abc import Iterator
 
+from driftcal.config.refresh import NEVER
 from driftcal.counting import counted, listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.samples.outliers import LateRows
-from driftcal.reporting.sentences import reach, recommendation
+from driftcal.reporting.sentences import reach, recommendation, refresh
 from driftcal.reporting.sentences.answer import answer, pooled_with_simple_rule
 from driftcal.reporting.summary_text import BEFORE_TARGET
 from driftcal.reporting.tables import decision
-from driftcal.reporting.wording import model_and_history, newest_test, percent, reranker_of
+from driftcal.reporting.wording import model_and_history, newest_test, percent
 from driftcal.stats.series import EPSILON
 from driftcal.verdict.result import Against, Differences, ShortVerdict, TestedSetting, Verdict
 
@@ -43,13 +44,13 @@ def _steps(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     if recommended is None:
         return
     size = experiment.study.windowing.duration
-    yield f"Train {model_and_history(recommended, experiment)}."
-    if recommended.reranker != "none":
-        yield f"Re-rank its lists with {reranker_of(recommended, experiment)}."
-    if options.ship:
+    yield recommendation.what_to_train(recommended, experiment)
+    if options.ship and options.ship.model:
         yield f"Take ship out of the config, and make every user's list{BEFORE_TARGET}recommend"
     else:
         yield f"Make every user's list{BEFORE_TARGET}recommend"
+    if verdict.refreshing and verdict.refreshing.every != NEVER:
+        yield refresh.step(verdict.refreshing, experiment)
     if verdict.retraining:
         interval = f"at least every {size.phrase(verdict.retraining.every)}"
     else:

@@ -15,6 +15,7 @@ from driftcal.reporting.sentences import (
     outside_lists,
     reach,
     recommendation,
+    refresh,
     retraining,
 )
 from driftcal.reporting.sentences.most_shown import most_shown_item
@@ -45,6 +46,7 @@ def verdict_sentences(
         yield differences.against_baseline(verdict, experiment)
         yield from differences.gain_lost_in_test(verdict, experiment)
         yield from differences.over_folds(verdict, experiment)
+        yield from refresh.how_often(verdict, experiment)
         yield from retraining.how_often(verdict, experiment)
     else:
         yield recommendation.missed_limits(verdict.baseline, experiment)
