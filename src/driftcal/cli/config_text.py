@@ -16,9 +16,9 @@ from driftcal.config.windows import LAST_WHOLE
 _EASE_ITEMS = 5000
 #: On a large log, blend's job outlasts all the others together, so it gets threads.
 _BLEND_THREADS = 4
-#: On older periods of eight real logs, this share of the lead gave 1.23 times the simple rule's
-#: NDCG and 5.5 times its evenness. Larger shares left logs with a small lead without a re-ranker.
-_KEEP_LEAD = 0.5
+#: On older periods of eight real logs, this share of the lead gave 1.24 times the simple rule's
+#: NDCG and 5.3 times its evenness. Larger shares left logs with a small lead without a re-ranker.
+_KEEP_LEAD = 0.6
 #: From this share of repeated rows on, users come back to items, and lists may offer them again.
 MANY_REPEATS = 0.08
 
@@ -89,7 +89,7 @@ def methods(
     balanced: dict[str, Any] = {}
     if has_categories:
         balanced["weight"] = [0, 0.1, 0.3]
-    balanced |= {"spread": [0, 0.5, 1, 1.5, 2, 3, 4, 6], "models": ["blend"]}
+    balanced |= {"spread": [0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6], "models": ["blend"]}
 
     return {
         "repeats": "allow" if allows_repeats else "mask",
