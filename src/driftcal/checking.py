@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from driftcal.components import Need, Registry, Unmet
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
-from driftcal.config.events import event_names
+from driftcal.config.events import as_event_names
 from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
@@ -16,7 +16,7 @@ from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.limits import MAX_RERANKER_SETTINGS
 from driftcal.metrics.registry import METRICS, USUAL
 from driftcal.metrics.suite import VALID_NDCG
-from driftcal.models.events import EVENTS, names_events, own_settings
+from driftcal.models.events import EVENTS, own_settings, selects_events
 from driftcal.protocols.forward import Forward
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.reporting.paper import layout
@@ -153,7 +153,7 @@ def _completed_methods(study: Study, unmet: Unmet) -> dict[str, Any]:
 
 def model_grid(grid: ModelGrid, unmet: Unmet) -> ModelGrid:
     """Check a model's grid, and return it with its defaults."""
-    if not grid.is_outside_lists and names_events(grid.type, grid.axes):
+    if not grid.is_outside_lists and selects_events(grid.type, grid.axes):
         return _with_events(grid, unmet)
     if grid.type in MODELS_AND_LISTS.built_in:
         return _completed(grid, MODELS_AND_LISTS, unmet)
@@ -170,7 +170,7 @@ def _with_events(grid: ModelGrid, unmet: Unmet) -> ModelGrid:
     if len(given) == 1:  # A config that was checked before has the list inside a list.
         [given] = given
     try:
-        events = event_names(given)
+        events = as_event_names(given)
     except ValueError as error:
         raise DriftcalError(f"events: {error}") from None
     grid = model_grid(grid.model_copy(update={"axes": own_settings(grid.type, grid.axes)}), unmet)

@@ -201,6 +201,7 @@ def test_a_column_that_is_not_taken_for_events_is_said_to_count_whatever_it_hold
 def test_which_names_are_purchases():
     bought = ["Purchase", "order_completed", "PlacedOrder", "transaction", "checkout complete"]
     others = ["view_order", "order_cancelled", "begin_checkout", "border", "refund", "product"]
+    others += ["Checkout Step Completed", "checkout_not_completed"]
     assert purchases(bought + others) == sorted(name.lower() for name in bought)
 
 

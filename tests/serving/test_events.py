@@ -3,7 +3,8 @@
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from support.logs import with_kinds
+from support.logs import saved, synthetic, with_arrivals, with_kinds
+from support.project import config
 from support.serving import EARLY, LATE, USERS, fit, items_of, row
 
 import driftcal
@@ -69,3 +70,26 @@ def test_an_update_needs_the_event_and_warns_of_an_unknown_one():
     with pytest.warns(UserWarning, match="no event 'wish', but only 'buy', 'cart' and 'view'"):
         recommender.update(pl.concat([row(USERS[0], "new", event="wish")] * 9))
     assert items_of(recommender, USERS[0])[0] == "new"
+
+
+def test_retrain_measures_the_target_and_warns_once_that_has_stopped(project):
+    def ship(rows, target):
+        dataset = saved(project.folder, rows)
+        dataset["interactions"]["event"] = "event"
+        given = config(dataset, target="buy", test_rows="all", min_users=5)
+        project.compute(given, target)
+        return (project.results / "s/deploy/summary.txt").read_text()
+
+    rows = with_arrivals(with_kinds(synthetic()))
+    past = rows.filter(pl.col("time").dt.day() <= 6)
+    assert "Warning" not in ship(past, "recommend")
+    renamed = pl.when(pl.col("time").dt.day() == 8).then(pl.lit("order")).otherwise("event")
+    is_kept = (pl.col("time").dt.day() != 7) | (pl.col("time").dt.hour() < 12)
+    rows = rows.with_columns(event=renamed).filter(is_kept)
+    assert "no row with the event buy after 2024-01-07" in ship(rows, "retrain")
+
+    bought = rows.filter(event="buy").select("user", "item").unique()
+    relevant = bought.join(past.filter(event="buy"), ["user", "item"], "anti")
+    relevant = relevant.join(past, "user", "semi")
+    [score] = pl.read_csv(project.results / "s/deploy/scorecard.csv").to_dicts()
+    assert score["users"] == relevant["user"].n_unique()

@@ -15,7 +15,7 @@ from driftcal.readers.data_warnings import warnings_in
 from driftcal.reporting.findings.study import findings_of
 from driftcal.reporting.tables.folder import write_tables
 from driftcal.reporting.tables.readable import readable_dataset, readable_summary
-from driftcal.verdict.replays import Replayed
+from driftcal.verdict.replays import FinishedReplays
 
 
 def main(
@@ -47,7 +47,7 @@ def main(
     )
     replayed = None
     if replay_plan and (refresh := settings.experiment.forward_options.refresh):
-        replayed = Replayed.load(replay_plan, replays, refresh)
+        replayed = FinishedReplays.load(replay_plan, replays, refresh)
     findings = findings_of(data, by_key(trial_results), warnings_in(sources), replayed)
     for_latex = {
         "dataset": readable_dataset(findings.tables["dataset"]),

@@ -46,10 +46,10 @@ def _holds_events(column: str, events: Collection[str]) -> bool:
 
 def _is_purchase(spelling: str) -> bool:
     words = _words(spelling)
-    if words & _FINISHED_WORDS and "checkout" in words:
-        return True
-    telling = [word for word in words if not _NEUTRAL_WORD.fullmatch(word)]
-    return bool(telling) and all(map(_PURCHASE_WORD.fullmatch, telling))
+    if words & _FINISHED_WORDS:
+        words = {"purchase" if word == "checkout" else word for word in words}
+    others = [word for word in words if not _NEUTRAL_WORD.fullmatch(word)]
+    return bool(others) and all(map(_PURCHASE_WORD.fullmatch, others))
 
 
 def _words(spelling: str) -> set[str]:

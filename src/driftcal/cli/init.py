@@ -151,6 +151,8 @@ def _studies_of_history(
             "an in_window study with anchor: user is added."
         )
         reason = "The study above has too few users for a verdict"
+        if target.events:
+            print("That study has no target, so it predicts events of every type.")
         studies.append(
             config_text.in_window_study(window_choice.user_anchored_windows(log), reason)
         )

@@ -7,7 +7,7 @@ import polars as pl
 from driftcal.cli import event_choice
 from driftcal.cli.log_settings import LogColumns, comma_separated
 from driftcal.cli.window_choice import ForwardWindows
-from driftcal.config.events import event_codes, event_names
+from driftcal.config.events import as_event_names, event_codes
 from driftcal.config.windows import Size
 from driftcal.datasets.log import Log
 from driftcal.datasets.storage import collect, row_count
@@ -49,7 +49,7 @@ def _target_events(log: Log, columns: LogColumns, option: str | None) -> list[st
     if option:
         if not columns.event:
             raise DriftcalError("--target needs a column of events. Name it with --event")
-        events = event_names(comma_separated(option))
+        events = as_event_names(comma_separated(option))
         event_codes(events, log.event_names, "--target")  # It refuses one that no row has.
         return events
     spellings = columns.event_counts.get(columns.event or "", log.event_names)

@@ -16,13 +16,11 @@ BLANK = "(blank)"
 
 def event_name(spelling: object) -> str:
     """Return the name under which Buy equals buy, and 1.0 equals 1."""
-    if spelling is None:
-        return BLANK
-    text = unicodedata.normalize("NFKC", str(spelling)).strip().lower()
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+    text = unicodedata.normalize("NFKC", "" if spelling is None else str(spelling))
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text.strip().lower()) or BLANK
 
 
-def event_names(given: Any) -> list[str]:
+def as_event_names(given: Any) -> list[str]:
     """Return one event or several as a sorted list of distinct names."""
     values = as_list(given)
     if not values or not all(isinstance(value, str | int | float) for value in values):
@@ -30,7 +28,7 @@ def event_names(given: Any) -> list[str]:
     return sorted({event_name(value) for value in values})
 
 
-EventNames = Annotated[list[str], BeforeValidator(event_names)]
+EventNames = Annotated[list[str], BeforeValidator(as_event_names)]
 
 
 def event_codes(wanted: list[str] | None, in_log: list[str], key: str) -> list[int] | None:

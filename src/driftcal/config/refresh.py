@@ -1,5 +1,6 @@
 """The key `refresh` of a `forward` study: how often lists might take in new rows."""
 
+from itertools import combinations
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -21,7 +22,9 @@ def as_interval(given: Any) -> str:
     try:
         Size.of(text)
     except ValueError:
-        raise ValueError(f"write the interval '{text}' like 30m, 6h, 1d or 1w") from None
+        raise ValueError(
+            f"write the interval '{text}' like 30m, 6h, 1d or 1w, or give never"
+        ) from None
     return text
 
 
@@ -37,8 +40,9 @@ class Refresh(Settings):
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        if len({Size.of(interval).seconds for interval in self.intervals}) < len(self.intervals):
-            raise ValueError("every lists one interval twice")
+        for first, second in combinations(self.intervals, 2):
+            if Size.of(first).seconds == Size.of(second).seconds:
+                raise ValueError(f"every lists one interval twice, as {first} and as {second}")
         if not self.intervals:
             raise ValueError("every needs an interval such as 1d, since never is always measured")
         return self

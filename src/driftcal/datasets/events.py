@@ -23,7 +23,6 @@ class EventReader:
     def read(self, column: pl.Series, source: object) -> pl.Series:
         """Return each row's event by its name."""
         text = as_text(column, source).fill_null(BLANK)
-        self.blanks += int((text == BLANK).sum())
         name_by_spelling = {spelling: event_name(spelling) for spelling in text.unique()}
         self.names = sorted({*self.names, *name_by_spelling.values()})
         if len(self.names) > MAX_EVENT_NAMES:
@@ -34,8 +33,10 @@ class EventReader:
                 "what kind of event a row is, such as view or purchase. Name another column, or "
                 "keep a few of its values with where"
             )
-        return text.replace_strict(name_by_spelling, return_dtype=pl.String)
+        events = text.replace_strict(name_by_spelling, return_dtype=pl.String)
+        self.blanks += int((events == BLANK).sum())
+        return events
 
-    def codes(self, names: pl.Expr) -> pl.Expr:
-        """Return each name's place in `names`, once all batches are read."""
-        return names.cast(pl.Enum(self.names)).to_physical().cast(pl.UInt8)
+    def codes(self, events: pl.Expr) -> pl.Expr:
+        """Return each event's place in `self.names`, once all batches are read."""
+        return events.cast(pl.Enum(self.names)).to_physical().cast(pl.UInt8)

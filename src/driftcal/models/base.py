@@ -75,6 +75,9 @@ class Model(Component, Scoring):
     # Serving. `serving.fitted_methods` uses these. It fits a model and, if `to_arrays` returns any,
     # goes on with a new one that `from_arrays` has set up. That one gets the other two calls.
 
+    #: Whether an update can bring an item that is newer than the fit to the top of a list.
+    learns_new_items: ClassVar[bool] = False
+
     def to_arrays(self) -> Arrays | None:
         """Return what the fit has learned. With None, the model is fitted again at loading."""
         return None

@@ -11,7 +11,7 @@ from driftcal.models.registry import MODELS
 EVENTS = "events"
 
 
-def names_events(kind: str, settings: dict[str, Any]) -> bool:
+def selects_events(kind: str, settings: dict[str, Any]) -> bool:
     """Return whether the settings have the key `events` in that meaning."""
     if EVENTS not in settings:
         return False
@@ -20,11 +20,11 @@ def names_events(kind: str, settings: dict[str, Any]) -> bool:
 
 def own_settings(kind: str, settings: dict[str, Any]) -> dict[str, Any]:
     """Return the settings that the model's class is built from."""
-    if not names_events(kind, settings):
+    if not selects_events(kind, settings):
         return settings
     return {key: value for key, value in settings.items() if key != EVENTS}
 
 
 def training_events(kind: str, settings: dict[str, Any]) -> list[str] | None:
     """Return the events that the model trains on, or None for all."""
-    return settings[EVENTS] if names_events(kind, settings) else None
+    return settings[EVENTS] if selects_events(kind, settings) else None

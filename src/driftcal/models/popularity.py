@@ -16,6 +16,7 @@ class Popularity(Model):
     is_sparse = True
     zero_is_neutral = True
     stochastic = False
+    learns_new_items = True
     is_quick = True
 
     def fit(self, training: Training) -> None:

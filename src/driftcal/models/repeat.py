@@ -19,6 +19,7 @@ class Repeat(Model):
     needs = (Need.CUTOFF, Need.REPEATS)
     zero_is_neutral = True
     stochastic = False
+    learns_new_items = True
     is_quick = True
 
     def fit(self, training: Training) -> None:

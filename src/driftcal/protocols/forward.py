@@ -146,7 +146,7 @@ class Forward(Protocol):
         if hidden is None:
             seen = csr_array(sample.shape)
         else:
-            seen = known if hidden is sample else hidden.pairs()
+            seen = hidden.pairs() if self.options.target else known
         relevant, new_item_codes = self._relevant(sample, FuturePairs.of(sample, hidden))
         return Task(
             training=self._training(sample.without_future(), history, training_seed),

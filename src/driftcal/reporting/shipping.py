@@ -1,6 +1,7 @@
 """What `recommend` and `retrain` both do: fit on the whole log, and write all that is shipped."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,11 +9,15 @@ import polars as pl
 
 from driftcal.compute.threads import allow
 from driftcal.counting import listed
+from driftcal.datasets.log import Log
+from driftcal.datasets.storage import collect
 from driftcal.datasets.zones import from_microseconds
 from driftcal.evaluation.experiment import Experiment
 from driftcal.files import write_json, write_text
 from driftcal.models.registry import MODELS
 from driftcal.paths import published
+from driftcal.protocols.samples.cutting import is_target
+from driftcal.protocols.samples.windows import day
 from driftcal.readers import data_warnings
 from driftcal.reporting.sentences import scorecard as scorecard_sentences
 from driftcal.reporting.sentences import shipped_lists
@@ -21,6 +26,7 @@ from driftcal.reporting.tables.export import write_csv
 from driftcal.reporting.tables.shipped_lists import shipped_tables
 from driftcal.serving import archive, scorecard, whole_log
 from driftcal.serving.recommender import Recommender
+from driftcal.serving.setting import ServingSetting
 from driftcal.serving.shipment import Shipment, ShippedChoice
 
 
@@ -65,6 +71,7 @@ def ship(
     warnings += source_warnings
     warnings += shipped_lists.older_than_before(metadata, archived)
     warnings += shipped_lists.escaped_ids(tables)
+    warnings += _target_has_stopped(log, setting, recommender.last_time)
     warnings += _keys_not_followed(choice, experiment)
     warnings += scorecard_sentences.new_study_advice(scores, choice, experiment.study.windowing.end)
     served = len(recommender.log.users)
@@ -102,6 +109,21 @@ def _write_tables(paths: list[Path], tables: dict[str, pl.DataFrame], shipment: 
             write_csv(path, tables[path.stem])
         else:
             tables[path.stem].write_parquet(path, metadata=dates)
+
+
+def _target_has_stopped(log: Log, setting: ServingSetting, last_time: datetime) -> list[str]:
+    """Return a warning if the last period has none of the events to predict."""
+    if not setting.target:
+        return []
+    target_rows = log.events.filter(is_target(setting.target, log))
+    last_target = collect(target_rows.select(pl.col("time").max())).item()
+    if (last_time - last_target).total_seconds() <= setting.horizon * setting.size.seconds:
+        return []
+    return [
+        f"The log has no row with the event {' or '.join(setting.target)} after "
+        f"{day(last_target, log.zone)}, but other rows up to {last_time.date()}. If the event has "
+        "a new name, add that under target."
+    ]
 
 
 def _keys_not_followed(choice: ShippedChoice, experiment: Experiment) -> list[str]:

@@ -45,8 +45,9 @@ def replay_all(plan: ReplayPlan, data: StudyData, every: str) -> ReplayResults:
         row_ndcg=np.full((len(plan.replays), len(data.log.ids.users)), np.nan),
         refuses_updates=np.zeros(len(plan.replays), bool),
     )
-    for number, replays in groupby(enumerate(plan.replays), key=lambda entry: entry[1].period):
-        period = ReplayedPeriod(data, data.load_sample(period_name(number)))
+    by_period = groupby(enumerate(plan.replays), key=lambda entry: entry[1].period)
+    for period_number, replays in by_period:
+        period = ReplayedPeriod(data, data.load_sample(period_name(period_number)))
         for row, replay in replays:
             if every != NEVER and replay.setting.global_rerankers:
                 results.refuses_updates[row] = True
@@ -54,7 +55,7 @@ def replay_all(plan: ReplayPlan, data: StudyData, every: str) -> ReplayResults:
             try:
                 recommender = period.recommender(replay.setting.refreshed(every))
             except TooLittleDataError as error:
-                logger.warning("period %d, %s: %s", number, replay.setting.model.type, error)
+                logger.warning("period %d, %s: %s", period_number, replay.setting.model.type, error)
                 continue
             results.row_ndcg[row] = period.row_ndcg(recommender, every)
             logger.info(

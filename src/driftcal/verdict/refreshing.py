@@ -14,11 +14,11 @@ from driftcal.stats.paired import differ_from
 from driftcal.stats.series import EPSILON, count_users, mean
 from driftcal.verdict.differences import difference_of
 from driftcal.verdict.fold import Fold
-from driftcal.verdict.replays import Replayed
+from driftcal.verdict.replays import FinishedReplays
 from driftcal.verdict.result import Difference, Refreshing, nan_to_none
 
 
-def advice(replayed: Replayed, newest: Fold) -> Refreshing | None:
+def advice(replayed: FinishedReplays, newest: Fold) -> Refreshing | None:
     """Return the advice, or None if nothing is recommended or no interval could be measured.
 
     The interval is chosen on validation. Only if the log is too short for that is it chosen on the
@@ -36,15 +36,18 @@ def advice(replayed: Replayed, newest: Fold) -> Refreshing | None:
     else:
         return None
 
+    shortest = list(replayed.results)[-1]
+    rivals_every = shortest if every == NEVER else every
     return Refreshing(
         every=every,
         chosen_on=chosen_on,
-        is_shortest_tried=every == list(replayed.results)[-1],
+        is_shortest_tried=every == shortest,
+        rivals_every=rivals_every,
         row_ndcg=_means(tested),
         validation_row_ndcg=_means(validated),
         against_never=_if_measured(replayed.lead(every, "recommended", NEVER)),
-        against_simple_rule=_if_measured(replayed.lead(every, "simple_rule", every)),
-        against_blend=_if_measured(replayed.lead(every, "blend", every)),
+        against_simple_rule=_if_measured(replayed.lead(every, "simple_rule", rivals_every)),
+        against_blend=_if_measured(replayed.lead(every, "blend", rivals_every)),
     )
 
 

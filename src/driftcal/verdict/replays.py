@@ -53,7 +53,7 @@ def _roles(fold: Fold) -> dict[Role, Setting | None]:
 
 
 @dataclass
-class Replayed:
+class FinishedReplays:
     """A series here is each user's `row_ndcg`, pooled over periods as in `over_folds`."""
 
     plan: ReplayPlan
@@ -61,7 +61,7 @@ class Replayed:
     results: dict[str, ReplayResults]
 
     @classmethod
-    def load(cls, plan: Path, results: list[Path], refresh: Refresh) -> "Replayed":
+    def load(cls, plan: Path, results: list[Path], refresh: Refresh) -> "FinishedReplays":
         loaded = map(ReplayResults.load, results)
         return cls(ReplayPlan.read(plan), dict(zip(refresh.measured, loaded, strict=True)))
 

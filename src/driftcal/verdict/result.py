@@ -193,8 +193,10 @@ class Refreshing(JsonModel):
     row_ndcg: dict[str, float | None]
     #: The same for the verdict's setting, over the validation periods that the verdict rests on.
     validation_row_ndcg: dict[str, float | None]
-    #: In the test periods, `row_ndcg` at the advised interval less that of lists which are never
-    #: refreshed, and less those of the simple rule and of plain blend at the same interval.
+    #: The interval of the two rivals below: the advised one or, if that is never, the shortest.
+    rivals_every: str
+    #: In the test periods, `row_ndcg` at the advised interval less that of the same lists if they
+    #: are never refreshed, less the simple rule's, and less that of plain blend.
     against_never: Difference | None
     against_simple_rule: Difference | None
     against_blend: Difference | None
@@ -269,6 +271,8 @@ class Verdict(JsonModel):
     #: These two are None only in a file that an earlier release wrote.
     dates: Dates | None = None
     reach: ReachShares | None = None
+    #: Whether the dataset has steps under `prepare`. What those remove counts as new in `reach`.
+    is_filtered: bool = False
     #: How many validation periods the choice rests on.
     validation_periods: int = 1
     #: The chosen setting's test values, less those of the same model and re-ranker on all history.

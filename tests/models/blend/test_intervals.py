@@ -37,7 +37,7 @@ def refreshes(request, monkeypatch):
 
     monkeypatch.setattr(intervals, "labelled", record)
     cutoff = Cutoff.of(past, None, None).earlier(1)
-    period = intervals.RefreshedPeriod(cutoff, past)
+    period = intervals.IntervalExamples(cutoff, past)
     list(period.examples(signal_names_for(cutoff.scope), 1))
     # From here on, items have the numbers that the signals gave them.
     rows = list(zip(past.user, period.past.item, past.time, past.event, strict=True))

@@ -8,6 +8,7 @@ from support.verdicts import difference, experiment_with, setting, setting_keys,
 from driftcal.jobs.final_message import Invocation
 from driftcal.reporting.sentences import reach
 from driftcal.reporting.sentences.short import short_verdict
+from driftcal.reporting.sentences.verdict import verdict_warnings
 from driftcal.reporting.summary_text import for_terminal
 from driftcal.verdict.result import Difference
 
@@ -67,7 +68,7 @@ def test_the_first_line_says_whether_the_simple_rule_is_beaten(newest, pooled, w
 def test_the_simple_rule_is_not_compared_with_itself_or_when_there_is_none():
     itself = short(recommended=SIMPLE_RULE)
     assert itself.answer == "The recommendation is the simple rule itself."
-    assert itself.reasons[0] == "Its accuracy was 0.320 out of 1 in the test period."
+    assert itself.reasons[0] == "The recommendation scored 0.320 out of 1 in the test period."
     without = short(newest=None, simple_rule=None)
     assert without.answer.startswith("There is no simple rule to beat")
     assert without.reasons == ["Its accuracy was 0.400 out of 1 in the test period."]
@@ -187,3 +188,18 @@ def test_a_step_has_the_command_for_the_config_that_was_run():
     step = short().lines[-1]
     assert invocation.with_own_command(step).endswith(": driftcal run 'my study.yaml' retrain")
     assert invocation.with_own_command("Keep live: it is better.") == "Keep live: it is better."
+
+
+def test_what_prepare_has_removed_is_not_called_just_new():
+    verdict = verdict_of(reach=SHARES, is_filtered=True)
+    _, left_out = reach.in_short(verdict, EXPERIMENT)
+    assert "new or filtered-out users (10%)" in left_out
+    [warning] = reach.warnings(verdict, EXPERIMENT)
+    assert warning.startswith("New or filtered-out items are 43%")
+
+
+def test_a_limit_of_a_simple_rule_that_the_study_lacks_gets_a_warning():
+    experiment = experiment_with(**STUDY, verdict={"require": {"ndcg": "simple_rule"}})
+    [warning] = verdict_warnings(verdict_of(simple_rule=None), experiment)
+    assert "limit on ndcg under verdict.require has no effect" in warning
+    assert not list(verdict_warnings(verdict_of(simple_rule=SIMPLE_RULE), experiment))

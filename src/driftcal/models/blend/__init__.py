@@ -5,7 +5,7 @@ It is a two-stage recommender. To score a user at a cut-off, from the rows befor
 1. Aggregate the rows by item (`population.py`) and by user and item (`aggregates.py`), and build
    each signal from those (`signals/`). A signal is one kind of evidence: trend, taste, repeats.
 2. Let the signals choose 300 candidates for the user (`candidates.py`): up to 100 of the user's own
-   items if repeats are allowed, up to 150 by taste, and the rest by what is popular now.
+   items if those may be offered, up to 150 by taste, and the rest by what is popular now.
 3. Let each signal describe every candidate by a few named features (`features.py`).
 4. Turn the features into each candidate's probability of being consumed next (`ranker.py`): a
    softmax that is linear in the features (`linear.py`), with a small neural network that corrects
@@ -29,6 +29,6 @@ has learned, such as item neighbours.
 without older rows that `signals.csv` reports. To add a signal, start at `signals/base.py`.
 
 A period is the time that the model predicts, and all ages and half-lives are in periods. The
-constants were chosen on older periods of six public logs, and are the same for every log.
+constants were chosen on older periods of public logs, and are the same for every log.
 docs/methods.md has the formulas.
 """

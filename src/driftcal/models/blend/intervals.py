@@ -22,13 +22,13 @@ from driftcal.protocols.tasks.past import Past
 from driftcal.protocols.tasks.request import NewRows
 
 #: Examples are taken from at most so many of a period's intervals, since each has a fixed cost.
-MAX_INTERVALS = 120
+_MOST_SAMPLED_INTERVALS = 120
 #: In place of an interval's number, for a row before the period.
 _BEFORE = -1
 
 
-class RefreshedPeriod:
-    """The last period of `past`. `cutoff` is at its start."""
+class IntervalExamples:
+    """Makes the examples of the last period of `past`. `cutoff` is at that period's start."""
 
     def __init__(self, cutoff: Cutoff, past: Past) -> None:
         assert past.refresh_microseconds is not None
@@ -79,7 +79,8 @@ class RefreshedPeriod:
             first_interval = np.full(numbers.max() + 1, interval.max())
             np.minimum.at(first_interval, numbers, interval)
             is_label &= interval > first_interval[numbers]
-        # A pair is judged only at its first target row of the period, and never if it is hidden.
+        # A pair is judged only at its first target row. Under mask, the rows before the period
+        # count as well, so a hidden pair has had its first.
         is_counted = past.is_target
         if past.allows_repeats:
             is_counted &= interval > _BEFORE
@@ -90,7 +91,7 @@ class RefreshedPeriod:
 
     def _chosen_examples(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the interval and the user of each example, sorted by those two."""
-        intervals = evenly_spaced(np.unique(self.interval[self._is_label]), MAX_INTERVALS)
+        intervals = evenly_spaced(np.unique(self.interval[self._is_label]), _MOST_SAMPLED_INTERVALS)
         is_label = self._is_label & np.isin(self.interval, intervals)
         is_target, user_count = self.past.is_target, len(self._user_starts) - 1
         example = self.interval * user_count + self.past.user

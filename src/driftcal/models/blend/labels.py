@@ -28,7 +28,7 @@ class Consumed(NamedTuple):
 
         def pairs(is_kept: np.ndarray) -> csr_array:
             entries = np.ones(is_kept.sum(), bool), (user[is_kept], item[is_kept])
-            return csr_array(entries, masked.shape) > masked
+            return csr_array(entries, masked.shape) > masked  # Those that are not masked.
 
         return cls(pairs(is_target), pairs(~is_target))
 

@@ -47,6 +47,7 @@ class Blend(Model):
     is_sparse = True
     zero_is_neutral = True
     stochastic = False
+    learns_new_items = True
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:

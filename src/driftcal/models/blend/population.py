@@ -51,8 +51,10 @@ class Population(Caching):
         self.scope = scope
         self.period_microseconds = past.period_microseconds
         self._half_lives = HALF_LIVES
-        if scope.refresh:
-            self._half_lives += tuple(scope.refresh * share for share in HALF_LIVES_IN_INTERVALS)
+        if scope.interval:
+            self._half_lives += tuple(
+                scope.interval * multiple for multiple in HALF_LIVES_IN_INTERVALS
+            )
         #: The time of the last row, from which all ages are counted.
         self.now = int(pairs.last_time.max())
         self.item_count = int(pairs.item.max()) + 1
@@ -72,7 +74,7 @@ class Population(Caching):
 
         #: Only lists that are refreshed need them.
         self.audiences: Audiences | None = None
-        if scope.refresh:
+        if scope.interval:
             matrix = pairs.matrix(self.item_count)
             if item_embeddings is None:
                 item_embeddings = fit_item_embeddings(matrix)

@@ -16,7 +16,7 @@ class Scope(NamedTuple):
     #: The kinds of event that get features of their own. With only one kind, there are none.
     events: tuple[int, ...]
     #: The interval at which the lists will be refreshed, in periods, or None if they will not be.
-    refresh: float | None
+    interval: float | None
 
     @classmethod
     def of(cls, past: Past) -> "Scope":
@@ -24,7 +24,7 @@ class Scope(NamedTuple):
         return cls(
             offers_own_items=past.allows_repeats or not past.is_target.all(),
             events=_main_events(past),
-            refresh=None if interval is None else interval / past.period_microseconds,
+            interval=None if interval is None else interval / past.period_microseconds,
         )
 
 

@@ -75,6 +75,7 @@ class ServedBlend:
             items=self._items,
         )
         user, item = numbering.user_places[past.user], numbering.item_places[past.item]
+        # Where the numbers are the same, which they mostly are, sorting again is spared.
         if not (has_rows.all() and np.array_equal(item, past.item)):
             past = replace(past, user=user, item=item).sorted()
 

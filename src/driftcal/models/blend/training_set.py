@@ -10,7 +10,7 @@ from driftcal.compute.arrays import extended
 from driftcal.compute.sparse import row_sizes
 from driftcal.models.blend.cutoff import Cutoff
 from driftcal.models.blend.features import Examples
-from driftcal.models.blend.intervals import RefreshedPeriod
+from driftcal.models.blend.intervals import IntervalExamples
 from driftcal.models.blend.labels import Consumed, Labelled, chosen_examples, labelled
 from driftcal.protocols.tasks.past import Past
 
@@ -46,7 +46,7 @@ def _label_periods(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[li
     """Return, for each set of signals, the labelled examples of all periods from the oldest on."""
     parts_by_set: list[list[Labelled]] = [[] for _ in signal_sets]
     period_count = len(PERIOD_WEIGHTS)
-    label_period = _label_intervals if cutoff.scope.refresh else _label_whole_period
+    label_period = _label_intervals if cutoff.scope.interval else _label_whole_period
     for periods_back in range(period_count, 0, -1):
         earlier, weight = cutoff.earlier(periods_back), PERIOD_WEIGHTS[periods_back - 1]
         if len(earlier.past.user) > 0:
@@ -60,7 +60,7 @@ def _label_periods(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[li
 def _label_intervals(
     cutoff: Cutoff, past: Past, signal_names: frozenset[str], weight: float
 ) -> Iterator[Labelled]:
-    return RefreshedPeriod(cutoff, past).examples(signal_names, weight)
+    return IntervalExamples(cutoff, past).examples(signal_names, weight)
 
 
 def _label_whole_period(

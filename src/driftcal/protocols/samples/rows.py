@@ -34,4 +34,5 @@ def is_last_of_pair(user: np.ndarray, item: np.ndarray) -> np.ndarray:
 
 def is_first_of_pair(user: np.ndarray, item: np.ndarray) -> np.ndarray:
     """Return whether each row is the first of its user and item."""
+    # A first row follows a last one. The very first wraps round to the very last, which is one.
     return np.roll(is_last_of_pair(user, item), 1)

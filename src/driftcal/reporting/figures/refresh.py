@@ -54,7 +54,13 @@ class RefreshFigure(StudyFigure):
             marks.curve(axes, [ages[every].seconds for every in rows["every"]], rows, line, name)
         if advice := self.files.verdict.refreshing:
             star = table.filter(role="recommended", every=advice.every)["mean"].to_numpy()
-            axes.plot([ages[advice.every].seconds], star, color=style.COLOURS[0], **style.STAR)
+            axes.plot(
+                [ages[advice.every].seconds],
+                star,
+                color=style.COLOURS[0],
+                label="Advised interval",
+                **style.STAR,
+            )
         _format(axes, list(ages.values()))
         axes.set(title="Refreshing", ylabel=f"Row NDCG@{self.experiment.study.top_k}")
 
@@ -70,9 +76,9 @@ class RefreshFigure(StudyFigure):
         periods = "the test periods of all folds" if folds > 1 else "the test period"
         return paragraph(
             "Accuracy against the greatest age that lists reach before they are replaced.",
-            f"Under Refreshing, the model is fitted before a period and takes in new rows at that "
-            f"interval, which at {period} is never. Row NDCG judges each item that a user chose by "
-            f"the list that they had then, over {periods}.",
+            "Under Refreshing, the model is fitted before a period and takes in new rows at that "
+            f"interval. The lists that reach {period} were never refreshed. Row NDCG judges each "
+            f"item that a user chose by the list that they had then, over {periods}.",
             "The star is the advised interval." if self.files.verdict.refreshing else "",
             f"Under Retraining, the recommended lists are made that long before the end of "
             f"{where_measured(self.experiment).removeprefix('in ')}, and are never refreshed. The "

@@ -13,12 +13,15 @@ from driftcal.verdict.dates import verdict_times
 from driftcal.verdict.decide import decide
 from driftcal.verdict.fold import Fold, folds_of
 from driftcal.verdict.notes import notes_on
-from driftcal.verdict.replays import Replayed
+from driftcal.verdict.replays import FinishedReplays
 from driftcal.verdict.result import ReachShares
 
 
 def forward_findings(
-    results: StudyResults, data: StudyData, description: Description, replayed: Replayed | None
+    results: StudyResults,
+    data: StudyData,
+    description: Description,
+    replayed: FinishedReplays | None,
 ) -> Findings:
     experiment = results.experiment
     folds = folds_of(results)
@@ -33,6 +36,7 @@ def forward_findings(
     times = verdict_times(folds, description.used_span, description.period_spans, data.log.zone)
     verdict.dates = times.dates()
     verdict.reach = ReachShares.of(experiment.forward.reach(data.newest_fold("test").sample))
+    verdict.is_filtered = bool(data.steps)
 
     tables = findings.tables
     tables["decision"] = decision.table(

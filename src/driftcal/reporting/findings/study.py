@@ -8,14 +8,14 @@ from driftcal.reporting.findings.forward import forward_findings
 from driftcal.reporting.findings.holdout import holdout_findings
 from driftcal.reporting.tables.description import describe_samples
 from driftcal.reporting.tables.periods import describe_periods
-from driftcal.verdict.replays import Replayed
+from driftcal.verdict.replays import FinishedReplays
 
 
 def findings_of(
     data: StudyData,
     trial_results: dict[tuple[str, str, int], TrialResultFile],
     reading_warnings: list[str],
-    replayed: Replayed | None = None,
+    replayed: FinishedReplays | None = None,
 ) -> Findings:
     """Return all that the job `tables` writes. `reading_warnings` arose while the log was read."""
     has_cutoff = data.experiment.protocol.has_cutoff

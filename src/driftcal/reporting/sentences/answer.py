@@ -39,7 +39,7 @@ def answer(verdict: Verdict, experiment: Experiment) -> Answer:
 
 
 def _against_today(today: Against, experiment: Experiment) -> Answer:
-    name, accuracy = today.model, _accuracy(today.differences, experiment)
+    name, accuracy = today.model, _reading_of_accuracy(today.differences, experiment)
     if accuracy == CLEARLY_WORSE:
         return Answer(f"Keep {name}: it is clearly more accurate than the recommendation.", True)
     if accuracy == THE_SAME:
@@ -48,7 +48,7 @@ def _against_today(today: Against, experiment: Experiment) -> Answer:
         return Answer(f"The log cannot tell whether to switch from {name}.")
     # Lists that are missing may be a fault of the export, and not of the system that made them.
     with_list = today.differences_with_list
-    if with_list and _accuracy(with_list, experiment) != CLEARLY_BETTER:
+    if with_list and _reading_of_accuracy(with_list, experiment) != CLEARLY_BETTER:
         return Answer(
             f"The log cannot tell whether to switch: the lead is clear only with the users who "
             f"have no list from {name}."
@@ -61,9 +61,9 @@ def _against_simple_rule(verdict: Verdict, experiment: Experiment) -> Answer:
         return Answer("There is no simple rule to beat, since no ordinary model was evaluated.")
     if verdict.recommended == verdict.simple_rule:
         return Answer("The recommendation is the simple rule itself.")
-    overall = newest = _accuracy(verdict.simple_rule_differences, experiment)
+    overall = newest = _reading_of_accuracy(verdict.simple_rule_differences, experiment)
     if pooled := pooled_with_simple_rule(verdict):
-        overall = _accuracy(pooled.simple_rule_differences, experiment)
+        overall = _reading_of_accuracy(pooled.simple_rule_differences, experiment)
         if newest in _VERBS and newest != overall:
             return _contradiction(overall, newest, pooled.folds)
     if overall in _VERBS:
@@ -79,7 +79,8 @@ def _contradiction(overall: str, newest: str, periods: int) -> Answer:
     if overall in _VERBS:
         return Answer(
             f"The recommendation {_VERBS[overall]} the simple rule over {periods} test periods, "
-            f"but {_VERBS[newest]} it in the newest."
+            f"but {_VERBS[newest]} it in the newest.",
+            advises_against=overall == CLEARLY_WORSE,
         )
     return Answer(
         f"The recommendation {_VERBS[newest]} the simple rule in the newest test period, but not "
@@ -96,7 +97,7 @@ def pooled_with_simple_rule(verdict: Verdict) -> OverFolds | None:
     return None
 
 
-def _accuracy(differences: Differences | None, experiment: Experiment) -> str:
+def _reading_of_accuracy(differences: Differences | None, experiment: Experiment) -> str:
     """Return how sure the change in accuracy is, as the decision table words it."""
     difference = measured_aims(differences).get("ndcg")
     if difference is None:

@@ -7,10 +7,8 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.wording import newest_test, percent
 from driftcal.verdict.result import Verdict
 
-#: New items that are left out get a warning from this share of what could be counted on.
-_MANY_NEW_ITEMS = 0.1
-#: The words for the kinds of pair that no list can hold.
-_KINDS = {"new_users": "new users", "repeats": "repeated choices", "new_items": "new items"}
+#: There is a warning if new items are this share of the pairs that `test_rows: all` would count.
+MANY_NEW_ITEMS = 0.1
 
 
 def in_short(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
@@ -18,7 +16,13 @@ def in_short(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     shares, options = _shares(verdict), experiment.forward_options
     if not shares:
         return
-    left_out = {kind: shares[kind] for kind in _KINDS if shares[kind]}
+    new = _new(verdict)
+    words = {
+        "new_users": f"{new} users",
+        "repeats": "repeated choices",
+        "new_items": f"{new} items",
+    }
+    left_out = {kind: shares[kind] for kind in words if shares[kind]}
     misses = left_out.pop("new_items", 0) if options.test_rows == "all" else 0
     events = f" ({listed(options.target)} only)" if options.target else ""
     yield (
@@ -27,10 +31,10 @@ def in_short(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     )
     clauses = []
     if left_out:
-        kinds = [f"{_KINDS[kind]} ({percent(share)})" for kind, share in left_out.items()]
+        kinds = [f"{words[kind]} ({percent(share)})" for kind, share in left_out.items()]
         clauses.append(f"leaves out {listed(kinds)}")
     if misses:
-        clauses.append(f"counts new items ({percent(misses)}) as misses")
+        clauses.append(f"counts {new} items ({percent(misses)}) as misses")
     if clauses:
         yield f"It {', and '.join(clauses)}."
 
@@ -41,11 +45,12 @@ def in_full(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     if not shares:
         return
     events = f" with the event {' or '.join(options.target)}" if options.target else ""
-    parts = [f"{percent(shares['new_users'])} are of users with no earlier row"]
+    new, kept = _new(verdict), " that prepare kept" if verdict.is_filtered else ""
+    parts = [f"{percent(shares['new_users'])} are of users with no earlier row{kept}"]
     if options.repeats == "mask":
         parts.append(f"{percent(shares['repeats'])} repeat an earlier such pair")
-    parts.append(f"{percent(shares['new_items'])} are of a known user and a new item")
-    counted_too = ", and the new items as misses" if options.test_rows == "all" else " alone"
+    parts.append(f"{percent(shares['new_items'])} are of a known user and a {new} item")
+    counted_too = f", and the {new} items as misses" if options.test_rows == "all" else " alone"
     yield (
         f"Of the distinct pairs of user and item{events} in {newest_test(experiment)}, "
         f"{listed(parts)}. A list could hold the rest ({percent(shares['reachable'])}). Accuracy "
@@ -59,13 +64,18 @@ def warnings(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
     if experiment.forward_options.test_rows == "all" or not shares.get("new_items"):
         return
     share = shares["new_items"] / (shares["new_items"] + shares["reachable"])
-    if share >= _MANY_NEW_ITEMS:
+    if share >= MANY_NEW_ITEMS:
         apart = ", repeats apart," if shares["repeats"] else ""
         yield (
-            f"New items are {percent(share)} of what returning users chose{apart} in "
-            f"{newest_test(experiment)}, and the accuracy leaves them out. To count them as "
-            "misses, set test_rows: all"
+            f"{_new(verdict).capitalize()} items are {percent(share)} of what returning users "
+            f"chose{apart} in {newest_test(experiment)}, and the accuracy leaves them out. To "
+            "count them as misses, set test_rows: all"
         )
+
+
+def _new(verdict: Verdict) -> str:
+    """Return the word for a user or an item that the rows before the period lack."""
+    return "new or filtered-out" if verdict.is_filtered else "new"
 
 
 def _shares(verdict: Verdict) -> dict[str, float]:

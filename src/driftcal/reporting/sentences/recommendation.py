@@ -41,6 +41,11 @@ def insufficient_data(
             f"The cause may be that {late_rows.problem}. Leave them out with windows.end: "
             f"{late_rows.end}"
         )
+    elif target := experiment.forward_options.target:
+        yield (
+            f"Only returning users with the event {' or '.join(target)} count. Try a larger "
+            "windows.size or horizon, or more events under target."
+        )
     else:
         yield "Try a larger windows.size or horizon, or protocol: in_window with anchor: user."
 

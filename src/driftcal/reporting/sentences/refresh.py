@@ -6,6 +6,8 @@ from driftcal.config.refresh import NEVER
 from driftcal.config.windows import Size
 from driftcal.counting import listed
 from driftcal.evaluation.experiment import Experiment
+from driftcal.models.registry import MODELS
+from driftcal.reporting.sentences.reach import MANY_NEW_ITEMS
 from driftcal.reporting.tables import decision
 from driftcal.reporting.wording import change_with_interval, percent
 from driftcal.serving.replay_plan import Replay
@@ -17,16 +19,21 @@ _LARGE_RATIO = 2
 
 
 def step(advice: Refreshing, experiment: Experiment) -> str:
-    """Return the short verdict's step, for advice to refresh at all."""
-    action = f"Refresh the lists {_every(advice.every)}"
+    """Return the short verdict's step. The lines above it are about unrefreshed lists."""
+    if advice.every == NEVER:
+        return (
+            "Leave the lists as they are until you retrain: refreshing them was not shown to pay."
+        )
+    action = f"Refresh the lists {_every(advice.every)}, which the figures above leave out"
     gain, refreshed = advice.against_never, advice.row_ndcg[advice.every] or 0
     if gain is None or gain.mean is None or _reading(gain, experiment) != decision.CLEARLY_BETTER:
-        return f"{action}, though the test did not confirm that it pays."
-    if refreshed - gain.mean < EPSILON:
-        return f"{action}. Without that, they had no hit in the test."
-    ratio = refreshed / (refreshed - gain.mean)
+        return f"{action}. A replay of the test did not confirm that it pays."
+    unrefreshed = refreshed - gain.mean
+    if unrefreshed < EPSILON:
+        return f"{action}. In a replay, they had no hit without that."
+    ratio = refreshed / unrefreshed
     words = f"{ratio:.1f} times as" if ratio >= _LARGE_RATIO else f"{percent(ratio - 1)} more"
-    return f"{action} with new rows. In the test, that made them {words} accurate."
+    return f"{action}. A replay was {words} accurate: {refreshed:.3f} against {unrefreshed:.3f}."
 
 
 def how_often(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
@@ -64,7 +71,7 @@ def _interval(advice: Refreshing, experiment: Experiment) -> str:
     tolerance = f"{100 * experiment.forward_options.tolerance:g}%"
     if advice.every == NEVER:
         parts = [
-            "The lists need no refreshing.",
+            "Refreshing the recommended lists is not shown to pay.",
             f"{where}, the best interval does not beat lists that are never refreshed both "
             f"significantly and by more than the tolerance of {tolerance}.",
         ]
@@ -91,30 +98,42 @@ def refresh_warnings(
     for name in sorted({name for replay in refusing for name in replay.setting.global_rerankers}):
         yield (
             f"The re-ranker {name} makes all users' lists together, so its lists cannot be "
-            "refreshed. refresh.csv leaves out the periods in which it was chosen."
+            "refreshed. In refresh.csv, a period in which it was chosen counts only under never."
         )
     advice = verdict.refreshing
-    if advice is None or advice.every == NEVER or not (own := advice.row_ndcg[advice.every]):
+    if advice is None:
         return
+    yield from _cannot_learn_new_items(verdict)
     rivals = {
         "blend with no re-ranker": advice.against_blend,
         "the simple rule": advice.against_simple_rule,
     }
-    for name, difference in rivals.items():
-        if difference is None or difference.mean is None:
-            continue
-        loss = -difference.mean / (own - difference.mean)
-        is_clear = _reading(difference, experiment) == decision.CLEARLY_WORSE
-        if is_clear and loss > experiment.forward_options.tolerance:
-            yield (
-                f"If both are refreshed {_every(advice.every)}, the recommendation is "
-                f"{percent(loss)} less accurate than {name} in the test. To use that instead, name "
-                "it under ship."
-            )
+    for name, lead in rivals.items():
+        if lead and lead.mean and _reading(lead, experiment) == decision.CLEARLY_WORSE:
+            rival_ndcg = (advice.row_ndcg[advice.every] or 0) - lead.mean
+            loss = -lead.mean / rival_ndcg
+            if loss > experiment.forward_options.tolerance:
+                yield (
+                    f"In the test, the recommendation is {percent(loss)} less accurate than {name} "
+                    f"if that is refreshed {_every(advice.rivals_every)}. To use it instead, name "
+                    "it and the interval under ship."
+                )
+
+
+def _cannot_learn_new_items(verdict: Verdict) -> Iterator[str]:
+    """Yield a warning if many items are new, and the recommended model gains nothing from that."""
+    setting, share = verdict.recommended, verdict.reach.new_items if verdict.reach else None
+    if setting is None or setting.type not in MODELS.built_in or verdict.is_filtered:
+        return
+    if share and share >= MANY_NEW_ITEMS and not MODELS.load(setting.type).learns_new_items:
+        yield (
+            f"New items are {percent(share)} of what users chose, and {setting.model} learns "
+            "nothing of those when it is refreshed. The models blend, popularity and repeat do."
+        )
 
 
 def _every(interval: str) -> str:
-    return f"every {Size.of(interval).phrase(1)}"
+    return f"every {Size.of(interval).phrase(1).removeprefix('1 ')}"
 
 
 def _row_ndcg(experiment: Experiment) -> str:

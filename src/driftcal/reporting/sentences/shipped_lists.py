@@ -51,8 +51,9 @@ def what_was_shipped(
     with_list = counted(lists["user"].n_unique(), "user")
     yield f"Made lists for {with_list} with {choice.description}. That is {whose}."
     if every := choice.setting.refresh:
+        interval = Size.of(every).phrase(1).removeprefix("1 ")
         yield (
-            f"Refresh them every {Size.of(every).phrase(1)}, with the saved recommender's update. "
+            f"Refresh them every {interval}, with the saved recommender's update. "
             "The scorecard measures only these lists, as if they were never refreshed."
         )
     yield from _who_got_a_list(lists, choice.setting.top_k, users)

@@ -5,7 +5,6 @@ It is for a reader who knows none of the study's terms. A line should fit a term
 
 from collections.abc import Iterator
 
-from driftcal.config.refresh import NEVER
 from driftcal.counting import counted, listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.samples.outliers import LateRows
@@ -49,7 +48,7 @@ def _steps(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
         yield f"Take ship out of the config, and make every user's list{BEFORE_TARGET}recommend"
     else:
         yield f"Make every user's list{BEFORE_TARGET}recommend"
-    if verdict.refreshing and verdict.refreshing.every != NEVER:
+    if verdict.refreshing:
         yield refresh.step(verdict.refreshing, experiment)
     if verdict.retraining:
         interval = f"at least every {size.phrase(verdict.retraining.every)}"
@@ -76,7 +75,8 @@ def _results(verdict: Verdict, experiment: Experiment, late_rows: LateRows | Non
         yield from _against_today(verdict, recommended, verdict.against, experiment)
     elif simple_rule is None or recommended == simple_rule:
         if recommended.ndcg is not None:
-            yield f"Its accuracy was {recommended.ndcg:.3f} out of 1 in {newest_test(experiment)}."
+            period = newest_test(experiment)
+            yield f"The recommendation scored {recommended.ndcg:.3f} out of 1 in {period}."
     else:
         yield from _against_simple_rule(verdict, recommended, simple_rule, experiment)
     if simple_rule:
@@ -110,8 +110,11 @@ def _against_simple_rule(
     gain = _gain(verdict.simple_rule_differences, recommended.ndcg)
     if gain is None:
         return
+    # The answer may have been about lists that turned out to be missing.
+    names_today = experiment.forward_options.verdict_options.against is not None
+    subject = "Against the simple rule, the recommendation" if names_today else "It"
     yield (
-        f"It was {gain} in {newest_test(experiment)}: {recommended.ndcg:.3f} against "
+        f"{subject} was {gain} in {newest_test(experiment)}: {recommended.ndcg:.3f} against "
         f"{simple_rule.ndcg:.3f}, out of 1."
     )
     if other_aims := _other_aims(verdict.simple_rule_differences, experiment):

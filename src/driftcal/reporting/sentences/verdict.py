@@ -83,10 +83,17 @@ def said_before(verdict: Verdict, experiment: Experiment) -> list[str]:
 
 
 def verdict_warnings(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
-    """Yield the warnings about what the accuracy leaves out, and about outside lists."""
+    """Yield the warnings about what the accuracy leaves out, limits, and outside lists."""
     yield from reach.warnings(verdict, experiment)
     for model, counts in verdict.outside.items():
         yield from outside_lists.warnings(model, counts)
-    against = experiment.forward_options.verdict_options.against
+    options = experiment.forward_options.verdict_options
+    for metric, limit in options.require.items():
+        if limit == "simple_rule" and verdict.baseline and not verdict.simple_rule:
+            yield (
+                f"There is no simple rule, so the limit on {metric} under verdict.require has no "
+                "effect."
+            )
+    against = options.against
     if against and verdict.baseline and not verdict.against:
         yield f"{against} has no lists in the test period, so nothing is compared with it."

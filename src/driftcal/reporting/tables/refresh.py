@@ -8,12 +8,12 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.tables.result_tables import ESTIMATE
 from driftcal.serving.replay_plan import Role
 from driftcal.stats.intervals import estimates_over_users
-from driftcal.verdict.replays import Replayed
+from driftcal.verdict.replays import FinishedReplays
 
 REFRESH: dict[str, Any] = {"every": pl.String, "role": pl.String, "metric": pl.String, **ESTIMATE}
 
 
-def table(replayed: Replayed, experiment: Experiment) -> pl.DataFrame:
+def table(replayed: FinishedReplays, experiment: Experiment) -> pl.DataFrame:
     """Return a row for each interval and role. One that could not be replayed has empty cells."""
     roles: list[Role] = ["recommended", "simple_rule", "baseline", "blend"]
     if not experiment.models_that_learn_history:

@@ -32,16 +32,18 @@ class Fresh(Signal):
 
     @classmethod
     def applies_to(cls, scope: Scope) -> bool:
-        return scope.refresh is not None
+        return scope.interval is not None
 
     @classmethod
     def learn(cls, aggregates: Aggregates) -> Arrays:
         return {"fitted_item_count": np.array(aggregates.item_count)}
 
     def __init__(self, aggregates: Aggregates, learned: Arrays) -> None:
-        assert aggregates.scope.refresh is not None
-        self._interval = aggregates.scope.refresh
-        self._half_lives = {share: self._interval * share for share in HALF_LIVES_IN_INTERVALS}
+        assert aggregates.scope.interval is not None
+        self._interval = aggregates.scope.interval
+        self._half_lives = {
+            multiple: self._interval * multiple for multiple in HALF_LIVES_IN_INTERVALS
+        }
         self._population = aggregates.population
         self._fitted_item_count = learned["fitted_item_count"]
         self._pairs = aggregates.pairs
@@ -50,8 +52,8 @@ class Fresh(Signal):
         self._own_items, self._pair_counts = OwnItems(aggregates), {}
         if aggregates.scope.offers_own_items:
             self._pair_counts = {
-                share: aggregates.pair_count(half_life)
-                for share, half_life in self._half_lives.items()
+                multiple: aggregates.pair_count(half_life)
+                for multiple, half_life in self._half_lives.items()
             }
 
     def add_candidates(self, candidates: Candidates) -> None:
@@ -66,8 +68,8 @@ class Fresh(Signal):
     def features(self, candidates: Candidates) -> Features:
         population, items = self._population, candidates.items
         features = {
-            f"log popularity at {share:g} intervals": population.log_popularity(half_life, items)
-            for share, half_life in self._half_lives.items()
+            f"log popularity at {multiple:g} intervals": population.log_popularity(half_life, items)
+            for multiple, half_life in self._half_lives.items()
         }
         features["log intervals since first row"] = self._log_age(population.first_age(items))
         features["log intervals since last row"] = self._log_age(population.last_age(items))
@@ -94,8 +96,8 @@ class Fresh(Signal):
 
     def _pair_features(self, pairs: np.ndarray, users: np.ndarray) -> Features:
         return {
-            f"log count at {share:g} intervals": np.log1p(counts[pairs])
-            for share, counts in self._pair_counts.items()
+            f"log count at {multiple:g} intervals": np.log1p(counts[pairs])
+            for multiple, counts in self._pair_counts.items()
         }
 
     def _log_age(self, age: np.ndarray) -> np.ndarray:

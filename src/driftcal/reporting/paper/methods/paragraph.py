@@ -12,7 +12,7 @@ from driftcal.config.grids import Grid, RerankerGrid
 from driftcal.counting import listed
 from driftcal.evaluation.experiment import MODELS_AND_LISTS
 from driftcal.metrics.registry import METRICS
-from driftcal.models.events import EVENTS, names_events, own_settings
+from driftcal.models.events import EVENTS, own_settings, selects_events
 from driftcal.models.registry import MODELS
 from driftcal.reporting.latex import escape
 from driftcal.reporting.outline import outline_of
@@ -251,7 +251,7 @@ def _settings(grid: Grid, registry: Registry) -> str:
     """Return the settings in parentheses, with braces around those that have several values."""
     technical = getattr(registry.load(grid.type), "technical_settings", ())
     parts, axes, events = [], grid.axes, None
-    if registry is MODELS_AND_LISTS and names_events(grid.type, axes):
+    if registry is MODELS_AND_LISTS and selects_events(grid.type, axes):
         axes, [events] = own_settings(grid.type, axes), axes[EVENTS]
     for key, values in axes.items():
         # Only of a built-in method is it known that no value means that a setting is off.
