@@ -18,6 +18,8 @@ BENCHMARKS = {
     "cost": ("release", "cost", True),
     "panel": ("panel", "against_simple_rule", True),
     "default-cost": ("panel", "cost", True),
+    "accuracy": ("accuracy", "against_libraries", True),
+    "published": ("accuracy", "against_published", True),
     "learners": ("rivals", "learners", True),
     "frontiers": ("rivals", "frontiers", True),
     "events": ("events", "purchases", True),
