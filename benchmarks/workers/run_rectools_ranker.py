@@ -27,12 +27,13 @@ from rectools.models.ranking import (
     PerUserNegativeSampler,
 )
 
-#: The grid: from how many periods CatBoost learns, its loss, and its number of trees.
+#: The grid: CatBoost's loss, from how many periods it learns, and its number of trees. The loss
+#: that is several times as slow comes last.
+LOSSES = ("Logloss", "QuerySoftMax")
 PERIOD_COUNTS = (1, 4)
-LOSSES = ("QuerySoftMax", "Logloss")
 TREE_COUNTS = (300, 200, 100, 50)
 #: No fit for tuning begins after this share of the CPU time, so that the refit has enough.
-TUNING_SHARE = 0.5
+TUNING_SHARE = 0.3
 NEGATIVES_PER_USER = 40
 #: In periods. The first stage weights the rows by it.
 HALF_LIFE = 4
@@ -118,8 +119,8 @@ def training_examples(period: Period) -> pd.DataFrame:
 
 def tune(validation: Period, tuning: Tuning) -> None:
     candidates = labelled_candidates(validation).drop(columns="target")
-    for period_count in PERIOD_COUNTS:
-        for loss in LOSSES:
+    for loss in LOSSES:
+        for period_count in PERIOD_COUNTS:
             if tuning.spent > TUNING_SHARE:
                 return
             model = TwoStageModel(validation, loss, max(TREE_COUNTS), period_count)

@@ -16,9 +16,11 @@ from rectools.models.nn.transformers.lightning import TransformerLightningModule
 from rectools.models.nn.transformers.sasrec import SASRecDataPreparator
 
 SETTINGS = {"n_factors": 64, "n_blocks": 2, "n_heads": 1, "batch_size": 64, "lr": 0.002}
-#: Pretraining is on all rows alike, and is tried with each of these numbers of epochs. Each has the
-#: share of the CPU time at which it is cut short. It is judged after fine-tuning.
-PRETRAINING_SHARES = {16: 0.3, 4: 0.38}
+#: Pretraining is on all rows alike. It is cut short at this share of the CPU time.
+PRETRAINING_SHARE = 0.3
+#: With fewer rows for each user than this, a model overfits sooner. So it gets more dropout, and
+#: fewer epochs of pretraining.
+SHORT_HISTORY = 15
 #: Fine-tuning weights the rows by each of these half-lives in turn, which are in periods. Each has
 #: the share of the CPU time at which it ends. The refit needs the other half.
 FINE_TUNING_SHARES = {1: 0.42, 0.25: 0.47}
@@ -106,11 +108,12 @@ class Training:
             cat_item_features=["category"],
         )
         lengths = period.history[USER].value_counts()
+        dropout, self.pretraining_epochs = (0.5, 4) if lengths.mean() < SHORT_HISTORY else (0.2, 16)
         self.model = SASRecModel(
             **SETTINGS,
             # Sequences are padded to this length, which holds all the rows of most users.
             session_max_len=int(np.clip(lengths.quantile(0.85), 30, 150)),
-            dropout_rate=0.5 if lengths.mean() < 15 else 0.2,  # Short histories overfit sooner.
+            dropout_rate=dropout,
             lightning_module_type=SampledSoftmax,
             data_preparator_type=DecayingPreparator,
         )
@@ -150,12 +153,11 @@ def fine_tune(training: Training, tuning: Tuning) -> None:
 
 
 def tune_and_recommend(test: Period, tuning: Tuning) -> pd.DataFrame:
-    for epochs, share in PRETRAINING_SHARES.items():
-        training = Training(test.earlier(1))
-        while len(training.half_lives) < epochs and tuning.spent < share:
+    training = Training(test.earlier(1))
+    for _ in range(training.pretraining_epochs):
+        if tuning.spent < PRETRAINING_SHARE:
             training.epoch(math.inf)
-        if training.half_lives:
-            fine_tune(training, tuning)
+    fine_tune(training, tuning)
     training = Training(test)
     for half_life in tuning.best["half_lives"]:
         training.epoch(half_life)
