@@ -1,7 +1,8 @@
 """A recommender that was saved in each format version still loads, and gives the same lists.
 
 recommender-1/stored.tar.xz has a folder for each kind of model, fitted on a synthetic log, and the
-lists that each gave before and after one more update. Never regenerate it.
+lists that each gave before and after one more update. recommender-2/stored.tar.xz has the same
+for a log with events, and for refreshed lists. Never regenerate either.
 """
 
 import tarfile
@@ -17,10 +18,12 @@ MODELS = ["blend", "bpr", "ease", "ials", "itemknn", "p3", "repeat", "rp3beta-tw
 
 
 @pytest.fixture(scope="module")
-def stored(tmp_path_factory):
+def all_stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
-    with tarfile.open(Path(__file__).with_name("recommender-1") / "stored.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+    for version in (1, 2):
+        path = Path(__file__).with_name(f"recommender-{version}") / "stored.tar.xz"
+        with tarfile.open(path) as archive:
+            archive.extractall(folder / str(version), filter="data")
     return folder
 
 
@@ -29,8 +32,11 @@ def assert_gives(recommender, expected):
     assert_frame_equal(lists, expected, rel_tol=1e-3, abs_tol=1e-6)
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_format_1_gives_its_lists_takes_in_rows_and_is_saved_again(stored, model, tmp_path):
+@pytest.mark.parametrize(
+    ("version", "model"), [*((1, model) for model in MODELS), (2, "blend"), (2, "ease")]
+)
+def test_it_gives_its_lists_takes_in_rows_and_is_saved_again(all_stored, version, model, tmp_path):
+    stored = all_stored / str(version)
     lists = pl.read_parquet(stored / "lists.parquet").filter(model=model).drop("model")
     recommender = driftcal.Recommender.load(stored / model)
     recommender.save(tmp_path)
