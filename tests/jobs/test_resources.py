@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.logs import saved, synthetic, with_kinds
 from support.project import SMALL, config, jobs
 
 _LARGE = SMALL | {"users": 15_000, "items": 5000, "interactions": 400_000}
@@ -92,6 +93,19 @@ def test_memory_and_time_grow_with_the_input_and_on_retry(project):
     )
     assert more_memory > memory + 150
     assert more_time > time
+
+
+def test_blend_asks_for_more_memory_on_a_log_with_kinds_of_event(project):
+    dataset = saved(project.folder, with_kinds(synthetic()))
+
+    def memory(**columns):
+        interactions = dataset["interactions"] | columns
+        given = config(dataset | {"interactions": interactions}, models=["blend"])
+        project.compute(given, "windows")
+        with jobs(given, "tables") as planned:
+            return next(job.resources.mem_mb for job in planned if job.rule.name == "fit_s")
+
+    assert memory(event="event") > memory() + 300
 
 
 def test_only_jobs_that_use_a_gpu_ask_for_one_and_only_short_ones_are_grouped(project):

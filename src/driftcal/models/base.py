@@ -145,7 +145,7 @@ class Model(Component, Scoring):
     is_quick: ClassVar[bool] = False
 
     def likely_memory(self, shape: Shape) -> float:
-        """Return the bytes that a fit is likely to need, which may be less than `memory`."""
+        """Return the bytes that a fit is likely to need, given all that `shape` tells."""
         return self.memory(shape.users, shape.items)
 
     def job_memory(self, shape: Shape, at_once: int) -> float:

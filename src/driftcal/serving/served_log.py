@@ -91,7 +91,8 @@ class ServedLog:
 
     @property
     def fitted_shape(self) -> Shape:
-        return Shape.of(self.rows.fitted_pairs_by_user, self.catalogue.facts.fitted_item_count)
+        items = self.catalogue.facts.fitted_item_count
+        return Shape.of(self.rows.fitted_pairs_by_user, items, len(self.event_names))
 
     def add(self, rows: CheckedRows) -> NewRows | None:
         """Take in the rows. Return those that the model trains on, or None if all are dislikes."""

@@ -36,7 +36,7 @@ class Shipment(Settings):
     last_row: str
     choice: ShippedChoice
     #: The log's `Shape`, by which the next retraining asks a cluster for memory and time.
-    shape: tuple[int, int, int, int]
+    shape: tuple[int, ...]
 
     @classmethod
     def read(cls, path: Path) -> "Shipment":

@@ -16,6 +16,7 @@ from driftcal.models.blend.cutoff import Cutoff, cache_size
 from driftcal.models.blend.labels import MAX_TARGET_EXAMPLES
 from driftcal.models.blend.linear import RIDGE, RIDGE_WITH_EVENTS
 from driftcal.models.blend.ranker import Ranker
+from driftcal.models.blend.scope import MAX_EVENTS
 from driftcal.models.blend.scores import BlendScores, Numbering
 from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
 from driftcal.models.blend.signals.registry import signal_names_for, signals_for
@@ -27,8 +28,9 @@ from driftcal.protocols.samples.sample import Shape, places
 from driftcal.protocols.tasks.request import NewRows, Request
 from driftcal.protocols.tasks.training import Training
 
-#: For the estimate of memory: the features of a candidate and its user, and EASE's bytes.
-_FEATURE_COUNT, _EASE_BYTES = 45, 16e6
+#: For the estimate of memory: the features of a candidate and its user, those that each kind of
+#: event adds, and EASE's bytes.
+_FEATURE_COUNT, _FEATURES_PER_EVENT, _EASE_BYTES = 45, 8, 16e6
 
 
 class Blend(Model):
@@ -128,12 +130,14 @@ class Blend(Model):
                 yield ablation, model
 
     def memory(self, users: int, items: int) -> float:
-        examples = MAX_TARGET_EXAMPLES * len(PERIOD_WEIGHTS)
-        training_set = 4 * _FEATURE_COUNT * MAX_CANDIDATES * examples
         # `walk` and `follow` each have an index and a probability of 4 bytes for each neighbour.
         item_models = _EASE_BYTES + 16 * MAX_NEIGHBOURS * items
         cutoffs = len(PERIOD_WEIGHTS) + 1
-        return 3 * training_set + cutoffs * item_models + 100 * users
+        return _training_bytes(_FEATURE_COUNT) + cutoffs * item_models + 100 * users
+
+    def likely_memory(self, shape: Shape) -> float:
+        event_features = _FEATURES_PER_EVENT * min(shape.events, MAX_EVENTS)
+        return self.memory(shape.users, shape.items) + _training_bytes(event_features)
 
     def job_memory(self, shape: Shape, at_once: int) -> float:
         bytes_per_row = 180 + 60 * cache_size(shape.rows)
@@ -141,6 +145,12 @@ class Blend(Model):
 
     def seconds(self, shape: Shape) -> float:
         return 60 + shape.rows / 1e4 + shape.users / 2000
+
+
+def _training_bytes(feature_count: int) -> float:
+    """Return the bytes of so many features in a training set, of which a fit holds three copies."""
+    examples = MAX_TARGET_EXAMPLES * len(PERIOD_WEIGHTS)
+    return 3 * 4 * feature_count * MAX_CANDIDATES * examples
 
 
 def _fit_rankers(cutoff: Cutoff, signal_sets: list[frozenset[str]]) -> list[Ranker | None]:

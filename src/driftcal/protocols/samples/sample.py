@@ -32,12 +32,14 @@ class Shape(NamedTuple):
     rows: int = 0
     #: The ways from an item through a user to an item: the sum of the users' squared rows.
     paths: int = 0
+    #: The kinds of event, if the log has an event column.
+    events: int = 0
 
     @classmethod
-    def of(cls, user_sizes: np.ndarray, items: int) -> "Shape":
+    def of(cls, user_sizes: np.ndarray, items: int, events: int) -> "Shape":
         """Return the shape of a sample in which each user has so many distinct items."""
         rows, paths = int(user_sizes.sum()), int(np.square(user_sizes).sum())
-        return cls(len(user_sizes), items, rows, paths)
+        return cls(len(user_sizes), items, rows, paths, events)
 
     @classmethod
     def read(cls, path: Path | str) -> "Shape":
@@ -151,7 +153,8 @@ class Sample:
     def save(self, path: Path) -> None:
         # The shape is saved as well, so that planning can read it without the rows.
         users, items = self.shape
-        shape = np.array(Shape.of(np.bincount(self.user, minlength=users), items))
+        user_sizes = np.bincount(self.user, minlength=users)
+        shape = np.array(Shape.of(user_sizes, items, len(self.event_names)))
         write_arrays(
             path, vars(self) | {"period_summary": json.dumps(self.period_summary), "shape": shape}
         )
