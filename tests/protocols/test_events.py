@@ -201,3 +201,13 @@ WITH_EVENTS = {"interactions": {"path": "f", "user": "u", "item": "i", "time": "
 def test_a_config_that_cannot_have_events_says_why(given, message):
     with pytest.raises(driftcal.DriftcalError, match=message):
         validate(given)
+
+
+def test_a_model_with_no_rows_of_its_events_is_named_with_them(project):
+    is_late = pl.col("time") >= CUTOFF
+    dataset = saved(project.folder, ROWS.filter(is_late | (pl.col("event") != "cart")))
+    dataset["interactions"]["event"] = "event"
+    models = {"popularity": {}, "carted": {"type": "popularity", "events": "cart"}}
+    project.compute(config(dataset, models=models))
+    summary = (project.results / "s/summary.txt").read_text()
+    assert "empty for carted (which trains only on cart)." in summary

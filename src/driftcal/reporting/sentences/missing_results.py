@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from driftcal.counting import listed
+from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.split_results import SplitResults
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.protocols.histories.base import History
@@ -31,7 +32,14 @@ def _empty_cells(results: StudyResults, test: SplitResults) -> Iterator[str]:
     size = results.experiment.study.window_size
     for histories, models in models_by_histories.items():
         where = histories_phrase(histories, size) if size else "the log"
-        yield f"Too little data to evaluate in {where}. Those cells are empty for {listed(models)}."
+        names = listed([_with_events(model, results.experiment) for model in models])
+        yield f"Too little data to evaluate in {where}. Those cells are empty for {names}."
+
+
+def _with_events(model: str, experiment: Experiment) -> str:
+    """Return the model's label, with its `events`, since those may be why it lacks data."""
+    events = experiment.events_of(model)
+    return f"{model} (which trains only on {listed(events)})" if events else model
 
 
 def _skips(results: StudyResults, model: str) -> Iterator[str]:
