@@ -138,7 +138,8 @@ def test_the_report_has_a_sentence_only_where_it_holds(request, words, holds, ne
 def test_the_report_leaves_out_what_only_repeats_the_steps_or_the_table(compared):
     train, against, *others = compared.files.verdict.sentences
     assert against.startswith("Against live")
-    assert train not in compared.text and against not in compared.text
+    assert train == compared.files.verdict.short.steps[0]
+    assert compared.text.count(train) == 1 and against not in compared.text
     assert all(sentence in compared.text for sentence in others)
 
 

@@ -71,7 +71,7 @@ def test_the_simple_rule_is_not_compared_with_itself_or_when_there_is_none():
     assert itself.reasons[0] == "The recommendation scored 0.320 out of 1 in the test period."
     without = short(newest=None, simple_rule=None)
     assert without.answer.startswith("There is no simple rule to beat")
-    assert without.reasons == ["Its accuracy was 0.400 out of 1 in the test period."]
+    assert without.reasons == ["The recommendation scored 0.400 out of 1 in the test period."]
 
 
 def against_live(differences, with_list=None):
