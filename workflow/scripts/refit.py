@@ -36,12 +36,11 @@ def main(
     decided = Verdict.model_validate_json(verdict.read_bytes())
     study_name = verdict.parents[1].name  # The path is results/<study>/tables/verdict.json.
     label, tuned = chosen_setting(study_name, experiment, decided, by_key(trial_results))
+    interval = shipped_interval(experiment, decided)
     choice = ShippedChoice(
         label=label,
         description=description(label, tuned, experiment),
-        setting=ServingSetting.of(tuned, experiment).refreshed(
-            shipped_interval(experiment, decided)
-        ),
+        setting=ServingSetting.of(tuned, experiment).refreshed(interval),
         under_ship=experiment.forward_options.ship_keys,
         expected=expected_ndcg(read_csv(folds), label, tuned, experiment),
         verdict_last_day=decided.dates.last if decided.dates else None,

@@ -70,12 +70,8 @@ def fit_recommender(
         data, window_keys, length, half_life, seed, study
     )
     if refresh != NEVER:
-        require_within_period(
-            refresh,
-            experiment.study.windowing.duration,
-            experiment.forward_options.horizon,
-            "refresh",
-        )
+        window, horizon = experiment.study.windowing.duration, experiment.forward_options.horizon
+        require_within_period(refresh, window, horizon, "refresh")
         require_fine_times(data.log.events, {refresh: "refresh"})
     plain, *reranked = experiment.rerankings(_MODEL)
     if len(reranked) > 1:
@@ -85,9 +81,8 @@ def fit_recommender(
 
     with one_blas_thread(), data_warnings.collected() as warnings:
         spec = _tuned(data, experiment, history)
-        setting = ServingSetting.of(TunedSetting(history, spec, reranking), experiment).refreshed(
-            refresh
-        )
+        tuned = TunedSetting(history, spec, reranking)
+        setting = ServingSetting.of(tuned, experiment).refreshed(refresh)
         dataset = whole_log.WholeDataset(
             data.log, data.categories, data.settings.prepare, data.interactions
         )

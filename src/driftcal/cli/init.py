@@ -10,7 +10,7 @@ import polars as pl
 
 from driftcal.cli import config_text, item_settings, non_purchases, option_errors, window_choice
 from driftcal.cli.log_settings import LogColumns, inspect_log
-from driftcal.cli.study_choice import MANY_NEW_ITEMS, NewItems, Target
+from driftcal.cli.study_choice import SHARE_WORTH_REFRESHING, NewItems, Target
 from driftcal.cli.window_choice import FEWEST_WINDOWS, ForwardWindows
 from driftcal.config import likely_mistakes
 from driftcal.config.base import parse
@@ -86,9 +86,8 @@ def _config_for_log(options: argparse.Namespace, run_command: str) -> str:
         _show("Warning", warning)
 
     if "time" in columns.settings:
-        studies = _studies_of_history(
-            log, Target.of(log, columns, options.target), categories is not None, period
-        )
+        target = Target.of(log, columns, options.target)
+        studies = _studies_of_history(log, target, categories is not None, period)
     elif options.target:
         raise DriftcalError("--target needs a time column, since only a forward study has a target")
     else:
@@ -146,9 +145,9 @@ def _studies_of_history(
     ]
     if chosen.fewest_users < min_users:
         print(
-            "\nToo few users return and have a row to predict: a verdict "
-            f"needs {min_users} in each of these two periods.\nThe forward study will say so, and "
-            "an in_window study with anchor: user is added."
+            f"\nToo few users return and have a row to predict: a verdict needs {min_users} in "
+            "each of these two periods.\nThe forward study will say so, and an in_window study "
+            "with anchor: user is added."
         )
         reason = "The study above has too few users for a verdict"
         if target.events:
@@ -223,7 +222,7 @@ def _show_target(target: Target) -> None:
 
 
 def _show_new_items(new_items: NewItems) -> None:
-    if new_items.share < MANY_NEW_ITEMS:
+    if new_items.share < SHARE_WORTH_REFRESHING:
         return
     text = (
         f"In the last two periods, {new_items.share:.0%} of returning users' rows to predict are "

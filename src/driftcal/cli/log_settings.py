@@ -65,28 +65,33 @@ def inspect_log(options: argparse.Namespace) -> LogColumns:
     row_settings = without_unset(
         time_format=options.time_format, min_rating=options.min_rating, where=_where(options.where)
     )
-    candidates = column_names.candidates("event", names)
-    if options.event not in (None, "none"):
-        column_by_role["event"] = column_names.choose(
-            "event", "--event", options.event, names, table.path
-        )
-        candidates = [column_by_role["event"]]
-    event_counts = _event_counts(table, candidates)
-    # Only a forward study tells events apart, and that needs times.
-    if options.event is None and "time" in roles:
-        unused = {
-            column: list(counts)
-            for column, counts in event_counts.items()
-            if column not in column_by_role.values()
-        }
-        column_by_role |= without_unset(event=event_choice.event_column(unused))
+    event, event_counts = _event_column(options.event, table, names, column_by_role)
     ratings = column_names.candidates("rating", names)
     return LogColumns(
-        settings=file_settings | column_by_role | row_settings,
+        settings=file_settings | column_by_role | without_unset(event=event) | row_settings,
         names=names,
         likely_rating=ratings[0] if ratings else None,
         event_counts=event_counts,
     )
+
+
+def _event_column(
+    option: str | None, table: Table, names: list[str], column_by_role: dict[str, str]
+) -> tuple[str | None, dict[str, Counter[str]]]:
+    """Return the column to name as `event`, if any, and `LogColumns.event_counts`."""
+    if option not in (None, "none"):
+        named = column_names.choose("event", "--event", option, names, table.path)
+        return named, _event_counts(table, [named])
+    event_counts = _event_counts(table, column_names.candidates("event", names))
+    # Only a forward study tells events apart, and that needs times.
+    if option == "none" or "time" not in column_by_role:
+        return None, event_counts
+    unused = {
+        column: list(counts)
+        for column, counts in event_counts.items()
+        if column not in column_by_role.values()
+    }
+    return event_choice.event_column(unused), event_counts
 
 
 def _file_settings(options: argparse.Namespace) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from driftcal.protocols.samples.cutting import is_target
 from driftcal.protocols.samples.resolution import smallest_step
 
 #: From this share of returning users' rows on new items on, lists are worth refreshing.
-MANY_NEW_ITEMS = 0.15
+SHARE_WORTH_REFRESHING = 0.15
 #: The share is taken over so many of the newest periods.
 _RECENT_PERIODS = 2
 #: The intervals to choose from, longest first. The three shortest are taken that make at most so
@@ -69,7 +69,7 @@ class NewItems:
     @classmethod
     def of(cls, log: Log, target: Target, chosen: ForwardWindows) -> "NewItems":
         share = _new_item_share(log, target, chosen)
-        return cls(share, _intervals(log, chosen) if share >= MANY_NEW_ITEMS else [])
+        return cls(share, _intervals(log, chosen) if share >= SHARE_WORTH_REFRESHING else [])
 
 
 def _new_item_share(log: Log, target: Target, chosen: ForwardWindows) -> float:

@@ -100,10 +100,8 @@ class Cleaner:
             rows_tested = step["rows"] + step["removed"]
             quality.check_blanks(column, step["removed"], rows_tested, self.rows_read, effect)
         if self.table.event:
-            rows_kept, effect = (
-                self.rows_read - self._removed.total(),
-                f"which count as the event {BLANK}",
-            )
+            rows_kept = self.rows_read - self._removed.total()
+            effect = f"which count as the event {BLANK}"
             quality.check_blanks(
                 self.table.event, self.events.blanks, rows_kept, self.rows_read, effect
             )

@@ -169,10 +169,8 @@ class ReplayedPeriod:
         pairs = pairs.filter(~future.is_hidden).cast(pl.UInt32)
         target_rows = self._rows.filter(is_target(experiment.forward_options.target, self.data.log))
         first_rows = target_rows.group_by("user", "item").agg(pl.col("time").min())
-        judged = first_rows.join(pairs, on=["user", "item"], how="semi").sort(
-            "time", "user", "item"
-        )
-        return self._with_ids(judged.with_columns(user_code="user"))
+        judged = first_rows.join(pairs, on=["user", "item"], how="semi")
+        return self._with_ids(judged.sort("time", "user", "item").with_columns(user_code="user"))
 
     def _with_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
         ids = self.data.log.ids

@@ -76,9 +76,8 @@ class ServingSetting(Settings):
 
     def refreshed(self, every: str) -> "ServingSetting":
         """Return the setting for lists that are refreshed so often, which may be never."""
-        is_within_period = (
-            every != NEVER and Size.of(every).seconds < self.horizon * self.size.seconds
-        )
+        period_seconds = self.horizon * self.size.seconds
+        is_within_period = every != NEVER and Size.of(every).seconds < period_seconds
         return self.model_copy(update={"refresh": every if is_within_period else None})
 
     @property

@@ -66,9 +66,8 @@ class IntervalExamples:
             earlier, later = self._rows_around(interval, of_interval)
             builder = self._builder(earlier, population)
             consumed = Consumed.of(later.user, later.item, later.is_target, builder.masked)
-            if part := labelled(
-                builder, np.arange(len(of_interval)), weight, consumed, signal_names
-            ):
+            all_users = np.arange(len(of_interval))
+            if part := labelled(builder, all_users, weight, consumed, signal_names):
                 yield part
 
     def _labelling_rows(self) -> np.ndarray:
@@ -123,9 +122,8 @@ class IntervalExamples:
         place = np.repeat(np.arange(len(users), dtype=np.int32), ends - starts)
         of_users = replace(self.past.rows(rows), user=place)
         earlier = of_users.rows(self.interval[rows] < interval)
-        return earlier.sorted(), of_users.rows(
-            self._is_label[rows] & (self.interval[rows] == interval)
-        )
+        labelling = of_users.rows(self._is_label[rows] & (self.interval[rows] == interval))
+        return earlier.sorted(), labelling
 
     def _builder(self, past: Past, population: Population) -> FeatureBuilder:
         """Return the signals of some users, with what was learned before the period."""

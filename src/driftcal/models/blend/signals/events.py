@@ -14,7 +14,7 @@ from driftcal.models.blend.signals.trend import Trend
 
 
 class Events(Signal):
-    """The other signals take all kinds as one. Without this one, so does the whole model."""
+    """The other signals take all kinds as one, so only these features tell them apart."""
 
     name = "events"
 

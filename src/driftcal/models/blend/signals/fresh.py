@@ -61,9 +61,8 @@ class Fresh(Signal):
 
     def _newest_items(self) -> np.ndarray:
         ages = self._population.first_age(np.arange(self._population.item_count))
-        return Prior.from_weights(
-            (1 / (self._interval + ages)).astype(np.float32), NEWEST_ITEMS
-        ).order
+        newness = (1 / (self._interval + ages)).astype(np.float32)
+        return Prior.from_weights(newness, NEWEST_ITEMS).order
 
     def features(self, candidates: Candidates) -> Features:
         population, items = self._population, candidates.items
@@ -87,10 +86,9 @@ class Fresh(Signal):
         assert audiences is not None
         likeness = audiences.likeness(rows_of(self._pairs, candidates.users), items)
         user_counts = self._population.popularity(EVER).take(items)
+        scaled_mean = _LIKENESS_SCALE * likeness / (user_counts + _SHRINKAGE)
         return {
-            "mean likeness to the item's users": _LIKENESS_SCALE
-            * likeness
-            / (user_counts + _SHRINKAGE),
+            "mean likeness to the item's users": scaled_mean,
             "summed likeness to the item's users": np.arcsinh(likeness),
         }
 
