@@ -13,7 +13,7 @@ run: $(READY)
 test: $(READY)
 	$(PYTEST)
 
-# Real logs, many seeds, the wheel, the papers' studies and the pinned releases.
+# Real logs, many seeds or repeated runs, the wheel, the papers' studies and the pinned releases.
 test-slow: $(READY)
 	$(PYTEST) -m slow
 

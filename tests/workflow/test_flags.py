@@ -63,6 +63,7 @@ def starts_and_ends(printed):
     return ["start" if line == "localrule" else "end" for line in lines]
 
 
+@pytest.mark.slow
 def test_jobs_take_turns_on_the_gpu_unless_the_user_allows_more(shop):
     shop.configure(models={"mine": {"type": "mine:Favourite", "resources": {"gpu": 1}}})
     targets = [f"results/s/lists/mine/{history}/fold-1.parquet" for history in ("all", "window-1")]

@@ -77,6 +77,7 @@ def test_ctrl_c_also_stops_a_job_that_missed_it(project, undisturbed_tables):
     assert_resumes(project, undisturbed_tables)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_once_it_is_unlocked(project, undisturbed_tables):
     stop_at_the_third_point(begin(project), signal.SIGKILL)
     assert "driftcal run --unlock" in project.call([*RUN, *TABLES], ok=False)

@@ -132,6 +132,7 @@ def before_the_test(project):
     }
 
 
+@pytest.mark.slow
 def test_the_test_period_cannot_leak(tmp_path):
     rows, last_day = synthetic(), pl.col("time") >= datetime(2024, 1, 8, tzinfo=UTC)
     future = rows.filter(last_day).with_columns(pl.col("item").shuffle(0))
@@ -161,6 +162,7 @@ def test_the_test_period_cannot_leak(tmp_path):
     assert runs[0].verdict()["recommended"]["ndcg"] != runs[1].verdict()["recommended"]["ndcg"]
 
 
+@pytest.mark.slow
 def test_a_thin_window_leaves_empty_cells_and_a_partial_period_warns(project):
     lone = pl.DataFrame(
         {"user": ["u001"], "item": ["i01"], "time": [datetime(2024, 1, 9, tzinfo=UTC)]}

@@ -19,6 +19,7 @@ def two_studies(project, rows):
     return given
 
 
+@pytest.mark.slow
 def test_core_count_and_row_order_change_no_table(tmp_path):
     """It also shows that `run_in_process`, on which most tests rely, gives what `run` gives."""
     one_core, many_cores = Project(tmp_path / "one"), Project(tmp_path / "many")

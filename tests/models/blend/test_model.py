@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from scipy.sparse import csr_array
 from support.project import SMALL, config
 
@@ -36,6 +37,7 @@ def test_categories_may_be_known_only_for_items_of_the_last_period():
     np.testing.assert_allclose(model.score(np.unique(past.user)).sum(axis=1), 1, rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_threads_change_no_list_and_no_table(project, tmp_path):
     settings = config(
         {"synthetic": SMALL | {"users": 600, "interactions": 9000}},

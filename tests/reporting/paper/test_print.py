@@ -154,6 +154,7 @@ def test_restyling_reruns_no_result(finished, monkeypatch, key, name, change, ru
 
 
 @needs_tex
+@pytest.mark.slow
 def test_the_shipped_example_compiles_on_a_small_log(project):
     main(["init", "--from", "movietweetings"])
     given = yaml.safe_load((project.folder / "config.yaml").read_text())
