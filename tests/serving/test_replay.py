@@ -135,7 +135,9 @@ def test_rows_after_a_refresh_change_no_list_that_was_made_at_it(tmp_path, monke
         lists.append([])
         project = Project(tmp_path / name)
         project.compute(hourly_study(project, log, refresh={"every": "1h"}))
-    assert len(lists[0]) > 30
+    # The validation day has 24 refreshes, and the test day has 13 up to and including noon.
+    # Both days are also replayed with lists that are made once.
+    assert len(lists[0]) == 24 + 13 + 2
     assert all(first.equals(second) for first, second in zip(*lists, strict=True))
 
 

@@ -66,7 +66,13 @@ def jobs(given, *targets):
             raise DriftcalError(str(refusal).removeprefix(ERROR_MARK)) from None
         workflow._prepare_dag(forceall=False, ignore_incomplete=True, lock_warn_only=True)
         workflow._build_dag()
-        yield [job for level in workflow.dag.toposorted() for job in level if job.shellcmd]
+        # Snakemake lists independent jobs in an order that differs between runs.
+        levels = [sorted(level, key=_rule_and_wildcards) for level in workflow.dag.toposorted()]
+        yield [job for level in levels for job in level if job.shellcmd]
+
+
+def _rule_and_wildcards(job):
+    return job.name, list(job.wildcards)
 
 
 def _checked(printed, succeeded, should_succeed):
