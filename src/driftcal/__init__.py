@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from driftcal.protocols.holdout import Holdout
     from driftcal.protocols.tasks.training import Training
     from driftcal.rerankers.base import Reranker
+    from driftcal.rerankers.calibrated import calibrate
     from driftcal.serving.recommender import Recommender
 
 __version__ = "0.2.0"
@@ -39,6 +40,7 @@ __all__ = [
     "Recommender",
     "Reranker",
     "Training",
+    "calibrate",
     "cut",
     "fit",
     "fit_recommender",
@@ -61,6 +63,7 @@ _MODULES = {
     "Recommender": "serving.recommender",
     "Reranker": "rerankers.base",
     "Training": "protocols.tasks.training",
+    "calibrate": "rerankers.calibrated",
     "snakefile": "install",
 }
 

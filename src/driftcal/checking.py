@@ -1,7 +1,5 @@
 """The one place that checks a config's names against the methods, and fills in their defaults."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from driftcal.components import Need, Registry, Unmet
@@ -11,7 +9,7 @@ from driftcal.config.events import as_event_names
 from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
-from driftcal.errors import DriftcalError, suggest
+from driftcal.errors import DriftcalError, at, suggest
 from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.limits import MAX_RERANKER_SETTINGS
 from driftcal.metrics.registry import METRICS, USUAL
@@ -28,15 +26,6 @@ AnyGrid = TypeVar("AnyGrid", bound=Grid)
 #: A metric's label becomes a column, so it must not be the name of another column.
 _COLUMN_NAMES = {*USUAL, VALID_NDCG, "model", "history", "length", "reranker", "weight", "profile"}
 _COLUMN_NAMES |= {"fold", "split", "seed", "user", "label", "type", "settings", "epochs"}
-
-
-@contextmanager
-def at(place: str) -> Iterator[None]:
-    """Add to an error the place in the config at which it lies."""
-    try:
-        yield
-    except DriftcalError as error:
-        raise DriftcalError(f"{place}: {error}") from None
 
 
 def validate(given: dict[str, Any]) -> Config:
@@ -58,7 +47,7 @@ def resolve(study: Study, dataset: Dataset) -> Experiment:
     """Check one study, and return it as an experiment with every default filled in."""
     _check_keys(study)
     as_given = Experiment(study, dataset.has_categories)
-    protocol = as_given.protocol
+    study, protocol = as_given.study, as_given.protocol
     protocol.check()
     if isinstance(protocol, Forward):
         _check_verdict_metrics(as_given)
@@ -127,7 +116,7 @@ def _check_verdict_models(experiment: Experiment) -> None:
         raise DriftcalError(f"verdict.against: no model '{against}'. {suggest(against, grids)}")
     if experiment.outside_lists and not experiment.models:
         raise DriftcalError("models: add one to recommend, since outside lists never are")
-    if any(len(grids[label].points) > 1 for label in experiment.outside_lists):
+    if any(grids[label].size > 1 for label in experiment.outside_lists):
         raise DriftcalError("models: give each set of outside lists a label of its own")
     for model in experiment.models_that_learn_history:
         events = experiment.events_of(model)
@@ -159,7 +148,7 @@ def model_grid(grid: ModelGrid, unmet: Unmet) -> ModelGrid:
         return _completed(grid, MODELS_AND_LISTS, unmet)
     # A user's model is not loaded here, since its imports may take seconds.
     MODELS_AND_LISTS.locate(grid.type)
-    return grid.with_points(grid.points)
+    return grid.with_points(grid.points_to_check)
 
 
 def _with_events(grid: ModelGrid, unmet: Unmet) -> ModelGrid:
@@ -204,7 +193,7 @@ def metric_grids(study: Study, unmet: Unmet) -> dict[str, Grid]:
         with at(f"metrics.{label}"):
             if label in _COLUMN_NAMES and label != metric.type:
                 raise DriftcalError("that name is taken; give the metric another label")
-            if len(metric.points) > 1:
+            if metric.size > 1:
                 raise DriftcalError("give each setting of a metric one value, and add a label")
             completed[label] = _completed(metric, METRICS, unmet)
     return completed
@@ -214,7 +203,7 @@ def _completed(grid: AnyGrid, registry: Registry, unmet: Unmet) -> AnyGrid:
     """Build the method at every grid point, which checks its settings and gives their defaults."""
     grid = grid.model_copy(update={"axes": registry.load(grid.type).nested(grid.axes)})
     points = []
-    for point in grid.points:
+    for point in grid.points_to_check:
         method = registry.build(grid.type, point)
         method.require(unmet, f"the {grid.type} {registry.noun}")
         points.append(method.effective(unmet) if method.Options else point)

@@ -45,8 +45,8 @@ class Usage(NamedTuple):
     #: The values that each of its settings took.
     axes: dict[str, list[Any]]
     calibration: Calibration
-    #: The items whose categories are a user's target of calibration. It is empty if unknown.
-    target: str
+    #: The words for each target of calibration, with the protocol's own under None, if known.
+    targets: dict[str | None, str]
     #: The name of the score that tuning and early stopping went by.
     validation_score: str
     #: Whether models were fitted again for the test.
@@ -221,7 +221,7 @@ class Registry:
     def takes(self, kind: str, setting: str) -> bool:
         """Return whether the class has a setting of that name."""
         loaded = self.load(kind)
-        if loaded.__init__ is Component.__init__:
+        if kind in self.built_in or loaded.__init__ is Component.__init__:
             return setting in (loaded.Options or Settings).model_fields
         try:
             inspect.signature(loaded).bind_partial(**{setting: None})

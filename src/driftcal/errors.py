@@ -1,6 +1,7 @@
 """Errors whose message is meant for the user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 #: How every error message starts. It also lets a run find the message in a job's log.
@@ -28,3 +29,12 @@ def suggest(word: str, valid: Iterable[str]) -> str:
         return "There are none to choose from."
     nearest = get_close_matches(word.lower(), words, n=1, cutoff=0)[0]
     return f"Did you mean '{nearest}'? Valid: {', '.join(words)}."
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Add to an error the place in the config at which it lies."""
+    try:
+        yield
+    except DriftcalError as error:
+        raise DriftcalError(f"{place}: {error}") from None

@@ -7,7 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from driftcal.components import Registry
 from driftcal.config.base import Settings
-from driftcal.config.grids import Resources
+from driftcal.config.grids import ReservedKeys, Resources
 from driftcal.config.root import Config
 from driftcal.evaluation.experiment import MODELS_AND_LISTS
 from driftcal.metrics.registry import METRICS
@@ -56,6 +56,8 @@ def _name(registry: Registry) -> Schema:
 
 def _labelled(registry: Registry, definitions: Schema, **common: Schema) -> Schema:
     """A label is a built-in type, or has the key `type`. Any setting may be a list."""
+    common |= _schema_of(ReservedKeys, definitions)["properties"]
+    common["files"] = _one_or_many(common["files"]["items"])
     for name in registry.built_in:
         settings = _schema_of(registry.load(name).Options, definitions)["properties"]
         keys = {key: _one_or_many(value) for key, value in settings.items()}

@@ -8,7 +8,7 @@ from driftcal.evaluation.folds import InputHashes, run_folds
 from driftcal.evaluation.records import FoldFiles
 from driftcal.evaluation.trial import Trial
 from driftcal.jobs.arguments import CacheFolder, Input, Inputs, OptionalInput, Outputs
-from driftcal.jobs.file_hashes import content_hash
+from driftcal.jobs.file_hashes import content_hash, table_hashes
 from driftcal.jobs.settings import FitSettings
 from driftcal.models.registry import MODELS
 from driftcal.protocols.histories.registry import HISTORIES
@@ -27,7 +27,7 @@ def main(
     threads: int,
     memory_gb: float,
 ) -> None:
-    [(model, grid)] = settings.study.models.items()
+    [(model, grid)] = settings.experiment.models.items()
     allow(threads, in_blas=grid.type not in MODELS.built_in)
     cache.mkdir(parents=True, exist_ok=True)
     trial = Trial(
@@ -44,6 +44,7 @@ def main(
         dataset=[content_hash(path) for path in (ids, categories) if path],
         tuning_code=settings.tuning_code,
         all_code=settings.code,
+        declared_files={file.path: table_hashes(file) for file in settings.user_files},
     )
     outputs = list(map(FoldFiles, trial_results, lists, user_metrics))
     run_folds(trial, outputs, FitCache(cache), hashes, threads)

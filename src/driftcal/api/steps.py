@@ -16,7 +16,7 @@ from driftcal.config.base import parse
 from driftcal.config.grids import ModelGrid, RerankerGrid
 from driftcal.datasets.ids import positions
 from driftcal.errors import DriftcalError, TooLittleDataError
-from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.records import named_lists
 from driftcal.evaluation.trial import Trial
@@ -78,6 +78,7 @@ def tuned(trial: Trial, fold: int) -> tuple[Point, ModelSpec]:
 
 def trial_of(split: Split, grid: ModelGrid) -> Trial:
     """Return the trial that the workflow would run for a study with that one model."""
+    grid = grid.with_reserved_keys(MODELS_AND_LISTS.takes, split.seed)
     grid = checking.model_grid(grid, checking.unmet_needs(split.experiment, split.data.settings))
     if grid.is_outside_lists:
         raise DriftcalError("outside lists need no fit: give them to measure()")
@@ -104,6 +105,7 @@ def recommend(
     if reranker:
         given = named_method({"type": reranker} | options, RERANKERS)
         grid = parse(RerankerGrid, given | {"models": None})
+        grid = grid.with_reserved_keys(RERANKERS.takes, study.seeds[0])
         grids[grid.type] = checking.reranker_grid(grid.type, grid, study, unmet)
     plain, *reranked = rerankings(grids)
     if len(reranked) > 1 or (options and not reranker):

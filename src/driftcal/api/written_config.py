@@ -13,10 +13,9 @@ import yaml
 
 from driftcal.api import frame_tables
 from driftcal.api.classes import named_study
-from driftcal.checking import at
 from driftcal.components import Registry, is_importable
 from driftcal.datasets import storage
-from driftcal.errors import DriftcalError
+from driftcal.errors import DriftcalError, at
 from driftcal.files import write_text
 from driftcal.paths import STATE
 from driftcal.readers.frames import to_polars

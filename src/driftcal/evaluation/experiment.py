@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from driftcal.config.forward import ForwardOptions
-from driftcal.config.grids import ModelGrid, RerankerGrid
+from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
 from driftcal.config.studies import Study
+from driftcal.errors import at
+from driftcal.metrics.registry import METRICS
 from driftcal.metrics.suite import MetricSuite
 from driftcal.models.events import training_events
 from driftcal.models.registry import MODELS
@@ -16,6 +18,7 @@ from driftcal.protocols.histories.base import ALL, History
 from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.protocols.histories.registry import HISTORIES
 from driftcal.protocols.registry import PROTOCOLS
+from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import RerankerKey, Reranking, rerankings
 
 _LISTS = {"lists": "driftcal.evaluation.outside_lists:OutsideLists"}
@@ -31,9 +34,9 @@ class Experiment:
     """
 
     def __init__(self, study: Study, has_categories: bool) -> None:
-        self.study = study
+        self.study = _with_reserved_keys(study)
         self.has_categories = has_categories
-        self.protocol: Protocol = PROTOCOLS.load(study.protocol)(study, has_categories)
+        self.protocol: Protocol = PROTOCOLS.load(study.protocol)(self.study, has_categories)
 
     @property
     def forward(self) -> Forward:
@@ -63,6 +66,13 @@ class Experiment:
         modules = [type(method).__module__ for method in methods]
         modules += [MODELS_AND_LISTS.locate(grid.type)[0] for grid in self.study.models.values()]
         return list(dict.fromkeys(modules))
+
+    @property
+    def declared_files(self) -> list[str]:
+        """The paths that the study's methods name under `files`."""
+        study = self.study
+        grids = [*study.models.values(), *study.rerankers.values(), *study.metrics.values()]
+        return list(dict.fromkeys(path for grid in grids for path in grid.files))
 
     # Models and their histories.
 
@@ -164,3 +174,14 @@ class Experiment:
         return uses_whole_log and any(
             reranking.reranker.shows_ranks for reranking in self.rerankings(model)
         )
+
+
+def _with_reserved_keys(study: Study) -> Study:
+    """Return the study with the keys `files` and `sample` set apart in each of its grids."""
+    registries = {"models": MODELS_AND_LISTS, "rerankers": RERANKERS, "metrics": METRICS}
+    grids: dict[str, dict[str, Grid]] = {key: {} for key in registries}
+    for key, registry in registries.items():
+        for label, grid in getattr(study, key).items():
+            with at(f"{key}.{label}"):
+                grids[key][label] = grid.with_reserved_keys(registry.takes, study.seeds[0])
+    return study.model_copy(update=grids)

@@ -24,6 +24,8 @@ class InputHashes(NamedTuple):
     #: That of the code that tuning runs, which leaves out the re-rankers.
     tuning_code: str
     all_code: str
+    #: By its path in the config, those of each file or folder under a method's `files`.
+    declared_files: dict[str, dict[str, str]]
 
 
 def run_folds(
@@ -36,8 +38,9 @@ def run_folds(
         study.model_dump(mode="json", exclude=_KEYS_AFTER_TUNING),
         study.models[trial.model].type,
         study.seeds[0],
+        [hashes.declared_files[path] for path in study.models[trial.model].files],
     ]
-    whole_config = study.model_dump(mode="json", exclude={"folds"})
+    whole_config = [study.model_dump(mode="json", exclude={"folds"}), hashes.declared_files]
 
     for fold in reversed(experiment.folds):
         files = outputs[fold - 1]

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from driftcal import __version__, checking
+from driftcal import __version__
 from driftcal.config.datasets import Table
 from driftcal.config.outside_lists import ListsFile
 from driftcal.config.paper import Paper
@@ -12,6 +12,7 @@ from driftcal.config.refresh import NEVER
 from driftcal.config.root import Config
 from driftcal.config.sources import SOURCES
 from driftcal.config.windows import Size
+from driftcal.errors import at
 from driftcal.evaluation.experiment import Experiment
 from driftcal.files import digest
 from driftcal.install import PACKAGE, ROOT
@@ -42,7 +43,7 @@ _TEMPLATE_PATTERNS = ("*.html", "*.js", "*.bib")
 
 
 class PlannedStudy:
-    """Making one checks the user's own models, and that the files of outside lists exist."""
+    """Making one checks the user's own models, and that the files which the study names exist."""
 
     def __init__(self, name: str, config: Config, dataset: PlannedDataset) -> None:
         self.name = name
@@ -53,9 +54,12 @@ class PlannedStudy:
         self.protocol = self.experiment.protocol
         self.outline = outline_of(self.experiment)
         self._histories = {history.name: history for _, history in self.experiment.systems}
+        with at(f"studies.{name}: files"):
+            for file in _declared_files(self.experiment):
+                table_hashes(file)  # It raises an error if the file cannot be read.
         self._by_model = {}
         for label in self.study.models:
-            with checking.at(f"studies.{name}.models.{label}"):
+            with at(f"studies.{name}.models.{label}"):
                 self._by_model[label] = self._of_one_model(label)
 
     def sample_names(self, model: str, history_name: str) -> list[str]:
@@ -117,7 +121,11 @@ class PlannedStudy:
     @property
     def choose_settings(self) -> StudySettings:
         study = narrowing.for_replays(self.experiment)
-        return StudySettings(study=study, has_categories=self.experiment.has_categories)
+        return StudySettings(
+            study=study,
+            has_categories=self.experiment.has_categories,
+            user_files=_declared_files(self.experiment),
+        )
 
     @property
     def replay_settings(self) -> StudySettings:
@@ -131,7 +139,9 @@ class PlannedStudy:
     @property
     def table_settings(self) -> StudySettings:
         given = self.dataset.given
-        user_files = [given.names] if given.names else []
+        user_files = _declared_files(self.experiment)
+        if given.names:
+            user_files.append(given.names)
         return self._study_settings(
             paper=None, prepare=given.prepare, names=given.names, user_files=user_files
         )
@@ -199,10 +209,11 @@ class PlannedStudy:
         """Return the settings that all jobs of one model, or of one set of outside lists, share."""
         study = narrowing.for_model(self.experiment, label)
         grid, has_categories = study.models[label], self.experiment.has_categories
+        files = _declared_files(Experiment(study, has_categories))
         if grid.is_outside_lists:
-            file: Table = ListsFile(**grid.points[0])
-            table_hashes(file)  # It raises an error if the file cannot be read.
-            return StudySettings(study=study, has_categories=has_categories, user_files=[file])
+            files.append(ListsFile(**grid.points[0]))
+            table_hashes(files[-1])  # It raises an error if the file cannot be read.
+            return StudySettings(study=study, has_categories=has_categories, user_files=files)
         if grid.type not in MODELS.built_in:
             remembered(
                 subject=["keywords", grid.type, sorted(grid.axes)],
@@ -211,6 +222,10 @@ class PlannedStudy:
                     grid.type, own_settings(grid.type, grid.axes)
                 ),
             )
-        settings = FitSettings(study=study, has_categories=has_categories)
+        settings = FitSettings(study=study, has_categories=has_categories, user_files=files)
         settings.named_modules()  # This loads the methods once, and every copy then has them.
         return settings
+
+
+def _declared_files(experiment: Experiment) -> list[Table]:
+    return [Table(path=path) for path in experiment.declared_files]

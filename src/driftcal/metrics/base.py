@@ -42,7 +42,12 @@ class Metric(Component):
 
 
 class BuiltInMetric(Metric):
-    """A metric that takes no settings, and comes before a user's own in the summary."""
+    """A metric that comes before a user's own in the summary. By default it takes no settings."""
 
-    Options = Settings
+    Options: ClassVar[type[Settings]] = Settings
     summary_place: ClassVar[int | None] = 0
+
+    @property
+    def qualifier(self) -> str:
+        """The words that follow the label, to tell it from the same metric at other settings."""
+        return ""

@@ -1,21 +1,56 @@
 """Miscalibration: how far a list's categories are from a user's."""
 
+from typing import Annotated, Literal
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.components import CITE, Need, Usage
 from driftcal.compute.sparse import entry_rows, from_padded, normalised, row_sizes
+from driftcal.config.base import Keyword, Settings
 from driftcal.config.studies import Calibration
 from driftcal.metrics.base import BuiltInMetric
 from driftcal.protocols.tasks.context import Context
 
+#: The items whose categories a list should match: all that the user had before the test, those in
+#: the window, or those in the test itself.
+Target = Literal["past", "window", "test"]
 
-class Miscalibration(BuiltInMetric):
+
+class CategoryMetric(BuiltInMetric):
+    """A measure of how far a list's mix of categories is from that of the user's target."""
+
+    class Options(Settings):
+        #: Without a value it is the protocol's own: test under `forward`, and else window.
+        target: Annotated[Target | None, Keyword] = None
+
+    options: Options
+
+    lower_is_better = True
+    needs = (Need.CATEGORIES,)
+    listed_if_set = technical_settings = ("target",)  # A sentence of its own gives the target.
+
+    @property
+    def qualifier(self) -> str:
+        return f"vs. {self.options.target}" if self.options.target else ""
+
+    def target_profiles(self, context: Context) -> csr_array:
+        """Return the distributions over categories that the audience's lists should have."""
+        task, target = context.task, self.options.target
+
+        def compute() -> csr_array:
+            if target in task.other_targets:
+                return profiles(task.other_targets[target][task.audience], context.item_categories)
+            items = task.calibration_items[task.audience]
+            return profiles(items, context.with_ids.dataset_categories)
+
+        return context.cached(("targets", target), compute)
+
+
+class Miscalibration(CategoryMetric):
     meaning = "how far a list's mix of categories is from the user's; 0 is a perfect match"
     label = "Miscalibration"
     cites = ("steck2018",)
-    lower_is_better = True
-    needs = (Need.CATEGORIES,)
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
@@ -30,25 +65,16 @@ class Miscalibration(BuiltInMetric):
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
         listed = list_profiles(lists, context.item_categories)
-        return divergence(target_profiles(context), listed, context.calibration)
+        return divergence(self.target_profiles(context), listed, context.calibration)
 
 
 def target_sentences(usage: Usage) -> list[str]:
     """Return a paper's sentence on what the targets are made from, if the protocol says so."""
-    if not usage.target:
+    [target] = usage.axes.get("target", [None])
+    if target not in usage.targets:
         return []
-    return [f"The target of {usage.name} was the distribution of categories over {usage.target}."]
-
-
-def target_profiles(context: Context) -> csr_array:
-    """Return the distributions over categories that the audience's lists should have."""
-    task = context.task
-    return context.cached(
-        "targets",
-        lambda: profiles(
-            task.calibration_items[task.audience], context.with_ids.dataset_categories
-        ),
-    )
+    items = usage.targets[target]
+    return [f"The target of {usage.name} was the distribution of categories over {items}."]
 
 
 def list_profiles(lists: np.ndarray, categories: csr_array) -> csr_array:

@@ -4,39 +4,36 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
-from driftcal.components import Need, Usage
+from driftcal.components import Usage
 from driftcal.compute.sparse import entry_rows, row_sizes, with_values
 from driftcal.config.studies import Calibration
 from driftcal.metrics.base import BuiltInMetric
-from driftcal.metrics.calibration import list_profiles, profiles, target_profiles, target_sentences
+from driftcal.metrics.calibration import CategoryMetric, list_profiles, profiles, target_sentences
 from driftcal.protocols.tasks.context import Context
 
 _HEAD, _MIDDLE, _TAIL = range(3)
 
 
-class Hellinger(BuiltInMetric):
+class Hellinger(CategoryMetric):
     meaning = "how far a list's mix of categories is from the user's, from 0 to 1"
     label = "Hellinger distance"
     is_eponym = True
-    lower_is_better = True
-    needs = (Need.CATEGORIES,)
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
         return target_sentences(usage)
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
-        target, listed = target_profiles(context), list_profiles(lists, context.item_categories)
+        target = self.target_profiles(context)
+        listed = list_profiles(lists, context.item_categories)
         squares = ((target.sqrt() - listed.sqrt()) ** 2).sum(axis=1)
         return _bounded(np.sqrt(squares / 2), target, listed)
 
 
-class JensenShannon(BuiltInMetric):
+class JensenShannon(CategoryMetric):
     meaning = "how far a list's mix of categories is from the user's, from 0 to 1"
     label = "Jensen–Shannon"
     is_eponym = True
-    lower_is_better = True
-    needs = (Need.CATEGORIES,)
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
@@ -47,7 +44,7 @@ class JensenShannon(BuiltInMetric):
 
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
         listed = list_profiles(lists, context.item_categories)
-        return jensen_shannon(target_profiles(context), listed)
+        return jensen_shannon(self.target_profiles(context), listed)
 
 
 class PopularityMiscalibration(BuiltInMetric):

@@ -7,7 +7,7 @@ import numpy as np
 from driftcal.components import Unmet
 from driftcal.config.studies import Study
 from driftcal.errors import DriftcalError
-from driftcal.metrics.base import Metric
+from driftcal.metrics.base import BuiltInMetric, Metric
 from driftcal.metrics.registry import METRICS, USUAL
 from driftcal.protocols.tasks.context import Context
 
@@ -71,7 +71,10 @@ class MetricSuite:
 
     def label(self, name: str, k: object = None) -> str:
         """Return the metric's name for people, such as 'NDCG@10'. `k` stands in for `top_k`."""
-        label = self[name].label or name.partition("@")[0]
+        metric = self[name]
+        label = metric.label or name.partition("@")[0]
+        if isinstance(metric, BuiltInMetric) and metric.qualifier:
+            label += f" {metric.qualifier}"
         if name in self._cutoff_by_name:
             k = self._cutoff_by_name[name]
             if "{k}" not in label:

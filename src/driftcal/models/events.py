@@ -13,9 +13,7 @@ EVENTS = "events"
 
 def selects_events(kind: str, settings: dict[str, Any]) -> bool:
     """Return whether the settings have the key `events` in that meaning."""
-    if EVENTS not in settings:
-        return False
-    return kind in MODELS.built_in or not MODELS.takes(kind, EVENTS)
+    return EVENTS in settings and not MODELS.takes(kind, EVENTS)
 
 
 def own_settings(kind: str, settings: dict[str, Any]) -> dict[str, Any]:

@@ -148,17 +148,20 @@ class Forward(Protocol):
         else:
             seen = hidden.pairs() if self.options.target else known
         relevant, new_item_codes = self._relevant(sample, FuturePairs.of(sample, hidden))
+        training = self._training(sample.without_future(), history, training_seed)
         return Task(
-            training=self._training(sample.without_future(), history, training_seed),
+            training=training,
             seen=seen,
             history=known,
             recent=np.bincount(sample.item[sample.window == 1], minlength=items),
             active=np.unique(sample.user[sample.window <= self.options.horizon]),
+            past=training.past,
             relevant=relevant,
             new_item_codes=new_item_codes,
             calibration_items=from_sorted(
                 sample.future_user, sample.future_item, (users, sample.dataset_items)
             ),
+            other_targets={"past": known, "window": training.matrix},
             audience=np.flatnonzero(row_sizes(relevant)).astype(np.int32),
         )
 
@@ -180,6 +183,7 @@ class Forward(Protocol):
                 period_microseconds=horizon * self.study.windowing.duration.microseconds,
                 allows_repeats=self._allows_repeats,
                 target=self._target_codes(sample),
+                event_names=sample.event_names,
             )
 
         return replace(weighted_training(sample, history), seed=seed, past=past)

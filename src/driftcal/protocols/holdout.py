@@ -100,6 +100,7 @@ class Holdout(Protocol):
             history=training.matrix,
             relevant=relevant,
             calibration_items=sample.user_items(),
+            other_targets={"past": seen, "test": relevant},
             audience=np.arange(sample.shape[0]),
             precision_over_all=self.tuning_metric == "precision",
         )

@@ -5,7 +5,7 @@ the user's distribution over categories, and q is the list's, smoothed towards p
 log-likelihood Σ p · log q depends on the list, so the kernel works with that.
 """
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -13,10 +13,10 @@ from scipy.sparse import csr_array
 
 from driftcal.components import Need, Unmet, Usage
 from driftcal.compute.jit import inline, kernel, subroutine
-from driftcal.compute.sparse import CsrArrays, csr_arrays
+from driftcal.compute.sparse import CsrArrays, csr_arrays, normalised
 from driftcal.compute.top_k import NO_ITEM
-from driftcal.config.base import Count, Keyword, Settings, Share
-from driftcal.errors import DriftcalError
+from driftcal.config.base import Count, Keyword, Settings, Share, parse
+from driftcal.errors import DriftcalError, at
 from driftcal.limits import MAX_TOP_K
 from driftcal.metrics.calibration import profiles
 from driftcal.models.blocks import Block
@@ -25,6 +25,8 @@ from driftcal.rerankers.base import Reranker, shortlist_sentence
 
 #: Values that differ by less are equal but for rounding, and keep the model's order.
 _TIE_TOLERANCE = 1e-12
+#: A smaller share of a target is dropped, since smoothing it could underflow to the log of 0.
+_NEGLIGIBLE_SHARE = 1e-100
 
 
 class Calibrated(Reranker):
@@ -57,31 +59,71 @@ class Calibrated(Reranker):
         super().require(unmet, name)
 
     def rerank(self, block: Block, context: BlindContext) -> np.ndarray:
-        items, scores = block.top(self.options.candidates)
-        halves = scores / 2  # So that the difference of two huge scores cannot overflow.
-        weight = self.options.weight
-        weights = _Weights(1.0 - weight, weight * (1 / np.log(context.calibration.base)))
-        lists = np.full((len(block.users), context.k), NO_ITEM, np.int32)
-        _calibrate(items, halves, self._likelihood(block, context), weights, lists)
-        return lists
-
-    def _likelihood(self, block: Block, context: BlindContext) -> "_Likelihood":
-        task, categories, profile = context.task, context.item_categories, self.options.profile
-        assert categories is not None
-        history = task.history if profile == "all" else task.training.matrix
-        targets = block.cached(profile, lambda: profiles(history[block.users], categories))
-        gain_keys = context.cached("gain keys", lambda: _gain_keys(categories))
-        return _Likelihood(
-            targets=csr_arrays(targets),
-            item_categories=csr_arrays(categories),
-            smoothing=context.calibration.smoothing,
-            p=np.zeros(categories.shape[1]),
-            counts=np.zeros(categories.shape[1]),
-            log_q=np.zeros(categories.shape[1]),
-            gain_keys=gain_keys,
-            cached_gains=np.zeros(len(gain_keys)),
-            cached_at_step=np.zeros(len(gain_keys), np.int64),
+        task, options = context.task, self.options
+        history = task.history if options.profile == "all" else task.training.matrix
+        targets = block.cached(
+            options.profile, lambda: profiles(history[block.users], context.item_categories)
         )
+        return _calibrated_lists(block, context, targets, options.weight, options.candidates)
+
+
+def calibrate(
+    block: Block, context: BlindContext, targets: Any, weight: float = 0.5, candidates: int = 100
+) -> np.ndarray:
+    """Return the lists that `calibrated` would make for the block, if it aimed at these targets.
+
+    `targets` is a dense or sparse matrix of the block's users by categories. Each row is scaled to
+    sum to 1, and a user whose row is all zeros keeps the model's list.
+    """
+    if context.item_categories is None:
+        raise DriftcalError("calibrate needs a dataset with categories")
+    with at("calibrate"):
+        options = parse(Calibrated.Options, {"weight": weight, "candidates": candidates})
+    shares = csr_array(targets, dtype=np.float64, copy=True)
+    shape = len(block.users), context.item_categories.shape[1]
+    if shares.shape != shape:
+        raise DriftcalError(
+            f"calibrate needs a row of targets for each of the block's users and a column for each "
+            f"category, which is the shape {shape}; it got {shares.shape}"
+        )
+    if not (np.isfinite(shares.data) & (shares.data >= 0)).all():
+        raise DriftcalError("calibrate needs targets that are finite, and not negative")
+    shares.sum_duplicates()
+    shares.eliminate_zeros()
+    shares = normalised(shares)
+    shares.data[shares.data < _NEGLIGIBLE_SHARE] = 0
+    shares.eliminate_zeros()
+    return _calibrated_lists(
+        block, context, shares, options.weight, max(options.candidates, context.k)
+    )
+
+
+def _calibrated_lists(
+    block: Block, context: BlindContext, targets: csr_array, weight: float, candidates: int
+) -> np.ndarray:
+    items, scores = block.top(candidates)
+    halves = scores / 2  # So that the difference of two huge scores cannot overflow.
+    weights = _Weights(1.0 - weight, weight * (1 / np.log(context.calibration.base)))
+    lists = np.full((len(block.users), context.k), NO_ITEM, np.int32)
+    _calibrate(items, halves, _likelihood(targets, context), weights, lists)
+    return lists
+
+
+def _likelihood(targets: csr_array, context: BlindContext) -> "_Likelihood":
+    categories = context.item_categories
+    assert categories is not None
+    gain_keys = context.cached("gain keys", lambda: _gain_keys(categories))
+    return _Likelihood(
+        targets=csr_arrays(targets),
+        item_categories=csr_arrays(categories),
+        smoothing=context.calibration.smoothing,
+        p=np.zeros(categories.shape[1]),
+        counts=np.zeros(categories.shape[1]),
+        log_q=np.zeros(categories.shape[1]),
+        gain_keys=gain_keys,
+        cached_gains=np.zeros(len(gain_keys)),
+        cached_at_step=np.zeros(len(gain_keys), np.int64),
+    )
 
 
 class _Weights(NamedTuple):

@@ -174,8 +174,10 @@ class ServedLog:
         sample = no_rows.with_rows(rows, window)
 
         training = weighted_training(sample.of_events(self._trained_events), self.history)
-        past = self._past(rows, window)
-        training = replace(training, seed=self._seed, past=lambda: past, metadata=metadata)
+        past = trained_past = self._past(rows, window)
+        if self._trained_events is not None:
+            trained_past = past.rows(rows.has_event(self._trained_events))
+        training = replace(training, seed=self._seed, past=lambda: trained_past, metadata=metadata)
         trains_on_all = not self.totals.uses_windows and self._trained_events is None
         known = training.matrix if trains_on_all else sample.pairs()
         if setting.repeats == "allow":
@@ -185,11 +187,11 @@ class ServedLog:
         disliked = self.dislikes.of_users(users, user_ids, catalogue.index)
         if disliked is not None:
             seen = seen.maximum(disliked)
-        task = BlindTask(training, seen, history=known)
+        task = BlindTask(training, seen, history=known, past=lambda: past)
         return BlindContext(task, setting.top_k, metadata, setting.calibration)
 
     def _past(self, rows: SortedRows, window: np.ndarray) -> Past:
-        past = Past(
+        return Past(
             **rows._asdict(),
             window=window,
             horizon=self.setting.horizon,
@@ -197,7 +199,5 @@ class ServedLog:
             allows_repeats=self.setting.repeats == "allow",
             target=self._target,
             refresh_microseconds=self.setting.refresh_microseconds,
+            event_names=self.event_names,
         )
-        if self._trained_events is None:
-            return past
-        return past.rows(rows.has_event(self._trained_events))

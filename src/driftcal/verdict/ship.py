@@ -4,13 +4,14 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from driftcal.config.base import parse
-from driftcal.config.grids import RerankerGrid
+from driftcal.config.grids import RerankerGrid, ReservedKeys
 from driftcal.config.refresh import NEVER
 from driftcal.config.verdict import Ship
 from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.protocols.histories.base import History
+from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import Reranking, rerankings
 
 # Checking a config imports this module, so what only a finished study needs is not loaded.
@@ -110,7 +111,9 @@ def _reranking(ship: Ship, experiment: Experiment) -> Reranking:
         hint = suggest(ship.reranker, grids)
         raise DriftcalError(f"ship.reranker: no re-ranker '{ship.reranker}'. {hint}")
     grid = grids[ship.reranker]
-    narrowed = parse(RerankerGrid, grid.written() | overrides)
+    whole_grid = grid.model_copy(update={"reserved": ReservedKeys()})  # `sample` is not to choose.
+    narrowed = parse(RerankerGrid, whole_grid.written() | overrides)
+    narrowed = narrowed.with_reserved_keys(RERANKERS.takes, grid.sample_seed)
     _plain, reranking, *others = rerankings({ship.reranker: narrowed})
     if others:
         last = others[-1].settings

@@ -1,10 +1,14 @@
 """Every row before a cut-off, repeats included, with its exact age."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass
@@ -28,6 +32,8 @@ class Past:
     target: list[int] | None = None
     #: How often the lists will be refreshed, if that is more often than once a period.
     refresh_microseconds: float | None = None
+    #: What the numbers in `event` stand for.
+    event_names: list[str] = field(default_factory=list)
 
     @property
     def is_target(self) -> np.ndarray:
@@ -55,6 +61,20 @@ class Past:
         """Return the past as it was so many periods ago."""
         past = self.rows(self.window > periods * self.horizon)
         return replace(past, window=past.window - periods * self.horizon)
+
+    def as_frame(self) -> "pl.DataFrame":
+        """Return the rows in time order, as user, item, time, window and maybe event."""
+        import polars as pl
+
+        time = pl.Series(self.time).cast(pl.Datetime("us", "UTC"))
+        frame = pl.DataFrame(
+            {"user": self.user, "item": self.item, "time": time, "window": self.window}
+        )
+        if self.event is not None:
+            # An update may bring an event that the fitted log lacked. It has the next number.
+            names = pl.Series([*self.event_names, None], dtype=pl.String)
+            frame = frame.with_columns(event=names.gather(self.event))
+        return frame.sort("time", maintain_order=True)
 
     def fingerprint(self, categories: csr_array | None) -> bytes:
         """Return a hash of the rows and the categories, by which a model can cache what it fits."""

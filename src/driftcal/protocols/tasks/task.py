@@ -1,5 +1,6 @@
 """A task: what to train on, what to hide, and what counts as a hit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import row_sizes
+from driftcal.protocols.tasks.past import Past
 from driftcal.protocols.tasks.training import Training
 
 
@@ -27,6 +29,8 @@ class BlindTask:
     recent: np.ndarray | None = None
     #: The users with a row in the period before the cut-off, under `forward`.
     active: np.ndarray | None = None
+    #: Under `forward`, a function that returns every row before the cut-off, of any event.
+    past: Callable[[], Past] | None = None
 
     def blind(self) -> "BlindTask":
         """Return a task with the fields above and no others."""
@@ -46,6 +50,8 @@ class Task(BlindTask):
     #: `forward` they are what the user consumed in the predicted period. Under the other protocols
     #: they are all the user's items in the sample.
     calibration_items: csr_array
+    #: The targets of calibration that are not `calibration_items`, by name, as users by candidates.
+    other_targets: dict[str, csr_array] = field(default_factory=dict)
     #: The users whose lists are measured. Under `forward` these are the `users_with_relevant`,
     #: and under the other protocols all users.
     audience: np.ndarray

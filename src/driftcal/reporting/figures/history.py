@@ -75,8 +75,8 @@ class DriftFigure(StudyFigure):
         axis = HistoryAxis(self.experiment, max_ticks=10, histories=self.experiment.histories)
         axis.plot(axes, rows, style.series(0), name="", starred=lowest)
         axis.format(axes)
-        with_unit = self.files.axis_label("miscalibration")
-        axes.set_ylabel(with_unit.replace("Miscalibration", "Divergence from\nthe next period"))
+        unit = self.experiment.metrics["miscalibration"].unit(self.experiment.study.calibration)
+        axes.set_ylabel(f"Divergence from\nthe next period ({unit})")
         style.legend(figure)
         return figure
 

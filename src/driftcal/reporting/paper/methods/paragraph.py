@@ -83,7 +83,7 @@ class MethodsParagraph:
                 name,
                 grid.axes,
                 self.experiment.study.calibration,
-                self.protocol.target,
+                self.protocol.targets,
                 self.training.tuning_metric,
                 self.experiment.protocol.refits,
             )

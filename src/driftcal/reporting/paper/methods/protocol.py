@@ -37,8 +37,8 @@ class ProtocolText:
     fitting: str = ""
     #: Sentences on the items that a list could hold, and on the users who were evaluated.
     evaluation: str = ""
-    #: The items whose categories are a user's target of calibration.
-    target: str = ""
+    #: For each target of calibration, the words for its items. The protocol's own is under None.
+    targets: dict[str | None, str] = field(default_factory=dict)
 
 
 def protocol_text(protocol: Protocol, tables: TableLoader) -> ProtocolText:
@@ -116,7 +116,12 @@ def _add_forward_task(text: ProtocolText, protocol: Forward, tables: TableLoader
         "fitted anew at the start of the test period."
     )
     text.evaluation = _forward_evaluation(protocol.options)
-    text.target = f"the items {_predicted(protocol.options)} in the predicted period"
+    text.targets = {
+        "past": "all the user's items before the predicted period",
+        "window": "the user's items in the history that was trained on, at their weights there",
+        "test": f"the items {_predicted(protocol.options)} in the predicted period",
+    }
+    text.targets[None] = text.targets["test"]
 
 
 def _predicted(options: ForwardOptions) -> str:
@@ -165,7 +170,12 @@ def _add_holdout_task(text: ProtocolText, protocol: Protocol) -> None:
         "No negatives were sampled for the evaluation: a list could hold any item of the data "
         f"that were split, but for the user's training and validation items. {averaged}."
     )
-    text.target = "all the user's items in the data that were split, test items included"
+    text.targets = {
+        "past": "the user's training and validation items",
+        "window": "all the user's items in the data that were split, test items included",
+        "test": "the user's test items",
+    }
+    text.targets[None] = text.targets["window"]
 
 
 def _dates(start: str | None, end: str | None) -> str:
