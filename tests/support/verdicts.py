@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from driftcal.config.segments import THIRDS
+from driftcal.evaluation.segments import Grouping, members
 from driftcal.evaluation.split_results import SplitResults
 from driftcal.evaluation.trial_result import TrialResult
 from driftcal.reporting.sentences.verdict import verdict_sentences
@@ -20,7 +22,9 @@ def experiment_with(**study):
 
 def no_results(metrics, users=USERS):
     """Return a period with no setting yet, whose users are all in the lowest third."""
-    return SplitResults(metrics, np.zeros((1, users), np.int8))
+    return SplitResults(
+        metrics, members([Grouping("activity", THIRDS, np.zeros(users, int))], users)
+    )
 
 
 def trial_result_of(values, items_shown=1):

@@ -93,6 +93,11 @@ def sources_of(study):
     return of_dataset(rules.ingest.output.summary, study) + categories_of(study, "summary")
 
 
+def user_columns_of(study, output):
+    """One output of the job that reads the study's `segments`, if it has that key."""
+    return [made_by("segments", study.name)[output]] if study.study.segments else []
+
+
 def samples_of(study, output="samples"):
     return expand(made_by("sample", study.name)[output], job=study.protocol.jobs)
 

@@ -56,7 +56,7 @@ for study in STUDIES:
         name:
             f"report_{name}"
         input:
-            sources=sources_of(study),
+            sources=sources_of(study) + user_columns_of(study, "summary"),
             tables=made_by("tables", name).tables,
             summary=made_by("tables", name).summary,
             images=made_by("figures", name).png,

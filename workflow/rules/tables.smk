@@ -4,6 +4,32 @@ for study in STUDIES:
     refits = "retraining.csv" in study.outline.tables
     costs = ModelResources(study)
 
+    if study.study.segments:
+
+        rule:
+            """Read the file that divides the users into segments, before the fits if it can."""
+            name:
+                f"segments_{name}"
+            input:
+                ids=of_dataset(rules.ingest.output.ids, study),
+            output:
+                columns=f"results/{name}/work/user_columns.parquet",
+                summary=f"results/{name}/work/user_columns.json",
+            log:
+                f"results/{name}/work/logs/segments.log",
+            priority: 10
+            conda:
+                ENVIRONMENT
+            resources:
+                mem_mb=needs.memory(per_input_mb=20, more_mb=250),
+                runtime=needs.minutes(),
+            params:
+                script=command("segments"),
+                settings=job_settings("segments", study.segment_settings),
+            shell:
+                "{params.script} --ids {input.ids:q} --columns {output.columns:q}"
+                " --summary {output.summary:q} --log {log:q} <<< {params.settings:q}"
+
     rule:
         """Describe the data, and gather the results into tables, a verdict and a few sentences."""
         name:
@@ -14,7 +40,8 @@ for study in STUDIES:
             span=made_by("span", name).span,
             samples=samples_of(study),
             categories=categories_of(study),
-            sources=sources_of(study),
+            sources=sources_of(study) + user_columns_of(study, "summary"),
+            user_columns=user_columns_of(study, "columns"),
             trial_results=fits_of(study, "trial_results"),
             replay_plan=made_by("choose", name),
             replays=replays_of(study),
@@ -40,7 +67,8 @@ for study in STUDIES:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
             " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"
             " --trial-results {input.trial_results:q} --tables {output.tables:q} --summary {output.summary:q}"
-            " --sources {input.sources:q} --segments {output.segments:q}"
+            " --sources {input.sources:q} --user-columns {input.user_columns:q}"
+            " --segments {output.segments:q}"
             " --replay-plan {input.replay_plan:q} --replays {input.replays:q}"
             " --model-threads {threads} --log {log:q} <<< {params.settings:q}"
 

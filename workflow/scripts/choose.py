@@ -2,9 +2,8 @@
 
 from itertools import product
 
-import numpy as np
-
 from driftcal.datasets.log import Log
+from driftcal.evaluation import segments
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.evaluation.trial_result import by_key
 from driftcal.files import write_json
@@ -27,11 +26,11 @@ def main(
 ) -> None:
     experiment, load_sample = settings.experiment, by_name(samples)
     protocol, splits = experiment.forward, list(product(experiment.folds, SPLITS))
-    no_segments = np.empty((0, len(Log.load(*dataset).ids.users)), np.int8)
+    all_users = segments.members([], len(Log.load(*dataset).ids.users))
     results = StudyResults(
         experiment,
         by_key(trial_results),
-        thirds=dict.fromkeys(splits, no_segments),
+        segments=dict.fromkeys(splits, all_users),
         evaluated_users={
             (fold, split): protocol.evaluated_users(
                 load_sample(protocol.sample_name(ALL, fold, split))

@@ -1,9 +1,12 @@
 """Describe a study's data, and gather its results into tables, a verdict and a few sentences."""
 
+import polars as pl
+
 from driftcal.compute import sparse, threads
 from driftcal.datasets import storage
 from driftcal.datasets.categories import item_names
 from driftcal.datasets.log import Log
+from driftcal.evaluation.segments import Grouping
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import by_key
 from driftcal.files import write_text
@@ -26,6 +29,7 @@ def main(
     samples: Inputs,
     categories: OptionalInput,
     sources: Inputs,
+    user_columns: OptionalInput,
     trial_results: Inputs,
     replay_plan: OptionalInput,
     replays: Inputs,
@@ -45,6 +49,8 @@ def main(
         categories=sparse.load(categories),
         names=item_names(settings.names, log.ids.items),
     )
+    if user_columns:
+        data.own_groupings = list(map(Grouping.of_column, pl.read_parquet(user_columns)))
     replayed = None
     if replay_plan and (refresh := settings.experiment.forward_options.refresh):
         replayed = FinishedReplays.load(replay_plan, replays, refresh)

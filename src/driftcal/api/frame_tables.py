@@ -14,6 +14,7 @@ _REQUIRED_COLUMNS = {
     "names": ["item", "name"],
     "available": ["item"],
     "exclude": ["item"],
+    "segments": ["user", "segment"],
 }
 _OPTIONAL_COLUMNS = {"interactions": ["time", "rating"]}
 

@@ -13,6 +13,7 @@ from driftcal.compute.sparse import row_sizes
 from driftcal.config.base import parse
 from driftcal.config.datasets import Categories, Table
 from driftcal.datasets import categories as category_files
+from driftcal.datasets.id_tables import known_rows
 from driftcal.readers import tables
 from driftcal.readers.columns import normalised_name
 from driftcal.readers.formats import delimited
@@ -129,7 +130,7 @@ def _item_and_category_columns(
 def _placeholders(table: Categories, column: str, items: pl.Series) -> list[str]:
     """Return the values in the category column that stand for no category."""
     values: set[str] = set()
-    for _, rows in category_files.known_rows(table, items):
+    for _, rows in known_rows(table, items):
         cells = rows[column]
         if cells.dtype == pl.String:
             values.update(cells.drop_nulls().unique())

@@ -1,7 +1,7 @@
 """Where a dataset comes from, and how it is prepared."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -151,14 +151,26 @@ class Interactions(Table):
         return list(dict.fromkeys(name for name in names if name))
 
 
-class Items(Table):
-    """A table with a column of item IDs."""
+class IdTable(Table):
+    """A table about the log's items or users, which names them by their IDs."""
 
-    item: str
+    #: What its rows are about: item or user. The key of that name gives the column of IDs.
+    noun: ClassVar[str]
+
+    @property
+    def id_column(self) -> str:
+        return getattr(self, self.noun)
 
     @property
     def wanted(self) -> list[str]:
-        return [self.item]
+        return [self.id_column]
+
+
+class Items(IdTable):
+    """A table with a column of item IDs."""
+
+    noun = "item"
+    item: str
 
 
 class Categories(Items):

@@ -8,6 +8,7 @@ from driftcal.config.base import Count, Keyword, Settings, Share
 from driftcal.config.datasets import Items
 from driftcal.config.events import EventNames
 from driftcal.config.refresh import NEVER, Refresh
+from driftcal.config.segments import MIN_USERS
 from driftcal.config.verdict import ItemList, Retraining, Ship, VerdictOptions
 from driftcal.limits import MAX_FOLDS
 
@@ -23,7 +24,7 @@ class ForwardOptions(Settings):
     #: Under all, a row on an item that is new after the cut-off counts as a miss.
     test_rows: Annotated[Literal["known_items", "all"], Keyword] = "known_items"
     #: The fewest evaluated users on whom a verdict may rest.
-    min_users: Annotated[Count, Field(ge=2)] = 50
+    min_users: Annotated[Count, Field(ge=2)] = MIN_USERS
     #: The share of the best NDCG that the verdict may give up for its other aims.
     tolerance: Share = 0.1
     verdict: VerdictOptions | None = None

@@ -8,6 +8,7 @@ from driftcal import limits
 from driftcal.config.base import Count, Integer, Name, Number, Settings, as_list, unquoted
 from driftcal.config.grids import Grid, ModelGrid, RerankerGrid, type_name
 from driftcal.config.paper import Paper
+from driftcal.config.segments import SegmentsFile
 from driftcal.config.windows import Distinct, Size, Windows
 
 
@@ -92,6 +93,7 @@ class Study(Settings):
         Field(min_length=1, max_length=limits.MAX_SEEDS),
     ] = Field(default_factory=lambda: [0])
     calibration: Calibration = Field(default_factory=Calibration)
+    segments: SegmentsFile | None = None
     save_scores: bool = False
     save_trec: bool = False
     paper: Paper | None = None

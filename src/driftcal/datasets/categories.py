@@ -8,9 +8,10 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted, normalised
 from driftcal.config.base import as_list
-from driftcal.config.datasets import Categories, Items, Names
-from driftcal.datasets import ids, quality
+from driftcal.config.datasets import Categories, Names
+from driftcal.datasets import quality
 from driftcal.datasets.category_cells import categories_in, normalised_category
+from driftcal.datasets.id_tables import known_rows
 from driftcal.errors import DriftcalError
 from driftcal.limits import MAX_CATEGORIES
 from driftcal.readers import tables
@@ -50,36 +51,6 @@ def item_names(table: Names | None, items: pl.Series) -> pl.DataFrame | None:
         frames.append(pl.DataFrame({"item": items.gather(batch["#item"]), "name": names}))
     most_frequent = pl.col("name").mode().sort().first()
     return pl.concat(frames).drop_nulls().group_by("item").agg(most_frequent)
-
-
-def known_rows(table: Items, items: pl.Series) -> Iterator[tuple[Part, pl.DataFrame]]:
-    """Yield the table's rows about the log's `items`, with each item's position as `#item`."""
-    matcher = ids.Matcher(items)
-    has_row = np.zeros(len(items), bool)
-    unknown_ids = [items.clear()]
-    for part, batch in tables.batches(table, table.wanted):
-        batch_ids = ids.of_column(batch[table.item], part)
-        positions = matcher.positions(batch_ids)
-        unknown = batch_ids.filter(positions.is_null()).drop_nulls()
-        unknown_ids.append(unknown.unique(maintain_order=True))
-        batch = batch.with_columns(positions.alias("#item")).drop_nulls("#item")
-        has_row[batch["#item"].to_numpy()] = True
-        yield part, batch
-    _check_overlap(table, items, has_row, pl.concat(unknown_ids).unique(maintain_order=True))
-
-
-def _check_overlap(table: Items, items: pl.Series, has_row: np.ndarray, unknown: pl.Series) -> None:
-    """Refuse a table that has none of the log's items. If it lacks some, look for damaged IDs."""
-    if not has_row.any():
-        if unknown.is_empty():
-            raise DriftcalError(f"{table.path} has no row with an ID in its '{table.item}' column")
-        raise DriftcalError(
-            f"no item of {table.path} is in the log. Its '{table.item}' column has IDs like "
-            f"{unknown.head(3).to_list()}, and the log has {items.head(3).to_list()}"
-        )
-    if not has_row.all():
-        ids.check_damage(unknown, table.item, table.path)
-        ids.check_zeros(unknown, items.filter(~has_row), table.item, table.path)
 
 
 def _check_names(names: pl.Series, table: Categories) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from driftcal.config.forward import ForwardOptions
 from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
+from driftcal.config.segments import MIN_USERS, THIRDS_BY
 from driftcal.config.studies import Study
 from driftcal.errors import at
 from driftcal.metrics.registry import METRICS
@@ -51,6 +52,17 @@ class Experiment:
     @property
     def folds(self) -> range:
         return self.protocol.folds
+
+    @property
+    def min_users(self) -> int:
+        """The fewest evaluated users on whom a segment is judged."""
+        return self.forward_options.min_users if self.protocol.has_cutoff else MIN_USERS
+
+    @property
+    def groupings(self) -> list[str]:
+        """What the users are divided by: activity, entropy, and the columns of `segments`."""
+        own = self.study.segments.segment if self.study.segments else []
+        return [*(THIRDS_BY if self.has_categories else THIRDS_BY[:1]), *own]
 
     @cached_property
     def metrics(self) -> MetricSuite:

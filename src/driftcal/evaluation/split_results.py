@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from driftcal.evaluation import segments
+from driftcal.evaluation.segments import Members
 from driftcal.evaluation.trial_result import TrialResult
 from driftcal.metrics.suite import MetricSuite
 from driftcal.models.base import Ablation
@@ -42,14 +42,12 @@ class SplitResults:
     `setting in results` says whether a setting was evaluated. If it was not, its values are NaN.
     """
 
-    def __init__(self, metrics: MetricSuite, thirds: np.ndarray) -> None:
-        """`thirds` has each user's third by activity and by entropy, from `segments.thirds`."""
+    def __init__(self, metrics: MetricSuite, segments: Members) -> None:
         self.metrics = metrics
-        #: By segment, a mask of the dataset's users.
-        self.segments = segments.members(thirds)
+        self.segments = segments
         #: All settings in the tables' order, whether they were evaluated or not.
         self.settings: list[Setting] = []
-        self._dataset_users = thirds.shape[1]
+        self._dataset_users = len(segments["all"])
         #: By setting, the positions of its evaluated users, and a matrix of metrics by those users.
         self._users: dict[Setting, np.ndarray] = {}
         self._user_values: dict[Setting, np.ndarray] = {}
@@ -87,8 +85,12 @@ class SplitResults:
 
     # Settings.
 
-    def __contains__(self, setting: Setting) -> bool:
+    def __contains__(self, setting: object) -> bool:
         return setting in self._users
+
+    @property
+    def has_results(self) -> bool:
+        return bool(self._users)
 
     @property
     def evaluated(self) -> list[Setting]:
@@ -117,7 +119,7 @@ class SplitResults:
 
     def per_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
         """Return a value for each of the segment's users on whom any setting was evaluated."""
-        return self.per_dataset_user(setting, metric)[self._evaluated_users(segment)]
+        return self.per_dataset_user(setting, metric)[self.evaluated_users(segment)]
 
     def per_dataset_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
         """Return a value for each of the dataset's users, so that different periods line up.
@@ -146,14 +148,21 @@ class SplitResults:
             return 0
         return int(self.segments[segment][self._users[setting]].sum())
 
+    def is_evaluated(self, setting: Setting) -> np.ndarray:
+        """Return which of the dataset's users an evaluated setting was evaluated on."""
+        is_evaluated = np.zeros(self._dataset_users, bool)
+        is_evaluated[self._users[setting]] = True
+        return is_evaluated
+
+    def evaluated_users(self, segment: str = "all") -> np.ndarray:
+        """Return the positions of the segment's users on whom any setting was evaluated."""
+        if segment not in self._users_by_segment:
+            users = np.unique(np.concatenate([np.empty(0, int), *self._users.values()]))
+            self._users_by_segment[segment] = users[self.segments[segment][users]]
+        return self._users_by_segment[segment]
+
     def _scatter(self, users: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Return an array for all of the dataset's users, with NaN for any but `users`."""
         scattered = np.full(self._dataset_users, np.nan)
         scattered[users] = values
         return scattered
-
-    def _evaluated_users(self, segment: str) -> np.ndarray:
-        if segment not in self._users_by_segment:
-            users = np.unique(np.concatenate([np.empty(0, int), *self._users.values()]))
-            self._users_by_segment[segment] = users[self.segments[segment][users]]
-        return self._users_by_segment[segment]

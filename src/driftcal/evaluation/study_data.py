@@ -1,6 +1,6 @@
 """The log and the samples that a study ran on, for the code that describes or refits on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 from scipy.sparse import csr_array
@@ -8,8 +8,9 @@ from scipy.sparse import csr_array
 from driftcal.config.prepare import Step
 from driftcal.datasets.log import Log
 from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.segments import Grouping, thirds
 from driftcal.protocols.histories.base import ALL
-from driftcal.protocols.samples.sample import SampleLoader
+from driftcal.protocols.samples.sample import Sample, SampleLoader
 from driftcal.protocols.samples.timeline import Timeline
 from driftcal.protocols.tasks.metadata import SampleWithIds
 
@@ -26,6 +27,12 @@ class StudyData:
     categories: csr_array | None
     #: The columns item and name, if the dataset has names.
     names: pl.DataFrame | None = None
+    #: The groupings of the study's key `segments`.
+    own_groupings: list[Grouping] = field(default_factory=list)
+
+    def groupings(self, sample: Sample) -> list[Grouping]:
+        """Return the sample's users in thirds, and then the user's own groupings."""
+        return [*thirds(sample, self.categories, len(self.log.ids.users)), *self.own_groupings]
 
     def newest_fold(self, split: str) -> SampleWithIds:
         """Return the sample for the newest fold's validation or test period."""

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.segments import Members
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.trial_result import TrialResult, TrialResultFile
 from driftcal.evaluation.tuned_setting import TunedSetting
@@ -18,15 +17,15 @@ class StudyResults:
     experiment: Experiment
     #: By model, the name of the history, and fold.
     trial_results: dict[tuple[str, str, int], TrialResultFile]
-    #: By fold and split, the users' segments, as `segments.thirds` gives them.
-    thirds: dict[tuple[int, str], np.ndarray]
+    #: By fold and split.
+    segments: dict[tuple[int, str], Members]
     #: By fold and split, how many users can be evaluated. Only `forward` counts them.
     evaluated_users: dict[tuple[int, str], int]
 
     def on(self, fold: int, split: str) -> SplitResults:
         """Return every setting's results on one split of one fold."""
         experiment = self.experiment
-        results = SplitResults(experiment.metrics, self.thirds[fold, split])
+        results = SplitResults(experiment.metrics, self.segments[fold, split])
         for model, history in experiment.systems:
             reranker_keys = [reranking.reranker_key for reranking in experiment.rerankings(model)]
             trial_result = self.trial_results[model, history.name, fold].on(split)

@@ -3,7 +3,7 @@
 from driftcal.config.studies import Study
 from driftcal.evaluation.experiment import Experiment
 
-_KEYS_FOR_OUTPUT = {"paper", "save_trec"}
+_KEYS_FOR_OUTPUT = {"paper", "save_trec", "segments"}
 _KEYS_FOR_LISTS = {"models", "rerankers", "metrics", "top_k", "cutoffs", "calibration"}
 _KEYS_FOR_LISTS |= {"save_scores"}
 

@@ -10,6 +10,7 @@ from driftcal.config.outside_lists import ListsFile
 from driftcal.config.paper import Paper
 from driftcal.config.refresh import NEVER
 from driftcal.config.root import Config
+from driftcal.config.segments import SegmentsFile
 from driftcal.config.sources import SOURCES
 from driftcal.config.windows import Size
 from driftcal.errors import at
@@ -23,6 +24,7 @@ from driftcal.jobs.memo import remembered
 from driftcal.jobs.planned_dataset import PlannedDataset
 from driftcal.jobs.settings import (
     FitSettings,
+    ReadSettings,
     ReportSettings,
     RetrainSettings,
     SampleSettings,
@@ -57,6 +59,9 @@ class PlannedStudy:
         with at(f"studies.{name}: files"):
             for file in _declared_files(self.experiment):
                 table_hashes(file)  # It raises an error if the file cannot be read.
+        if self.study.segments:
+            with at(f"studies.{name}.segments"):
+                table_hashes(self.study.segments)
         self._by_model = {}
         for label in self.study.models:
             with at(f"studies.{name}.models.{label}"):
@@ -91,6 +96,14 @@ class PlannedStudy:
     def sample_settings(self) -> SampleSettings:
         study = narrowing.for_samples(self.experiment)
         return SampleSettings(study=study, prepare=self.dataset.given.prepare)
+
+    @property
+    def segment_settings(self) -> ReadSettings[SegmentsFile]:
+        file = self.study.segments
+        assert file is not None
+        return ReadSettings[SegmentsFile](
+            table=file, synthetic=None, checksum=None, user_files=[file]
+        )
 
     def fit_settings(self, wildcards: Any) -> StudySettings:
         history = self._histories[wildcards.history]

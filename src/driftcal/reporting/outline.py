@@ -100,8 +100,8 @@ class ForwardOutline(Outline):
             tables.append("retraining.csv")
         if self.experiment.forward_options.refresh:
             tables.append("refresh.csv")
-        tables += ["folds.csv", "decision.csv", "most_shown.csv", "examples.csv", "verdict.json"]
-        return tables
+        tables += ["folds.csv", "pooled.csv", "decision.csv", "most_shown.csv", "examples.csv"]
+        return [*tables, "verdict.json"]
 
     @property
     def figures(self) -> list[FigureEntry]:

@@ -135,7 +135,7 @@ def _results_at_age(
     """Return the results of lists of that age. They lack the setting if it could not be fitted."""
     if age == 0:
         return fold.test if split == "test" else fold.validation
-    results = SplitResults(data.experiment.metrics, fold.results.thirds[fold.number, split])
+    results = SplitResults(data.experiment.metrics, fold.results.segments[fold.number, split])
     if trial_result := _refit_and_measure(data, fold, setting, age, split):
         results.add(setting.model, setting.history, [setting.reranker_key], trial_result)
     return results

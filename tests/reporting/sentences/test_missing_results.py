@@ -11,7 +11,7 @@ from driftcal.rerankers.rerankings import PLAIN
 def warnings(points=(), empty=()):
     """Return the warnings where these models and histories had such grid points, or no test."""
     experiment = experiment_with(models=["ease", "p3"], folds=2)
-    results = StudyResults(experiment, trial_results={}, thirds={}, evaluated_users={})
+    results = StudyResults(experiment, trial_results={}, segments={}, evaluated_users={})
     results.tunings = {}
     test = no_results(experiment.metrics)
     for model, history in experiment.trials:

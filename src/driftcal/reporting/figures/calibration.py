@@ -5,8 +5,9 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from driftcal.config.segments import THIRDS as LEVELS
+from driftcal.config.segments import THIRDS_BY as KINDS
 from driftcal.counting import listed
-from driftcal.evaluation.segments import KINDS, LEVELS
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import (

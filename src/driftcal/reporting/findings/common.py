@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from driftcal.evaluation.split_results import SplitResults
+from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.reporting.outline import outline_of
-from driftcal.reporting.sentences import missing_results
+from driftcal.reporting.sentences import missing_results, own_segments
 from driftcal.reporting.summary_text import INDENT, WARNING
 from driftcal.reporting.tables import result_tables, significance
 from driftcal.verdict.result import Verdict
@@ -47,7 +48,11 @@ def _aligned(rows: list[list[str]]) -> list[str]:
 
 
 def common_findings(
-    results: StudyResults, test: SplitResults, metrics: pl.DataFrame, best: pl.DataFrame
+    results: StudyResults,
+    data: StudyData,
+    test: SplitResults,
+    metrics: pl.DataFrame,
+    best: pl.DataFrame,
 ) -> Findings:
     """Return the tables that every study has, and the warnings about results that are missing."""
     summary = result_tables.summary(metrics, best, outline_of(results.experiment).criterion)
@@ -58,4 +63,5 @@ def common_findings(
         "tuning": result_tables.tuning(results),
         "significance": significance.table(test, summary),
     }
-    return Findings(tables, list(missing_results.warnings(results, test)))
+    warnings = [*missing_results.warnings(results, test), *own_segments.warnings(data, test)]
+    return Findings(tables, warnings)

@@ -3,6 +3,7 @@
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.reporting.findings.common import Findings, common_findings
+from driftcal.reporting.sentences import missing_results
 from driftcal.reporting.sentences.refresh import refresh_warnings
 from driftcal.reporting.sentences.short import short_verdict
 from driftcal.reporting.sentences.verdict import verdict_sentences, verdict_warnings
@@ -26,7 +27,7 @@ def forward_findings(
     experiment = results.experiment
     folds = folds_of(results)
     newest = folds[0]
-    findings = _results_of_all_settings(results, folds)
+    findings = _results_of_all_settings(results, data, folds)
 
     notes = []
     if newest.choice:
@@ -59,7 +60,7 @@ def forward_findings(
     return findings
 
 
-def _results_of_all_settings(results: StudyResults, folds: list[Fold]) -> Findings:
+def _results_of_all_settings(results: StudyResults, data: StudyData, folds: list[Fold]) -> Findings:
     """Return the findings that do not depend on what the verdict chooses."""
     newest = folds[0]
     of_all_folds = forward_tables.folds(folds)
@@ -67,7 +68,10 @@ def _results_of_all_settings(results: StudyResults, folds: list[Fold]) -> Findin
     validation = of_all_folds.filter(fold=1, split="validation").drop("fold", "split")
     metrics = result_tables.metrics(test, validation)
     best = result_tables.best(newest.validation, newest.test, chosen_on="validation")
-    findings = common_findings(results, newest.test, metrics, best)
+    findings = common_findings(results, data, newest.test, metrics, best)
     findings.tables["folds"] = of_all_folds
+    tests = [fold.test for fold in folds]
+    findings.tables["pooled"] = forward_tables.pooled(tests)
+    findings.warnings += missing_results.not_pooled(results.experiment, tests)
     findings.tables["signals"] = forward_tables.signals(newest)
     return findings

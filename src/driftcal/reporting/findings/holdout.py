@@ -17,7 +17,7 @@ def holdout_findings(results: StudyResults, data: StudyData, description: Descri
     )
     # Nothing is deployed, so the test values may pick each best history.
     best = result_tables.best(validation, test, chosen_on="test")
-    findings = common_findings(results, test, metrics, best)
+    findings = common_findings(results, data, test, metrics, best)
     if experiment.study.windows:
         findings.sentences = best_windows(best, experiment)
     else:

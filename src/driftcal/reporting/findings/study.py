@@ -21,7 +21,7 @@ def findings_of(
     has_cutoff = data.experiment.protocol.has_cutoff
     description = describe_periods(data) if has_cutoff else describe_samples(data)
     results = StudyResults(
-        data.experiment, trial_results, description.thirds, description.evaluated_users
+        data.experiment, trial_results, description.members, description.evaluated_users
     )
     if has_cutoff:
         findings = forward_findings(results, data, description, replayed)

@@ -1,12 +1,14 @@
 """Sentences on whether segments of users and earlier folds agree with the recommendation."""
 
-from driftcal.counting import listed
+from driftcal.counting import first_few, listed
 from driftcal.evaluation.experiment import Experiment
 from driftcal.protocols.histories.base import ALL
 from driftcal.reporting.sentences.history import KEEPS_ALL
 from driftcal.reporting.wording import folds_phrase, model_and_history, reranker_of
 from driftcal.verdict.result import Decided, NamedSetting, Undecided, Verdict
 
+#: The most segments that a sentence names for one outcome.
+_MOST_NAMED = 12
 #: By status, why a segment chose nothing.
 _SEGMENT_REASONS = {
     "insufficient_data": "too few users",
@@ -27,7 +29,9 @@ def of_segments(verdict: Verdict, experiment: Experiment) -> str:
             names_by_reason.setdefault(_SEGMENT_REASONS[decision.status], []).append(name)
 
     def segments(names: list[str]) -> str:
-        return "every segment" if len(names) == len(verdict.segments) else listed(names)
+        if len(names) == len(verdict.segments):
+            return "every segment"
+        return listed(names) if len(names) <= _MOST_NAMED else first_few(names, _MOST_NAMED)
 
     parts = [f"chooses {label} for {segments(names)}" for label, names in names_by_history.items()]
     parts += [f"finds {reason} for {segments(names)}" for reason, names in names_by_reason.items()]

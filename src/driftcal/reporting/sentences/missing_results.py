@@ -8,6 +8,7 @@ from driftcal.evaluation.split_results import SplitResults
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.protocols.histories.base import History
 from driftcal.reporting.wording import folds_phrase, histories_phrase
+from driftcal.stats.pooled import PooledPeriods
 
 
 def warnings(results: StudyResults, test: SplitResults) -> Iterator[str]:
@@ -16,6 +17,23 @@ def warnings(results: StudyResults, test: SplitResults) -> Iterator[str]:
     for model in results.experiment.models:
         yield from _skips(results, model)
         yield from _failures(results, model)
+
+
+def not_pooled(experiment: Experiment, tests: list[SplitResults]) -> Iterator[str]:
+    """Yield a warning if a model has results in the test periods of only some folds."""
+    periods = PooledPeriods(tests)
+    incomplete = [
+        f"{setting.model} ({setting.history.label(experiment.study.window_size)})"
+        for setting in tests[0].settings
+        if setting.is_plain
+        and any(setting in test for test in tests)
+        and not periods.is_complete([setting] * len(tests))
+    ]
+    if incomplete:
+        yield (
+            f"tables/pooled.csv has empty cells for {listed(incomplete)}, for want of results in "
+            "some folds. A mean over the other folds could not be compared with the rest."
+        )
 
 
 def _empty_cells(results: StudyResults, test: SplitResults) -> Iterator[str]:

@@ -11,6 +11,7 @@ from driftcal.compute.sparse import row_sizes
 from driftcal.counting import counted
 from driftcal.datasets.storage import collect
 from driftcal.evaluation import segments
+from driftcal.evaluation.segments import Members
 from driftcal.evaluation.study_data import StudyData
 from driftcal.protocols.base import SPLITS
 from driftcal.protocols.histories.base import History
@@ -30,9 +31,9 @@ _LOW_CATEGORY_COVERAGE = 0.5
 @dataclass
 class Description:
     tables: dict[str, pl.DataFrame]
-    #: Each user's segments, as the public tables and as arrays by fold and split.
+    #: Each user's segments, as the public tables and as masks by fold and split.
     segments: list[pl.DataFrame] = field(default_factory=list)
-    thirds: dict[tuple[int, str], np.ndarray] = field(default_factory=dict)
+    members: dict[tuple[int, str], Members] = field(default_factory=dict)
     #: Under `forward`, by fold and split, how many users can be evaluated.
     evaluated_users: dict[tuple[int, str], int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -66,9 +67,10 @@ def describe_samples(data: StudyData) -> Description:
     experiment, ids = data.experiment, data.log.ids
     whole_log = sample_of(collect(data.timeline.rows.select("user", "item")), ids)
     description = describe_dataset(data, whole_log, data.timeline.summary["steps"])
-    thirds = segments.thirds(whole_log, data.categories, len(ids.users))
-    description.thirds = {(1, split): thirds for split in SPLITS}
-    description.segments = [segments.table(thirds, ids)]
+    groupings = data.groupings(whole_log)
+    members = segments.members(groupings, len(ids.users))
+    description.members = {(1, split): members for split in SPLITS}
+    description.segments = [segments.table(groupings, ids)]
     rows = []
     for history in experiment.histories:
         sample = data.load_sample(experiment.protocol.sample_name(history, 1, "test"))

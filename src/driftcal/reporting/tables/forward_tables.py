@@ -1,4 +1,4 @@
-"""The tables of results that only a `forward` study has: folds, signals and retraining."""
+"""The tables of results that only a `forward` study has: folds, pooled, signals and retraining."""
 
 from typing import Any
 
@@ -7,8 +7,9 @@ import polars as pl
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.models.base import Ablation
 from driftcal.reporting.tables import result_tables
-from driftcal.reporting.tables.result_tables import ESTIMATE
+from driftcal.reporting.tables.result_tables import ESTIMATE, METRICS
 from driftcal.stats.intervals import estimates_over_users
+from driftcal.stats.pooled import PooledPeriods
 from driftcal.verdict.fold import Fold
 from driftcal.verdict.signals import ablated_settings
 
@@ -36,6 +37,19 @@ def folds(all_folds: list[Fold]) -> pl.DataFrame:
             estimates = result_tables.grouped_by_setting(result_tables.estimates(period))
             parts.append(estimates.with_columns(fold=fold.number, split=pl.lit(split)))
     return pl.concat(parts)
+
+
+def pooled(tests: list[SplitResults]) -> pl.DataFrame:
+    """Return pooled.csv: every setting's metrics by segment, over the test periods of all folds."""
+    newest, periods = tests[0], PooledPeriods(tests)
+    in_every_fold = [[setting] * len(tests) for setting in newest.settings]
+    rows = []
+    for segment in newest.segments:
+        for metric in (*newest.metrics.per_user, *newest.metrics.overall):
+            estimates = periods.estimates(in_every_fold, metric, segment)
+            for setting, estimate in zip(newest.settings, estimates, strict=True):
+                rows.append((*setting.columns.values(), segment, metric, *estimate))
+    return result_tables.grouped_by_setting(pl.DataFrame(rows, METRICS, orient="row"))
 
 
 def signals(fold: Fold) -> pl.DataFrame:

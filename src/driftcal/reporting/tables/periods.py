@@ -37,10 +37,10 @@ def describe_periods(data: StudyData) -> Description:
         sample = data.load_sample(experiment.protocol.sample_name(ALL, fold, split))
         description.add_times(sample)
         description.period_spans[fold, split] = time_spans.of_period(sample)
-        thirds = segments.thirds(sample, data.categories, len(ids.users))
-        description.thirds[fold, split] = thirds
+        groupings = data.groupings(sample)
+        description.members[fold, split] = segments.members(groupings, len(ids.users))
         description.segments.append(
-            segments.table(thirds, ids).with_columns(fold=fold, split=pl.lit(split))
+            segments.table(groupings, ids).with_columns(fold=fold, split=pl.lit(split))
         )
         keys = {"fold": fold, "split": split}
         for history in experiment.histories:
