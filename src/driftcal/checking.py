@@ -65,6 +65,7 @@ def resolve(study: Study, dataset: Dataset) -> Experiment:
     experiment = Experiment(study.model_copy(update=completed), dataset.has_categories)
     if isinstance(protocol, Forward):
         _check_verdict_models(experiment)
+        _check_signals(experiment)
     with at("paper"):
         layout.check(experiment)
     return experiment
@@ -126,6 +127,19 @@ def _check_verdict_models(experiment: Experiment) -> None:
             )
     if options.ship and options.ship.model:
         setting_under_ship(experiment)  # It raises an error unless `ship` names one setting.
+
+
+def _check_signals(experiment: Experiment) -> None:
+    for model in experiment.models:
+        with at(f"models.{model}: signals"):
+            for signal in experiment.signals_of(model):
+                if signal in experiment.outside_lists:
+                    raise DriftcalError(f"{signal} is a file of lists, which cannot be fitted")
+                if signal not in experiment.models:
+                    others = set(experiment.models) - {model}
+                    raise DriftcalError(f"no model '{signal}'. {suggest(signal, others)}")
+                if experiment.signals_of(signal):
+                    raise DriftcalError(f"{signal} takes signals itself, so it cannot be one")
 
 
 def _completed_methods(study: Study, unmet: Unmet) -> dict[str, Any]:

@@ -107,6 +107,15 @@ def samples_of_trial(study, wildcards):
     return [f"results/{study.name}/work/samples/{name}.npz" for name in names]
 
 
+def results_of_signals(study, wildcards):
+    """The results of the models that a fit's model takes as signals, which say how to fit them."""
+    return [
+        f"results/{study.name}/work/fits/{model}/{history.name}/fold-{fold}.npz"
+        for model, history in study.signal_trials(wildcards.model)
+        for fold in study.protocol.folds
+    ]
+
+
 def fits_of(study, output):
     """One kind of output of all of a study's fits. Outside lists have theirs at the same paths."""
     patterns = [str(pattern) for pattern in made_by("fit", study.name)[output]]

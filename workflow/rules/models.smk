@@ -15,6 +15,7 @@ for study in STUDIES:
             samples=partial(samples_of_trial, study),
             ids=of_dataset(rules.ingest.output.ids, study),
             categories=categories_of(study),
+            signal_results=partial(results_of_signals, study),
         output:
             **by_fold,
             cache=directory(f"results/{name}/work/fits/{{model}}/{{history}}/cache"),
@@ -38,7 +39,8 @@ for study in STUDIES:
             memory_gb=lambda wildcards, input: PLAN.config.limits.memory_gb,
         shell:
             "{params.script} --samples {input.samples:q} --ids {input.ids:q}"
-            " --categories {input.categories:q} --trial-results {output.trial_results:q}"
+            " --categories {input.categories:q} --signal-results {input.signal_results:q}"
+            " --trial-results {output.trial_results:q}"
             " --lists {output.lists:q} --user-metrics {output.user_metrics:q}"
             " --cache {output.cache:q} --memory-gb {params.memory_gb} --threads {threads}"
             " --log {log:q} <<< {params.settings:q}"

@@ -7,6 +7,8 @@ from driftcal.evaluation.cache import FitCache
 from driftcal.evaluation.folds import InputHashes, run_folds
 from driftcal.evaluation.records import FoldFiles
 from driftcal.evaluation.trial import Trial
+from driftcal.evaluation.trial_result import by_key
+from driftcal.evaluation.tuned_signals import TunedSignals
 from driftcal.jobs.arguments import CacheFolder, Input, Inputs, OptionalInput, Outputs
 from driftcal.jobs.file_hashes import content_hash, table_hashes
 from driftcal.jobs.settings import FitSettings
@@ -20,6 +22,7 @@ def main(
     samples: Inputs,
     ids: Input,
     categories: OptionalInput,
+    signal_results: Inputs,
     trial_results: Outputs,
     lists: Outputs,
     user_metrics: Outputs,
@@ -39,6 +42,8 @@ def main(
         categories=sparse.load(categories),
         memory_gb=memory_gb,
     )
+    if settings.signal_models:
+        trial.fill_in_signals = TunedSignals(settings.signal_models, by_key(signal_results)).fill_in
     hashes = InputHashes(
         samples={path.stem: content_hash(path) for path in samples},
         dataset=[content_hash(path) for path in (ids, categories) if path],

@@ -13,6 +13,7 @@ from driftcal.metrics.registry import METRICS
 from driftcal.metrics.suite import MetricSuite
 from driftcal.models.events import training_events
 from driftcal.models.registry import MODELS
+from driftcal.models.signal_model import SIGNALS
 from driftcal.protocols.base import Protocol
 from driftcal.protocols.forward import Forward
 from driftcal.protocols.histories.base import ALL, History
@@ -125,6 +126,14 @@ class Experiment:
     @cached_property
     def models_that_learn_history(self) -> list[str]:
         return [model for model in self.models if self.learned_history(model)]
+
+    def signals_of(self, label: str) -> list[str]:
+        """Return the labels of the other models that it takes as signals, at any grid point."""
+        grid = self.study.models[label]
+        if not (grid.type in MODELS.built_in and MODELS.load(grid.type).takes_signals):
+            return []
+        signals = [signal for value in grid.axes.get(SIGNALS, []) for signal in value or []]
+        return list(dict.fromkeys(signal for signal in signals if isinstance(signal, str)))
 
     def histories_of(self, label: str) -> list[History]:
         """Return the histories under which the tables list a model, or a set of outside lists."""

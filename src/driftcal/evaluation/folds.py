@@ -50,7 +50,8 @@ def run_folds(
         )
         common = repr(trial.history), fold, hashes.dataset, validation_rows
         finished_points = cache.entry(hashes.tuning_code, tuning_config, common)
-        finished_fold = cache.entry(hashes.all_code, whole_config, common, test_rows)
+        points = trial.grid_points(fold)  # They hold any other models that are signals.
+        finished_fold = cache.entry(hashes.all_code, whole_config, common, test_rows, points)
         if restore(finished_fold, files):
             continue
         tuning = trial.tune(fold, threads, checkpoints=finished_points)

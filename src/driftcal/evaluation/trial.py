@@ -5,7 +5,7 @@ to its user to call the last two steps, which are the same `all_lists` and `Metr
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,8 @@ class Trial:
     memory_gb: float = DEFAULT_MEMORY_GB
     #: Items that no list of the test may hold.
     unavailable: np.ndarray | None = None
+    #: If the model takes other models as signals, it puts those into a grid point, for a fold.
+    fill_in_signals: Callable[[dict[str, Any], int], dict[str, Any]] | None = None
     #: For the figure of forward against backward ranks. The first seed's test fills it.
     ranks: dict[str, np.ndarray] = field(default_factory=dict)
     _across_folds: dict[str, Any] = field(default_factory=dict)
@@ -61,12 +63,18 @@ class Trial:
     #: By sample and seed, a test result that the next fold may take for its validation.
     _reusable: dict[tuple[str, int], tuple[ModelSpec, SeedResult]] = field(default_factory=dict)
 
+    def grid_points(self, fold: int) -> list[dict[str, Any]]:
+        points = self.experiment.models[self.model].points
+        if self.fill_in_signals is None:
+            return points
+        return [self.fill_in_signals(point, fold) for point in points]
+
     def tune(self, fold: int, threads: int = 1, checkpoints: Path | None = None) -> Tuning:
         """Search the model's grid on the fold's validation split, with the study's first seed."""
         context, fitter = self._prepare(fold, "validation", self.experiment.study.seeds[0])
-        grid = self.experiment.models[self.model]
+        kind = self.experiment.models[self.model].type
         validation = Validation(context.task, context.k)
-        return tune(grid.type, grid.points, validation, fitter, threads, checkpoints)
+        return tune(kind, self.grid_points(fold), validation, fitter, threads, checkpoints)
 
     def fit(self, spec: ModelSpec, fold: int, split: str, seed: int) -> tuple[Model, Context]:
         """Return the model that is evaluated on a split, and the context to make its lists in."""

@@ -20,6 +20,8 @@ _GPU_MB = 2000
 #: Planning does not import a user's model, so these guesses stand for each of its fits.
 _OWN_MODEL_MB, _OWN_MODEL_SECONDS = 1000, 3600
 _BYTES_PER_LIST_ENTRY = 16
+#: About how often a signal is fitted in a fold: at four cut-offs, and again for each ablation.
+_FITS_OF_A_SIGNAL = 30
 
 
 @dataclass
@@ -48,10 +50,11 @@ class ModelResources:
 
     def mem_mb(self, wildcards: Any, input: Any, threads: int, attempt: int) -> int:
         shape = self._shape(input)
-        most_bytes = max(
-            self._fitting_bytes(grid, shape, threads) + self._reranking_bytes(model, shape)
-            for model, grid in self._grids(wildcards, input).items()
-        )
+        most_bytes = 0.0
+        for model, grid in self._grids(wildcards, input).items():
+            of_signals = [self._fitting_bytes(signal, shape, 1) for signal in self._signals(model)]
+            fitting = self._fitting_bytes(grid, shape, threads) + max(of_signals, default=0)
+            most_bytes = max(most_bytes, fitting + self._reranking_bytes(model, shape))
         estimate = _BASE_MB + most_bytes / MEGABYTE
         return doubled(self._stated("mem_mb", wildcards, input) or estimate, attempt)
 
@@ -66,7 +69,7 @@ class ModelResources:
         stated = self._stated("gpu", wildcards, input)
         if stated is not None:
             return stated
-        return int(any(grid.needs_gpu for grid in self._grids(wildcards, input).values()))
+        return int(any(grid.needs_gpu for grid in self._with_signals(wildcards, input)))
 
     def group(self, wildcards: Any) -> str | None:
         """On a cluster, fits that take seconds share a submission."""
@@ -91,8 +94,18 @@ class ModelResources:
         grids = experiment.models
         return {model: grids[model]} if model in grids else grids
 
+    def _signals(self, model: str) -> list[ModelGrid]:
+        experiment = self.planned.experiment
+        return [experiment.models[signal] for signal in experiment.signals_of(model)]
+
+    def _with_signals(self, wildcards: Any, input: Any) -> list[ModelGrid]:
+        grids = self._grids(wildcards, input)
+        return [*grids.values(), *(signal for model in grids for signal in self._signals(model))]
+
     def _stated(self, resource: str, wildcards: Any, input: Any = None) -> int | None:
-        grids = self._grids(wildcards, input).values()
+        grids = list(self._grids(wildcards, input).values())
+        if resource == "gpu":  # A signal's own memory and time would be too little for the job.
+            grids = self._with_signals(wildcards, input)
         stated = [getattr(grid.resources, resource) for grid in grids]
         return max((value for value in stated if value is not None), default=None)
 
@@ -127,6 +140,9 @@ class ModelResources:
         evaluations = 2 * len(experiment.study.seeds)
         fits = [point.seconds(shape) for point in _built_in_models(grid)]
         fitting = sum(fits) + evaluations * max(fits) if fits else _OWN_MODEL_SECONDS
+        for signal in self._signals(model):
+            fits = [point.seconds(shape) for point in _built_in_models(signal)]
+            fitting += _FITS_OF_A_SIGNAL * max(fits) if fits else _OWN_MODEL_SECONDS
         reranking = sum(
             link.reranker.seconds(shape.users, shape.items)
             for setting in experiment.rerankings(model)

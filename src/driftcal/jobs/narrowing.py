@@ -23,6 +23,9 @@ def for_model(experiment: Experiment, label: str) -> Study:
     unused = _KEYS_FOR_OUTPUT | experiment.protocol.reported_only
     keys = study.model_dump(mode="json", exclude=unused)
     keys["models"] = {label: study.models[label].dump()}
+    for signal in experiment.signals_of(label):  # Its job fits those models too.
+        if files := study.models[signal].files:
+            keys["models"][label].setdefault("files", []).extend(files)
     keys["rerankers"] = {
         name: grid.dump() | {"models": None} for name, grid in experiment.rerankers(label).items()
     }

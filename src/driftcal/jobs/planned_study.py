@@ -35,8 +35,11 @@ from driftcal.jobs.settings import (
 )
 from driftcal.models.events import own_settings
 from driftcal.models.registry import MODELS
+from driftcal.models.signal_model import SignalModel
 from driftcal.paths import RESULTS
 from driftcal.protocols.base import SPLITS
+from driftcal.protocols.histories.base import History
+from driftcal.protocols.histories.named import type_of
 from driftcal.reporting.outline import outline_of
 from driftcal.serving.shipment import Shipment
 
@@ -77,6 +80,11 @@ class PlannedStudy:
         ]
         return list(dict.fromkeys(names))
 
+    def signal_trials(self, model: str) -> list[tuple[str, History]]:
+        """Return each model that this one takes as a signal, with each of its histories."""
+        signals = self.experiment.signals_of(model)
+        return [(name, history) for name, history in self.experiment.trials if name in signals]
+
     # The settings of each rule, in the order of the rules.
 
     @property
@@ -107,19 +115,21 @@ class PlannedStudy:
 
     def fit_settings(self, wildcards: Any) -> StudySettings:
         history = self._histories[wildcards.history]
-        history_class = type(history)
+        history_class, of_model = type(history), self._by_model[wildcards.model]
+        assert isinstance(of_model, FitSettings)
         tuning_modules = (
             "driftcal.evaluation.trial",
             MODELS.locate(self.study.models[wildcards.model].type)[0],
             type(self.protocol).__module__,
             history_class.__module__,
+            *of_model.signal_modules,
         )
         of_history = {
             "history_class": f"{history_class.__module__}:{history_class.__name__}",
             "history_length": history.length,
             "tuning_code": code_hash(None, tuning_modules, skipped=("driftcal.rerankers",)),
         }
-        return self._by_model[wildcards.model].model_copy(update=of_history)
+        return of_model.model_copy(update=of_history)
 
     def outside_settings(self, wildcards: Any) -> StudySettings:
         return self._by_model[wildcards.model]
@@ -235,7 +245,21 @@ class PlannedStudy:
                     grid.type, own_settings(grid.type, grid.axes)
                 ),
             )
-        settings = FitSettings(study=study, has_categories=has_categories, user_files=files)
+        signal_models = [
+            SignalModel(
+                name=name,
+                type=self.study.models[name].type,
+                history=type_of(history),
+                length=history.length,
+            )
+            for name, history in self.signal_trials(label)
+        ]
+        settings = FitSettings(
+            study=study,
+            has_categories=has_categories,
+            user_files=files,
+            signal_models=signal_models,
+        )
         settings.named_modules()  # This loads the methods once, and every copy then has them.
         return settings
 

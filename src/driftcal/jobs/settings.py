@@ -11,6 +11,7 @@ from driftcal.config.prepare import Step
 from driftcal.config.root import Figures
 from driftcal.config.studies import Study
 from driftcal.config.windows import Cutting
+from driftcal.models.signal_model import SignalModel
 from driftcal.protocols.registry import PROTOCOLS
 
 if TYPE_CHECKING:
@@ -104,9 +105,16 @@ class FitSettings(StudySettings):
     history_length: int | float | None = None
     #: The hash of the code that tuning runs, which is less than all of the job's.
     tuning_code: str = ""
+    #: The other models that it takes as signals, each at each of its histories.
+    signal_models: list[SignalModel] = Field(default_factory=list)
+
+    @property
+    def signal_modules(self) -> list[str]:
+        return [module for model in self.signal_models for module in model.modules]
 
     def named_modules(self) -> list[str]:
-        return [*super().named_modules(), self.history_class.partition(":")[0]]
+        history_module = self.history_class.partition(":")[0]
+        return [*super().named_modules(), history_module, *self.signal_modules]
 
 
 class ShippingSettings(StudySettings):

@@ -58,6 +58,8 @@ class Model(Component, Scoring):
     #: Set by a model that learns how much history counts. It is then fitted on this history alone,
     #: and not on each of the study's.
     learned_history: ClassVar[History | None] = None
+    #: Whether its setting `signals` lists other models of the study, which are then tuned first.
+    takes_signals: ClassVar[bool] = False
 
     def fit(self, training: Training) -> None:
         """Learn from the training rows."""

@@ -10,14 +10,12 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.models.registry import MODELS
-from driftcal.protocols.histories.base import ALL, History
-from driftcal.protocols.histories.learned import Learned
-from driftcal.protocols.histories.registry import HISTORIES
+from driftcal.models.signal_model import SIGNALS, SignalModel
+from driftcal.protocols.histories.base import History
+from driftcal.protocols.histories.named import history_from, modules_of, type_of
 from driftcal.rerankers.base import Plain
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import PLAIN, Reranking
-
-_HISTORIES_WITHOUT_LENGTH = {history.kind: history for history in (ALL, Learned())}
 
 
 class Method(Settings):
@@ -61,7 +59,7 @@ class ServingSetting(Settings):
         return cls(
             model=Method(type=tuned.spec.type, settings=tuned.spec.settings),
             epochs=tuned.spec.epochs,
-            history=history.kind if history.length is None else HISTORIES.name_of(type(history)),
+            history=type_of(history),
             length=history.length,
             rerankers=rerankers,
             window_size=study.windowing.size,
@@ -103,9 +101,10 @@ class ServingSetting(Settings):
         """The modules of all the classes that it names. None is imported for this."""
         modules = [MODELS.locate(self.model.type)[0]]
         modules += [RERANKERS.locate(reranker.type)[0] for reranker in self.rerankers]
-        if self.length is not None:
-            modules.append(HISTORIES.locate(self.history)[0])
-        return modules
+        if self.model.type in MODELS.built_in:
+            for signal in self.model.settings.get(SIGNALS, []):
+                modules += SignalModel(**signal).modules
+        return modules + modules_of(self.history, self.length)
 
     @property
     def global_rerankers(self) -> list[str]:
@@ -114,9 +113,7 @@ class ServingSetting(Settings):
         return [link.type for link in links if not link.reranker.reranks_per_user]
 
     def build_history(self) -> History:
-        if self.length is None:
-            return _HISTORIES_WITHOUT_LENGTH[self.history]
-        return HISTORIES.load(self.history)(self.length)
+        return history_from(self.history, self.length)
 
     def build_reranking(self) -> Reranking:
         """Return the last link of a new chain of re-rankers. Each is labelled by its type."""

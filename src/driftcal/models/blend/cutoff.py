@@ -1,6 +1,7 @@
 """A cut-off: the rows before a moment, and the signals that are built from them alone."""
 
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +12,11 @@ from driftcal.compute.sparse import row_sizes
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.features import FeatureBuilder
 from driftcal.models.blend.scope import Scope
+from driftcal.models.blend.signals.other_model import OtherModel
+from driftcal.models.signal_model import SignalModel
+from driftcal.protocols.histories.base import ALL
 from driftcal.protocols.samples.sample import places
+from driftcal.protocols.tasks.metadata import Metadata
 from driftcal.protocols.tasks.past import Past
 
 # The next fold needs most of the same cut-offs again. Those of a long log would take too much
@@ -38,6 +43,9 @@ class Cutoff:
     scope: Scope
     #: The signals of the cut-offs that were used last, by a fingerprint of their rows.
     cache: OrderedDict[bytes, FeatureBuilder] | None
+    #: The study's other models that are signals, and the IDs that they are given with the rows.
+    signal_models: Sequence[SignalModel] = ()
+    metadata: Metadata | None = None
 
     @classmethod
     def of(
@@ -55,6 +63,11 @@ class Cutoff:
             categories = None
         return cls(past, categories, Scope.of(past), cache)
 
+    def with_signal_models(
+        self, models: Sequence[SignalModel], metadata: Metadata | None
+    ) -> "Cutoff":
+        return replace(self, signal_models=models, metadata=metadata)
+
     def earlier(self, periods: int) -> "Cutoff":
         return replace(self, past=self.past.earlier(periods))
 
@@ -66,15 +79,21 @@ class Cutoff:
         """Return the same cut-off as if all its rows had one time, so that every age is zero.
 
         The rows keep their windows, so the ranker still learns from the last periods. A user's
-        sequence of items falls back on the order of the items' numbers.
+        sequence of items falls back on the order of the items' numbers, and other models train on
+        all history.
         """
         one_time = np.broadcast_to(np.int64(0), self.past.time.shape)
-        return replace(self, past=replace(self.past, time=one_time))
+        on_all_history = [
+            model.model_copy(update={"history": ALL.kind, "length": None})
+            for model in self.signal_models
+        ]
+        return replace(self, past=replace(self.past, time=one_time), signal_models=on_all_history)
 
     def without_older_rows(self, length: int) -> "Cutoff":
         """Return the same cut-off with only the rows of the last `length` windows."""
         # No other fold has the same rows, so these signals are not worth caching.
-        return Cutoff.of(self.past.rows(self.past.window <= length), self.categories, cache=None)
+        cutoff = Cutoff.of(self.past.rows(self.past.window <= length), self.categories, cache=None)
+        return cutoff.with_signal_models(self.signal_models, self.metadata)
 
     @cached_property
     def users(self) -> np.ndarray:
@@ -105,14 +124,23 @@ class Cutoff:
         past = self.renumbered()
         categories = None if self.categories is None else self.categories[self.items]
         if self.cache is None:
-            return FeatureBuilder(Aggregates(past, categories, self.scope))
-        key = past.fingerprint(categories) + repr(self.scope).encode()
+            return self._build_signals(past, categories)
+        key = past.fingerprint(categories) + repr((self.scope, self.signal_models)).encode()
         cached = self.cache.pop(key, None)
         # Room is made first, so that the oldest signals are gone before new ones are built.
         while len(self.cache) >= cache_size(len(past.user)):
             self.cache.popitem(last=False)
-        self.cache[key] = cached or FeatureBuilder(Aggregates(past, categories, self.scope))
+        self.cache[key] = cached or self._build_signals(past, categories)
         return self.cache[key]
+
+    def _build_signals(self, past: Past, categories: csr_array | None) -> FeatureBuilder:
+        aggregates, other_models = Aggregates(past, categories, self.scope), []
+        if self.signal_models:
+            assert self.metadata is not None
+            metadata, masked = self.metadata.of(self.users, self.items), aggregates.masked()
+            for model in self.signal_models:
+                other_models.append(OtherModel.fit(model, past, metadata, masked))
+        return FeatureBuilder(aggregates, other_models=other_models)
 
 
 def _places_in(known: np.ndarray, codes: np.ndarray) -> np.ndarray:

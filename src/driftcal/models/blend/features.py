@@ -1,6 +1,7 @@
 """From the signals at one cut-off to each user's candidates and their features."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import MAX_CANDIDATES, Candidates, Lists, Prior
 from driftcal.models.blend.signals.base import Features, Signal
+from driftcal.models.blend.signals.other_model import OtherModel
 from driftcal.models.blend.signals.registry import signals_for
 from driftcal.models.blend.signals.taste_scores import POOL_BY_PRIOR
 
@@ -29,7 +31,12 @@ class Examples(NamedTuple):
 class FeatureBuilder:
     """It holds the signals of one cut-off. Its methods take the names of those that are in use."""
 
-    def __init__(self, aggregates: Aggregates, learned: dict[str, Arrays] | None = None) -> None:
+    def __init__(
+        self,
+        aggregates: Aggregates,
+        learned: dict[str, Arrays] | None = None,
+        other_models: Sequence[OtherModel] = (),
+    ) -> None:
         """Without `learned`, the signals learn from `aggregates`, which then has all users."""
         classes = signals_for(aggregates.scope)
         if learned is None:
@@ -37,7 +44,9 @@ class FeatureBuilder:
         #: By each signal's name, what it has learned.
         self.learned = learned
         self.population = aggregates.population
+        self.other_models = other_models
         self.signals = [signal(aggregates, learned[signal.name]) for signal in classes]
+        self.signals += other_models
         self.masked = aggregates.masked()
         self._most_masked = int(row_sizes(self.masked).max())
 

@@ -64,7 +64,7 @@ class IntervalExamples:
                 taken_in = known
             of_interval = users[intervals == interval]
             earlier, later = self._rows_around(interval, of_interval)
-            builder = self._builder(earlier, population)
+            builder = self._builder(earlier, population, of_interval)
             consumed = Consumed.of(later.user, later.item, later.is_target, builder.masked)
             all_users = np.arange(len(of_interval))
             if part := labelled(builder, all_users, weight, consumed, signal_names):
@@ -125,8 +125,10 @@ class IntervalExamples:
         labelling = of_users.rows(self._is_label[rows] & (self.interval[rows] == interval))
         return earlier.sorted(), labelling
 
-    def _builder(self, past: Past, population: Population) -> FeatureBuilder:
+    def _builder(self, past: Past, population: Population, users: np.ndarray) -> FeatureBuilder:
         """Return the signals of some users, with what was learned before the period."""
         categories = None if self.categories is None else self.categories[: population.item_count]
         aggregates = Aggregates(past, categories, self.cutoff.scope, population)
-        return FeatureBuilder(aggregates, self.cutoff.feature_builder.learned)
+        at_cutoff, user_places = self.cutoff.feature_builder, self.cutoff.user_places(users)
+        other_models = [model.of_users(user_places) for model in at_cutoff.other_models]
+        return FeatureBuilder(aggregates, at_cutoff.learned, other_models)

@@ -3,12 +3,15 @@
 from collections import OrderedDict
 from collections.abc import Iterator
 from copy import copy
+from typing import Any
 
 import numpy as np
+from pydantic import field_validator
 
 from driftcal.components import Need, Usage
 from driftcal.compute.arrays import Arrays
-from driftcal.errors import TooLittleDataError
+from driftcal.config.base import Settings
+from driftcal.errors import DriftcalError, TooLittleDataError
 from driftcal.models.base import Ablation, Model
 from driftcal.models.blend import served
 from driftcal.models.blend.candidates import MAX_CANDIDATES
@@ -18,11 +21,14 @@ from driftcal.models.blend.linear import RIDGE, RIDGE_WITH_EVENTS
 from driftcal.models.blend.ranker import Ranker
 from driftcal.models.blend.scope import MAX_EVENTS
 from driftcal.models.blend.scores import BlendScores, Numbering
+from driftcal.models.blend.signals import registry
 from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
+from driftcal.models.blend.signals.other_model import TOP_ITEMS
 from driftcal.models.blend.signals.registry import signal_names_for, signals_for
 from driftcal.models.blend.training_set import PERIOD_WEIGHTS, training_sets
 from driftcal.models.blocks import SparseScores
 from driftcal.models.scoring import Scoring
+from driftcal.models.signal_model import SIGNALS, SignalModel
 from driftcal.protocols.histories.learned import Learned
 from driftcal.protocols.samples.sample import Shape, places
 from driftcal.protocols.tasks.request import NewRows, Request
@@ -31,6 +37,8 @@ from driftcal.protocols.tasks.training import Training
 #: For the estimate of memory: the features of a candidate and its user, those that each kind of
 #: event adds, and EASE's bytes.
 _FEATURE_COUNT, _FEATURES_PER_EVENT, _EASE_BYTES = 45, 8, 16e6
+#: The names in signals.csv that no other model may have as a signal.
+_TAKEN_NAMES = {"nothing", "time", *(signal.name for signal in registry.SIGNALS)}
 
 
 class Blend(Model):
@@ -43,6 +51,24 @@ class Blend(Model):
         "weights are those of a softmax with a small neural correction, fitted to users' "
         f"interactions in up to {len(PERIOD_WEIGHTS)} periods before the one that it predicts."
     )
+
+    class Options(Settings):
+        #: The labels of the study's models that are signals too. A trial fills in the models.
+        signals: list[str] | list[SignalModel] | None = None
+
+        @field_validator("signals")
+        @classmethod
+        def _distinct_names(cls, signals: list[Any] | None) -> list[Any] | None:
+            labels = [signal for signal in signals or [] if isinstance(signal, str)]
+            for label in labels:
+                if label in _TAKEN_NAMES or labels.count(label) > 1:
+                    raise ValueError(f"there is a signal named '{label}' already")
+            return signals
+
+    options: Options
+
+    listed_if_set = technical_settings = (SIGNALS,)
+    takes_signals = True
     needs = (Need.CUTOFF,)
     learned_history = Learned()
     gives_probabilities = True
@@ -55,11 +81,32 @@ class Blend(Model):
     def paper_sentences(cls, usage: Usage) -> list[str]:
         return [f"{usage.name} scored a shortlist of at most {MAX_CANDIDATES} items for each user."]
 
+    @classmethod
+    def nested(cls, axes: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        """A list of labels is one value. Several lists are tuned over."""
+        given = axes.get(SIGNALS, [])
+        is_one_value = any(isinstance(value, str | dict) for value in given)
+        return axes | {SIGNALS: [given]} if is_one_value else axes
+
+    @property
+    def _signal_models(self) -> list[SignalModel]:
+        models = []
+        for signal in self.options.signals or []:
+            if isinstance(signal, str):
+                raise DriftcalError("signals names other models of a study, so it needs a study")
+            models.append(signal)
+        return models
+
+    @property
+    def _signal_labels(self) -> list[str]:
+        return [model.name for model in self._signal_models]
+
     def fit(self, training: Training) -> None:
         self.training = training
         cache = training.across_folds.setdefault("blend", OrderedDict())
-        self.cutoff = Cutoff.of(training.past(), training.item_categories, cache)
-        self.signal_names = signal_names_for(self.cutoff.scope)
+        cutoff = Cutoff.of(training.past(), training.item_categories, cache)
+        self.cutoff = cutoff.with_signal_models(self._signal_models, training.metadata)
+        self.signal_names = signal_names_for(cutoff.scope).union(self._signal_labels)
         [ranker] = _fit_rankers(self.cutoff, [self.signal_names])
         if ranker is None:
             raise TooLittleDataError(
@@ -87,7 +134,7 @@ class Blend(Model):
         return served.to_arrays(self.ranker, self.cutoff.feature_builder)
 
     def from_arrays(self, arrays: Arrays, training: Training) -> None:
-        self.served = served.ServedBlend(arrays, training)
+        self.served = served.ServedBlend(arrays, training, self._signal_labels)
 
     def take_in(self, rows: NewRows) -> None:
         self.served.take_in(rows)
@@ -106,9 +153,9 @@ class Blend(Model):
         self.cutoff = self.cutoff.without_built_signals()
         past, all_signals = self.cutoff.past, self.signal_names
         if all_ablations:
+            own_signals = [signal.name for signal in signals_for(self.cutoff.scope)]
             without_each = {
-                Ablation(signal.name): all_signals - {signal.name}
-                for signal in signals_for(self.cutoff.scope)
+                Ablation(name): all_signals - {name} for name in own_signals + self._signal_labels
             }
             yield from self._refitted(self.cutoff.without_built_signals(), without_each)
         yield from self._refitted(self.cutoff.without_time(), {Ablation("time"): all_signals})
@@ -132,8 +179,9 @@ class Blend(Model):
     def memory(self, users: int, items: int) -> float:
         # `walk` and `follow` each have an index and a probability of 4 bytes for each neighbour.
         item_models = _EASE_BYTES + 16 * MAX_NEIGHBOURS * items
+        top_items = 8 * TOP_ITEMS * users * len(self.options.signals or [])
         cutoffs = len(PERIOD_WEIGHTS) + 1
-        return _training_bytes(_FEATURE_COUNT) + cutoffs * item_models + 100 * users
+        return _training_bytes(_FEATURE_COUNT) + cutoffs * (item_models + top_items) + 100 * users
 
     def likely_memory(self, shape: Shape) -> float:
         event_features = _FEATURES_PER_EVENT * min(shape.events, MAX_EVENTS)

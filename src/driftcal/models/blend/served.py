@@ -17,6 +17,7 @@ from driftcal.models.blend.pairs import Pairs
 from driftcal.models.blend.population import Population
 from driftcal.models.blend.ranker import Ranker
 from driftcal.models.blend.scores import BlendScores, Numbering
+from driftcal.models.blend.signals.other_model import OtherModel
 from driftcal.models.blend.signals.registry import signal_names_for
 from driftcal.models.popularity import Popularity
 from driftcal.models.scoring import Scoring
@@ -30,21 +31,29 @@ _ITEM_EMBEDDINGS = "item_embeddings"
 def to_arrays(ranker: Ranker, builder: FeatureBuilder) -> Arrays:
     """Return what `ServedBlend` is made from."""
     arrays = nested({"ranker": ranker.to_arrays(), **builder.learned})
+    for number, model in enumerate(builder.other_models):
+        arrays |= nested({f"model{number}": model.to_arrays()})
     if audiences := builder.population.audiences:
         arrays[_ITEM_EMBEDDINGS] = audiences.item_embeddings
     return arrays
 
 
 class ServedBlend:
-    def __init__(self, arrays: Arrays, training: Training) -> None:
+    def __init__(self, arrays: Arrays, training: Training, other_models: list[str]) -> None:
+        """`other_models` are the labels of the study's models that are signals."""
         cutoff = Cutoff.of(training.past(), training.item_categories, cache=None)
         past = cutoff.renumbered()
         self.population = Population(
             past, Pairs.of(past), cutoff.scope, arrays.get(_ITEM_EMBEDDINGS)
         )
-        self._signal_names = signal_names_for(cutoff.scope)
+        own_signals = signal_names_for(cutoff.scope)
+        self._signal_names = own_signals.union(other_models)
         self._ranker = Ranker.from_arrays(group_of(arrays, "ranker"))
-        self._learned = {name: group_of(arrays, name) for name in self._signal_names}
+        self._learned = {name: group_of(arrays, name) for name in own_signals}
+        self._other_models = [
+            OtherModel(name, **group_of(arrays, f"model{number}"))
+            for number, name in enumerate(other_models)
+        ]
 
         user_count, item_count = training.matrix.shape
         # One more place stands for every later user.
@@ -83,7 +92,9 @@ class ServedBlend:
             assert request.item_categories is not None
             self._categories = request.item_categories[self._items]
         aggregates = Aggregates(past, self._categories, self.population.scope, self.population)
-        builder = FeatureBuilder(aggregates, self._learned)
+        fitted_places = self._fitted_user_places[request.users_in_fit[has_rows]]
+        other_models = [model.of_users(fitted_places) for model in self._other_models]
+        builder = FeatureBuilder(aggregates, self._learned, other_models)
         return BlendScores(
             builder, numbering, self._ranker, self._signal_names, request.unavailable
         )

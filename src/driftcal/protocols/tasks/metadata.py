@@ -32,6 +32,11 @@ class Metadata:
     def item_ids(self) -> np.ndarray:
         return self.items.to_numpy()
 
+    def of(self, users: np.ndarray, items: np.ndarray) -> "Metadata":
+        """Return the IDs and categories of the users and the items at these positions."""
+        categories = None if self.item_categories is None else self.item_categories[items]
+        return Metadata(self.users.gather(users), self.items.gather(items), categories)
+
 
 @dataclass
 class SampleWithIds:
@@ -47,12 +52,8 @@ class SampleWithIds:
 
     @cached_property
     def metadata(self) -> Metadata:
-        sample, categories = self.sample, self.dataset_categories
-        return Metadata(
-            users=self.ids.users.gather(sample.user_codes),
-            items=self.ids.items.gather(sample.item_codes),
-            item_categories=None if categories is None else categories[sample.item_codes],
-        )
+        of_dataset = Metadata(self.ids.users, self.ids.items, self.dataset_categories)
+        return of_dataset.of(self.sample.user_codes, self.sample.item_codes)
 
 
 class HasMetadata:
