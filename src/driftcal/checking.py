@@ -7,6 +7,7 @@ from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset
 from driftcal.config.events import as_event_names
 from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
+from driftcal.config.paper import Paper
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
 from driftcal.errors import DriftcalError, at, suggest
@@ -17,7 +18,8 @@ from driftcal.metrics.suite import VALID_NDCG
 from driftcal.models.events import EVENTS, own_settings, selects_events
 from driftcal.protocols.forward import Forward
 from driftcal.protocols.registry import PROTOCOLS
-from driftcal.reporting.paper import layout
+from driftcal.reporting.paper.checks import PaperChecks
+from driftcal.reporting.paper.layout import Layout
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.verdict.ship import setting_under_ship
 
@@ -32,15 +34,31 @@ def validate(given: dict[str, Any]) -> Config:
     """Return the config with every default filled in, or raise an error that says what is wrong."""
     try:
         config = parse(Config, given)
-        studies = {}
+        experiments = {}
         for name, study in config.studies.items():
             with at(f"studies.{name}"):
                 if not study.models:
                     raise DriftcalError("models: this key is required, with at least one model")
-                studies[name] = resolve(study, config.datasets[study.dataset]).study
+                experiments[name] = resolve(study, config.datasets[study.dataset])
+        for name, comparison in config.comparisons.items():
+            if comparison.paper:
+                with at(f"comparisons.{name}: paper"):
+                    members = {study: experiments[study] for study in comparison.studies}
+                    _check_joint_paper(comparison.paper, members)
     except DriftcalError as error:
         raise DriftcalError(f"the config is wrong at {error}") from None
+    studies = {name: experiment.study for name, experiment in experiments.items()}
     return config.model_copy(update={"studies": studies})
+
+
+def _check_joint_paper(paper: Paper, members: dict[str, Experiment]) -> None:
+    if paper.bibtex:
+        raise DriftcalError("bibtex cites a dataset, so give it under the paper of that study")
+    layouts = []
+    for member in members.values():
+        study = member.study.model_copy(update={"paper": paper.for_member(member.study.paper)})
+        layouts.append(Layout(Experiment(study, member.has_categories)))
+    PaperChecks(layouts).check(paper, study_names=members)
 
 
 def resolve(study: Study, dataset: Dataset) -> Experiment:
@@ -66,8 +84,9 @@ def resolve(study: Study, dataset: Dataset) -> Experiment:
     if isinstance(protocol, Forward):
         _check_verdict_models(experiment)
         _check_signals(experiment)
-    with at("paper"):
-        layout.check(experiment)
+    if study.paper:
+        with at("paper"):
+            PaperChecks([Layout(experiment)]).check(study.paper)
     return experiment
 
 

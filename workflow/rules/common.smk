@@ -34,7 +34,7 @@ from driftcal.jobs.model_resources import ModelResources, RetrainResources
 from driftcal.jobs.plan import Plan
 from driftcal.jobs.runner import RELAYED
 from driftcal.protocols.histories.outside import OUTSIDE
-from driftcal.reporting.outline import comparison_figures
+from driftcal.reporting.outline import FigureEntry, comparison_figures
 from driftcal.reporting.paper.layout import Layout
 from driftcal.serving.file_names import MODEL_FILES, TABLES
 
@@ -138,7 +138,7 @@ def outputs(*stages, names=NAMES):
 
 def public_files(name):
     """All that a study or a comparison has outside work/, but for its lists to deploy."""
-    files = outputs("tables", "trec", "figures", "compare", "panels", names=[name])
+    files = outputs("tables", "trec", "figures", "compare", "panels", "paper", names=[name])
     if study := PLAN.studies.get(name):
         files += [
             *samples_of(study, "split_tables"),

@@ -29,6 +29,8 @@ for study in STUDIES:
         input:
             tables=made_by("tables", name).tables,
             trial_results=fits_of(study, "trial_results"),
+            segments=made_by("tables", name).segments,
+            ids=of_dataset(rules.ingest.output.ids, study),
             graph=[made_by("graph", name).graph for f in figures if f.kind == "workflow"],
         output:
             png=[f"results/{name}/figures/{figure.name}.png" for figure in figures],
@@ -41,14 +43,14 @@ for study in STUDIES:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=needs.memory(per_input_mb=1, more_mb=200),
+            mem_mb=needs.memory(per_input_mb=2, more_mb=200),
             runtime=needs.minutes(),
         params:
             script=command("figures"),
             settings=job_settings("figures", study.figure_settings),
         shell:
             "{params.script} --tables {input.tables:q} --trial-results {input.trial_results:q}"
-            " --graph {input.graph:q} --png {output.png:q}"
+            " --segments {input.segments:q} --ids {input.ids:q} --graph {input.graph:q} --png {output.png:q}"
             " --pdf {output.pdf:q} --captions {output.captions:q} --log {log:q} <<< {params.settings:q}"
 
     rule:
@@ -58,6 +60,9 @@ for study in STUDIES:
         input:
             sources=sources_of(study) + user_columns_of(study, "summary"),
             tables=made_by("tables", name).tables,
+            trial_results=fits_of(study, "trial_results"),
+            segments=made_by("tables", name).segments,
+            ids=of_dataset(rules.ingest.output.ids, study),
             summary=made_by("tables", name).summary,
             images=made_by("figures", name).png,
             captions=made_by("figures", name).captions,
@@ -79,6 +84,7 @@ for study in STUDIES:
             settings=job_settings("report", study.report_settings(public_files(name))),
         shell:
             "{params.script} --sources {input.sources:q} --tables {input.tables:q}"
+            " --trial-results {input.trial_results:q} --segments {input.segments:q} --ids {input.ids:q}"
             " --summary {input.summary:q} --images {input.images:q} --captions {input.captions:q}"
             " --manifest {output.manifest:q} --page {output.page:q} --paper {output.paper:q}"
             " --log {log:q} <<< {params.settings:q}"
@@ -108,3 +114,39 @@ for name, comparison in PLAN.comparisons.items():
             shell:
                 "{params.script} --joined {input.joined:q} --png {output.png:q} --pdf {output.pdf:q}"
                 " --log {log:q} <<< {params.settings:q}"
+
+
+for name, settings in PLAN.papers.items():
+    members = [PLAN.studies[member.name] for member in settings.members]
+    layout = Layout(settings.members[0].experiment)
+    figures = [FigureEntry("paper", figure).name for figure in layout.paper.figures]
+
+    rule:
+        """Draw the figures and write the LaTeX of a paper on several studies."""
+        name:
+            f"paper_{name}"
+        input:
+            tables=[made_by("tables", study.name).tables for study in members],
+            trial_results=[fits_of(study, "trial_results") for study in members],
+            segments=[made_by("tables", study.name).segments for study in members],
+            ids=[of_dataset(rules.ingest.output.ids, study) for study in members],
+        output:
+            png=[f"results/{name}/figures/{figure}.png" for figure in figures],
+            pdf=[f"results/{name}/figures/{figure}.pdf" for figure in figures],
+            paper=[f"results/{name}/paper/{file}" for file in layout.files],
+            captions=f"results/{name}/work/captions.json",
+        log:
+            f"results/{name}/work/logs/paper.log",
+        conda:
+            ENVIRONMENT
+        resources:
+            mem_mb=needs.memory(per_input_mb=4, more_mb=200),
+            runtime=needs.minutes(),
+        params:
+            script=command("paper"),
+            settings=job_settings("paper", settings),
+        shell:
+            "{params.script} --tables {input.tables:q} --trial-results {input.trial_results:q}"
+            " --segments {input.segments:q} --ids {input.ids:q} --png {output.png:q}"
+            " --pdf {output.pdf:q} --paper {output.paper:q} --captions {output.captions:q}"
+            " --log {log:q} <<< {params.settings:q}"

@@ -11,7 +11,7 @@ rule tables:
 
 rule figures:
     input:
-        outputs("figures", "panels"),
+        outputs("figures", "panels", "paper"),
 
 
 rule recommend:

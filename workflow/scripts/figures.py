@@ -2,7 +2,7 @@
 
 from driftcal.evaluation.trial_result import by_key
 from driftcal.files import write_json
-from driftcal.jobs.arguments import Inputs, OptionalInput, Output, Outputs
+from driftcal.jobs.arguments import Input, Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudySettings
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.registry import FIGURES
@@ -15,11 +15,13 @@ def main(
     tables: Inputs,
     trial_results: Inputs,
     graph: OptionalInput,
+    segments: Input,
+    ids: Input,
     png: Outputs,
     pdf: Outputs,
     captions: Output,
 ) -> None:
-    files = StudyFiles(settings.experiment, tables, by_key(trial_results), graph)
+    files = StudyFiles(settings.experiment, tables, by_key(trial_results), graph, segments, ids)
     entries = outline_of(settings.experiment).all_figures
     figures = [FIGURES[entry.kind](files, entry.subject) for entry in entries]
     with style.applied(settings.style) as warnings:

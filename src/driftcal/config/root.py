@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from driftcal.config import unquoted
 from driftcal.config.base import Count, Name, Number, Settings
 from driftcal.config.datasets import Dataset, Texts
+from driftcal.config.paper import Paper
 from driftcal.config.studies import Study
 from driftcal.errors import DriftcalError, suggest
 from driftcal.limits import DEFAULT_MEMORY_GB
@@ -16,6 +17,7 @@ from driftcal.limits import DEFAULT_MEMORY_GB
 
 class Comparison(Settings):
     studies: Annotated[Texts, Field(min_length=1)]
+    paper: Paper | None = None
 
 
 class Figures(Settings):

@@ -10,7 +10,7 @@ from driftcal.config.root import Config, read
 from driftcal.errors import DriftcalError
 from driftcal.jobs.planned_dataset import PlannedDataset
 from driftcal.jobs.planned_study import PlannedStudy
-from driftcal.jobs.settings import ComparisonSettings, DownloadSettings
+from driftcal.jobs.settings import ComparisonSettings, DownloadSettings, PaperSettings
 from driftcal.paths import RESULTS
 from driftcal.readers.folders import MissingFileError
 
@@ -42,6 +42,8 @@ class Plan:
             if study.dataset in self.datasets
         }
         self.comparisons = self._plan_comparisons()
+        #: For each comparison that has the key `paper`.
+        self.papers = self._plan_papers()
         #: A file that is in place has no rule, so that not even --forceall deletes it.
         self.downloads = {
             path: DownloadSettings(url=download.url, checksum=download.checksum)
@@ -74,6 +76,15 @@ class Plan:
             if members:
                 comparisons[name] = ComparisonSettings(members=members)
         return comparisons
+
+    def _plan_papers(self) -> dict[str, PaperSettings]:
+        papers = {}
+        for name, comparison in self.comparisons.items():
+            if paper := self.config.comparisons[name].paper:
+                studies = [self.studies[study] for study in comparison.experiments]
+                members = [study.member_settings(paper) for study in studies]
+                papers[name] = PaperSettings(members=members, style=self.config.figures)
+        return papers
 
 
 def _require_no_other_results(demo: Config) -> None:

@@ -206,6 +206,11 @@ class PlannedStudy:
         without_paper = self.study.model_copy(update={"paper": None})
         return self.report_settings(files=[]).model_copy(update={"study": without_paper})
 
+    def member_settings(self, joint_paper: Paper) -> ReportSettings:
+        """Return its part in the settings of a comparison's paper."""
+        study = self.study.model_copy(update={"paper": joint_paper.for_member(self.study.paper)})
+        return self.report_settings(files=[]).model_copy(update={"study": study})
+
     def report_settings(self, files: list[str]) -> ReportSettings:
         # The code hash covers Python alone. The graph of jobs rests on the rules.
         shown = sorted(ROOT.glob("workflow/rules/*.smk"))

@@ -157,3 +157,13 @@ class ComparisonSettings(JobSettings):
 
     def named_modules(self) -> list[str]:
         return [module for _, member in self.members for module in member.named_modules()]
+
+
+class PaperSettings(JobSettings):
+    """For a comparison's key `paper`, which each of its studies has in place of its own."""
+
+    members: list[ReportSettings]
+    style: Figures
+
+    def named_modules(self) -> list[str]:
+        return [module for member in self.members for module in member.named_modules()]

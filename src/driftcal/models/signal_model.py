@@ -11,6 +11,8 @@ from driftcal.protocols.histories.named import history_from, modules_of
 
 #: The setting under which a config lists the labels of such models.
 SIGNALS = "signals"
+#: A signal keeps so many of its model's best items for each user, at 8 bytes each.
+TOP_ITEMS = 100
 
 
 class SignalModel(Settings):

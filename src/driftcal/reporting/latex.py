@@ -1,8 +1,8 @@
 """The pieces that all LaTeX files are made of: escaped text, tabulars and floats."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -21,17 +21,43 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def tabular(alignment: str, header: list[str], groups: Iterable[Iterable[Iterable[str]]]) -> str:
+class Span(NamedTuple):
+    """A heading in LaTeX, and the number of columns below it."""
+
+    text: str
+    columns: int
+
+
+def tabular(
+    alignment: str,
+    header: list[str],
+    groups: Iterable[Iterable[Iterable[str]]],
+    above_header: Sequence[Sequence[Span]] = (),
+) -> str:
     """Return a tabular for the booktabs package, from cells that are LaTeX already.
 
     The rows come in `groups`, between which there is a small gap.
     """
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", _row(header), r"\midrule"]
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+    for spans in above_header:
+        lines += _spanning_row(spans)
+    lines += [_row(header), r"\midrule"]
     for number, rows in enumerate(groups):
         if number > 0:
             lines.append(r"\addlinespace")
         lines += map(_row, rows)
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+
+def _spanning_row(spans: Sequence[Span]) -> list[str]:
+    """Return a row of headings over groups of columns, and the rules below them."""
+    rules, first = [], 1
+    for text, columns in spans:
+        if text:
+            rules.append(rf"\cmidrule(lr){{{first}-{first + columns - 1}}}")
+        first += columns
+    cells = (rf"\multicolumn{{{columns}}}{{c}}{{{text}}}" for text, columns in spans)
+    return [_row(cells), " ".join(rules)]
 
 
 def _row(cells: Iterable[str]) -> str:

@@ -22,17 +22,22 @@ def manifest_of(
     `sources` are the summaries of the tables that were read, and `files` are the study's outputs,
     as paths that start with results/<study>/.
     """
-    installed = {name: version for name in _PACKAGES.split() if (version := _version(name))}
     hashes: dict[str, str] = {}
     for source in sources:
         hashes |= source.get("inputs", {})
     return {
         "format_version": FORMAT_VERSION,
         "config": config,
-        "versions": {"driftcal": __version__, "python": platform.python_version(), **installed},
+        "versions": versions(),
         "inputs": {path: f"sha256:{sha}" for path, sha in hashes.items()},
         "files": sorted("/".join(PurePath(path).parts[2:]) for path in files),
     }
+
+
+def versions() -> dict[str, str]:
+    """Return the versions of driftcal, of Python and of the libraries."""
+    installed = {name: version for name in _PACKAGES.split() if (version := _version(name))}
+    return {"driftcal": __version__, "python": platform.python_version(), **installed}
 
 
 def _version(package: str) -> str | None:

@@ -62,10 +62,11 @@ class Outline:
 
     @property
     def all_figures(self) -> list[FigureEntry]:
-        """The figures that the key `paper` lays out, and then the usual ones."""
+        """The figures that the key `paper` lays out, the usual ones, and that of `segments`."""
         paper = self.experiment.study.paper
         laid_out = [FigureEntry("paper", name) for name in paper.figures] if paper else []
-        return [*laid_out, *self.figures]
+        own_segments = [FigureEntry("own_segments")] if self.experiment.study.segments else []
+        return [*laid_out, *self.figures, *own_segments]
 
 
 class InWindowOutline(Outline):

@@ -6,16 +6,20 @@ from pathlib import Path
 
 import polars as pl
 
+from driftcal.datasets import storage
+from driftcal.datasets.log import Ids
 from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.segments import Grouping, from_table
 from driftcal.evaluation.trial_result import TrialResultFile
 from driftcal.protocols.histories.base import History
+from driftcal.protocols.tasks.caching import Caching
 from driftcal.reporting.tables.export import read_csv, read_text_csv
 from driftcal.reporting.tables.result_tables import means_by_setting
 from driftcal.verdict.result import TestedSetting, Verdict
 
 
 @dataclass
-class StudyFiles:
+class StudyFiles(Caching):
     experiment: Experiment
     #: The files in the study's folder `tables`.
     tables: list[Path]
@@ -23,6 +27,9 @@ class StudyFiles:
     trial_results: dict[tuple[str, str, int], TrialResultFile] = field(default_factory=dict)
     #: Snakemake's graph of the study's jobs.
     graph: Path | None = None
+    #: The study's segments.parquet, and its dataset's IDs.
+    segments: Path | None = None
+    ids: Path | None = None
 
     @cached_property
     def _paths(self) -> dict[str, Path]:
@@ -50,6 +57,31 @@ class StudyFiles:
     def recommended(self) -> TestedSetting | None:
         """The verdict's setting, or None if there is no verdict or it recommends nothing."""
         return self.verdict.recommended if self.has_verdict else None
+
+    @cached_property
+    def dataset_ids(self) -> Ids:
+        assert self.ids
+        return Ids.load(self.ids)
+
+    def groupings(self, fold: int = 1, split: str = "test") -> list[Grouping]:
+        """Return how the users were divided into segments in that period."""
+
+        def read() -> list[Grouping]:
+            assert self.segments
+            rows = storage.scan(self.segments)
+            if self.experiment.protocol.has_cutoff:
+                rows = rows.filter(fold=fold, split=split).drop("fold", "split")
+            return from_table(storage.collect(rows), self.dataset_ids)
+
+        return self.cached((fold, split), read)
+
+    def judged_segments(self, grouping: Grouping, most: int) -> list[str]:
+        """Return at most so many of the largest segments that are not too small to judge."""
+        rows = self.metrics.filter(pl.col("segment").is_in(list(grouping.members)), metric="ndcg")
+        sizes = rows.group_by("segment", maintain_order=True).agg(pl.max("users"))
+        judged = sizes.filter(pl.col("users") >= self.experiment.min_users)
+        largest = judged.sort("users", descending=True, maintain_order=True).head(most)
+        return [name for name in grouping.members if name in largest["segment"]]
 
     @cached_property
     def metrics(self) -> pl.DataFrame:

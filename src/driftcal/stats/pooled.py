@@ -22,6 +22,13 @@ class PooledPeriods:
         self.periods = periods
         self._users_by_segment: dict[str, np.ndarray] = {}
 
+    def users(self, segment: str) -> np.ndarray:
+        """Return the positions of the users who were evaluated in the segment in any period."""
+        if segment not in self._users_by_segment:
+            users = [period.evaluated_users(segment) for period in self.periods]
+            self._users_by_segment[segment] = np.unique(np.concatenate(users))
+        return self._users_by_segment[segment]
+
     def is_complete(self, settings: SettingByPeriod) -> bool:
         """Return whether the method has results in every period in which any method has.
 
@@ -62,20 +69,14 @@ class PooledPeriods:
         return [(period, setting) for period, setting in pairs if period.has_results]
 
     def _values(self, settings: SettingByPeriod, metric: str, segment: str) -> np.ndarray:
-        """Return periods by the users who were evaluated in the segment in any of them."""
-        users = self._users(segment)
+        """Return a matrix of the periods by the segment's `users`."""
+        users = self.users(segment)
         values = np.full((len(self.periods), len(users)), np.nan)
         if self.is_complete(settings):
             for row, period, setting in zip(values, self.periods, settings, strict=True):
                 if setting is not None:
                     row[:] = period.per_dataset_user(setting, metric, segment)[users]
         return values
-
-    def _users(self, segment: str) -> np.ndarray:
-        if segment not in self._users_by_segment:
-            users = [period.evaluated_users(segment) for period in self.periods]
-            self._users_by_segment[segment] = np.unique(np.concatenate(users))
-        return self._users_by_segment[segment]
 
     def _over_seeds(self, settings: SettingByPeriod, metric: str, segment: str) -> Estimate:
         """Return the estimate of a metric of all lists together, from each seed's mean."""

@@ -23,12 +23,11 @@ from driftcal.models.blend.scope import MAX_EVENTS
 from driftcal.models.blend.scores import BlendScores, Numbering
 from driftcal.models.blend.signals import registry
 from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
-from driftcal.models.blend.signals.other_model import TOP_ITEMS
 from driftcal.models.blend.signals.registry import signal_names_for, signals_for
 from driftcal.models.blend.training_set import PERIOD_WEIGHTS, training_sets
 from driftcal.models.blocks import SparseScores
 from driftcal.models.scoring import Scoring
-from driftcal.models.signal_model import SIGNALS, SignalModel
+from driftcal.models.signal_model import SIGNALS, TOP_ITEMS, SignalModel
 from driftcal.protocols.histories.learned import Learned
 from driftcal.protocols.samples.sample import Shape, places
 from driftcal.protocols.tasks.request import NewRows, Request

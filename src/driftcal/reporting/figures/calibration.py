@@ -5,8 +5,6 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from driftcal.config.segments import THIRDS as LEVELS
-from driftcal.config.segments import THIRDS_BY as KINDS
 from driftcal.counting import listed
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.base import StudyFigure
@@ -57,7 +55,7 @@ class CalibrationFigure(StudyFigure):
                 orient="x",
                 native_scale=True,
                 width=0.65,
-                color=style.PALE_BLUE,
+                color=style.PALE_GREY,
                 saturation=1,
                 linecolor=style.GREY,
                 linewidth=0.5 if self.is_stacked else 0.8,
@@ -67,7 +65,8 @@ class CalibrationFigure(StudyFigure):
             )
         best = self.files.best_history(self.subject, "miscalibration")
         means = self.files.plain_metric(self.subject, "miscalibration")
-        axis.plot(axes, means, style.series(1) | {"zorder": 4}, "mean", starred=best)
+        mean_line = self.palette.line(self.subject) | {"zorder": 4}
+        axis.plot(axes, means, mean_line, "test mean", starred=best)
         axis.format(axes)
         title = self.subject
         if best:
@@ -89,8 +88,8 @@ class CalibrationFigure(StudyFigure):
     def _draw_ndcg(self, axes: Axes) -> None:
         axis = HistoryAxis(self.experiment, max_ticks=16 if self.is_stacked else 7)
         for metric, name, line_style in (
-            ("ndcg", "test NDCG", style.series(0)),
-            ("valid_ndcg", "validation NDCG", style.series(2)),
+            ("ndcg", "test mean", self.palette.line(self.subject)),
+            ("valid_ndcg", "validation mean", self.palette.line(self.subject, variant=1)),
         ):
             rows = self.files.plain_metric(self.subject, metric)
             axis.plot(axes, rows, line_style, name, self.files.best_history(self.subject, metric))
@@ -106,35 +105,6 @@ class CalibrationFigure(StudyFigure):
             "times its height, and the line joins the means. The second panel has NDCG.",
             about_intervals(self.experiment, ["miscalibration", "ndcg"]),
             "A star marks the best mean of each line." if has_stars else "",
-        )
-
-
-class SegmentsFigure(StudyFigure):
-    """Mean miscalibration at each length, for each third of the users."""
-
-    def draw(self) -> Figure:
-        figure, grid = style.canvas(1, 2, height=2.8, sharey=True)
-        axis = HistoryAxis(self.experiment, max_ticks=11)
-        for axes, kind in zip(grid.flat, KINDS, strict=True):
-            for number, level in enumerate(LEVELS):
-                segment = f"{kind}_{level}"
-                rows = self.files.plain_metric(self.subject, "miscalibration", segment)
-                best = self.files.best_history(self.subject, "miscalibration", segment)
-                axis.plot(axes, rows, style.series(number), level, starred=best)
-            axis.format(axes)
-            axes.set_title(f"{self.subject}, users by {kind}")
-        grid[0, 0].set_ylabel(self.files.axis_label("miscalibration"))
-        style.legend(figure)
-        return figure
-
-    def caption(self) -> str:
-        has_stars = compares_histories(self.experiment)
-        return paragraph(
-            f"Mean miscalibration of {self.subject} {where_measured(self.experiment)} for each "
-            "third of users, by their number of items and by the entropy of their categories, both "
-            "in the whole log.",
-            about_intervals(self.experiment, ["miscalibration"]),
-            "A star marks each third's lowest mean." if has_stars else "",
         )
 
 
@@ -154,7 +124,8 @@ class ChangeFigure(StudyFigure):
             means = self.files.plain_metric(self.subject, metric)["mean"].to_numpy()
             percent = 100 * np.diff(means) / np.where(means[:-1] > 0, means[:-1], np.nan)
             if not np.isnan(percent).all():
-                line = style.series(number) | {"label": self.experiment.metrics.label(metric)}
+                line = self.palette.line(self.subject, variant=number)
+                line["label"] = self.experiment.metrics.label(metric)
                 sns.lineplot(x=x, y=percent, estimator=None, legend=False, ax=axes, **line)
         if axes.has_data():
             axes.axhline(0, color=style.GREY, linewidth=0.8, zorder=1)

@@ -22,11 +22,13 @@ def compares_histories(experiment: Experiment) -> bool:
     return any(len(experiment.histories_of(model)) > 1 for model in experiment.study.models)
 
 
-def its_best_history(experiment: Experiment) -> str:
+def its_best_history(experiment: Experiment, in_each_fold: bool = False) -> str:
     """Return how the summary picks a setting's history, or nothing if no model has several."""
     if not compares_histories(experiment):
         return ""
     where = where_measured(experiment, "validation" if experiment.protocol.has_cutoff else "test")
+    if in_each_fold:
+        where = "in each fold's validation period"
     criterion = experiment.metrics.in_sentence(outline_of(experiment).criterion)
     return f"its best history by {criterion} {where}"
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.figures import style
+from driftcal.reporting.figures.palette import Palette
 from driftcal.reporting.figures.plots import AgainstColumn
 from driftcal.reporting.figures.reranking import WeightSweep, best_plain_histories
 from driftcal.reporting.figures.series import Series
@@ -96,10 +97,10 @@ class Comparison:
             for entry in outline_of(experiment).weight_figures
         ]
         figure, grid = style.canvas(len(sweeps), 3, _PANEL_HEIGHT * len(sweeps))
-        line_numbers: dict[str, int] = {}
+        palette = Palette(*self.experiments.values())
         for panels, (study, sweep) in zip(grid, sweeps, strict=True):
             histories = best_plain_histories(sweep.experiment, self.summary.filter(study=study))
-            plot = sweep.plot(self.metrics.filter(study=study), histories, line_numbers)
+            plot = sweep.plot(self.metrics.filter(study=study), histories, palette)
             for axes, metric in zip(panels, plot.metrics, strict=False):
                 plot.draw_panel(axes, metric)
             panels[1].set_title(study)

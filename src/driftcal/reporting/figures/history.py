@@ -33,10 +33,10 @@ class HistoryFigure(StudyFigure):
 
     def draw(self) -> Figure:
         series = []
-        for number, model in enumerate(self.experiment.study.models):
+        for model in self.experiment.study.models:
             rows = setting_rows(self.files.metrics, model)
             best = {metric: self.files.best_history(model, metric) for metric in self.metrics}
-            series.append(Series(model, style.series(number), rows, starred=best))
+            series.append(Series(model, self.palette.line(model), rows, starred=best))
         axis = HistoryAxis(self.experiment, max_ticks=6)
         plot = AgainstHistory(series, self.metrics, self.files.axis_label, axis)
         return plot.draw(panel_height=2.1)

@@ -35,3 +35,11 @@ def dots(axes: Axes, y: Iterable[float], rows: pl.DataFrame, style: Style) -> No
     intervals = points.select("y", "ci_low", "ci_high").to_numpy().T
     axes.hlines(*intervals, color=style["color"], zorder=1)
     axes.plot(points["mean"], points["y"], **style)
+
+
+def level(axes: Axes, rows: pl.DataFrame, style: Style, name: str) -> None:
+    """Draw the mean of a single row as a line across the panel, with its interval as a band."""
+    for mean, low, high in rows.drop_nulls("mean").select("mean", "ci_low", "ci_high").iter_rows():
+        axes.axhline(mean, color=style["color"], linestyle=style["linestyle"], label=name)
+        if low is not None:
+            axes.axhspan(low, high, color=style["color"], alpha=0.1, linewidth=0)

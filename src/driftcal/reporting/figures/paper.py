@@ -1,214 +1,298 @@
-"""The figures that a study's key `paper` lays out. There is a class for each choice of `x`."""
+"""The figures that the key `paper` lays out. There is a class for each choice of `x`."""
 
 from abc import abstractmethod
-from collections import Counter, defaultdict
-from functools import cached_property
+from collections.abc import Callable, Sequence
 
-import polars as pl
 from matplotlib.figure import Figure
 
+from driftcal.config.paper import PaperFigure
 from driftcal.counting import listed
 from driftcal.reporting.figures import style
-from driftcal.reporting.figures.base import StudyFigure
+from driftcal.reporting.figures.base import CaptionedFigure
 from driftcal.reporting.figures.caption_phrases import (
     HOLLOW_MARKS,
     about_intervals,
     its_best_history,
     paragraph,
 )
+from driftcal.reporting.figures.facets import Facet, Sweep
 from driftcal.reporting.figures.history_axis import HistoryAxis
+from driftcal.reporting.figures.palette import Palette
 from driftcal.reporting.figures.plots import (
     AgainstColumn,
     AgainstHistory,
     AgainstMetric,
+    BySegment,
     Plot,
     SideBySide,
+    draw_plots,
 )
-from driftcal.reporting.figures.series import Series, setting_rows, sweep_rows
-from driftcal.reporting.paper.layout import HISTORY, WEIGHT, Layout, Row
+from driftcal.reporting.figures.series import Series
+from driftcal.reporting.figures.setting_axis import SettingAxis
+from driftcal.reporting.figures.style import Style
+from driftcal.reporting.paper import captions
+from driftcal.reporting.paper.layout import HISTORY, SEGMENT, WEIGHT, Row
+from driftcal.reporting.paper.study import PaperStudy, paper_studies
 from driftcal.reporting.study_files import StudyFiles
-from driftcal.reporting.tables.result_tables import SETTING
 
 #: In inches: the narrowest panel of curves, the narrowest of dots, and a letter of a row's name.
 _MIN_CURVES_WIDTH = 1.65
 _MIN_DOTS_WIDTH = 1.0
 _LETTER_WIDTH = 0.058
+#: In inches: the height of a panel of curves, and the room for a title.
+_CURVES_HEIGHT, _TITLE_HEIGHT = 2.1, 0.2
 
 
-def paper_figure(files: StudyFiles, name: str) -> StudyFigure:
-    """Return the figure of this name under the study's key `paper`."""
-    x = Layout(files.experiment).paper.figures[name].x
-    if x is None:
-        return _SideBySideFigure(files, name)
-    if x == HISTORY:
-        return _HistoryFigure(files, name)
-    if x == WEIGHT:
-        return _WeightFigure(files, name)
-    return _MetricFigure(files, name)
+def of_study(files: StudyFiles, name: str) -> CaptionedFigure:
+    """Return the figure of this name under one study's key `paper`."""
+    return paper_figure(files.cached("paper", lambda: paper_studies({"": files})), name)
 
 
-class _PaperFigure(StudyFigure):
-    """A plot whose rows, metrics, names and width come from the config."""
+def paper_figure(studies: Sequence[PaperStudy], name: str) -> CaptionedFigure:
+    """Return the figure of this name, for one study or for those of a comparison."""
+    layout = studies[0].layout
+    options = layout.paper.figures[name]
+    if options.x is None:
+        return _SideBySideFigure(studies, options)
+    if options.x == HISTORY:
+        return _HistoryFigure(studies, options)
+    if options.x == SEGMENT:
+        return _SegmentFigure(studies, options)
+    if options.x in layout.experiment.metrics.metrics:
+        return _MetricFigure(studies, options)
+    return _SettingFigure(studies, options)
 
-    def __init__(self, files: StudyFiles, name: str) -> None:
-        super().__init__(files, name)
-        self.layout = Layout(files.experiment)
-        self.options = self.layout.paper.figures[name]
-        self.rows = self.layout.rows(self.options)
-        self.metrics = self.options.panels
-        self.width = self.layout.width_in_inches(self.options)
+
+class _PaperFigure(CaptionedFigure):
+    """A plot for each dataset and segment, with the rows, names and width of the config."""
+
+    def __init__(self, studies: Sequence[PaperStudy], options: PaperFigure) -> None:
+        self.studies, self.options = studies, options
+        self.palette = Palette(*(study.experiment for study in studies))
+        self.width = studies[0].layout.width_in_inches(options)
+        self.rows = [row for study in studies for row in study.layout.rows(options)]
 
     @abstractmethod
-    def plot(self) -> Plot:
-        """Return the plot of the figure's rows."""
+    def plot(self, facet: Facet) -> Plot:
+        """Return the plot of the figure's rows for one dataset and segment."""
 
     @abstractmethod
     def description(self) -> str:
-        """Return the rest of the caption, which follows the metrics and the dataset."""
+        """Return the rest of the caption, which follows the metrics and the datasets."""
+
+    def segments(self, study: PaperStudy) -> list[str]:
+        """Return the segments that each get a plot of their own."""
+        return study.segments(self.options).shown
 
     def draw(self) -> Figure:
-        figure = self.plot().draw(self.panel_height(), self.width, self.max_columns())
+        plots = {}
+        for study in self.studies:
+            for segment in self.segments(study):
+                title = [study.title] if len(self.studies) > 1 else []
+                if self.segments(study) != ["all"]:
+                    title.append(study.layout.segment_name(segment))
+                plots[", ".join(title)] = self.plot(Facet(study, segment, self.options))
+        height = self.panel_height(plots) + (_TITLE_HEIGHT if any(plots) else 0)
+        figure = draw_plots(plots, height, self.width, self.max_columns(plots))
+        if self.options.title:
+            figure.suptitle(self.options.title, size="medium", wrap=True)
+            figure.set_figheight(figure.get_figheight() + _TITLE_HEIGHT)
         style.wrap_labels(figure)
         return figure
 
-    def panel_height(self) -> float:
-        return 2.1
+    def panel_height(self, plots: dict[str, Plot]) -> float:
+        return _CURVES_HEIGHT
 
-    def max_columns(self) -> int:
+    def max_columns(self, plots: dict[str, Plot]) -> int:
         return int(self.width // _MIN_CURVES_WIDTH)
 
-    def axis_label(self, metric: str) -> str:
-        arrow = "↓" if self.experiment.metrics[metric].lower_is_better else "↑"
-        return f"{self.layout.metric_name(metric, with_unit=True)} {arrow}"
+    def columns_beside(self, names: list[str]) -> int:
+        """Return how many panels of dots fit beside these names."""
+        names_width = _LETTER_WIDTH * max(map(len, names), default=0)
+        return int((self.width - names_width) // _MIN_DOTS_WIDTH)
 
-    @cached_property
-    def palette(self) -> style.Palette:
-        """A model keeps its colour, and a re-ranker its marker, in every figure of the paper."""
-        figures = self.layout.paper.figures.values()
-        models = dict.fromkeys(row.model for figure in figures for row in self.layout.rows(figure))
-        return style.Palette(list(models), list(self.experiment.study.rerankers))
-
-    @cached_property
-    def at_best_history(self) -> pl.DataFrame:
-        """The rows of the table `metrics` in which a setting is at its best history."""
-        summary = self.files.table("summary")
-        return self.files.metrics.join(summary, list(SETTING), "semi", nulls_equal=True)
+    def line_style(self, row: Row) -> Style:
+        """Return the style of the row's line. Lines of one method differ in dashes and marker."""
+        method = row.model, row.reranker
+        names = [other.name for other in self.rows if (other.model, other.reranker) == method]
+        return self.palette.line(*method, variant=list(dict.fromkeys(names)).index(row.name))
 
     def caption(self) -> str:
-        metrics = listed([self.layout.metric_name(metric) for metric in self.metrics])
-        usual = f"{metrics} on {self.layout.dataset_name}, {self.description()}"
-        return self.options.caption or usual
+        if self.options.caption:
+            return self.options.caption
+        names = {
+            metric: study.layout.metric_name(metric)
+            for study in self.studies
+            for metric in self.metrics_of(study)
+        }
+        return paragraph(
+            f"{listed(list(names.values()))} on {captions.datasets(self.studies)}, "
+            f"{self.description()}",
+            *self.of_each_study(captions.about_folds),
+            *self.of_each_study(captions.about_choices),
+            *self.of_each_study(captions.about_segments),
+        )
+
+    def metrics_of(self, study: PaperStudy) -> list[str]:
+        return [metric for metric in self.options.panels if metric in study.experiment.metrics]
+
+    def of_each_study(self, sentence: Callable[[PaperStudy, PaperFigure], str]) -> list[str]:
+        sentences = [sentence(study, self.options) for study in self.studies]
+        return captions.for_each_study(self.studies, sentences)
 
     def about_intervals(self) -> str:
-        return about_intervals(self.experiment, self.metrics, self.layout.metric_name)
+        def sentences(study: PaperStudy, _: PaperFigure) -> str:
+            return about_intervals(
+                study.experiment, self.metrics_of(study), study.layout.metric_name
+            )
+
+        return paragraph(*self.of_each_study(sentences))
 
     def about_histories(self) -> str:
-        best = its_best_history(self.experiment)
-        return f"Each setting is at {best}." if best else ""
+        def sentence(study: PaperStudy, options: PaperFigure) -> str:
+            if options.histories:
+                return captions.about_one_history(study, options)
+            best = its_best_history(study.experiment, study.layout.pools_folds(options))
+            return f"Each setting is at {best}." if best else ""
+
+        return paragraph(*self.of_each_study(sentence))
+
+    def about_marks(self) -> str:
+        return "" if all(row.is_plain for row in self.rows) else HOLLOW_MARKS
 
 
 class _SideBySideFigure(_PaperFigure):
-    def plot(self) -> Plot:
+    def plot(self, facet: Facet) -> Plot:
         series = [
-            Series(
-                row.name,
-                self.palette.point(row.model, row.reranking.label),
-                setting_rows(self.at_best_history, row.model, row.reranking.reranker_key),
-            )
-            for row in self.rows
+            Series(row.name, self.palette.point(row.model, row.reranker), facet.estimates(row))
+            for row in facet.rows
         ]
-        return SideBySide(series, self.metrics, self.axis_label, max_ticks=3)
+        return SideBySide(series, facet.panels, facet.axis_label, max_ticks=3)
 
-    def panel_height(self) -> float:
-        return 0.55 + 0.17 * len(self.rows)
+    def panel_height(self, plots: dict[str, Plot]) -> float:
+        return 0.55 + 0.17 * max((len(plot.series) for plot in plots.values()), default=1)
 
-    def max_columns(self) -> int:
-        names_width = _LETTER_WIDTH * max(len(row.name) for row in self.rows)
-        return int((self.width - names_width) // _MIN_DOTS_WIDTH)
+    def max_columns(self, plots: dict[str, Plot]) -> int:
+        return self.columns_beside([row.name for row in self.rows])
 
     def description(self) -> str:
         return paragraph(
-            "for each method.",
+            "for each method.", self.about_intervals(), self.about_marks(), self.about_histories()
+        )
+
+
+class _SegmentFigure(_PaperFigure):
+    def segments(self, study: PaperStudy) -> list[str]:
+        return ["all"]  # They are all in one plot.
+
+    def plot(self, facet: Facet) -> Plot:
+        layout, segments = facet.study.layout, facet.study.segments(self.options).shown
+        series = []
+        for row in facet.rows:
+            mark = self.palette.point(row.model, row.reranker)
+            mark["marker"] = self.line_style(row)["marker"]
+            series.append(Series(row.name, mark, facet.by_segment(row, segments)))
+        names = {segment: layout.segment_name(segment) for segment in segments}
+        return BySegment(series, facet.panels, facet.axis_label, names)
+
+    def panel_height(self, plots: dict[str, Plot]) -> float:
+        return max(plot.height for plot in plots.values() if isinstance(plot, BySegment))
+
+    def max_columns(self, plots: dict[str, Plot]) -> int:
+        return self.columns_beside(
+            [
+                study.layout.segment_name(segment)
+                for study in self.studies
+                for segment in study.segments(self.options).shown
+            ]
+        )
+
+    def description(self) -> str:
+        return paragraph(
+            "for each segment of users.",
             self.about_intervals(),
-            "" if all(row.is_plain for row in self.rows) else HOLLOW_MARKS,
+            self.about_marks(),
             self.about_histories(),
         )
 
 
 class _HistoryFigure(_PaperFigure):
-    def plot(self) -> Plot:
+    def plot(self, facet: Facet) -> Plot:
         series = [
-            Series(
-                row.name,
-                style.series(number),
-                setting_rows(self.files.metrics, row.model, row.reranking.reranker_key),
-            )
-            for number, row in enumerate(self.rows)
+            Series(row.name, self.line_style(row), facet.by_history(row)) for row in facet.rows
         ]
-        axis = HistoryAxis(self.experiment, max_ticks=5)
-        return AgainstHistory(series, self.metrics, self.axis_label, axis)
+        shown = {history: None for row in facet.rows for history in facet.histories(row)}
+        axis = HistoryAxis(facet.study.experiment, max_ticks=5, histories=list(shown))
+        x_label = self.options.labels.get(HISTORY)
+        return AgainstHistory(series, facet.panels, facet.axis_label, axis, x_label)
 
     def description(self) -> str:
         return paragraph("against the history that is trained on.", self.about_intervals())
 
 
 class _SweepFigure(_PaperFigure):
-    """A figure in which a line joins the rows that differ in nothing but their weight."""
+    """A figure in which a line joins the rows that differ in nothing but one setting."""
 
-    @cached_property
-    def sweeps(self) -> dict[str, list[Row]]:
-        """The rows of each line, by its name. Any other row is a line by itself."""
-        sweeps = defaultdict(list)
-        for row in self.rows:
-            name = row.name
-            if WEIGHT in row.reranking.varied:
-                name = self.layout.setting_name(row.model, row.reranking, without=WEIGHT)
-            sweeps[name].append(row)
-        return sweeps
+    @property
+    def setting(self) -> str | None:
+        return self.studies[0].layout.swept_setting(self.options)
 
-    def series(self, sweeps: dict[str, list[Row]]) -> list[Series]:
-        series = []
-        lines_so_far: Counter[tuple[str, str]] = Counter()
-        for name, sweep in sweeps.items():
-            model, reranker = sweep[0].model, sweep[0].reranking.label
-            if sweep[0].is_plain:
-                line_style = self.palette.point(model, reranker)
-            else:
-                # Lines of one model and re-ranker share colour and marker, so their dashes differ.
-                dashes = style.dashes(lines_so_far[model, reranker])
-                line_style = self.palette.line(model, reranker) | dashes
-                lines_so_far[model, reranker] += 1
-            rerankings = [row.reranking for row in sweep]
-            rows = sweep_rows(self.at_best_history, model, rerankings, _starts_at_plain(sweep))
-            series.append(Series(name, line_style, rows))
-        return series
+    @property
+    def sweeps(self) -> list[Sweep]:
+        """The lines of all plots."""
+        return [
+            sweep for study in self.studies for sweep in Facet(study, "all", self.options).sweeps
+        ]
 
     @property
     def any_starts_at_plain(self) -> bool:
-        return any(map(_starts_at_plain, self.sweeps.values()))
+        return any(sweep.starts_at_plain for sweep in self.sweeps)
 
 
-def _starts_at_plain(sweep: list[Row]) -> bool:
-    """A line with no weight of 0 starts at its model alone, unless it follows another re-ranker."""
-    return all(row.reranking.reranker_key.weight and not row.reranking.after for row in sweep)
+class _SettingFigure(_SweepFigure):
+    @property
+    def setting(self) -> str:
+        assert self.options.x
+        return self.options.x
 
+    def plot(self, facet: Facet) -> Plot:
+        axis = SettingAxis(self.setting, facet.sweeps)
+        curves: list[Series] = []
+        levels: list[Series] = []
+        for sweep in facet.sweeps:
+            first = sweep.rows[0]
+            if sweep.has_setting:
+                rows = facet.along(sweep).with_columns(x=axis.positions(sweep))
+                curves.append(Series(first.name, self.line_style(first), rows))
+            elif self._is_level(sweep):
+                dashed = self.line_style(first) | style.dashes(len(levels) + 1)
+                levels.append(Series(first.name, dashed, facet.estimates(first)))
+        name = facet.study.layout.setting_name(self.setting)
+        x_label = self.options.labels.get(self.setting, name[0].upper() + name[1:])
+        return AgainstColumn(
+            curves,
+            facet.panels,
+            facet.axis_label,
+            "x",
+            x_label,
+            axis.ticks,
+            axis.is_logarithmic,
+            levels,
+        )
 
-class _WeightFigure(_SweepFigure):
-    def plot(self) -> Plot:
-        with_weights = {
-            name: sweep
-            for name, sweep in self.sweeps.items()
-            if sweep[0].reranking.reranker_key.weight is not None
-        }
-        series = self.series(with_weights)
-        return AgainstColumn(series, self.metrics, self.axis_label, "weight", x_label="Weight")
+    def _is_level(self, sweep: Sweep) -> bool:
+        """A plain model is not drawn against the weight, where it is the start of its lines."""
+        return not sweep.has_setting and not (self.setting == WEIGHT and sweep.rows[0].is_plain)
 
     def description(self) -> str:
+        name = self.studies[0].layout.setting_name(self.setting)
         start = "Where a line has no setting of weight 0, a point at 0 is its model alone."
+        level = "A horizontal line without marks is a method that has no such setting."
         return paragraph(
-            "against the re-ranker's weight.",
+            f"against the re-ranker's {name}.",
             self.about_intervals(),
             start if self.any_starts_at_plain else "",
+            level if any(map(self._is_level, self.sweeps)) else "",
             self.about_histories(),
         )
 
@@ -219,16 +303,26 @@ class _MetricFigure(_SweepFigure):
         assert self.options.x
         return self.options.x
 
-    def plot(self) -> Plot:
-        series = self.series(self.sweeps)
-        return AgainstMetric(series, self.metrics, self.axis_label, self.x_metric, max_ticks=4)
+    def plot(self, facet: Facet) -> Plot:
+        series = []
+        for sweep in facet.sweeps:
+            first = sweep.rows[0]
+            mark = self.line_style(first)
+            if first.is_plain:
+                mark = self.palette.point(first.model)
+            series.append(Series(first.name, mark, facet.along(sweep)))
+        return AgainstMetric(series, facet.panels, facet.axis_label, self.x_metric, max_ticks=4)
 
     def description(self) -> str:
-        is_any_swept = any(len(sweep) > 1 for sweep in self.sweeps.values())
+        layout, follows = self.studies[0].layout, ""
+        if self.setting and any(len(sweep.rows) > 1 for sweep in self.sweeps):
+            follows = (
+                f"A line follows a re-ranker as its {layout.setting_name(self.setting)} grows."
+            )
         start = "A line that starts at no mark of its own starts at its model alone."
         return paragraph(
-            f"against {self.layout.metric_name(self.x_metric)}.",
-            "A line follows a re-ranker as its weight grows." if is_any_swept else "",
+            f"against {layout.metric_name(self.x_metric)}.",
+            follows,
             start if self.any_starts_at_plain else "",
             self.about_histories(),
         )

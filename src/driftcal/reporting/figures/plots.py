@@ -1,18 +1,20 @@
-"""The four plots that figures are made of, for the screen and for print.
+"""The plots that figures are made of, for the screen and for print.
 
-A plot has a panel for each metric. The four differ in what the metric is drawn against. A figure
+A plot has a panel for each metric. The plots differ in what the metric is drawn against. A figure
 chooses the series, the metrics, their names and the size, and leaves the drawing to its plot.
 """
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from driftcal.reporting.figures import marks, style
 from driftcal.reporting.figures.history_axis import HistoryAxis
@@ -25,22 +27,48 @@ class Plot(ABC):
     metrics: list[str]
     #: Returns the label of a metric's axis.
     axis_label: Callable[[str], str]
+    #: Whether the vertical axis has names, which only the panels on the left show.
+    names_lines: ClassVar[bool] = False
 
-    def draw(self, panel_height: float, width: float = style.WIDTH, max_columns: int = 3) -> Figure:
-        """Return a figure of all panels, in as few rows as they fit. Sizes are in inches."""
-        panels = max(len(self.metrics), 1)  # An empty panel says that there is nothing to show.
-        rows = math.ceil(panels / max(max_columns, 1))
-        figure, grid = style.canvas(rows, math.ceil(panels / rows), rows * panel_height, width)
-        for axes, metric in zip(grid.flat, self.metrics, strict=False):
-            self.draw_panel(axes, metric)
-        for unused in grid.flat[panels:]:
-            unused.remove()
-        style.legend(figure)
-        return figure
+    def draw(self, panel_height: float) -> Figure:
+        return draw_plots({"": self}, panel_height)
 
     @abstractmethod
     def draw_panel(self, axes: Axes, metric: str) -> None:
         """Draw one metric of every series, and label the panel's axes."""
+
+
+def draw_plots(
+    plots: Mapping[str, Plot], panel_height: float, width: float = style.WIDTH, max_columns: int = 3
+) -> Figure:
+    """Return a figure of the plots' panels, under the plots' titles. Sizes are in inches.
+
+    Each plot starts a new row, unless all are single panels that can stand side by side.
+    """
+    groups = [[(title, plot, metric) for metric in plot.metrics] for title, plot in plots.items()]
+    if all(len(plot.metrics) == 1 and not plot.names_lines for plot in plots.values()):
+        groups = [[panel for group in groups for panel in group]]
+    most_panels = max(1, *map(len, groups))  # An empty panel says that there is nothing to show.
+    group_rows = math.ceil(most_panels / max(max_columns, 1))
+    rows = group_rows * len(groups)
+    figure, grid = style.canvas(
+        rows, math.ceil(most_panels / group_rows), rows * panel_height, width
+    )
+    for group, places in zip(groups, grid.reshape(len(groups), -1), strict=True):
+        for axes, (title, plot, metric) in zip(places, group, strict=False):
+            plot.draw_panel(axes, metric)
+            axes.set_title(title)
+        for unused in places[max(len(group), 1) :]:
+            unused.remove()
+    style.legend(figure)
+    return figure
+
+
+def _name_lines(axes: Axes, names: list[str]) -> None:
+    """Put the names on the vertical axis, from the top down."""
+    axes.set_yticks(range(len(names)), names)
+    axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
+    axes.set_ylim(max(len(names), 1) - 0.5, -0.5)
 
 
 @dataclass
@@ -48,15 +76,40 @@ class SideBySide(Plot):
     """Each series is one setting, whose mean and interval get a line of their own."""
 
     max_ticks: int
+    names_lines = True
 
     def draw_panel(self, axes: Axes, metric: str) -> None:
         for line, series in enumerate(self.series):
             rows = series.rows.filter(metric=metric)
             marks.dots(axes, np.full(len(rows), line), rows, series.style)
-        axes.set_yticks(range(len(self.series)), [series.name for series in self.series])
-        axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
-        axes.set(xlabel=self.axis_label(metric), ylim=(len(self.series) - 0.5, -0.5))
+        _name_lines(axes, [series.name for series in self.series])
+        axes.set_xlabel(self.axis_label(metric))
         axes.xaxis.set_major_locator(MaxNLocator(self.max_ticks))
+
+
+@dataclass
+class BySegment(Plot):
+    """Each segment has a line, near which each series has its mean and interval."""
+
+    #: The segments to show, with their names on the axis.
+    segments: dict[str, str]
+    names_lines = True
+
+    @property
+    def height(self) -> float:
+        """The height that a panel needs, in inches."""
+        return 0.8 + max(len(self.segments), 2) * (0.12 + 0.07 * len(self.series))
+
+    def draw_panel(self, axes: Axes, metric: str) -> None:
+        lines = {segment: line for line, segment in enumerate(self.segments)}
+        offsets = np.linspace(-0.5, 0.5, len(self.series) + 2)[1:-1]
+        for series, offset in zip(self.series, offsets, strict=True):
+            rows = series.rows.filter(pl.col("segment").is_in(list(lines)), metric=metric)
+            y = [lines[segment] + offset for segment in rows["segment"]]
+            marks.dots(axes, y, rows, series.style | {"label": series.name})
+        _name_lines(axes, list(self.segments.values()))
+        axes.set_xlabel(self.axis_label(metric))
+        axes.xaxis.set_major_locator(MaxNLocator(4))
 
 
 @dataclass
@@ -64,12 +117,16 @@ class AgainstHistory(Plot):
     """Each series is one setting, at every history."""
 
     axis: HistoryAxis
+    #: In place of the axis' own label.
+    x_label: str | None = None
 
     def draw_panel(self, axes: Axes, metric: str) -> None:
         for series in self.series:
             rows = series.rows.filter(metric=metric)
             self.axis.plot(axes, rows, series.style, series.name, series.starred.get(metric))
         self.axis.format(axes)
+        if self.x_label is not None:
+            axes.set_xlabel(self.x_label)
         axes.set_ylabel(self.axis_label(metric))
 
 
@@ -79,11 +136,23 @@ class AgainstColumn(Plot):
 
     column: str
     x_label: str
+    #: The text at each of the column's values, if the axis is to have no other ticks.
+    ticks: dict[float, str] = field(default_factory=dict)
+    is_logarithmic: bool = False
+    #: Settings that do not depend on the column. Each is a horizontal line.
+    levels: list[Series] = field(default_factory=list)
 
     def draw_panel(self, axes: Axes, metric: str) -> None:
         for series in self.series:
             rows = series.rows.filter(metric=metric)
             marks.curve(axes, rows[self.column], rows, series.style, series.name)
+        for series in self.levels:
+            marks.level(axes, series.rows.filter(metric=metric), series.style, series.name)
+        if self.is_logarithmic:
+            axes.set_xscale("log")
+            axes.xaxis.set_minor_locator(NullLocator())
+        if self.ticks:
+            axes.set_xticks(list(self.ticks), list(self.ticks.values()))
         axes.set(xlabel=self.x_label, ylabel=self.axis_label(metric))
 
 

@@ -19,6 +19,7 @@ from driftcal.reporting.figures.caption_phrases import (
     paragraph,
     where_measured,
 )
+from driftcal.reporting.figures.palette import Palette
 from driftcal.reporting.figures.plots import AgainstColumn, SideBySide
 from driftcal.reporting.figures.series import Series, sweep_rows
 from driftcal.reporting.tables.result_tables import SETTING
@@ -37,9 +38,7 @@ class ModelsFigure(StudyFigure):
         return [self.experiment.protocol.tuning_metric, "hamming", "evenness"]
 
     def draw(self) -> Figure:
-        study = self.experiment.study
-        palette = style.Palette(list(study.models), list(study.rerankers))
-        series = []
+        palette, series = self.palette, []
         for rows in self.files.metrics.filter(segment="all").partition_by(list(SETTING)):
             setting = rows.row(0, named=True)
             mark = palette.point(setting["model"], self.experiment.reranking_of(setting).label)
@@ -80,12 +79,9 @@ class WeightSweep:
         )
 
     def plot(
-        self, metrics: pl.DataFrame, histories: dict[str, History], line_numbers: dict[str, int]
+        self, metrics: pl.DataFrame, histories: dict[str, History], palette: Palette
     ) -> AgainstColumn:
-        """Return the plot of each model at its history in `histories`.
-
-        New lines are added to `line_numbers`, so that a name has one colour in several plots.
-        """
+        """Return the plot of each model at its history in `histories`."""
         series = []
         for model in self.experiment.models:
             if model not in histories:
@@ -94,11 +90,10 @@ class WeightSweep:
             at_history = metrics.filter(
                 pl.col("length").eq_missing(history.length), history=history.kind
             )
-            for line in self._lines(model):
+            for variant, line in enumerate(self._lines(model)):
                 name = self._line_name(model, history, line[0])
-                number = line_numbers.setdefault(name, len(line_numbers))
                 rows = sweep_rows(at_history, model, line, self.starts_at_plain_model)
-                series.append(Series(name, style.series(number), rows))
+                series.append(Series(name, palette.line(model, self.reranker, variant), rows))
         x_label = f"Weight of {self.reranker}"
         # At weight 0 a re-ranker may still change the lists, as balanced does by its spread.
         if self.starts_at_plain_model:
@@ -122,7 +117,7 @@ class WeightSweep:
         return list(lines.values())
 
     def _line_name(self, model: str, history: History, reranking: Reranking) -> str:
-        words = [model]
+        words = [f"{model} + {self.reranker}"]
         if window_size := self.experiment.study.window_size:
             words.append(history.label(window_size))
         if reranking.after:
@@ -146,7 +141,7 @@ class WeightsFigure(StudyFigure):
 
     def draw(self) -> Figure:
         sweep = WeightSweep(self.experiment, self.subject)
-        plot = sweep.plot(self.files.metrics, self._histories(), line_numbers={})
+        plot = sweep.plot(self.files.metrics, self._histories(), self.palette)
         return plot.draw(panel_height=2.4)
 
     def _histories(self) -> dict[str, History]:

@@ -3,7 +3,6 @@
 import polars as pl
 from matplotlib.figure import Figure
 
-from driftcal.reporting.figures import style
 from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import about_intervals, paragraph, where_measured
 from driftcal.reporting.figures.plots import AgainstColumn
@@ -21,8 +20,12 @@ class RetrainingFigure(StudyFigure):
     def draw(self) -> Figure:
         window = self.experiment.study.windowing.duration
         rows = self.files.table("retraining").with_columns(pl.col("age") * window.number)
+        series = []
+        if (recommended := self.files.recommended) and not rows.is_empty():
+            reranker = self.experiment.reranking(recommended.model, recommended.reranker_key).label
+            series.append(Series("", self.palette.line(recommended.model, reranker), rows))
         plot = AgainstColumn(
-            [] if rows.is_empty() else [Series("", style.series(0), rows)],
+            series,
             self.metrics,
             self.files.axis_label,
             column="age",

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -23,11 +23,15 @@ Style = dict[str, Any]
 
 #: The width of a two-column page, in inches.
 WIDTH = 7.2
-#: Okabe and Ito's palette, without the yellow that fades on white.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+#: Okabe and Ito's palette without the yellow that fades on white, and then Paul Tol's darker ones.
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#117733", "#661100", "#888888"),
+)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
-DASHES = ("-", "--", ":", "-.")
+DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)))
 GREY = "#666666"
+PALE_GREY = "#e8e8e8"
 PALE_BLUE = "#d4e8f5"
 
 #: Marks that no line joins. Plain models are drawn filled, and re-ranked ones hollow.
@@ -59,27 +63,6 @@ def series(number: int) -> Style:
 def dashes(number: int) -> Style:
     """Return the style that sets a line apart from others of its colour."""
     return {"linestyle": DASHES[number % len(DASHES)]}
-
-
-class Palette(NamedTuple):
-    """Gives each model a colour and each re-ranker a marker, by their places in these lists."""
-
-    models: list[str]
-    rerankers: list[str]
-
-    def point(self, model: str, reranker: str) -> Style:
-        """Return the style of a setting's marks."""
-        return self._colour_and_marker(model, reranker) | (FILLED if reranker == "none" else HOLLOW)
-
-    def line(self, model: str, reranker: str) -> Style:
-        """Return the style of a line through several settings of a re-ranker."""
-        return self._colour_and_marker(model, reranker) | {"markerfacecolor": "white"}
-
-    def _colour_and_marker(self, model: str, reranker: str) -> Style:
-        return {
-            "color": series(self.models.index(model))["color"],
-            "marker": series(["none", *self.rerankers].index(reranker))["marker"],
-        }
 
 
 @contextmanager

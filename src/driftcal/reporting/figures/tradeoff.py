@@ -49,8 +49,7 @@ class TradeoffFigure(StudyFigure):
 
     def _series(self) -> list[Series]:
         """Return a series for each model and re-ranker, with all its settings and histories."""
-        study = self.experiment.study
-        palette = style.Palette(list(study.models), list(study.rerankers))
+        study, palette = self.experiment.study, self.palette
         labels = {
             reranking.reranker_key.reranker: reranking.label
             for model in study.models

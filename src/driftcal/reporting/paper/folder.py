@@ -1,37 +1,48 @@
-"""The files in a study's folder `paper`."""
+"""The files in the folder `paper` of a study or a comparison."""
 
-from typing import Any
+from collections.abc import Sequence
 
+from driftcal.config.datasets import Dataset
 from driftcal.config.paper import Paper, PaperFigure
-from driftcal.evaluation.experiment import Experiment
 from driftcal.reporting.latex import escape, float_environment
 from driftcal.reporting.outline import FigureEntry
-from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.methods.paragraph import MethodsParagraph
-from driftcal.reporting.paper.table import ResultsTable
-from driftcal.reporting.tables.export import TableLoader
+from driftcal.reporting.paper.bibliography import Bibliography
+from driftcal.reporting.paper.methods.paragraph import MethodsParagraph, joined
+from driftcal.reporting.paper.study import PaperStudy
+from driftcal.reporting.paper.table.writer import ResultsTable
+from driftcal.reporting.tables.export import csv_text
 
 #: Of the preview's page, in inches.
 _MARGIN = 0.75
 
 
 def paper_files(
-    experiment: Experiment, tables: TableLoader, captions: list[str], manifest: dict[str, Any]
+    studies: Sequence[PaperStudy],
+    datasets: Sequence[Dataset],
+    captions: list[str],
+    versions: dict[str, str],
 ) -> dict[str, str]:
-    """Return the text of each file, by its name. `captions` starts with the paper's figures."""
-    layout = Layout(experiment)
-    paper = layout.paper
-    summary, metrics, significance = tables("summary"), tables("metrics"), tables("significance")
-    floats = {}
+    """Return the text of each file, by its name.
+
+    `datasets` has that of each study, and `captions` starts with those of the paper's figures.
+    """
+    paper = studies[0].layout.paper
+    floats, values = {}, {}
     for name, options in paper.tables.items():
-        table = ResultsTable(layout, options, summary, metrics, significance)
+        table = ResultsTable(studies, options)
         floats[f"table_{name}.tex"] = table.latex(name)
+        values[f"table_{name}.csv"] = csv_text(table.values())
     for (name, figure), caption in zip(paper.figures.items(), captions, strict=False):
         floats[f"figure_{name}.tex"] = _figure(name, figure, caption)
-    methods, references = MethodsParagraph(layout, tables, manifest).write()
-    return floats | {
-        "methods.tex": methods,
-        "references.bib": references,
+    bibliography, parts_by_study = Bibliography(), []
+    for study, dataset in zip(studies, datasets, strict=True):
+        paragraph = MethodsParagraph(study.layout, study.files.table, bibliography)
+        parts_by_study.append(paragraph.parts(dataset, versions))
+    return {
+        **floats,
+        **values,
+        "methods.tex": joined([study.title for study in studies], parts_by_study),
+        "references.bib": bibliography.bibtex(),
         "preview.tex": _preview(list(floats), paper),
     }
 

@@ -3,40 +3,55 @@
 Snakemake imports this module to plan a run, so it imports neither polars nor matplotlib.
 """
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from driftcal.components import Registry
 from driftcal.config.paper import Exhibit, Paper, PaperFigure, PaperTable, Rows
-from driftcal.errors import DriftcalError, suggest
 from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.models.loading import build
+from driftcal.protocols.histories.base import History
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import PLAIN, Reranking, spelled
 
-#: What a figure's `x` may be, besides a metric.
+#: What a figure's `x` may be, besides a metric or a re-ranker's setting.
 HISTORY = "history"
+SEGMENT = "segment"
+#: The setting that a line follows by default. At 0 it usually leaves the model's lists as they are.
 WEIGHT = "weight"
 #: The columns of a table that names none. The study's further metrics follow them.
 _USUAL_COLUMNS = ("ndcg", "recall", "miscalibration", "evenness")
 
 
 class Row(NamedTuple):
-    """A model with one re-ranker setting, under its name in the paper."""
+    """A model with a re-ranker, under its name in the paper."""
 
     model: str
-    reranking: Reranking
+    #: One setting of the re-ranker or, under `choose`, those that validation chooses among.
+    rerankings: list[Reranking]
+    #: Its whole name, such as 'EASE + TWRA (weight 0.3)', and the re-ranker's part of that.
     name: str
+    reranker_name: str
+
+    @property
+    def reranker(self) -> str:
+        """The re-ranker's label, which is none for a plain model."""
+        return self.rerankings[0].label
 
     @property
     def is_plain(self) -> bool:
-        return self.reranking.reranker_key == PLAIN
+        return self.rerankings[0].reranker_key == PLAIN
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """What it stands for within its study, whatever its name."""
+        return self.model, *(reranking.reranker_key for reranking in self.rerankings)
 
 
 @dataclass
 class Layout:
-    """A study's key `paper`, applied to its models, re-rankers and metrics."""
+    """The key `paper`, applied to one study's models, re-rankers and metrics."""
 
     experiment: Experiment
 
@@ -46,8 +61,8 @@ class Layout:
 
     @property
     def files(self) -> list[str]:
-        """The names of the files in the study's folder `paper`."""
-        tables = [f"table_{name}.tex" for name in self.paper.tables]
+        """The names of the files in the folder `paper`."""
+        tables = [f"table_{name}.{kind}" for name in self.paper.tables for kind in ("tex", "csv")]
         figures = [f"figure_{name}.tex" for name in self.paper.figures]
         return [*tables, *figures, "methods.tex", "references.bib", "preview.tex"]
 
@@ -93,61 +108,117 @@ class Layout:
             return self.metric_name(metric)
         return self.experiment.metrics.in_sentence(metric)
 
-    def setting_name(self, model: str, reranking: Reranking, without: str = "") -> str:
-        """Return a name such as 'EASE + TWRA (weight 0.3)', with the settings that vary.
+    def setting_name(self, setting: str) -> str:
+        """Return the name of one of a re-ranker's settings, such as 'half life'."""
+        return self.paper.names.get(setting, setting.replace("_", " "))
+
+    def segment_name(self, segment: str) -> str:
+        return self.paper.names.get(segment, "All users" if segment == "all" else segment)
+
+    def history_name(self, history: History) -> str:
+        return history.label(self.experiment.study.window_size)
+
+    def _chain_name(self, rerankings: list[Reranking], without: str | None) -> str:
+        """Return a name such as 'TWRA (weight 0.3)', with the varied settings that all share.
 
         The setting `without` of the last re-ranker is left out.
         """
-        parts = [self.model_name(model)]
-        if reranking.reranker_key == PLAIN:
-            return parts[0]
-        for link in reranking.chain:
-            varied = ", ".join(
-                f"{key.replace('_', ' ')} {spelled(value)}"
-                for key, value in link.varied.items()
-                if not (key == without and link is reranking)
+        parts = []
+        for links in zip(*(reranking.chain for reranking in rerankings), strict=True):
+            first = links[0]
+            shared = ", ".join(
+                f"{self.setting_name(key)} {spelled(value)}"
+                for key, value in first.varied.items()
+                if all(link.varied[key] == value for link in links)
+                and not (key == without and first is rerankings[0])
             )
-            name = self.reranker_name(link)
-            parts.append(f"{name} ({varied})" if varied else name)
+            name = self.reranker_name(first)
+            parts.append(f"{name} ({shared})" if shared else name)
         return " + ".join(parts)
 
-    # What a table or a figure shows.
+    # What a table or a figure shows. What a study of a comparison lacks is left out for it.
 
     def rows(self, exhibit: Exhibit) -> list[Row]:
         """Return the rows of a table or a figure, in the order of the config and each once."""
-        study = self.experiment.study
-        everything = Rows(model=list(study.models), reranker=["none", *study.rerankers])
-        rows = {}
-        for selection in exhibit.rows or [everything]:
-            for row in self.select(selection):
-                rows[row.model, row.reranking.reranker_key] = row
+        selections = exhibit.rows or [self.everything]
+        rows = {row.key: row for selection in selections for row in self.select(selection, exhibit)}
         return list(rows.values())
 
-    def select(self, selection: Rows) -> list[Row]:
-        """Return the rows that one entry of `rows` or `against` stands for."""
+    @property
+    def everything(self) -> Rows:
+        """The entry of `rows` that stands for all of the study's settings."""
         study = self.experiment.study
-        _require(selection.model, study.models, "model")
-        _require(selection.reranker, ["none", *study.rerankers], "re-ranker")
-        rows = [
-            Row(model, reranking, selection.name or self.setting_name(model, reranking))
-            for model in selection.model
-            for label in selection.reranker
+        return Rows(model=list(study.models), reranker=["none", *study.rerankers])
+
+    def select(self, selection: Rows, exhibit: Exhibit) -> list[Row]:
+        """Return the rows that one entry of `rows` or `against` stands for.
+
+        Where a figure's lines follow a setting, the rows of one line have the same name.
+        """
+        swept = self.swept_setting(exhibit) if isinstance(exhibit, PaperFigure) else None
+        rows = []
+        for model in selection.model:
+            for label in selection.reranker:
+                matches = self._matches(model, label, selection)
+                for rerankings in _groups(matches, exhibit, swept):
+                    rows.append(self._row(model, rerankings, selection.name, swept))
+        return rows
+
+    def _matches(self, model: str, label: str, selection: Rows) -> list[Reranking]:
+        if model not in self.experiment.study.models:
+            return []
+        return [
+            reranking
             for reranking in self.experiment.rerankings(model)
             if reranking.label == label and _has_settings(reranking, selection)
         ]
-        if not rows:
-            raise DriftcalError(
-                f"the study has no setting like {selection.model_dump(exclude_none=True)}"
-            )
-        if selection.name and len(rows) > 1:
-            raise DriftcalError(f"the name '{selection.name}' would stand for {len(rows)} settings")
-        return rows
+
+    def _row(
+        self, model: str, rerankings: list[Reranking], own_name: str | None, swept: str | None
+    ) -> Row:
+        name, reranker_name = self.model_name(model), "No re-ranker"
+        if rerankings[0].reranker_key != PLAIN:
+            reranker_name = self._chain_name(rerankings, without=swept)
+            name = f"{name} + {reranker_name}"
+        return Row(model, rerankings, own_name or name, own_name or reranker_name)
+
+    def swept_setting(self, figure: PaperFigure) -> str | None:
+        """Return the re-ranker's setting that a figure's lines follow, if they follow one."""
+        if figure.x in (None, HISTORY, SEGMENT):
+            return None
+        if figure.x not in self.experiment.metrics.metrics:
+            return figure.x
+        return figure.along or (None if figure.choose else WEIGHT)
+
+    def histories(self, model: str, names: list[str]) -> list[History]:
+        """Return the model's histories of these names, or all of them for no names.
+
+        A model that has no choice of history, such as `blend`, always gets its own.
+        """
+        histories = self.experiment.histories_of(model)
+        if not names or len(histories) == 1:
+            return histories
+        by_name = {history.name: history for history in histories}
+        return [by_name[name] for name in dict.fromkeys(names) if name in by_name]
+
+    def named_segments(self, exhibit: Exhibit) -> list[str]:
+        """Return the key `segments` or its default. A name may stand for a whole grouping."""
+        default = self.experiment.groupings if exhibit.runs_over_segments else ["all"]
+        return exhibit.segments or default
 
     def columns(self, table: PaperTable) -> list[str]:
         """Return the metrics of a table, each once."""
-        usual = (*_USUAL_COLUMNS, *self.experiment.study.metrics)
-        metrics = table.metrics or [name for name in usual if name in self.experiment.metrics]
-        return list(dict.fromkeys(metrics))
+        metrics = table.metrics or (*_USUAL_COLUMNS, *self.experiment.study.metrics)
+        return [name for name in dict.fromkeys(metrics) if name in self.experiment.metrics]
+
+    def pools_folds(self, exhibit: Exhibit) -> bool:
+        return exhibit.folds == "all" and len(self.experiment.folds) > 1
+
+    @property
+    def reported_folds(self) -> set[str]:
+        """Which folds the tables and figures are about: newest, all, or both."""
+        exhibits = self.paper.exhibits
+        return {"all" if self.pools_folds(exhibit) else "newest" for exhibit in exhibits}
 
     def width_in_inches(self, exhibit: Exhibit) -> float:
         return self.paper.column_width if exhibit.width == "column" else self.paper.page_width
@@ -175,49 +246,21 @@ def _has_settings(reranking: Reranking, selection: Rows) -> bool:
     return True
 
 
-def check(experiment: Experiment) -> None:
-    """Raise an error if the key `paper` names something that the study does not have."""
-    paper = experiment.study.paper
-    if not paper:
-        return
-    layout = Layout(experiment)
-    _require(paper.names, _labels(experiment), "label")
-    for table in paper.tables.values():
-        _check_table(layout, table)
-    for figure in paper.figures.values():
-        _check_figure(layout, figure)
+def _groups(matches: list[Reranking], exhibit: Exhibit, swept: str | None) -> list[list[Reranking]]:
+    """Return the settings of each row. Under `choose`, only a swept setting keeps rows apart."""
+    if not exhibit.choose:
+        return [[reranking] for reranking in matches]
+    by_value = defaultdict(list)
+    for reranking in matches:
+        by_value[repr(reranking.settings.get(swept or ""))].append(reranking)
+    return list(by_value.values())
 
 
-def _labels(experiment: Experiment) -> set[str]:
-    """Return all that `names` may rename."""
-    study = experiment.study
-    labels = {study.dataset, *study.models, *study.rerankers, *experiment.metrics.metrics}
-    for model in study.models:
-        for reranking in experiment.rerankings(model):
-            labels.update(link.label for link in reranking.chain)
-    return labels
-
-
-def _check_table(layout: Layout, table: PaperTable) -> None:
-    _require(table.metrics, list(layout.experiment.metrics.metrics), "metric")
-    layout.rows(table)  # It raises an error for a row that matches no setting.
-    if table.against and len(layout.select(table.against)) > 1:
-        raise DriftcalError("against must name one setting")
-
-
-def _check_figure(layout: Layout, figure: PaperFigure) -> None:
-    metrics = list(layout.experiment.metrics.metrics)
-    _require(figure.panels, metrics, "metric")
-    if figure.x:
-        _require([figure.x], [HISTORY, WEIGHT, *metrics], "x")
-    rows = layout.rows(figure)
-    if figure.x == HISTORY and not layout.experiment.study.windows:
-        raise DriftcalError("x: history needs a study with windows")
-    if figure.x == WEIGHT and all(row.reranking.reranker_key.weight is None for row in rows):
-        raise DriftcalError("x: weight needs rows with a re-ranker that has a weight")
-
-
-def _require(names: Iterable[str], valid: Collection[str], noun: str) -> None:
-    for name in names:
-        if name not in valid:
-            raise DriftcalError(f"no {noun} '{name}'. {suggest(name, valid)}")
+def titles(layouts: dict[str, Layout]) -> dict[str, str]:
+    """Return what to call each study: its dataset's name, or its own if studies share a dataset."""
+    datasets = [layout.experiment.study.dataset for layout in layouts.values()]
+    are_distinct = len(set(datasets)) == len(datasets)
+    return {
+        name: layout.dataset_name if are_distinct else layout.paper.names.get(name, name)
+        for name, layout in layouts.items()
+    }

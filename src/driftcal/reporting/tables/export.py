@@ -29,14 +29,18 @@ def is_formula(text: pl.Expr) -> pl.Expr:
 
 
 def write_csv(path: Path, table: pl.DataFrame) -> None:
-    """Write the table, with an apostrophe before any text that would run as a formula."""
+    write_text(path, csv_text(table))
+
+
+def csv_text(table: pl.DataFrame) -> str:
+    """Return the table, with an apostrophe before any text that would run as a formula."""
     text = pl.col(pl.String)
     table = table.with_columns(
         pl.when(is_formula(text)).then("'" + text).otherwise(text).name.keep()
     )
     lengths = pl.col("^length(_[ab])?$")
     table = table.with_columns(lengths.cast(pl.String).str.strip_suffix(".0"))
-    write_text(path, table.write_csv())
+    return table.write_csv()
 
 
 def read_csv(path: Path) -> pl.DataFrame:

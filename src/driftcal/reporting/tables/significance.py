@@ -8,7 +8,7 @@ import polars as pl
 
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.reporting.tables.result_tables import SETTING
-from driftcal.stats.paired import holm, paired_tests
+from driftcal.stats.paired import PairedTests, holm, paired_tests
 
 #: The name of the family whose settings are the rows of summary.csv.
 SETTINGS = "settings"
@@ -73,9 +73,8 @@ def _families(test: SplitResults, summary: pl.DataFrame) -> Iterator[Family]:
 def _tests(test: SplitResults, family: Family, metric: str) -> pl.DataFrame:
     values = np.array([test.per_user(setting, metric) for setting in family.settings])
     all_tests = paired_tests(values, values)
-    first, second = _pairs(family)
-    has_enough_users = all_tests.users[first, second] > 1
-    first, second = first[has_enough_users], second[has_enough_users]
+    is_reference = np.array([setting in family.references for setting in family.settings])
+    first, second = tested_pairs(all_tests, is_reference)
     tests = all_tests.select(first, second)
     p, margin = tests.p, tests.margin
     numbers = {
@@ -95,11 +94,10 @@ def _tests(test: SplitResults, family: Family, metric: str) -> pl.DataFrame:
     return rows.select(*COLUMNS).cast(pl.Schema(COLUMNS))
 
 
-def _pairs(family: Family) -> tuple[np.ndarray, np.ndarray]:
+def tested_pairs(all_tests: PairedTests, is_reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the indices of the first and of the second setting of each pair to test."""
-    first, second = np.triu_indices(len(family.settings), 1)
-    if len(family.settings) <= MOST_FOR_ALL_PAIRS:
-        return first, second
-    is_reference = np.array([setting in family.references for setting in family.settings])
-    has_reference = is_reference[first] | is_reference[second]
-    return first[has_reference], second[has_reference]
+    first, second = np.triu_indices(len(is_reference), 1)
+    is_tested = all_tests.users[first, second] > 1
+    if len(is_reference) > MOST_FOR_ALL_PAIRS:
+        is_tested &= is_reference[first] | is_reference[second]
+    return first[is_tested], second[is_tested]

@@ -14,7 +14,7 @@ from driftcal.models.blend.signals.base import Features, Signal
 from driftcal.models.events import training_events
 from driftcal.models.loading import build
 from driftcal.models.scoring import Scorer
-from driftcal.models.signal_model import SignalModel
+from driftcal.models.signal_model import TOP_ITEMS, SignalModel
 from driftcal.protocols.histories.weighting import weighted_training
 from driftcal.protocols.samples.rows import SortedRows
 from driftcal.protocols.samples.sample import Sample
@@ -24,9 +24,7 @@ from driftcal.protocols.tasks.task import BlindTask
 from driftcal.protocols.tasks.training import Training
 from driftcal.seeds import derive
 
-#: The signal keeps so many of the model's best items for each user, at 8 bytes each.
-TOP_ITEMS = 100
-#: Each model proposes so many of those, which leaves most places to `blend`'s own signals.
+#: Each model proposes so many candidates, which leaves most places to `blend`'s own signals.
 _PROPOSED = MAX_CANDIDATES // 6
 
 

@@ -1,9 +1,11 @@
-"""The sentences on the dataset, and on how it was filtered."""
+"""The sentences on the dataset, on how it was filtered, and on its segments of users."""
 
 from driftcal.config.datasets import Dataset
 from driftcal.config.prepare import Step
+from driftcal.config.segments import segment_name
 from driftcal.config.sources import SOURCES
 from driftcal.config.windows import LAST_WHOLE, Windows
+from driftcal.counting import listed
 from driftcal.datasets.conditions import condition_for
 from driftcal.protocols.samples.timeline import END_STEP
 from driftcal.reporting.latex import escape
@@ -13,6 +15,10 @@ from driftcal.reporting.tables.export import TableLoader
 
 #: The kinds of step that judge a row by itself, and so give the same result before any cut-off.
 _ROW_FILTERS = ("rating", "dates")
+_THIRDS_WORDS = {
+    "activity": "their number of items",
+    "entropy": "the entropy of their items' categories",
+}
 
 
 def data_sentences(
@@ -39,6 +45,29 @@ def data_sentences(
         sentences.append(
             "In the experiments, the filters of users and items were applied anew to the rows "
             "before each predicted period."
+        )
+    return sentences
+
+
+def segment_sentences(layout: Layout) -> list[str]:
+    """Return, in plain text, how the segments that the paper shows were formed."""
+    experiment, named = layout.experiment, []
+    for exhibit in layout.paper.exhibits:
+        named += layout.named_segments(exhibit)
+    shown = [
+        grouping
+        for grouping in experiment.groupings
+        if any(name == grouping or name.startswith(segment_name(grouping, "")) for name in named)
+    ]
+    rows = "before each predicted period" if experiment.protocol.has_cutoff else "in the whole log"
+    sentences = [
+        f"By {grouping}, users were cut into thirds by {_THIRDS_WORDS[grouping]} {rows}."
+        for grouping in shown
+        if grouping in _THIRDS_WORDS
+    ]
+    if own := [grouping for grouping in shown if grouping not in _THIRDS_WORDS]:
+        sentences.append(
+            f"Users were grouped by {listed(own)}, and one without a value was in no such group."
         )
     return sentences
 

@@ -4,7 +4,9 @@ Each protocol, history, model, re-ranker and metric describes itself. This modul
 sentences, and adds those that the config and the tables decide.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
 
 from driftcal.components import CITE, Registry, Usage
 from driftcal.config.datasets import Dataset
@@ -18,7 +20,7 @@ from driftcal.reporting.latex import escape
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.paper.bibliography import Bibliography
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.methods.data import data_sentences
+from driftcal.reporting.paper.methods.data import data_sentences, segment_sentences
 from driftcal.reporting.paper.methods.protocol import protocol_text
 from driftcal.reporting.paper.methods.training import TrainingText
 from driftcal.reporting.tables.export import TableLoader
@@ -45,34 +47,34 @@ class Introduction(NamedTuple):
 class MethodsParagraph:
     """Each part of the paragraph is a method that returns its sentences in LaTeX."""
 
-    def __init__(self, layout: Layout, tables: TableLoader, manifest: dict[str, Any]) -> None:
+    def __init__(self, layout: Layout, tables: TableLoader, bibliography: Bibliography) -> None:
         self.layout = layout
         self.experiment = layout.experiment
         self.tables = tables
-        self.manifest = manifest
-        self.protocol = protocol_text(self.experiment.protocol, tables)
+        self.protocol = protocol_text(self.experiment.protocol, tables, layout.reported_folds)
         self.training = TrainingText(layout, tables)
-        self.bibliography = Bibliography()
+        self.bibliography = bibliography
 
-    def write(self) -> tuple[str, str]:
-        """Return the paragraph in LaTeX, and its references in BibTeX."""
-        dataset = Dataset(**self.manifest["config"]["datasets"][self.experiment.study.dataset])
-        sentences = [
-            *data_sentences(self.layout, dataset, self.tables, self.bibliography),
-            *self._split(),
-            *self._models(),
-            *self._histories(),
-            *map(escape, self.training.tuning()),
-            escape(self.protocol.fitting),
-            *map(escape, self.training.seeds(self.protocol.seeds)),
-            *self._rerankers(),
-            escape(self.protocol.evaluation),
-            *self._metrics(),
-            *self._intervals(),
-            *self._tests(),
-            self._versions(),
+    def parts(self, dataset: Dataset, versions: dict[str, str]) -> list[str]:
+        """Return the paragraph in parts, of which each makes sense without the others."""
+        parts = [
+            data_sentences(self.layout, dataset, self.tables, self.bibliography),
+            self._split(),
+            self._models(),
+            self._histories(),
+            [
+                *map(escape, self.training.tuning()),
+                escape(self.protocol.fitting),
+                *map(escape, self.training.seeds(self.protocol.seeds)),
+            ],
+            self._rerankers(),
+            [escape(self.protocol.evaluation)],
+            self._metrics(),
+            list(map(escape, segment_sentences(self.layout))),
+            [*self._intervals(), *self._tests()],
+            [self._versions(versions)],
         ]
-        return "\n".join(filter(None, sentences)) + "\n", self.bibliography.bibtex()
+        return ["".join(f"{sentence}\n" for sentence in part if sentence) for part in parts]
 
     def _introduce(self, name: str, grid: Grid, registry: Registry) -> Introduction:
         method = registry.load(grid.type)
@@ -113,6 +115,7 @@ class MethodsParagraph:
             f"{subject} {_listed_with_semicolons(mentions)}.",
             *map(escape, self.training.missing_results()),
             *descriptions,
+            *map(escape, self.training.signals()),
         ]
 
     def _histories(self) -> list[str]:
@@ -136,7 +139,7 @@ class MethodsParagraph:
         return sentences
 
     def _rerankers(self) -> list[str]:
-        sentences, descriptions = [], []
+        sentences, descriptions, sampled = [], [], []
         has_several_settings = False
         for label, grid in self.experiment.study.rerankers.items():
             by_model = {
@@ -152,7 +155,12 @@ class MethodsParagraph:
             sentences.append(f"The lists of {models} were also re-ranked by {mention}.")
             descriptions.append(" ".join(filter(None, description)))
             has_several_settings |= grid.count > 1
-        if has_several_settings:
+            if drawn := _drawn_settings(grid):
+                name = escape(self.layout.reranker_name(next(iter(by_model.values()))))
+                sampled.append(f"{name}, {drawn} were drawn at random")
+        if sampled:
+            sentences.append(f"Of the settings of {'; and of '.join(sampled)}. Those alone ran.")
+        elif has_several_settings:
             sentences.append("Every combination of a re-ranker's settings was evaluated.")
         # Two grids of one re-ranker may share a description.
         return [*sentences, *dict.fromkeys(descriptions)]
@@ -174,15 +182,15 @@ class MethodsParagraph:
         )
 
     def _shown_metrics(self) -> list[str]:
-        """Return the metrics of the tables and figures, and the one that picks histories."""
+        """Return the metrics of the tables and figures, and those that choose for them."""
         paper = self.layout.paper
         shown = []
         for table in paper.tables.values():
             shown += self.layout.columns(table)
         for figure in paper.figures.values():
-            shown += figure.panels
-            if figure.x and figure.x in self.experiment.metrics:
-                shown.append(figure.x)
+            shown += [*figure.panels, figure.x or ""]
+        shown += [exhibit.choose.metric for exhibit in paper.exhibits if exhibit.choose]
+        shown = [metric for metric in shown if metric in self.experiment.metrics]
         if len(self.experiment.histories) > 1 or not shown:
             shown.append(outline_of(self.experiment).criterion)
         return list(dict.fromkeys(shown))
@@ -201,7 +209,7 @@ class MethodsParagraph:
         lengths = listed([str(cutoff) for cutoff in cutoffs])
         return [
             f"Lists of up to {lengths} items were measured by {listed(mentions)}.",
-            *descriptions,
+            *dict.fromkeys(descriptions),  # One metric may be there with several targets.
         ]
 
     def _intervals(self) -> list[str]:
@@ -226,21 +234,40 @@ class MethodsParagraph:
         if self.tables("significance").is_empty():
             return []
         holm = self.bibliography.cite(["holm1979"])
-        return [
+        sentences = [
             "Settings were compared by two-sided paired $t$-tests over users, with Holm's "
             f"correction{holm} within each metric and family of comparisons."
         ]
+        if "all" in self.layout.reported_folds:
+            sentences.append(
+                "Over several folds, a user's periods formed one cluster in intervals and tests."
+            )
+        return sentences
 
-    def _versions(self) -> str:
+    def _versions(self, versions: dict[str, str]) -> str:
         packages = dict(_PACKAGES)
         for grid in self.experiment.models.values():
             if grid.type in MODELS.built_in:
                 for point in grid.points:
                     model = MODELS.build(grid.type, own_settings(grid.type, point))
                     packages |= {name: name for name in model.libraries}
-        versions = self.manifest["versions"]
         named = [f"{title} {versions[key]}" for key, title in packages.items() if key in versions]
         return f"The experiments ran on {escape(listed(named))}."
+
+
+def joined(titles: Sequence[str], parts_by_study: Sequence[list[str]]) -> str:
+    """Return a paragraph for each study, and then one with the parts that they all share."""
+    if len(titles) == 1:
+        return "".join(parts_by_study[0])
+    is_shared = [len(set(texts)) == 1 for texts in zip(*parts_by_study, strict=True)]
+    paragraphs = []
+    for title, parts in zip(titles, parts_by_study, strict=True):
+        own = [part for part, shared in zip(parts, is_shared, strict=True) if not shared]
+        paragraphs.append((title, "".join(own)))
+    paragraphs.append(("In all experiments", "".join(compress(parts_by_study[0], is_shared))))
+    return "\n".join(
+        rf"\paragraph{{{escape(title)}.}}" + f"\n{text}" for title, text in paragraphs if text
+    )
 
 
 def _without_cutoff(metric: str) -> str:
@@ -265,6 +292,15 @@ def _settings(grid: Grid, registry: Registry) -> str:
     if events:
         parts.append(f"trained on {listed(events)} events only")
     return escape(f" ({', '.join(parts)})") if parts else ""
+
+
+def _drawn_settings(grid: RerankerGrid) -> str:
+    """Return words such as '4 of 20' if `sample` left settings of a chain out, or else nothing."""
+    size, link = grid.size, grid
+    while link.after:
+        link = link.after
+        size *= link.size
+    return f"{grid.count:,} of {size:,}" if grid.count < size else ""
 
 
 def _format_value(value: object) -> str:

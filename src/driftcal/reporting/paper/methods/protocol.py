@@ -41,12 +41,15 @@ class ProtocolText:
     targets: dict[str | None, str] = field(default_factory=dict)
 
 
-def protocol_text(protocol: Protocol, tables: TableLoader) -> ProtocolText:
+def protocol_text(
+    protocol: Protocol, tables: TableLoader, reported_folds: set[str]
+) -> ProtocolText:
     """Return the sentences on how the protocol split the log and evaluated the lists."""
     kind = type(protocol)
     text = ProtocolText(split=_split(protocol, tables), seeds=_SEED_SENTENCES.get(kind, ""))
     if isinstance(protocol, Forward):
         _add_forward_task(text, protocol, tables)
+        text.periods += _folds(protocol, tables, reported_folds)
     elif kind.task is Holdout.task:  # Nothing is known of a task that a subclass makes itself.
         _add_holdout_task(text, protocol)
     return text
@@ -74,18 +77,35 @@ def _windows(windowing: Windows, tables: TableLoader) -> str:
 
 
 def _forward_split(protocol: Forward, tables: TableLoader) -> str:
-    horizon, folds = protocol.options.horizon, protocol.options.folds
+    horizon = protocol.options.horizon
     period = "window" if horizon == 1 else f"{horizon} windows"
     sentences = [
         _windows(protocol.study.windowing, tables),
         f"The last {period} formed the test period, and the {period} before it the validation "
         "period.",
     ]
-    if folds > 1:
-        sentences.append(
-            f"The results are those of this fold, the newest of {folds} that lay one period apart."
-        )
     return " ".join(sentences)
+
+
+def _folds(protocol: Forward, tables: TableLoader, reported_folds: set[str]) -> list[str]:
+    """Return the sentences on the older folds, which follow those on the newest fold's periods."""
+    folds = protocol.options.folds
+    if folds == 1:
+        return []
+    if "all" not in reported_folds:
+        return [
+            f"The results are those of this fold, the newest of {folds} that lay one period apart."
+        ]
+    tests = tables("periods").filter(split="test").sort("fold")
+    starts, ends = tests["start"].drop_nulls(), tests["end"].drop_nulls()
+    dates = _dates(starts[-1], ends[0]) if len(starts) else _dates(None, None)
+    subject = "Results" if reported_folds == {"all"} else "Where a caption says so, results"
+    return [
+        f"This fold was the newest of {folds} that lay one period apart, whose test periods held "
+        f"{dates}.",
+        f"{subject} are means over those {folds} periods, at equal weights.",
+        "Each fold tuned and chose on its own validation period.",
+    ]
 
 
 def _in_window_split(windowing: Windows, tables: TableLoader) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 import polars as pl
 
 from driftcal.counting import listed
+from driftcal.models.signal_model import SIGNALS, TOP_ITEMS
 from driftcal.reporting.paper.layout import Layout
 from driftcal.reporting.tables.export import TableLoader
 
@@ -13,8 +14,10 @@ class TrainingText:
     def __init__(self, layout: Layout, tables: TableLoader) -> None:
         self.layout = layout
         self.experiment = layout.experiment
-        # A paper reports the newest fold. Outside lists have no grid points.
-        self._grid_points = tables("tuning").filter(fold=1)
+        # Outside lists have no grid points.
+        self._grid_points = tables("tuning")
+        if "all" not in layout.reported_folds:
+            self._grid_points = self._grid_points.filter(fold=1)
         # A row for each plain model at each history, with no mean where it has no results.
         self._ndcg = tables("metrics").filter(segment="all", reranker="none", metric="ndcg")
 
@@ -33,7 +36,7 @@ class TrainingText:
     def tuned(self) -> list[str]:
         """Those of the fitted models that have more than one grid point."""
         grids = self.experiment.study.models
-        return [model for model in self.fitted if len(grids[model].points) > 1]
+        return [model for model in self.fitted if grids[model].point_count > 1]
 
     @property
     def tuning_metric(self) -> str:
@@ -53,16 +56,37 @@ class TrainingText:
             sentences.append(f"Some histories held too few data for {self._names(partial)}.")
         return sentences
 
+    def signals(self) -> list[str]:
+        """Return a sentence for each model that took other models as signals."""
+        sentences = []
+        for model in self.fitted:
+            if signals := self.experiment.signals_of(model):
+                is_tuned = len(self.experiment.study.models[model].axes[SIGNALS]) > 1
+                took = "tried as further signals" if is_tuned else "took as further signals"
+                sentences.append(
+                    f"{self.layout.model_name(model)} {took} the top {TOP_ITEMS} items of "
+                    f"{self._names(signals)}, with the history and the settings that validation "
+                    "chose for each."
+                )
+        return sentences
+
     def tuning(self) -> list[str]:
         """Return the sentences on which models were tuned, and on fits that did not finish."""
-        sentences = []
+        grids, sentences = self.experiment.study.models, []
         if self.tuned:
             histories = max(len(self.experiment.histories_of(model)) for model in self.tuned)
             sentences.append(
                 f"We tuned {self._names(self.tuned)} by validation {self.tuning_metric} over "
                 f"the values in braces{', for each history' if histories > 1 else ''}."
             )
-        untuned = [model for model in self.fitted if model not in self.tuned]
+        for model in self.fitted:
+            grid = grids[model]
+            if grid.is_sampled:
+                sentences.append(
+                    f"For {self.layout.model_name(model)} we ran {grid.point_count:,} of the "
+                    f"{grid.size:,} combinations, drawn once at random."
+                )
+        untuned = [model for model in self.fitted if grids[model].size == 1]
         if untuned:
             sentences.append(f"There was no grid to search for {self._names(untuned)}.")
         for model in self.tuned:

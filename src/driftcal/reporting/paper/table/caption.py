@@ -1,0 +1,166 @@
+"""A caption that explains what a table shows, and nothing that it does not."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from driftcal.config.paper import PaperTable
+from driftcal.counting import listed
+from driftcal.reporting.latex import escape
+from driftcal.reporting.outline import outline_of
+from driftcal.reporting.paper import captions
+from driftcal.reporting.paper.study import PaperStudy
+from driftcal.reporting.paper.table.cells import BEST, BETTER, SECOND, WORSE, Cell
+from driftcal.reporting.paper.table.grid import METRIC, SEGMENT, Grid
+from driftcal.stats.series import ALPHA
+
+
+@dataclass
+class Caption:
+    grid: Grid
+    cells: list[Cell]
+    #: Whether a label lists several values, because the folds chose differently.
+    lists_folds: bool
+
+    @property
+    def options(self) -> PaperTable:
+        return self.grid.options
+
+    def latex(self) -> str:
+        sentences = [
+            self.options.caption or self._first_sentence(),
+            *self._of_each_study(captions.about_folds),
+            *self._about_list_lengths(),
+            *self._of_each_study(self._about_histories),
+            *self._of_each_study(captions.about_choices),
+        ]
+        if self.lists_folds:
+            sentences.append("Where the folds chose differently, the newest is listed first.")
+        sentences += [*self._of_each_study(captions.about_segments), *self._about_emphasis()]
+        if self.options.intervals and any(cell.estimate.ci_low is not None for cell in self.cells):
+            sentences.append("Brackets hold 95% intervals.")
+        if any(cell.estimate.mean is None for cell in self.cells):
+            sentences.append("A dash stands for a value that could not be computed.")
+        return " ".join([*map(escape, sentences), *self._about_tests()])
+
+    def _of_each_study(self, sentence: Callable[[PaperStudy, PaperTable], str]) -> list[str]:
+        studies = self.grid.studies
+        return captions.for_each_study(
+            studies, [sentence(study, self.options) for study in studies]
+        )
+
+    def _first_sentence(self) -> str:
+        grid = self.grid
+        results = f"Test results on {captions.datasets(grid.studies)}"
+        if SEGMENT not in grid.fixed and grid.entries and grid.entries[0].segment != "all":
+            results += f" for the segment {SEGMENT.label(grid.entries[0])}"
+        over_seeds = [self._over_seeds(study) for study in grid.studies]
+        if len(set(over_seeds)) == 1:
+            return f"{results}, as {over_seeds[0]}." if over_seeds[0] else f"{results}."
+        sentences = [f"Values are {words}." if words else "" for words in over_seeds]
+        return " ".join([f"{results}.", *captions.for_each_study(grid.studies, sentences)])
+
+    def _over_seeds(self, study: PaperStudy) -> str:
+        """Return words such as 'means over 3 seeds for BPR', or nothing if there are none."""
+        layout = study.layout
+        models = list(dict.fromkeys(row.model for row in layout.rows(self.options)))
+        averaged = [layout.model_name(model) for model in models if layout.has_several_seeds(model)]
+        if not averaged:
+            return ""
+        whose = "" if len(averaged) == len(models) else f" for {listed(averaged)}"
+        return f"means over {len(study.experiment.study.seeds)} seeds{whose}"
+
+    def _about_list_lengths(self) -> list[str]:
+        """Return the length of the lists for the metrics whose heading does not give it."""
+        place = "column" if METRIC in self.grid.columns_by else "row"
+
+        def sentences(study: PaperStudy, options: PaperTable) -> str:
+            headings_by_length = defaultdict(list)
+            for metric in study.layout.columns(options):
+                heading = study.layout.metric_name(metric)
+                if "@" not in heading:
+                    headings_by_length[study.experiment.metrics.k(metric)].append(heading)
+            top_k = study.experiment.study.top_k
+            if list(headings_by_length) == [top_k]:
+                return f"Lists have up to {top_k} items unless a {place} says otherwise."
+            return " ".join(
+                f"For {listed(headings)}, lists have up to {length} items."
+                for length, headings in headings_by_length.items()
+            )
+
+        return self._of_each_study(sentences)
+
+    def _about_histories(self, study: PaperStudy, options: PaperTable) -> str:
+        if options.runs_over_histories:
+            return ""
+        if options.histories:
+            return captions.about_one_history(study, options)
+        experiment, layout = study.experiment, study.layout
+        has_choice = [len(experiment.histories_of(row.model)) > 1 for row in layout.rows(options)]
+        if not any(has_choice):
+            return ""
+        noun = "method" if options.dimensions else "row"
+        subject = f"Each {noun}" if all(has_choice) else f"Each {noun} with several histories"
+        split = "validation" if experiment.protocol.has_cutoff else "test"
+        criterion = layout.metric_in_sentence(outline_of(experiment).criterion)
+        among = " over all users" if study.segments(options).shown != ["all"] else ""
+        in_each_fold = " in each fold" if layout.pools_folds(options) else ""
+        return f"{subject} is at its best history by {split} {criterion}{among}{in_each_fold}."
+
+    def _about_emphasis(self) -> list[str]:
+        grid, emphases = self.grid, {cell.emphasis for cell in self.cells}
+        if BEST not in emphases:
+            return []
+        second = " and the second underlined" if SECOND in emphases else ""
+        if grid.rivals == grid.rows_by:  # Each column is compared as a whole, as readers expect.
+            return [f"The best value is in bold{second}."]
+        rivals = listed([dimension.plural for dimension in grid.rivals])
+        fixed = listed([dimension.noun for dimension in grid.fixed])
+        return [f"Among the {rivals} for each {fixed}, the best value is in bold{second}."]
+
+    def _about_tests(self) -> list[str]:
+        """Return, in LaTeX, what the marks mean and which values had no test."""
+        tests = [cell.test for cell in self.cells if cell.test]
+        if not tests:
+            return []
+        pairs = {test.pairs for test in tests}
+        count = f"up to {max(pairs)}" if len(pairs) > 1 else str(max(pairs))
+        corrected = "" if pairs == {1} else f", Holm-corrected over {count} pairs of settings"
+        sentences = [
+            f"{self._meaning_of_marks()} (paired $t$-test over users, $p < {ALPHA}${corrected})."
+        ]
+        tested_metrics = {cell.entry.metric for cell in self.cells if cell.test}
+        untested_metrics = [
+            METRIC.label(entry) for entry in self.grid.entries if entry.metric not in tested_metrics
+        ]
+        if untested_metrics:
+            names = listed(list(dict.fromkeys(untested_metrics)))
+            sentences.append(f"There is no such test for {escape(names)}.")
+        untested = sum(
+            cell.is_untested for cell in self.cells if cell.entry.metric in tested_metrics
+        )
+        if untested:
+            sentences.append(f"The test was not run for {untested} of the values without a mark.")
+        return sentences
+
+    def _meaning_of_marks(self) -> str:
+        options = self.options
+        if not (options.against or options.against_history):
+            return f"${WORSE}$ marks a value significantly worse than the best"
+        references = [self.grid.reference(cell.entry) for cell in self.cells if cell.test]
+        whose = "the same method"
+        if options.against:
+            whose = next(reference.row.name for reference in references if reference)
+        phrases = [
+            reference.history.phrase(reference.study.experiment.study.window_size)
+            for reference in references
+            if reference and reference.history
+        ]
+        if options.against_history:
+            whose += f" on {' or '.join(dict.fromkeys(phrases))}"
+        elif options.runs_over_histories and len(set(phrases)) > 1:
+            whose += " on the same history"
+        return (
+            f"${BETTER}$ and ${WORSE}$ mark a value significantly better and worse than that of "
+            f"{escape(whose)}"
+        )

@@ -1,0 +1,198 @@
+"""Which values a table has, and what its rows and columns run over."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from driftcal.config.paper import PaperTable
+from driftcal.protocols.histories.base import History
+from driftcal.reporting.paper.layout import Row
+from driftcal.reporting.paper.study import PaperStudy
+
+#: A value for each of some dimensions, such as those that name one row of a table.
+Key = tuple[Hashable, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """What one value of a table stands for."""
+
+    study: PaperStudy
+    row: Row
+    #: Without one, the row is at its best history.
+    history: History | None
+    segment: str
+    metric: str
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """Something that the rows or the columns of a table may run over."""
+
+    #: What a heading and a caption call it, and several of it.
+    noun: str
+    plural: str
+    #: They return an entry's value in this dimension, and that value's name in plain text.
+    value: Callable[[Entry], Hashable]
+    label: Callable[[Entry], str]
+    #: Whether its values are rival ways to make lists, of which one can be the best.
+    has_rivals: bool = False
+
+
+def _history_label(entry: Entry) -> str:
+    return entry.study.layout.history_name(entry.history) if entry.history else ""
+
+
+DATASET = Dimension(
+    "dataset", "datasets", lambda entry: entry.study, lambda entry: entry.study.title
+)
+SEGMENT = Dimension(
+    "segment",
+    "segments",
+    value=lambda entry: entry.segment,
+    label=lambda entry: entry.study.layout.segment_name(entry.segment),
+)
+METRIC = Dimension(
+    "metric",
+    "metrics",
+    value=lambda entry: entry.metric,
+    label=lambda entry: entry.study.layout.metric_name(entry.metric),
+)
+HISTORY = Dimension(
+    "history", "histories", lambda entry: entry.history, _history_label, has_rivals=True
+)
+MODEL = Dimension(
+    "model",
+    "models",
+    value=lambda entry: entry.row.model,
+    label=lambda entry: entry.study.layout.model_name(entry.row.model),
+    has_rivals=True,
+)
+RERANKER = Dimension(
+    "re-ranker",
+    "re-rankers",
+    value=lambda entry: (entry.row.reranker, entry.row.reranker_name),
+    label=lambda entry: entry.row.reranker_name,
+    has_rivals=True,
+)
+METHOD = Dimension(
+    "method",
+    "methods",
+    value=lambda entry: (entry.row.model, entry.row.reranker, entry.row.name),
+    label=lambda entry: entry.row.name,
+    has_rivals=True,
+)
+_BY_NAME = {
+    "dataset": DATASET,
+    "segment": SEGMENT,
+    "history": HISTORY,
+    "method": METHOD,
+    "model": MODEL,
+    "reranker": RERANKER,
+    "metric": METRIC,
+}
+
+
+def key_of(entry: Entry, dimensions: Sequence[Dimension]) -> Key:
+    return tuple(dimension.value(entry) for dimension in dimensions)
+
+
+class Grid:
+    """The entries of one table, and the dimensions of its rows and columns, the outermost first."""
+
+    def __init__(self, studies: Sequence[PaperStudy], options: PaperTable) -> None:
+        self.studies, self.options = studies, options
+        self.entries = [entry for study in studies for entry in self._entries_of(study)]
+        self.rows_by, self.columns_by = self._axes()
+
+    def _entries_of(self, study: PaperStudy) -> Iterator[Entry]:
+        options, layout = self.options, study.layout
+        segments, metrics = study.segments(options).shown, layout.columns(options)
+        for row in layout.rows(options):
+            for history in self._histories(study, row, options.histories):
+                for segment in segments:
+                    yield from (Entry(study, row, history, segment, metric) for metric in metrics)
+
+    def _histories(self, study: PaperStudy, row: Row, names: list[str]) -> Sequence[History | None]:
+        if names or self.options.runs_over_histories:
+            return study.layout.histories(row.model, names)
+        return [None]
+
+    def _axes(self) -> tuple[list[Dimension], list[Dimension]]:
+        """Return the dimensions that the config names, with the others in their usual places."""
+        rows_by = [_BY_NAME[name] for name in self.options.rows_by]
+        columns_by = [_BY_NAME[name] for name in self.options.columns_by]
+        named = {*rows_by, *columns_by}
+        methods = [dimension for dimension in self._method_dimensions() if dimension not in named]
+        if not rows_by:
+            rows_by, methods = methods, []
+        outer = [dimension for dimension in (DATASET, SEGMENT) if len(self.values(dimension)) > 1]
+        if self.options.runs_over_histories:
+            outer.append(HISTORY)
+        outer = [dimension for dimension in outer if dimension not in named]
+        metrics = [] if METRIC in named else [METRIC]
+        if not rows_by:  # The config has put the methods into the columns.
+            rows_by, outer, metrics = (outer, [], metrics) if outer else (metrics, [], [])
+        return rows_by, [*outer, *methods, *columns_by, *metrics]
+
+    def _method_dimensions(self) -> list[Dimension]:
+        if not {"model", "reranker"} & set(self.options.dimensions):
+            return [METHOD]
+        has_rerankers = not all(entry.row.is_plain for entry in self.entries)
+        return [MODEL, RERANKER] if has_rerankers else [MODEL]
+
+    def values(self, dimension: Dimension) -> list[Hashable]:
+        """Return the dimension's values, in the order in which the config has them."""
+        return list(dict.fromkeys(map(dimension.value, self.entries)))
+
+    def lines(self, dimensions: Sequence[Dimension]) -> dict[Key, list[Entry]]:
+        """Return the entries of each row, or of each column, in the order of the table."""
+        values = [self.values(dimension) for dimension in dimensions]
+        lines: dict[Key, list[Entry]] = {}
+        for entry in self.entries:
+            lines.setdefault(key_of(entry, dimensions), []).append(entry)
+        in_order = sorted(lines, key=lambda key: list(map(list.index, values, key)))
+        return {key: lines[key] for key in in_order}
+
+    # Comparing values.
+
+    @cached_property
+    def rivals(self) -> list[Dimension]:
+        """What the values are compared across: the methods and histories of the rows, if any."""
+        of_rows = [dimension for dimension in self.rows_by if dimension.has_rivals]
+        return of_rows or [dimension for dimension in self.columns_by if dimension.has_rivals]
+
+    @cached_property
+    def fixed(self) -> list[Dimension]:
+        """The dimensions in which values must agree to be compared."""
+        dimensions = (*self.rows_by, *self.columns_by)
+        return [dimension for dimension in dimensions if dimension not in self.rivals]
+
+    def family(self, entry: Entry) -> list[Entry]:
+        """Return all that the entry would be compared with if the table left nothing out.
+
+        Holm's correction runs over these, so that leaving out a row cannot win a mark.
+        """
+        study, options = entry.study, self.options
+        rows = study.layout.select(study.layout.everything, options) + study.layout.rows(options)
+        history_names = [] if options.runs_over_histories else options.histories
+        entries = [
+            replace(entry, row=row, history=history)
+            for row in {row.key: row for row in rows}.values()
+            for history in self._histories(study, row, history_names)
+        ]
+        fixed_values = key_of(entry, self.fixed)
+        return [other for other in entries if key_of(other, self.fixed) == fixed_values]
+
+    def reference(self, entry: Entry) -> Entry | None:
+        """Return what `against` and `against_history` compare the entry with, if anything."""
+        options, layout = self.options, entry.study.layout
+        rows = layout.select(options.against, options) if options.against else [entry.row]
+        if not rows:
+            return None
+        names = options.histories
+        if options.runs_over_histories:
+            assert entry.history
+            names = [options.against_history or entry.history.name]
+        histories = self._histories(entry.study, rows[0], names)
+        return replace(entry, row=rows[0], history=histories[0]) if histories else None
