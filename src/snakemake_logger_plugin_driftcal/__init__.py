@@ -25,6 +25,7 @@ _STAGES = {
     "download": _Stage("downloading", 4),
     "ingest": _Stage("reading the log", 1),
     "categories": _Stage("reading categories", 1),
+    "segments": _Stage("reading segments", 1),
     "timeline": _Stage("cutting windows", 1),
     "span": _Stage("cutting windows", 0.3),
     "sample": _Stage("cutting windows", 1),
@@ -39,6 +40,7 @@ _STAGES = {
     "figures": _Stage("drawing figures", 6),
     "panels": _Stage("drawing figures", 3),
     "report": _Stage("writing reports", 1),
+    "paper": _Stage("writing reports", 3),
     "refit": _Stage("making the lists to deploy", 3),
     "retrain": _Stage("retraining", 3),
 }

@@ -6,6 +6,9 @@ import json
 import re
 import runpy
 import shlex
+import shutil
+import subprocess
+from datetime import date
 from pathlib import Path
 from unittest import mock
 
@@ -14,8 +17,10 @@ import pytest
 import yaml
 from snakemake.utils import update_config
 from support.docs import blocks, examples, read
+from support.logs import events
 from support.project import ROOT, Project
 
+import driftcal
 from driftcal.cli.main import main
 
 CONFIG = Path("config.yaml")
@@ -26,13 +31,14 @@ def follow(page, folder, default_target="all"):
     project = Project(folder)
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
         for example in examples(page):
-            if example.language == "python":
-                file_name = re.findall(r"`(\w+\.py)`", example.introduction)[-1]
+            if example.language in ("python", "latex"):
+                file_name = re.findall(r"`(\w+\.(?:py|tex))`", example.introduction)[-1]
                 Path(file_name).write_text(example.code, encoding="utf-8")
             elif example.language == "yaml":
                 add_to_config(yaml.safe_load(example.code))
-            elif example.language == "sh" and "pdflatex" not in example.code:
-                run_command(shlex.split(example.code), project, default_target)
+            elif example.language == "sh":
+                for command in example.code.split("&&"):
+                    run_command(shlex.split(command), project, default_target)
     return project, printed.getvalue()
 
 
@@ -55,8 +61,39 @@ def run_command(words, project, default_target):
             project.compute(config | {"figures": {"dpi": 50}}, *targets or [default_target])
             for summary in project.results.glob("**/summary.txt"):
                 print(summary.read_text(encoding="utf-8"))
+        case ["curl", *_]:
+            save_synthetic_downloads()
+        case ["pdflatex" | "bibtex", _]:
+            project.call(words, stdin=subprocess.DEVNULL, errors="replace")
         case _:
             pytest.fail(f"this test cannot run the command {words}")
+
+
+def save_synthetic_downloads():
+    """Write synthetic logs in the formats of MovieTweetings and of Lin et al.'s KuaiRec."""
+
+    def log(days, switch, last_day):
+        synthetic = {"users": 200, "items": 150, "interactions": 9000}
+        data = driftcal.load(synthetic=synthetic | {"days": days, "switch": switch})
+        rows = events(data)
+        shift = last_day - rows["time"].max().date()
+        rows = rows.with_columns((pl.col("time") + shift).dt.epoch("s"))
+        return rows, dict(zip(data.log.ids.items, data.categories.argmax(axis=1), strict=True))
+
+    rows, genres = log(days=84, switch=42, last_day=date(2013, 11, 3))
+    Path("ratings.dat").write_text("".join(f"{u}::{i}::7::{time}\n" for u, i, time in rows.rows()))
+    Path("movies.dat").write_text(
+        "".join(f"{i}::A film::g{genre}\n" for i, genre in genres.items())
+    )
+
+    rows, tags = log(days=14, switch=7, last_day=date(2020, 9, 5))
+    folder = Path("kuairec")
+    folder.mkdir()
+    rows.columns = ["user_id", "video_id", "timestamp"]
+    rows.write_csv(folder / "KuaiRec_1D_13.csv")
+    lines = [f"{item},[{tag}]" for item, tag in tags.items()]
+    (folder / "item_categories.csv").write_text("\n".join(["video_id,feat", *lines]))
+    add_to_config({"datasets": {"kuairec": {"path": "kuairec"}}})  # Nothing is then downloaded.
 
 
 def without_numbers(text):
@@ -130,11 +167,20 @@ def test_every_table_and_column_of_the_shop_is_in_the_reference(shop):
     assert {name for name in names if not re.search(rf"\b{name}\b", reference)} == set()
 
 
-def test_the_research_tutorial_gives_the_table_the_figure_and_the_paragraph(tmp_path):
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_research_tutorial_ends_in_a_pdf_on_synthetic_logs(tmp_path):
     page = "docs/tutorial-research.md"
     project, printed = follow(page, tmp_path)
-    latex = project.results.glob("damping/paper/*.tex")
-    assert lines_that_are_not_output(page, printed, latex) == []
-    assert (project.results / "damping/figures/paper_calibration.pdf").exists()
-    chosen = project.table("tuning", "damping").filter("chosen", model="ours")
-    assert chosen["damping"].item() == 0.5
+    folder = project.results / "both/paper"
+    assert lines_that_are_not_output(page, printed, folder.glob("*.*")) == []
+    assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    assert "undefined" not in log and "paper_half_life.pdf" in log
+    assert "KuaiRec" in (tmp_path / "paper.bbl").read_text()
+
+    # Tastes switch in these logs, so the method must beat a calibration to the whole past.
+    values = pl.read_csv(folder / "table_main.csv").filter(metric="miscalibration")
+    by_dataset = values.pivot("method", index="dataset", values="mean")
+    assert by_dataset["dataset"].to_list() == ["KuaiRec", "MovieTweetings"]
+    assert (by_dataset["Blend + Recent"] < by_dataset["Blend + Calibrated"]).all()

@@ -21,7 +21,11 @@ def study_files(config, project=None):
         return StudyFiles(experiment, [])
     tables = list(project.results.glob("s/tables/*"))
     return StudyFiles(
-        experiment, tables, by_key(list(project.results.glob("s/work/fits/*/*/*.npz")))
+        experiment,
+        tables,
+        by_key(list(project.results.glob("s/work/fits/*/*/*.npz"))),
+        segments=project.results / "s/segments.parquet",
+        ids=project.results / "work/d/ids.parquet",
     )
 
 

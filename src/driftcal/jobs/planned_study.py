@@ -236,7 +236,7 @@ class PlannedStudy:
     def _of_one_model(self, label: str) -> StudySettings:
         """Return the settings that all jobs of one model, or of one set of outside lists, share."""
         study = narrowing.for_model(self.experiment, label)
-        grid, has_categories = study.models[label], self.experiment.has_categories
+        grid, has_categories = self.study.models[label], self.experiment.has_categories
         files = _declared_files(Experiment(study, has_categories))
         if grid.is_outside_lists:
             files.append(ListsFile(**grid.points[0]))

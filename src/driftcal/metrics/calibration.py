@@ -54,10 +54,8 @@ class Miscalibration(CategoryMetric):
 
     @classmethod
     def paper_sentences(cls, usage: Usage) -> list[str]:
-        # Under several targets this sentence is the same for all, and so is printed once.
-        name = "miscalibration" if usage.axes.get("target") else usage.name
         return [
-            f"For {name} we took the Kullback–Leibler divergence{CITE} of a list's "
+            f"For miscalibration we took the Kullback–Leibler divergence{CITE} of a list's "
             f"categories from the user's target, with {usage.divergence_settings}.",
             *target_sentences(usage),
         ]

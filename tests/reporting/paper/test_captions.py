@@ -1,62 +1,33 @@
 """A table's caption: each sentence where it is true, and a near miss where it is not."""
 
-import itertools
-import re
-
-import polars as pl
+import numpy as np
 import pytest
+from support.paper import NOISE, USERS, MadeUpStudy, caption_of, table_of
 from support.project import config
-from support.reports import experiment_of
 
-from driftcal.config.paper import PaperTable
-from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.table import ResultsTable
-from driftcal.reporting.tables.result_tables import METRICS
-from driftcal.reporting.tables.significance import COLUMNS
-
-PLAIN = {"length": None, "reranker": "none", "weight": None, "profile": None}
 KINDS = {"a": "p3", "b": "p3", "c": "p3"}
 
 
-def latex(means=(0.3, 0.2, 0.1), kinds=KINDS, untested=(), gap=0.1, study=None, **table):
-    """A table in which every pair of rows differs by `gap` in each metric, but for `untested`."""
+def latex(means=(0.3, 0.2, 0.1), kinds=KINDS, untested=(), study=None, **table):
+    """A table of models with these means. The pairs in `untested` have no user in common."""
+    by_model = dict(zip(kinds, means, strict=False))
+
+    def values(setting, metric, fold, split):
+        if by_model[setting.model] is None:
+            return None
+        per_user = by_model[setting.model] + NOISE
+        for first, second, untested_metric in untested:
+            if metric == untested_metric and setting.model in (first, second):
+                per_user[(np.arange(USERS) < USERS // 2) == (setting.model == first)] = np.nan
+        return per_user
+
     models = {label: {"type": kind} for label, kind in kinds.items()}
-    experiment = experiment_of(config(models=models, **study or {}))
-    keys = {
-        model: {"model": model, "history": experiment.histories_of(model)[-1].kind, **PLAIN}
-        | {"length": experiment.histories_of(model)[-1].length}
-        for model in models
-    }
-    metrics = [
-        keys[model]
-        | {"segment": "all", "metric": name, "mean": mean}
-        | dict.fromkeys(("ci_low", "ci_high"), mean if metric.per_user else None)
-        for model, mean in zip(models, means, strict=False)
-        for name, metric in experiment.metrics.metrics.items()
-    ]
-    tests = []
-    for name in experiment.metrics.per_user:
-        pairs = [
-            pair for pair in itertools.combinations(models, 2) if (*pair, name) not in untested
-        ]
-        tests += [
-            {f"{column}_a": value for column, value in keys[first].items()}
-            | {f"{column}_b": value for column, value in keys[second].items()}
-            | {"family": "settings", "metric": name, "difference": gap, "p_holm": 0.01}
-            | {"tests": len(pairs)}
-            for first, second in pairs
-        ]
-    return ResultsTable(
-        Layout(experiment),
-        PaperTable(**{"metrics": ["ndcg"]} | table),
-        summary=pl.DataFrame(list(keys.values())),
-        metrics=pl.DataFrame(metrics, METRICS),
-        significance=pl.DataFrame(tests, COLUMNS),
-    ).latex("t")
+    made_up = MadeUpStudy(config(models=models, **study or {}), values)
+    return table_of(made_up, **{"metrics": ["ndcg"]} | table).latex("t")
 
 
 def caption(**settings):
-    return re.search(r"\\caption\{(.*)\}", latex(**settings))[1]
+    return caption_of(latex(**settings))
 
 
 def study(**settings):
@@ -68,6 +39,9 @@ WITH_BLEND = {"kinds": KINDS | {"b": "blend"}}
 TWO = {"metrics": ["ndcg", "recall"]}
 LENGTHS = {"protocol": "in_window", "windows": {"size": "1d", "lengths": [1, 2]}}
 AT_FIVE = {"metrics": ["ndcg@5"]}
+POOLED = {"folds": "all"}
+WEIGHTS = study(rerankers={"twra": {"weight": [0.1, 0.2]}})
+WITHIN_A_TWENTIETH = {"choose": {"metric": "miscalibration", "tolerance": 0.05}}
 
 # Each case has some words, a table whose caption must hold them, and a near miss.
 CASES = [
@@ -108,6 +82,25 @@ CASES = [
         {"untested": [("a", "c", "ndcg")]},
         {"untested": [("b", "c", "ndcg")]},
     ),
+    ("means over the test periods of 2 folds", POOLED | study(folds=2), POOLED),
+    ("the newest of 2 folds", study(folds=2), POOLED | study(folds=2)),
+    ("NDCG@10 in each fold.", POOLED | study(folds=2), study(folds=2)),
+    ("Validation chose the re-ranker settings", WEIGHTS | {"choose": "ndcg"}, {"choose": "ndcg"}),
+    ("kept 95", WEIGHTS | WITHIN_A_TWENTIETH, WEIGHTS | {"choose": "miscalibration"}),
+    ("The models were trained on the last 2 days.", {"histories": "window-2"}, {}),
+    ("with a choice of history", WITH_BLEND | {"histories": "all"}, {"histories": "all"}),
+    ("best history", {}, {"rows_by": "history"}),
+    ("Among the methods for each metric,", {"columns_by": "method"}, {"rows_by": "history"}),
+    (
+        "than that of the same method on all history",
+        {"rows_by": "history", "against_history": "all"},
+        {"rows_by": "history"},
+    ),
+    (
+        "than that of a on the same history",
+        {"columns_by": "history", "against": "a"},
+        {"columns_by": "history", "against": "a", "against_history": "all"},
+    ),
 ]
 
 
@@ -118,5 +111,12 @@ def test_a_caption_explains_only_what_its_table_shows(words, table, near_miss):
 
 
 def test_a_row_that_beats_the_best_on_their_common_users_gets_no_unexplained_mark():
-    assert r"\rlap" not in latex(gap=-0.1)
-    assert latex(gap=-0.1, against="a").count(r"\rlap{$^{\ast}$}") == 2
+    # b has 0.3 throughout. a has 0.1 on those users, and 0.9 on the half that b lacks.
+    is_first_half = np.arange(USERS) < USERS // 2
+    per_user = {"a": np.where(is_first_half, 0.1, 0.9), "b": np.where(is_first_half, 0.3, np.nan)}
+    made_up = MadeUpStudy(
+        config(models={label: {"type": "p3"} for label in "ab"}),
+        lambda setting, *_: per_user[setting.model],
+    )
+    assert r"\rlap" not in table_of(made_up, metrics="ndcg").latex("t")
+    assert r"\rlap{$^{\ast}$}" in table_of(made_up, metrics="ndcg", against="a").latex("t")

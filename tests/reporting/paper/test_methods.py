@@ -11,10 +11,11 @@ from support.project import SMALL, config
 from support.reports import experiment_of
 
 from driftcal.checking import resolve, validate
+from driftcal.config.datasets import Dataset
 from driftcal.reporting.manifest import manifest_of
-from driftcal.reporting.paper.bibliography import REFERENCES, entries
+from driftcal.reporting.paper.bibliography import REFERENCES, Bibliography, entries
 from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.methods.paragraph import MethodsParagraph
+from driftcal.reporting.paper.methods.paragraph import MethodsParagraph, joined
 
 OWN = "support.own_methods:"
 CSV = {"path": "log.csv", "user": "u", "item": "i", "time": "t", "rating": "r"}
@@ -65,11 +66,13 @@ def texts(
     checked = validate(config(**study))
     experiment = resolve(checked.studies["s"], checked.datasets["d"])
     tables = made_up_tables(experiment, periods, step, repeated, statuses, empty, bounded, tests)
-    manifest = {
-        "config": {"datasets": {"d": checked.datasets["d"].dump()}},
-        "versions": {"driftcal": "1", "numpy": "2.3.5", "torch": "9"},
-    }
-    return MethodsParagraph(Layout(experiment), tables.__getitem__, manifest).write()
+    return written(experiment, tables.__getitem__, checked.datasets["d"])
+
+
+def written(experiment, tables, dataset):
+    bibliography, versions = Bibliography(), {"driftcal": "1", "numpy": "2.3.5", "torch": "9"}
+    parts = MethodsParagraph(Layout(experiment), tables, bibliography).parts(dataset, versions)
+    return "".join(parts), bibliography.bibtex()
 
 
 def windows(size="1mo", lengths=(6,), **more):
@@ -321,8 +324,7 @@ def test_the_dates_and_seeds_are_those_of_a_real_run(project):
     study = {"models": ["popularity", "random"], "seeds": 2, **windows("6mo", [1])}
     project.compute(config(log, **study), "tables")
     experiment = experiment_of(config(log, **study))
-    manifest = manifest_of({"datasets": {"d": log}}, [], [])
-    paragraph, _ = MethodsParagraph(Layout(experiment), project.table, manifest).write()
+    paragraph, _ = written(experiment, project.table, Dataset(**log))
 
     # The log has 486 days from 1 January 2024, so it ends four months into a half-year.
     assert "The test period held rows from 2025-01-01 to 2025-04-30." in paragraph
@@ -366,3 +368,68 @@ def test_the_target_new_items_and_a_models_events_are_described():
         "or an item with no earlier row. The latter counted as a miss.",
     ):
         assert words in paragraph and words not in usual
+
+
+def table(**keys):
+    return {"paper": {"tables": {"t": keys}}}
+
+
+def target(name):
+    return {"metrics": {"mine": {"type": "miscalibration", "target": name}}}
+
+
+THREE = model("ease", regularization=[1, 2, 3])
+WEIGHTS = reranker("twra", weight=[0.1, 0.2, 0.3])
+SAMPLED_WEIGHTS = reranker("twra", weight=[0.1, 0.2, 0.3], sample=2)
+FOLDS = {"folds": 2}
+MIXED_FOLDS = FOLDS | {"paper": {"tables": {"t": {"folds": "all"}, "u": {}}}}
+COUNTRIES = {"segments": {"path": "c.csv", "user": "u", "segment": "country"}}
+FOR_PAPERS = [
+    (
+        "For EASE we ran 2 of the 3 combinations",
+        model("ease", regularization=[1, 2, 3], sample=2),
+        THREE,
+    ),
+    ("no grid to search", model("ease"), model("ease", regularization=[1, 2], sample=1)),
+    ("Of the settings of TWRA, 2 of 3 were drawn", SAMPLED_WEIGHTS, WEIGHTS),
+    ("Every combination of a re-ranker's", WEIGHTS, SAMPLED_WEIGHTS),
+    ("those of this fold, the newest of 2", FOLDS, FOLDS | table(folds="all")),
+    ("test periods held rows from 2024-07-01 to 2025-04-30.", MIXED_FOLDS, table(folds="all")),
+    ("Results are means over those 2 periods", FOLDS | table(folds="all"), MIXED_FOLDS),
+    ("a user's periods formed one cluster", MIXED_FOLDS, FOLDS),
+    (
+        "vs. past was the distribution of categories over all the user's items before",
+        target("past"),
+        {},
+    ),
+    ("over the user's items in the history that was trained on", target("window"), target("test")),
+    ("over the user's test items", target("test") | RANDOM, target("window") | RANDOM),
+    (
+        "cut into thirds by their number of items",
+        table(segments="activity_low"),
+        table(segments="entropy"),
+    ),
+    ("Users were grouped by country", COUNTRIES | table(rows_by="segment"), COUNTRIES),
+    (
+        "Blend took as further signals the top 100 items of EASE,",
+        {"models": {"ease": {}, "blend": {"signals": ["ease"]}}},
+        {"models": {"ease": {}, "blend": {}}},
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("words", "study", "near_miss"), FOR_PAPERS, ids=[case[0] for case in FOR_PAPERS]
+)
+def test_samples_folds_targets_segments_and_signals_are_described(words, study, near_miss):
+    assert words in texts(**study)[0]
+    assert words not in texts(**near_miss)[0]
+
+
+def test_what_several_studies_share_is_said_once():
+    text = joined(["A & B", "C"], [["On a.\n", "Same.\n"], ["On c.\n", "Same.\n"]])
+    assert text.split("\n\n") == [
+        "\\paragraph{A \\& B.}\nOn a.",
+        "\\paragraph{C.}\nOn c.",
+        "\\paragraph{In all experiments.}\nSame.\n",
+    ]

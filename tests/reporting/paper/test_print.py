@@ -5,26 +5,22 @@ import shutil
 import subprocess
 
 import numpy as np
-import polars as pl
 import pytest
 import yaml
 from PIL import Image
 from support.docs import blocks
 from support.logs import saved, synthetic
+from support.paper import NOISE, MadeUpStudy, lines_of, table_of
 from support.project import ROOT, Project, config, jobs
-from support.reports import experiment_of
 
 from driftcal import DriftcalError
 from driftcal.checking import validate
 from driftcal.cli.main import main
-from driftcal.config.paper import PaperTable
 from driftcal.config.sources import SOURCES
 from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.reporting.paper.bibliography import REFERENCES, entries
-from driftcal.reporting.paper.layout import Layout
-from driftcal.reporting.paper.table import ResultsTable
 from driftcal.rerankers.registry import RERANKERS
 
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -40,37 +36,27 @@ def compiled(folder):
 
 
 def cells(**settings):
-    """A table of three models with made-up values, of which a and c differ significantly."""
-    models = {label: {"type": "p3"} for label in "abc"}
-    experiment = experiment_of(config(protocol="random", models=models))
-    key = {"history": "all", "length": None, "reranker": "none", "weight": None, "profile": None}
-    means = {"ndcg": [0.304, 0.296, 0.1], "miscalibration": [2.0, 1.0, None]}
-    metrics = pl.DataFrame(
-        {"model": model, **key, "segment": "all", "metric": name, "mean": mean}
-        | {"ci_low": mean and mean - 0.2, "ci_high": mean and mean + 0.2}
-        for name in means
-        for model, mean in zip("abc", means[name], strict=True)
-    )
-    sides = {f"{name}_{side}": value for side in "ab" for name, value in key.items()}
-    tests = pl.DataFrame(
-        {"family": "settings", "metric": "ndcg", "model_a": "a", "model_b": other, **sides}
-        | {"difference": 0.1, "p_holm": p, "tests": 3}
-        for other, p in (("b", 0.06), ("c", 0.04))
-    )
-    options = PaperTable(metrics=list(means), digits=2, **settings)
-    summary = metrics.filter(metric="ndcg")
-    text = ResultsTable(Layout(experiment), options, summary, metrics, tests).latex("t")
-    return [line.removesuffix(r" \\").split(" & ") for line in re.findall(r"(?m)^[abc] &.*", text)]
+    """A table of three models with made-up values, of which only c differs significantly from a."""
+    values = {
+        "a": {"ndcg": 0.304 + 5 * NOISE, "miscalibration": 2.0},
+        "b": {"ndcg": 0.296 - 5 * NOISE, "miscalibration": 1.0},
+        "c": {"ndcg": 0.1},
+    }
+    given = config(protocol="random", models={label: {"type": "p3"} for label in values})
+    study = MadeUpStudy(given, lambda setting, metric, *_: values[setting.model].get(metric))
+    table = table_of(study, metrics=["ndcg", "miscalibration"], digits=2, **settings)
+    return lines_of(table.latex("t"))[1:]
 
 
 def test_the_best_is_bold_the_second_underlined_and_a_tested_gap_marked():
     assert cells() == [
-        ["a", r"\textbf{0.30}", r"\underline{2.00}"],
+        ["a", r"\textbf{0.30}", r"\underline{2.00}\rlap{$^{\dagger}$}"],
         ["b", r"\textbf{0.30}", r"\textbf{1.00}"],
         ["c", r"\underline{0.10}\rlap{$^{\dagger}$}", "--"],
     ]
+    # 40 users at 0.1 either side of the mean give an interval of about 0.03 either side.
     assert cells(rows=["c", "a"], against="c", intervals=True)[1][1] == (
-        r"\textbf{0.30}\rlap{$^{\ast}$}\enspace{\scriptsize[0.10, 0.50]}"
+        r"\textbf{0.30}\rlap{$^{\ast}$}\enspace{\scriptsize[0.27, 0.33]}"
     )
 
 
@@ -183,6 +169,12 @@ def test_the_shipped_example_compiles_on_a_small_log(project):
         ({"tables": {"t": {"rows": ["popularity + mmr"]}}}, "no re-ranker 'mmr'"),
         ({"tables": {"t": {"rows": [{"model": "popularity", "weight": 1}]}}}, "no setting like"),
         ({"figures": {"f": {"x": "weight"}}}, "x: weight needs rows"),
+        ({"figures": {"f": {"x": "spread"}}}, "no x 'spread'"),
+        ({"figures": {"f": {"along": "weight"}}}, "along needs a metric as x"),
+        ({"figures": {"f": {"labels": {"recall": "R"}}}}, "no axis 'recall'"),
+        ({"tables": {"t": {"choose": "ndgc"}}}, "no metric 'ndgc'. Did you mean 'ndcg'"),
+        ({"tables": {"t": {"histories": "window-3"}}}, "no history 'window-3'"),
+        ({"tables": {"t": {"segments": "country"}}}, "no segment or grouping 'country'"),
     ],
 )
 def test_a_wrong_layout_is_refused_before_any_job(paper, message):

@@ -133,7 +133,10 @@ class Grid:
         metrics = [] if METRIC in named else [METRIC]
         if not rows_by:  # The config has put the methods into the columns.
             rows_by, outer, metrics = (outer, [], metrics) if outer else (metrics, [], [])
-        return rows_by, [*outer, *methods, *columns_by, *metrics]
+        columns_by = [*outer, *methods, *columns_by, *metrics]
+        # A single method or metric is named once above all columns, and not again for each.
+        on_top = [dimension for dimension in methods + metrics if len(self.values(dimension)) == 1]
+        return rows_by, on_top + [dimension for dimension in columns_by if dimension not in on_top]
 
     def _method_dimensions(self) -> list[Dimension]:
         if not {"model", "reranker"} & set(self.options.dimensions):
