@@ -17,6 +17,7 @@ from driftcal.config.base import Settings
 from driftcal.jobs.settings import JobSettings
 from driftcal.metrics.registry import METRICS
 from driftcal.models.registry import MODELS
+from driftcal.models.signal_model import SignalModel
 from driftcal.protocols.registry import PROTOCOLS
 from driftcal.reporting.report import glossary
 from driftcal.rerankers.registry import RERANKERS
@@ -102,10 +103,12 @@ def test_every_config_key_and_built_in_method_is_documented():
             registry.load(name)
             names.add(name)
     for settings in all_subclasses(Settings):
-        is_saved_record = settings.__module__.startswith("driftcal.serving")
+        is_saved_record = (
+            settings.__module__.startswith("driftcal.serving") or settings is SignalModel
+        )
         if not (issubclass(settings, JobSettings) or is_saved_record):
             names |= {field.alias or name for name, field in settings.model_fields.items()}
-    names.remove("axes")  # It holds a grid's settings, and is no key of its own.
+    names -= {"axes", "reserved", "sample_seed"}  # A grid holds these, but they are no keys.
     reference = read("docs/config.md") + read("docs/paper.md")
     assert {name for name in names if f"`{name}`" not in reference} == set()
 

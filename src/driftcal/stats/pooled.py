@@ -5,6 +5,7 @@ own estimates and tests.
 """
 
 from collections.abc import Sequence
+from itertools import islice, product
 
 import numpy as np
 
@@ -38,14 +39,27 @@ class PooledPeriods:
         return bool(measured) and all(setting in period for period, setting in measured)
 
     def estimates(
-        self, methods: Sequence[SettingByPeriod], metric: str, segment: str = "all"
-    ) -> list[Estimate]:
-        """Return each method's estimate, which is empty unless the method is complete."""
-        if not self.periods[0].metrics[metric].per_user:
-            return [self._over_seeds(settings, metric, segment) for settings in methods]
-        values = [self._values(settings, metric, segment) for settings in methods]
-        estimates = estimates_over_users([pool_periods(list(periods)) for periods in values])
-        return list(map(_within_range, estimates, values))
+        self, methods: Sequence[SettingByPeriod], metrics: Sequence[str], segment: str = "all"
+    ) -> dict[str, list[Estimate]]:
+        """Return for each metric each method's estimate, which is empty unless it is complete."""
+        per_user = [metric for metric in metrics if self.periods[0].metrics[metric].per_user]
+        series, ranges = [], []
+        for metric, settings in product(per_user, methods):
+            values = self._values(settings, metric, segment)
+            series.append(pool_periods(list(values)))
+            known = without_nan(values)
+            ranges.append((known.min(initial=np.inf), known.max(initial=-np.inf)))
+        # One call for all metrics lets them share the bootstrap's resamples.
+        over_users = map(_within_range, estimates_over_users(series), ranges)
+        by_metric = {}
+        for metric in metrics:
+            if metric in per_user:
+                by_metric[metric] = list(islice(over_users, len(methods)))
+            else:
+                by_metric[metric] = [
+                    self._over_seeds(settings, metric, segment) for settings in methods
+                ]
+        return by_metric
 
     def tests(
         self, methods: Sequence[SettingByPeriod], metric: str, segment: str = "all"
@@ -97,13 +111,12 @@ class PooledPeriods:
         return estimate_over_seeds(np.mean(by_period, axis=0), users)
 
 
-def _within_range(estimate: Estimate, values: np.ndarray) -> Estimate:
-    """Return the estimate with its bounds within the range of the values.
+def _within_range(estimate: Estimate, value_range: tuple[float, float]) -> Estimate:
+    """Return the estimate with its bounds between the least and the greatest value of any user.
 
     `pool_periods` gives users values beyond that range, so the bootstrap may leave it too.
     """
     if estimate.ci_low is None or estimate.ci_high is None:
         return estimate
-    known = without_nan(values)
-    low, high = np.clip([estimate.ci_low, estimate.ci_high], known.min(), known.max()).tolist()
+    low, high = np.clip([estimate.ci_low, estimate.ci_high], *value_range).tolist()
     return estimate._replace(ci_low=low, ci_high=high)

@@ -8,6 +8,7 @@ from support.reports import study_files
 
 from driftcal.reporting.figures.registry import FIGURES
 from driftcal.reporting.outline import outline_of
+from driftcal.reporting.report.explorer import chart_data
 
 ON_ALL = {"panels": "ndcg", "histories": "all"}
 FIGURES_OF_PAPER = {
@@ -107,3 +108,5 @@ def test_a_method_has_one_colour_of_its_own_in_all_figures(finished):
     assert set(colours) == {"ease", "popularity", "ease + balanced", "ease + calibrated"}
     assert len(set().union(*colours.values())) == sum(map(len, colours.values())) == 4
     assert figures["ease + balanced"] == {"paper", "tradeoff", "weights"}
+    in_report = chart_data(finished.files)["colours"]
+    assert {method: {colour} for method, colour in in_report.items()} == colours

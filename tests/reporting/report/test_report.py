@@ -12,7 +12,7 @@ from support.reports import compute_report, experiment_of, study_files, visible_
 
 from driftcal.config.root import Figures
 from driftcal.reporting.figures import style
-from driftcal.reporting.figures.paper import paper_figure
+from driftcal.reporting.figures.paper import of_study
 from driftcal.reporting.figures.registry import FIGURES
 from driftcal.reporting.figures.reranking import WeightsFigure
 from driftcal.reporting.figures.retraining import RetrainingFigure
@@ -192,7 +192,10 @@ def test_a_figure_renders_with_or_without_a_recommended_setting(
 
 def test_the_figure_of_weights_has_every_model_and_says_what_is_at_0(decided):
     without_0 = WeightsFigure(decided.files, "twra").draw().axes[0]
-    assert [line.get_label().split(",")[0] for line in without_0.lines] == ["blend", "popularity"]
+    assert [line.get_label().split(",")[0] for line in without_0.lines] == [
+        "blend + twra",
+        "popularity + twra",
+    ]
     assert without_0.get_xlabel() == "Weight of twra\n(at 0, no re-ranker)"
     assert without_0.lines[0].get_ydata()[0] == decided.project.value("precision", model="blend")
 
@@ -212,7 +215,7 @@ def test_a_line_for_print_follows_the_weight_whatever_the_order_of_the_rows(deci
     rows = [{"model": "blend", "reranker": "twra", "weight": weight} for weight in (0.3, 0.1)]
     paper = {"figures": {"own": {"x": "evenness", "panels": ["ndcg"], "rows": rows}}}
     files = study_files(decided.config_with({"paper": paper}), decided.project)
-    [line] = paper_figure(files, "own").draw().axes[0].lines
+    [line] = of_study(files, "own").draw().axes[0].lines
     settings = [{}, {"reranker": "twra", "weight": 0.1}, {"reranker": "twra", "weight": 0.3}]
     evenness = [decided.project.value("evenness", model="blend", **where) for where in settings]
     assert line.get_xdata().tolist() == evenness

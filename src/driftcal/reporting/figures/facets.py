@@ -95,13 +95,16 @@ class Facet:
             history = self.histories(row)[0]
         settings = study.settings(row, history, options)
         kind, length = (history.kind, history.length) if history else (None, None)
-        metrics = dict.fromkeys(self.panels)
-        if options.x in study.experiment.metrics.metrics:
-            metrics[options.x or ""] = None
-        records = []
-        for metric in metrics:
-            [estimate] = study.tests(options).estimates([settings], metric, self.segment)
-            records.append((kind, length, row.reranker, self.segment, metric, *estimate))
+        metrics = self.panels
+        if options.x and options.x in study.experiment.metrics.metrics:
+            metrics.append(options.x)
+        estimates = study.tests(options).estimates(
+            [settings], list(dict.fromkeys(metrics)), self.segment
+        )
+        records = [
+            (kind, length, row.reranker, self.segment, metric, *estimate)
+            for metric, [estimate] in estimates.items()
+        ]
         return pl.DataFrame(records, _COLUMNS, orient="row")
 
     def by_history(self, row: Row) -> pl.DataFrame:

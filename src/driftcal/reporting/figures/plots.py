@@ -48,7 +48,8 @@ def draw_plots(
     groups = [[(title, plot, metric) for metric in plot.metrics] for title, plot in plots.items()]
     if all(len(plot.metrics) == 1 and not plot.names_lines for plot in plots.values()):
         groups = [[panel for group in groups for panel in group]]
-    most_panels = max(1, *map(len, groups))  # An empty panel says that there is nothing to show.
+    groups = groups or [[]]  # An empty panel says that there is nothing to show.
+    most_panels = max(1, *map(len, groups))
     group_rows = math.ceil(most_panels / max(max_columns, 1))
     rows = group_rows * len(groups)
     figure, grid = style.canvas(

@@ -11,13 +11,15 @@ from driftcal.reporting.figures import marks, style
 from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import paragraph, where_measured
 
-#: Each role's name in the legend. The recommended lists are first, so that they keep their colour.
+#: Each role's name in the legend, and its colour. A role may be another method in each fold, so it
+#: has a colour that no method has.
 _ROLES = {
-    "recommended": "Recommended",
-    "simple_rule": "Simple rule",
-    "baseline": "Baseline",
-    "blend": "blend with no re-ranker",
+    "recommended": ("Recommended", "#222222"),
+    "simple_rule": ("Simple rule", style.GREY),
+    "baseline": ("Baseline", "#aaaaaa"),
+    "blend": ("blend with no re-ranker", style.GREY),
 }
+_RECOMMENDED_COLOUR = _ROLES["recommended"][1]
 
 
 class RefreshFigure(StudyFigure):
@@ -48,16 +50,19 @@ class RefreshFigure(StudyFigure):
         ages = {
             every: self._age() if every == NEVER else Size.of(every) for every in table["every"]
         }
-        for number, (role, name) in enumerate(_ROLES.items()):
+        blends = self.experiment.models_that_learn_history
+        for number, (role, (name, colour)) in enumerate(_ROLES.items()):
             rows = table.filter(role=role)
-            line = style.series(number) | style.dashes(number)
+            if role == "blend" and len(blends) == 1:
+                colour = self.palette.line(blends[0])["color"]
+            line = style.series(number) | style.dashes(number) | {"color": colour}
             marks.curve(axes, [ages[every].seconds for every in rows["every"]], rows, line, name)
         if advice := self.files.verdict.refreshing:
             star = table.filter(role="recommended", every=advice.every)["mean"].to_numpy()
             axes.plot(
                 [ages[advice.every].seconds],
                 star,
-                color=style.COLOURS[0],
+                color=_RECOMMENDED_COLOUR,
                 label="Advised interval",
                 **style.STAR,
             )
@@ -67,7 +72,8 @@ class RefreshFigure(StudyFigure):
     def _draw_retraining(self, axes: Axes) -> None:
         rows = self.files.table("retraining").filter(pl.col("metric") == "ndcg")
         ages = [self._age(age) for age in rows["age"]]
-        marks.curve(axes, [age.seconds for age in ages], rows, style.series(0))
+        line = style.series(0) | {"color": _RECOMMENDED_COLOUR}
+        marks.curve(axes, [age.seconds for age in ages], rows, line)
         _format(axes, ages)
         axes.set(title="Retraining", ylabel=self.files.axis_label("ndcg"))
 

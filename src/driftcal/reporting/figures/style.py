@@ -16,6 +16,7 @@ from matplotlib.font_manager import fontManager
 
 from driftcal.config.root import Figures
 from driftcal.files import atomic
+from driftcal.reporting.figures.colours import colour
 from driftcal.reporting.summary_text import WARNING
 
 #: Keyword arguments of matplotlib's `plot`, such as `color` and `marker`.
@@ -23,11 +24,6 @@ Style = dict[str, Any]
 
 #: The width of a two-column page, in inches.
 WIDTH = 7.2
-#: Okabe and Ito's palette without the yellow that fades on white, and then Paul Tol's darker ones.
-COLOURS = (
-    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
-    *("#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#117733", "#661100", "#888888"),
-)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<")
 DASHES = ("-", "--", ":", "-.", (0, (7, 2)), (0, (4, 1, 1, 1, 1, 1)))
 GREY = "#666666"
@@ -57,7 +53,7 @@ _MAX_LEGEND_COLUMNS = 4
 
 def series(number: int) -> Style:
     """Return the style of a figure's nth series. Markers differ too, for prints in grey."""
-    return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
+    return {"color": colour(number), "marker": MARKERS[number % len(MARKERS)]}
 
 
 def dashes(number: int) -> Style:

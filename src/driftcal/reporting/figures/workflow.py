@@ -11,8 +11,9 @@ from matplotlib.text import Text
 from driftcal.files import read_json
 from driftcal.reporting.figures import style
 from driftcal.reporting.figures.base import StudyFigure
+from driftcal.reporting.figures.colours import colour
 
-_BOX = {"boxstyle": "round,pad=0.35", "fc": style.PALE_BLUE, "ec": style.COLOURS[0]}
+_BOX = {"boxstyle": "round,pad=0.35", "fc": style.PALE_BLUE, "ec": colour(0)}
 
 
 class WorkflowFigure(StudyFigure):

@@ -39,6 +39,7 @@ class PaperStudy:
         #: What the paper calls it. That is its dataset's name, unless another study shares that.
         self.title = title or self.layout.dataset_name
         self._periods: dict[tuple[int, str], SplitResults] = {}
+        self._at_best_history: dict[tuple[str, RerankerKey, int], Setting | None] = {}
         self._tests: dict[range, PooledPeriods] = {}
 
     def folds(self, exhibit: Exhibit) -> range:
@@ -98,8 +99,11 @@ class PaperStudy:
         settings = [Setting(model, candidate, key) for candidate in histories]
         if len(settings) == 1:
             return settings[0]
-        period = self.period(fold, "validation" if self.experiment.protocol.has_cutoff else "test")
-        return _best(settings, period, outline_of(self.experiment).criterion)
+        if (model, key, fold) not in self._at_best_history:
+            split = "validation" if self.experiment.protocol.has_cutoff else "test"
+            best = _best(settings, self.period(fold, split), outline_of(self.experiment).criterion)
+            self._at_best_history[model, key, fold] = best
+        return self._at_best_history[model, key, fold]
 
     # Segments.
 

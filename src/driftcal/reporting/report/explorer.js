@@ -1,14 +1,13 @@
 // Draws the trade-off. Names reach the page as text alone, and never as markup.
 (async () => {
   const read = (id) => document.getElementById(id).textContent;
-  const { marks, costs, accuracy } = JSON.parse(read("marks"));
+  const { marks, colours, costs, accuracy } = JSON.parse(read("marks"));
   const packed = Uint8Array.from(atob(read("packed-plotly")), (character) => character.charCodeAt(0));
   const script = document.createElement("script");
   const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
   script.textContent = await new Response(unpacked).text();
   document.head.append(script);
 
-  const colours = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"];
   const roles = {
     baseline: { symbol: "x", size: 14, color: "white", line: { width: 1.5, color: "black" } },
     "simple rule": { symbol: "diamond-open", size: 18, color: "black", line: { width: 1.5 } },
@@ -36,10 +35,10 @@
       customdata: traceMarks,
       hovertemplate: "%{text}<br>%{y:.3f} at %{x:.3f}<extra></extra>",
     });
-    const traces = [...new Set(marks.map((mark) => mark.series))].map((series, number) =>
+    const traces = [...new Set(marks.map((mark) => mark.series))].map((series) =>
       trace(series, marks.filter((mark) => mark.series === series), {
         size: 9,
-        color: colours[number % colours.length],
+        color: colours[series],
         symbol: series.includes(" + ") ? "circle-open" : "circle",
       }),
     );

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from driftcal.protocols.histories.base import History
+from driftcal.reporting.figures.colours import colour, method_numbers
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.study_files import StudyFiles
 from driftcal.reporting.wording import setting_label
@@ -22,15 +23,21 @@ def packed_plotly() -> str:
 
 
 def chart_data(files: StudyFiles) -> dict[str, Any]:
-    """Return what explorer.js draws: a mark for each setting, and the labels of the axes."""
+    """Return what explorer.js draws: a mark for each setting, the colours, and the axes' labels."""
     figures = outline_of(files.experiment).figures
     costs = [figure.subject for figure in figures if figure.kind == "tradeoff"]
     settings = files.means_by_setting.drop_nulls("ndcg").iter_rows(named=True)
+    numbers = method_numbers(files.experiment)
     return {
         "marks": [_mark(files, row, costs) for row in settings],
+        "colours": {_series(*method): colour(number) for method, number in numbers.items()},
         "costs": {cost: files.axis_label_with_direction(cost) for cost in costs},
         "accuracy": files.axis_label("ndcg"),
     }
+
+
+def _series(model: str, reranker: str) -> str:
+    return model if reranker == "none" else f"{model} + {reranker}"
 
 
 def _mark(files: StudyFiles, row: dict[str, Any], costs: list[str]) -> dict[str, Any]:
@@ -40,7 +47,7 @@ def _mark(files: StudyFiles, row: dict[str, Any], costs: list[str]) -> dict[str,
     reranking = experiment.reranking_of(row)
     trained_on = history.phrase(experiment.study.window_size)
     return {
-        "series": model if reranking.label == "none" else f"{model} + {reranking.label}",
+        "series": _series(model, reranking.label),
         "name": f"{setting_label(row, experiment)}, on {trained_on}",
         "roles": _roles(files.verdict, row),
         # Outside lists cannot be shipped.

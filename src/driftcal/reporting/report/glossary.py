@@ -114,6 +114,11 @@ _LISTS_AND_VERDICT = {
         "A re-ranker does so for an aim besides accuracy.",
     ),
     "plain": Definition("without a re-ranker"),
+    "method": Definition(
+        "a model, alone or with one re-ranker",
+        "That is its sense in a paper's tables and figures. Elsewhere it is any model, re-ranker "
+        "or metric.",
+    ),
     "label": Definition("the name that a config gives to a model, a re-ranker or a metric"),
     "setting": Definition(
         "a model on one history, either plain or with a re-ranker at fixed values",

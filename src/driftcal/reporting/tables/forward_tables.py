@@ -43,10 +43,10 @@ def pooled(tests: list[SplitResults]) -> pl.DataFrame:
     """Return pooled.csv: every setting's metrics by segment, over the test periods of all folds."""
     newest, periods = tests[0], PooledPeriods(tests)
     in_every_fold = [[setting] * len(tests) for setting in newest.settings]
+    metrics = [*newest.metrics.per_user, *newest.metrics.overall]
     rows = []
     for segment in newest.segments:
-        for metric in (*newest.metrics.per_user, *newest.metrics.overall):
-            estimates = periods.estimates(in_every_fold, metric, segment)
+        for metric, estimates in periods.estimates(in_every_fold, metrics, segment).items():
             for setting, estimate in zip(newest.settings, estimates, strict=True):
                 rows.append((*setting.columns.values(), segment, metric, *estimate))
     return result_tables.grouped_by_setting(pl.DataFrame(rows, METRICS, orient="row"))

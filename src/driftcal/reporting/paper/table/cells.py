@@ -72,7 +72,7 @@ class _Rivals:
 
     def cells(self) -> list[Cell]:
         settings = list(map(self._settings, self.entries))
-        estimates = self.periods.estimates(settings, self.metric, self.segment)
+        estimates = self.periods.estimates(settings, [self.metric], self.segment)[self.metric]
         cells = list(map(Cell, self.entries, settings, estimates))
         means = {cell.entry: mean for cell in cells if (mean := cell.estimate.mean) is not None}
         measured = [cell for cell in cells if cell.entry in means]
