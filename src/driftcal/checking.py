@@ -18,7 +18,7 @@ from driftcal.metrics.suite import VALID_NDCG
 from driftcal.models.events import EVENTS, own_settings, selects_events
 from driftcal.protocols.forward import Forward
 from driftcal.protocols.registry import PROTOCOLS
-from driftcal.reporting.paper.checks import PaperChecks
+from driftcal.reporting.paper.checks import check_paper
 from driftcal.reporting.paper.layout import Layout
 from driftcal.rerankers.registry import RERANKERS
 from driftcal.verdict.ship import setting_under_ship
@@ -54,11 +54,11 @@ def validate(given: dict[str, Any]) -> Config:
 def _check_joint_paper(paper: Paper, members: dict[str, Experiment]) -> None:
     if paper.bibtex:
         raise DriftcalError("bibtex cites a dataset, so give it under the paper of that study")
-    layouts = []
-    for member in members.values():
+    layouts = {}
+    for name, member in members.items():
         study = member.study.model_copy(update={"paper": paper.for_member(member.study.paper)})
-        layouts.append(Layout(Experiment(study, member.has_categories)))
-    PaperChecks(layouts).check(paper, study_names=members)
+        layouts[name] = Layout(Experiment(study, member.has_categories))
+    check_paper(paper, layouts)
 
 
 def resolve(study: Study, dataset: Dataset) -> Experiment:
@@ -86,7 +86,7 @@ def resolve(study: Study, dataset: Dataset) -> Experiment:
         _check_signals(experiment)
     if study.paper:
         with at("paper"):
-            PaperChecks([Layout(experiment)]).check(study.paper)
+            check_paper(study.paper, {"": Layout(experiment)})
     return experiment
 
 

@@ -135,7 +135,7 @@ def test_a_table_leaves_out_a_small_segment_unless_it_is_named(finished):
     assert table.values()["mean"][-1] == pytest.approx(expected)
     assert r"are left out: country\_LU." in caption_of(table.latex("t"))
     named = caption_of(table_by(finished, "country_LU").latex("t"))
-    assert r"for the segment country\_LU." in named and "too small to judge" in named
+    assert r"All values are for the segment country\_LU." in named and "too small to judge" in named
     with pytest.raises(DriftcalError, match="no segment 'country_FX'"):
         table_by(finished, "country_FX")
 

@@ -22,7 +22,7 @@ class MadeUpStudy(PaperStudy):
     """`values(setting, metric, fold, split)` gives a mean, a value for each user, or else None."""
 
     def __init__(self, config, values, title=None):
-        super().__init__(StudyFiles(experiment_of(config), []), title)
+        super().__init__(StudyFiles(experiment_of(config), []), title or "", title)
         self.values = values
 
     def period(self, fold, split):

@@ -51,7 +51,7 @@ class Grid(Settings):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        """Gather every key that is not a field under `axes`, in place of refusing it."""
+        """Override the check of `Settings`: a key that is no field is gathered under `axes`."""
         if not isinstance(given, dict):
             return given
         written_fields = cls.model_fields.keys() - {"axes", "reserved", "sample_seed"}

@@ -43,6 +43,7 @@ def _choice(given: Any) -> Any:
     return {"metric": given} if isinstance(given, str) else given
 
 
+#: One entry of `rows`, as text or with its keys.
 Picked = Annotated[Rows, BeforeValidator(_rows, json_schema_input_type=str | Rows)]
 Width = Annotated[Literal["column", "page"], Keyword]
 #: What the rows or the columns of a table may run over. A method is a model with its re-ranker.
@@ -54,6 +55,8 @@ class Exhibit(Settings):
     """What tables and figures share. Without `rows`, all of the study's settings are shown."""
 
     rows: Annotated[list[Picked], BeforeValidator(as_list)] = Field(default_factory=list)
+    #: In a comparison, the studies to show. The default is all of them.
+    studies: Texts = Field(default_factory=list)
     #: The test period of the newest fold, or those of all folds together.
     folds: Annotated[Literal["newest", "all"], Keyword] = "newest"
     #: With it, each re-ranker is shown only at the setting that validation chooses.
@@ -66,6 +69,13 @@ class Exhibit(Settings):
     segments: Texts = Field(default_factory=list)
     width: Width = "page"
     caption: str | None = None
+
+    @property
+    def named_metrics(self) -> list[str]:
+        raise NotImplementedError
+
+    def selects(self, study: str) -> bool:
+        return not self.studies or study in self.studies
 
     @property
     def runs_over_segments(self) -> bool:
@@ -85,8 +95,17 @@ class PaperTable(Exhibit):
     against_history: str | None = None
 
     @property
+    def named_metrics(self) -> list[str]:
+        return self.metrics
+
+    @property
     def dimensions(self) -> list[DimensionName]:
         return [*self.rows_by, *self.columns_by]
+
+    @property
+    def has_reference(self) -> bool:
+        """Whether the marks compare with something else than the best value."""
+        return bool(self.against or self.against_history)
 
     @property
     def runs_over_histories(self) -> bool:
@@ -112,13 +131,17 @@ class PaperFigure(Exhibit):
     panels: Annotated[Texts, Field(min_length=1, max_length=12)] = Field(
         default=["ndcg", "evenness"]
     )
-    #: `history`, `segment`, a metric or a re-ranker's setting. Without it, each row has a line.
+    #: `history`, `segment`, a metric or a re-ranker's setting. Without it, it lists the rows.
     x: str | None = None
     #: Where `x` is a metric, the setting that a line follows, if that is not the weight.
     along: str | None = None
     title: str | None = None
     #: The text at an axis, by the metric of a panel or the value of `x`.
     labels: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def named_metrics(self) -> list[str]:
+        return self.panels
 
     @property
     def runs_over_segments(self) -> bool:

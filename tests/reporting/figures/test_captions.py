@@ -58,7 +58,7 @@ CASES = [
     ),
     (
         "paper own",
-        "A line follows a re-ranker as its weight grows.",
+        "A line joins a re-ranker's values of weight, in order.",
         twra(0.1, 0.3) | laid_out(x="evenness"),
         twra(0.1) | laid_out(x="evenness"),
     ),

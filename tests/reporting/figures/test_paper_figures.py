@@ -22,6 +22,7 @@ FIGURES_OF_PAPER = {
     "profile": ON_ALL | {"x": "profile", "rows": "ease + calibrated", "folds": "all"},
     "chosen": ON_ALL | {"x": "spread", "rows": "ease + balanced", "choose": "ndcg"},
     "path": ON_ALL | {"x": "evenness", "along": "spread", "rows": ["ease", "ease + balanced"]},
+    "weight": ON_ALL | {"x": "weight", "rows": ["popularity", "ease", "ease + balanced"]},
     "history": {"x": "history", "rows": ["popularity", "ease + calibrated", "ease"]},
     "thirds": {"x": "segment", "segments": "activity", "rows": ["ease", "popularity"]},
 }
@@ -69,6 +70,13 @@ def test_a_sweep_over_any_setting_with_its_own_title_and_labels(finished):
     assert figure.get_suptitle() == "Spread costs $5"
 
 
+def test_against_the_weight_a_plain_model_starts_its_curves_or_is_a_horizontal_line(finished):
+    _, lines = drawn(finished, "weight")
+    assert "Popularity" in lines and "EASE" not in lines
+    start = lines["EASE + Balanced (spread 1)"].get_xydata()[0]
+    assert list(start) == pytest.approx([0, *ndcg(finished, model="ease", reranker="none")])
+
+
 def test_a_setting_of_words_is_swept_too_and_over_all_folds(finished):
     figure, lines = drawn(finished, "profile")
     assert [label.get_text() for label in figure.axes[0].get_xticklabels()] == ["all", "training"]
@@ -93,7 +101,7 @@ def test_a_trade_off_follows_the_setting_under_along(finished):
     line = drawn(finished, "path")[1]["EASE + Balanced (weight 0.5)"]
     expected = ndcg(finished, weight=0.5)[:3]  # The rows after those are of calibrated.
     assert list(line.get_ydata()) == pytest.approx(expected)
-    assert "as its spread grows" in FIGURES["paper"](finished.files, "path").caption()
+    assert "values of spread, in order" in FIGURES["paper"](finished.files, "path").caption()
 
 
 def test_a_method_has_one_colour_of_its_own_in_all_figures(finished):

@@ -89,6 +89,9 @@ CASES = [
     ("kept 95", WEIGHTS | WITHIN_A_TWENTIETH, WEIGHTS | {"choose": "miscalibration"}),
     ("The models were trained on the last 2 days.", {"histories": "window-2"}, {}),
     ("with a choice of history", WITH_BLEND | {"histories": "all"}, {"histories": "all"}),
+    ("In each column, the best", {"rows_by": "history"}, {"rows_by": "history", "rows": "a"}),
+    ("No value could be tested", {"means": [0.3, 0.2, None], "against": "c"}, {"rows": "a"}),
+    ("Ours. Each row", {"caption": "Ours"}, {"caption": "Ours?"}),
     ("best history", {}, {"rows_by": "history"}),
     ("Among the methods for each metric,", {"columns_by": "method"}, {"rows_by": "history"}),
     (

@@ -46,6 +46,7 @@ def made_up_tables(experiment, periods, step, repeated, statuses, empty, bounded
         "dataset": pl.DataFrame([dataset | {"start": "2024-01-01", "end": "2025-04-30"}]),
         "preparation": pl.DataFrame({"step": [step, "repeated pairs"], "removed": [7, repeated]}),
         "periods": pl.DataFrame(periods, ["fold", "split", "start", "end"], orient="row"),
+        "folds": pl.DataFrame(periods, ["fold", "split", "mean", "end"], orient="row"),
         "tuning": pl.DataFrame(tuning),
         "metrics": pl.DataFrame(metrics),
         "significance": pl.DataFrame({"family": ["settings"] * tests}),
@@ -396,6 +397,11 @@ FOR_PAPERS = [
     ("those of this fold, the newest of 2", FOLDS, FOLDS | table(folds="all")),
     ("test periods held rows from 2024-07-01 to 2025-04-30.", MIXED_FOLDS, table(folds="all")),
     ("Results are means over those 2 periods", FOLDS | table(folds="all"), MIXED_FOLDS),
+    (
+        "over the 1 of those 2 periods with enough data",
+        MIXED_FOLDS | {"periods": [*PERIODS[:2], (2, "test", None, None)]},
+        MIXED_FOLDS,
+    ),
     ("a user's periods formed one cluster", MIXED_FOLDS, FOLDS),
     (
         "vs. past was the distribution of categories over all the user's items before",

@@ -74,7 +74,7 @@ def laid_out():
         "paths": {"x": "evenness", "panels": ["ndcg", "novelty", "hamming"], "width": "column"},
     }
     paper = {
-        "names": {"popularity": r"50% $top_1$ & \co #1", "ndcg": "nDCG"},
+        "names": {"popularity": r"50% $top_1$ & \co #1", "weight": "λ ≥ Ω", "ndcg": "nDCG"},
         "tables": {
             "wide": {"intervals": True},
             "narrow": {"width": "column", "against": "popularity"},
@@ -104,7 +104,7 @@ def test_a_figure_has_the_width_of_its_column_or_page_and_nothing_is_cut_off(fin
 
 def test_the_table_and_the_methods_follow_the_study_and_cite_what_they_list(finished):
     folder = finished.results / "s/paper"
-    assert r"my ease + TWRA (weight 0.4) & " in (folder / "table_wide.tex").read_text()
+    assert r"my ease + TWRA (\ensuremath{\lambda} " in (folder / "table_wide.tex").read_text()
     methods = (folder / "methods.tex").read_text()
     for fact in (
         "synthetic log",

@@ -164,3 +164,54 @@ def test_a_comparisons_paper_may_name_what_only_one_study_has():
     assert validate(with_rows("ease", "popularity")).comparisons["both"].paper
     with pytest.raises(DriftcalError, match=r"comparisons\.both: paper: .*no model 'p3'"):
         validate(with_rows("p3"))
+
+
+def test_the_correction_counts_no_pair_that_the_table_could_not_compare():
+    study = by_name("d", rerankers={"twra": {"weight": [0.1, 0.2]}})
+    table = table_of(study, rows="ease", rows_by="history", columns_by="model", metrics="ndcg")
+    assert "Holm" not in caption_of(table.latex("t"))  # There are two histories, and so one pair.
+
+
+def test_leaving_out_a_row_changes_no_test_against_another_history():
+    study = by_name("d", models=["ease", "p3", "popularity"])
+    options = {"metrics": "ndcg", "columns_by": "history", "against_history": "all"}
+    captions = [caption_of(table_of(study, rows=rows, **options).latex("t")) for rows in ([], "p3")]
+    assert all("over 15 pairs" in caption for caption in captions)
+
+
+def test_a_caption_names_only_the_datasets_that_have_values():
+    studies = (
+        by_name("A"),
+        by_name("B", models=["p3"]),
+        by_name("C", seeds=2, models=["ease", "random"]),
+    )
+    assert "on A and C." in caption_of(table_of(*studies, rows="ease").latex("t"))
+    assert "on C." in caption_of(table_of(*studies, rows="ease", studies="C").latex("t"))
+    assert "On C, values are means over 2 seeds" in caption_of(table_of(*studies).latex("t"))
+
+
+def test_a_caption_counts_only_the_folds_that_have_results():
+    study = MadeUpStudy(
+        config(folds=3), lambda setting, metric, fold, split: 0.3 if fold < 3 else None
+    )
+    assert "periods of 2 of the 3 folds" in caption_of(table_of(study, folds="all").latex("t"))
+
+
+def test_no_setting_is_chosen_by_a_target_that_holds_the_test_items():
+    study = {"protocol": "in_window", "metrics": {"steck": {"type": "hellinger", "target": "past"}}}
+    assert validate(config(**study, paper={"tables": {"t": {"choose": "steck"}}}))
+    with pytest.raises(DriftcalError, match="includes the test items"):
+        validate(config(**study, paper={"tables": {"t": {"choose": "miscalibration"}}}))
+
+
+def test_an_error_names_the_study_that_a_figure_cannot_show():
+    given = config()
+    given["studies"]["t"] = config(protocol="random")["studies"]["s"]
+
+    def with_figure(**keys):
+        paper = {"figures": {"f": {"x": "history", **keys}}}
+        return given | {"comparisons": {"both": {"studies": ["s", "t"], "paper": paper}}}
+
+    assert validate(with_figure(studies="s"))
+    with pytest.raises(DriftcalError, match="with windows, and t has none"):
+        validate(with_figure())

@@ -38,9 +38,13 @@ def for_the_first_seed(experiment: Experiment) -> str:
     return ", for the first seed" if len(experiment.study.seeds) > 1 else ""
 
 
-def about_intervals(
+def about_intervals(experiment: Experiment, metrics: Sequence[str]) -> str:
+    return paragraph(*interval_sentences(experiment, metrics))
+
+
+def interval_sentences(
     experiment: Experiment, metrics: Sequence[str], name_of: Callable[[str], str] | None = None
-) -> str:
+) -> list[str]:
     """Return the sentences that say which of these metrics have an interval, and over what."""
     suite = experiment.metrics
     sentences = []
@@ -56,7 +60,7 @@ def about_intervals(
             )
         else:
             sentences.append(f"There is no interval for {kind}.")
-    return " ".join(sentences)
+    return sentences
 
 
 def paragraph(*sentences: str) -> str:

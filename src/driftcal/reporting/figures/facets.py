@@ -63,7 +63,7 @@ class Facet:
 
     @property
     def panels(self) -> list[str]:
-        return [metric for metric in self.options.panels if metric in self.study.experiment.metrics]
+        return self.study.layout.metrics(self.options)
 
     def histories(self, row: Row) -> list[History]:
         return self.study.layout.histories(row.model, self.options.histories)
@@ -98,7 +98,7 @@ class Facet:
         metrics = self.panels
         if options.x and options.x in study.experiment.metrics.metrics:
             metrics.append(options.x)
-        estimates = study.tests(options).estimates(
+        estimates = study.test_periods(options).estimates(
             [settings], list(dict.fromkeys(metrics)), self.segment
         )
         records = [

@@ -11,7 +11,7 @@ from driftcal.reporting.figures import style
 from driftcal.reporting.figures.base import CaptionedFigure
 from driftcal.reporting.figures.caption_phrases import (
     HOLLOW_MARKS,
-    about_intervals,
+    interval_sentences,
     its_best_history,
     paragraph,
 )
@@ -30,9 +30,9 @@ from driftcal.reporting.figures.plots import (
 from driftcal.reporting.figures.series import Series
 from driftcal.reporting.figures.setting_axis import SettingAxis
 from driftcal.reporting.figures.style import Style
-from driftcal.reporting.paper import captions
-from driftcal.reporting.paper.layout import HISTORY, SEGMENT, WEIGHT, Row
-from driftcal.reporting.paper.study import PaperStudy, paper_studies
+from driftcal.reporting.paper import shared_sentences
+from driftcal.reporting.paper.layout import HISTORY, SEGMENT, Row
+from driftcal.reporting.paper.study import PaperStudy, paper_studies, shown_studies
 from driftcal.reporting.study_files import StudyFiles
 
 #: In inches: the narrowest panel of curves, the narrowest of dots, and a letter of a row's name.
@@ -50,15 +50,14 @@ def of_study(files: StudyFiles, name: str) -> CaptionedFigure:
 
 def paper_figure(studies: Sequence[PaperStudy], name: str) -> CaptionedFigure:
     """Return the figure of this name, for one study or for those of a comparison."""
-    layout = studies[0].layout
-    options = layout.paper.figures[name]
+    options = studies[0].layout.paper.figures[name]
     if options.x is None:
         return _SideBySideFigure(studies, options)
     if options.x == HISTORY:
         return _HistoryFigure(studies, options)
     if options.x == SEGMENT:
         return _SegmentFigure(studies, options)
-    if options.x in layout.experiment.metrics.metrics:
+    if any(options.x in study.experiment.metrics for study in studies):
         return _MetricFigure(studies, options)
     return _SettingFigure(studies, options)
 
@@ -67,10 +66,10 @@ class _PaperFigure(CaptionedFigure):
     """A plot for each dataset and segment, with the rows, names and width of the config."""
 
     def __init__(self, studies: Sequence[PaperStudy], options: PaperFigure) -> None:
-        self.studies, self.options = studies, options
+        self.studies, self.options = shown_studies(studies, options), options
         self.palette = Palette(*(study.experiment for study in studies))
         self.width = studies[0].layout.width_in_inches(options)
-        self.rows = [row for study in studies for row in study.layout.rows(options)]
+        self.rows = [row for study in self.studies for row in study.layout.rows(options)]
 
     @abstractmethod
     def plot(self, facet: Facet) -> Plot:
@@ -123,35 +122,34 @@ class _PaperFigure(CaptionedFigure):
         names = {
             metric: study.layout.metric_name(metric)
             for study in self.studies
-            for metric in self.metrics_of(study)
+            for metric in study.layout.metrics(self.options)
         }
         return paragraph(
-            f"{listed(list(names.values()))} on {captions.datasets(self.studies)}, "
+            f"{listed(list(names.values()))} on {shared_sentences.datasets(self.studies)}, "
             f"{self.description()}",
-            *self.of_each_study(captions.about_folds),
-            *self.of_each_study(captions.about_choices),
-            *self.of_each_study(captions.about_segments),
+            *self.of_each_study(shared_sentences.about_folds),
+            *self.of_each_study(shared_sentences.about_choices),
+            *self.of_each_study(shared_sentences.about_segments),
         )
 
-    def metrics_of(self, study: PaperStudy) -> list[str]:
-        return [metric for metric in self.options.panels if metric in study.experiment.metrics]
-
-    def of_each_study(self, sentence: Callable[[PaperStudy, PaperFigure], str]) -> list[str]:
-        sentences = [sentence(study, self.options) for study in self.studies]
-        return captions.for_each_study(self.studies, sentences)
+    def of_each_study(
+        self, sentences: Callable[[PaperStudy, PaperFigure], str | list[str]]
+    ) -> list[str]:
+        return shared_sentences.for_each_study(
+            self.studies, lambda study: sentences(study, self.options)
+        )
 
     def about_intervals(self) -> str:
-        def sentences(study: PaperStudy, _: PaperFigure) -> str:
-            return about_intervals(
-                study.experiment, self.metrics_of(study), study.layout.metric_name
-            )
+        def sentences(study: PaperStudy, options: PaperFigure) -> list[str]:
+            layout = study.layout
+            return interval_sentences(study.experiment, layout.metrics(options), layout.metric_name)
 
         return paragraph(*self.of_each_study(sentences))
 
     def about_histories(self) -> str:
         def sentence(study: PaperStudy, options: PaperFigure) -> str:
             if options.histories:
-                return captions.about_one_history(study, options)
+                return shared_sentences.about_one_history(study, options)
             best = its_best_history(study.experiment, study.layout.pools_folds(options))
             return f"Each setting is at {best}." if best else ""
 
@@ -264,7 +262,7 @@ class _SettingFigure(_SweepFigure):
             if sweep.has_setting:
                 rows = facet.along(sweep).with_columns(x=axis.positions(sweep))
                 curves.append(Series(first.name, self.line_style(first), rows))
-            elif self._is_level(sweep):
+            elif self._is_horizontal(sweep):
                 dashed = self.line_style(first) | style.dashes(len(levels) + 1)
                 levels.append(Series(first.name, dashed, facet.estimates(first)))
         name = facet.study.layout.setting_name(self.setting)
@@ -280,9 +278,11 @@ class _SettingFigure(_SweepFigure):
             levels,
         )
 
-    def _is_level(self, sweep: Sweep) -> bool:
-        """A plain model is not drawn against the weight, where it is the start of its lines."""
-        return not sweep.has_setting and not (self.setting == WEIGHT and sweep.rows[0].is_plain)
+    def _is_horizontal(self, sweep: Sweep) -> bool:
+        """Return whether it lacks the setting, and is not a plain model that starts a curve."""
+        row = sweep.rows[0]
+        starting_models = {other.rows[0].model for other in self.sweeps if other.starts_at_plain}
+        return not sweep.has_setting and not (row.is_plain and row.model in starting_models)
 
     def description(self) -> str:
         name = self.studies[0].layout.setting_name(self.setting)
@@ -292,7 +292,7 @@ class _SettingFigure(_SweepFigure):
             f"against the re-ranker's {name}.",
             self.about_intervals(),
             start if self.any_starts_at_plain else "",
-            level if any(map(self._is_level, self.sweeps)) else "",
+            level if any(map(self._is_horizontal, self.sweeps)) else "",
             self.about_histories(),
         )
 
@@ -316,9 +316,8 @@ class _MetricFigure(_SweepFigure):
     def description(self) -> str:
         layout, follows = self.studies[0].layout, ""
         if self.setting and any(len(sweep.rows) > 1 for sweep in self.sweeps):
-            follows = (
-                f"A line follows a re-ranker as its {layout.setting_name(self.setting)} grows."
-            )
+            setting = layout.setting_name(self.setting)
+            follows = f"A line joins a re-ranker's values of {setting}, in order."
         start = "A line that starts at no mark of its own starts at its model alone."
         return paragraph(
             f"against {layout.metric_name(self.x_metric)}.",

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from driftcal.components import Registry
-from driftcal.config.paper import Exhibit, Paper, PaperFigure, PaperTable, Rows
+from driftcal.config.paper import Exhibit, Paper, PaperFigure, Rows
 from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.models.loading import build
 from driftcal.protocols.histories.base import History
@@ -206,9 +206,9 @@ class Layout:
         default = self.experiment.groupings if exhibit.runs_over_segments else ["all"]
         return exhibit.segments or default
 
-    def columns(self, table: PaperTable) -> list[str]:
-        """Return the metrics of a table, each once."""
-        metrics = table.metrics or (*_USUAL_COLUMNS, *self.experiment.study.metrics)
+    def metrics(self, exhibit: Exhibit) -> list[str]:
+        """Return the metrics of a table or the panels of a figure, each once."""
+        metrics = exhibit.named_metrics or (*_USUAL_COLUMNS, *self.experiment.study.metrics)
         return [name for name in dict.fromkeys(metrics) if name in self.experiment.metrics]
 
     def pools_folds(self, exhibit: Exhibit) -> bool:

@@ -4,6 +4,7 @@ They come from each user's values, and not from the CSV tables. A row may stand 
 in each fold, and the interval of such a mean cannot be had from those of its parts.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,7 +33,8 @@ class ShownSegments(NamedTuple):
 class PaperStudy:
     """It reads the trials' results when they are first needed."""
 
-    def __init__(self, files: StudyFiles, title: str | None = None) -> None:
+    def __init__(self, files: StudyFiles, name: str = "", title: str | None = None) -> None:
+        self.name = name
         self.files = files
         self.experiment = files.experiment
         self.layout = Layout(files.experiment)
@@ -40,17 +42,17 @@ class PaperStudy:
         self.title = title or self.layout.dataset_name
         self._periods: dict[tuple[int, str], SplitResults] = {}
         self._at_best_history: dict[tuple[str, RerankerKey, int], Setting | None] = {}
-        self._tests: dict[range, PooledPeriods] = {}
+        self._test_periods: dict[range, PooledPeriods] = {}
 
     def folds(self, exhibit: Exhibit) -> range:
         return self.experiment.folds if exhibit.folds == "all" else range(1, 2)
 
-    def tests(self, exhibit: Exhibit) -> PooledPeriods:
+    def test_periods(self, exhibit: Exhibit) -> PooledPeriods:
         """Return the test periods that a table or a figure is about."""
         folds = self.folds(exhibit)
-        if folds not in self._tests:
-            self._tests[folds] = PooledPeriods([self.period(fold, "test") for fold in folds])
-        return self._tests[folds]
+        if folds not in self._test_periods:
+            self._test_periods[folds] = PooledPeriods([self.period(fold, "test") for fold in folds])
+        return self._test_periods[folds]
 
     def period(self, fold: int, split: str) -> SplitResults:
         if (fold, split) not in self._periods:
@@ -59,13 +61,18 @@ class PaperStudy:
             self._periods[fold, split] = results.on(fold, split)
         return self._periods[fold, split]
 
+    def has_values_for(self, exhibit: Exhibit) -> bool:
+        """Return whether it has any of the exhibit's rows, metrics and segments."""
+        layout = self.layout
+        return all([layout.rows(exhibit), layout.metrics(exhibit), self._segment_names(exhibit)])
+
     # The setting that a row stands for.
 
     def settings(self, row: Row, history: History | None, exhibit: Exhibit) -> list[Setting | None]:
         """Return the row's setting in each fold. Without a history, it is at its best one.
 
         Each fold chooses for itself. The newest fold's validation period is the test period of the
-        next, so one choice for all folds would be made on a period that is reported.
+        next older fold, so one choice for all folds would be made on a period that is reported.
         """
         return [self._setting(row, history, fold, exhibit.choose) for fold in self.folds(exhibit)]
 
@@ -112,7 +119,7 @@ class PaperStudy:
         names = self._segment_names(exhibit)
         if names == ["all"]:
             return ShownSegments(names, [])
-        tests, min_users = self.tests(exhibit), self.experiment.min_users
+        tests, min_users = self.test_periods(exhibit), self.experiment.min_users
         too_small = [name for name in names if name != "all" and tests.users(name).size < min_users]
         shown = [name for name in names if name not in too_small or name in exhibit.segments]
         return ShownSegments(shown, too_small)
@@ -148,10 +155,20 @@ class PaperStudy:
         return members
 
 
+def shown_studies(studies: Sequence[PaperStudy], exhibit: Exhibit) -> list[PaperStudy]:
+    """Return the studies that an exhibit selects, less any that would add nothing to the others."""
+    selected = [study for study in studies if exhibit.selects(study.name)] or list(studies)
+    if len(selected) == 1:
+        return selected
+    return [study for study in selected if study.has_values_for(exhibit)] or selected
+
+
 def paper_studies(files_by_study: dict[str, StudyFiles]) -> list[PaperStudy]:
     """Return the studies of one paper, or raise an error if it names a segment that none has."""
     layouts = {name: Layout(files.experiment) for name, files in files_by_study.items()}
-    studies = [PaperStudy(files_by_study[name], title) for name, title in titles(layouts).items()]
+    studies = [
+        PaperStudy(files_by_study[name], name, title) for name, title in titles(layouts).items()
+    ]
     named = [name for exhibit in studies[0].layout.paper.exhibits for name in exhibit.segments]
     for name in named:
         known = {known for study in studies for known in study.segments_by_name}

@@ -25,7 +25,9 @@ def not_pooled(experiment: Experiment, tests: list[SplitResults]) -> Iterator[st
     incomplete = [
         f"{setting.model} ({setting.history.label(experiment.study.window_size)})"
         for setting in tests[0].settings
+        # Outside lists without a time count in the newest fold alone, which is no cause to warn.
         if setting.is_plain
+        and not setting.is_outside
         and any(setting in test for test in tests)
         and not periods.is_complete([setting] * len(tests))
     ]

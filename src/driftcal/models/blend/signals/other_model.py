@@ -112,4 +112,4 @@ def _ranks(candidates: np.ndarray, top_items: np.ndarray) -> np.ndarray:
     shape = len(candidates), max(candidates.max(), top_items.max(), 0) + 1
     rank_by_item = csr_array((places + 1, (rows, top_items[rows, places])), shape)
     ranks = rank_by_item[np.arange(len(candidates))[:, None], candidates.clip(min=0)]
-    return ranks.toarray()
+    return np.where(candidates == NO_ITEM, 0, ranks.toarray())

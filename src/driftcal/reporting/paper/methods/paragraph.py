@@ -184,11 +184,8 @@ class MethodsParagraph:
     def _shown_metrics(self) -> list[str]:
         """Return the metrics of the tables and figures, and those that choose for them."""
         paper = self.layout.paper
-        shown = []
-        for table in paper.tables.values():
-            shown += self.layout.columns(table)
-        for figure in paper.figures.values():
-            shown += [*figure.panels, figure.x or ""]
+        shown = [metric for exhibit in paper.exhibits for metric in self.layout.metrics(exhibit)]
+        shown += [figure.x for figure in paper.figures.values() if figure.x]
         shown += [exhibit.choose.metric for exhibit in paper.exhibits if exhibit.choose]
         shown = [metric for metric in shown if metric in self.experiment.metrics]
         if len(self.experiment.histories) > 1 or not shown:

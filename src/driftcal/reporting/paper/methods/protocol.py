@@ -100,10 +100,14 @@ def _folds(protocol: Forward, tables: TableLoader, reported_folds: set[str]) -> 
     starts, ends = tests["start"].drop_nulls(), tests["end"].drop_nulls()
     dates = _dates(starts[-1], ends[0]) if len(starts) else _dates(None, None)
     subject = "Results" if reported_folds == {"all"} else "Where a caption says so, results"
+    measured = tables("folds").filter(split="test").drop_nulls("mean")["fold"].n_unique()
+    periods = f"those {folds} periods"
+    if measured < folds:
+        periods = f"the {measured} of {periods} with enough data"
     return [
         f"This fold was the newest of {folds} that lay one period apart, whose test periods held "
         f"{dates}.",
-        f"{subject} are means over those {folds} periods, at equal weights.",
+        f"{subject} are means over {periods}, at equal weights.",
         "Each fold tuned and chose on its own validation period.",
     ]
 

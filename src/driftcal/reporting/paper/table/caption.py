@@ -8,16 +8,16 @@ from driftcal.config.paper import PaperTable
 from driftcal.counting import listed
 from driftcal.reporting.latex import escape
 from driftcal.reporting.outline import outline_of
-from driftcal.reporting.paper import captions
+from driftcal.reporting.paper import shared_sentences
 from driftcal.reporting.paper.study import PaperStudy
 from driftcal.reporting.paper.table.cells import BEST, BETTER, SECOND, WORSE, Cell
-from driftcal.reporting.paper.table.grid import METRIC, SEGMENT, Grid
+from driftcal.reporting.paper.table.grid import METRIC, SEGMENT, TableGrid
 from driftcal.stats.series import ALPHA
 
 
 @dataclass
 class Caption:
-    grid: Grid
+    grid: TableGrid
     cells: list[Cell]
     #: Whether a label lists several values, because the folds chose differently.
     lists_folds: bool
@@ -28,37 +28,53 @@ class Caption:
 
     def latex(self) -> str:
         sentences = [
-            self.options.caption or self._first_sentence(),
-            *self._of_each_study(captions.about_folds),
+            *self._opening(),
+            *self._about_one_segment(),
+            *self._of_each_study(shared_sentences.about_folds),
             *self._about_list_lengths(),
             *self._of_each_study(self._about_histories),
-            *self._of_each_study(captions.about_choices),
+            *self._of_each_study(shared_sentences.about_choices),
         ]
         if self.lists_folds:
             sentences.append("Where the folds chose differently, the newest is listed first.")
-        sentences += [*self._of_each_study(captions.about_segments), *self._about_emphasis()]
+        sentences += [
+            *self._of_each_study(shared_sentences.about_segments),
+            *self._about_emphasis(),
+        ]
         if self.options.intervals and any(cell.estimate.ci_low is not None for cell in self.cells):
             sentences.append("Brackets hold 95% intervals.")
         if any(cell.estimate.mean is None for cell in self.cells):
             sentences.append("A dash stands for a value that could not be computed.")
         return " ".join([*map(escape, sentences), *self._about_tests()])
 
-    def _of_each_study(self, sentence: Callable[[PaperStudy, PaperTable], str]) -> list[str]:
-        studies = self.grid.studies
-        return captions.for_each_study(
-            studies, [sentence(study, self.options) for study in studies]
+    def _of_each_study(
+        self, sentences: Callable[[PaperStudy, PaperTable], str | list[str]]
+    ) -> list[str]:
+        return shared_sentences.for_each_study(
+            self.grid.studies, lambda study: sentences(study, self.options)
         )
 
-    def _first_sentence(self) -> str:
-        grid = self.grid
-        results = f"Test results on {captions.datasets(grid.studies)}"
-        if SEGMENT not in grid.fixed and grid.entries and grid.entries[0].segment != "all":
-            results += f" for the segment {SEGMENT.label(grid.entries[0])}"
-        over_seeds = [self._over_seeds(study) for study in grid.studies]
-        if len(set(over_seeds)) == 1:
-            return f"{results}, as {over_seeds[0]}." if over_seeds[0] else f"{results}."
-        sentences = [f"Values are {words}." if words else "" for words in over_seeds]
-        return " ".join([f"{results}.", *captions.for_each_study(grid.studies, sentences)])
+    def _opening(self) -> list[str]:
+        """Return the user's own caption, or else the datasets and the seeds."""
+        if own := self.options.caption:
+            return [own if own.rstrip().endswith((".", "?", "!")) else f"{own.rstrip()}."]
+        studies = self.grid.studies
+        results = f"Test results on {shared_sentences.datasets(studies)}"
+        over_seeds = {study: self._over_seeds(study) for study in studies}
+        if len(set(over_seeds.values())) == 1:
+            words = over_seeds[studies[0]]
+            return [f"{results}, as {words}." if words else f"{results}."]
+        about_seeds = shared_sentences.for_each_study(
+            studies, lambda study: f"Values are {over_seeds[study]}." if over_seeds[study] else ""
+        )
+        return [f"{results}.", *about_seeds]
+
+    def _about_one_segment(self) -> list[str]:
+        """Return the segment that all values are for, if no heading names it."""
+        entries = self.grid.entries
+        if SEGMENT in self.grid.fixed or not entries or entries[0].segment == "all":
+            return []
+        return [f"All values are for the segment {SEGMENT.label(entries[0])}."]
 
     def _over_seeds(self, study: PaperStudy) -> str:
         """Return words such as 'means over 3 seeds for BPR', or nothing if there are none."""
@@ -74,19 +90,19 @@ class Caption:
         """Return the length of the lists for the metrics whose heading does not give it."""
         place = "column" if METRIC in self.grid.columns_by else "row"
 
-        def sentences(study: PaperStudy, options: PaperTable) -> str:
+        def sentences(study: PaperStudy, options: PaperTable) -> list[str]:
             headings_by_length = defaultdict(list)
-            for metric in study.layout.columns(options):
+            for metric in study.layout.metrics(options):
                 heading = study.layout.metric_name(metric)
                 if "@" not in heading:
                     headings_by_length[study.experiment.metrics.k(metric)].append(heading)
             top_k = study.experiment.study.top_k
             if list(headings_by_length) == [top_k]:
-                return f"Lists have up to {top_k} items unless a {place} says otherwise."
-            return " ".join(
+                return [f"Lists have up to {top_k} items unless a {place} says otherwise."]
+            return [
                 f"For {listed(headings)}, lists have up to {length} items."
                 for length, headings in headings_by_length.items()
-            )
+            ]
 
         return self._of_each_study(sentences)
 
@@ -94,7 +110,7 @@ class Caption:
         if options.runs_over_histories:
             return ""
         if options.histories:
-            return captions.about_one_history(study, options)
+            return shared_sentences.about_one_history(study, options)
         experiment, layout = study.experiment, study.layout
         has_choice = [len(experiment.histories_of(row.model)) > 1 for row in layout.rows(options)]
         if not any(has_choice):
@@ -112,8 +128,13 @@ class Caption:
         if BEST not in emphases:
             return []
         second = " and the second underlined" if SECOND in emphases else ""
-        if grid.rivals == grid.rows_by:  # Each column is compared as a whole, as readers expect.
-            return [f"The best value is in bold{second}."]
+        if grid.rivals == grid.rows_by:  # Each column is compared as a whole.
+            has_rival_columns = any(
+                dimension.has_rivals and len(grid.values(dimension)) > 1
+                for dimension in grid.columns_by
+            )
+            subject = "In each column, the" if has_rival_columns else "The"
+            return [f"{subject} best value is in bold{second}."]
         rivals = listed([dimension.plural for dimension in grid.rivals])
         fixed = listed([dimension.noun for dimension in grid.fixed])
         return [f"Among the {rivals} for each {fixed}, the best value is in bold{second}."]
@@ -122,7 +143,14 @@ class Caption:
         """Return, in LaTeX, what the marks mean and which values had no test."""
         tests = [cell.test for cell in self.cells if cell.test]
         if not tests:
-            return []
+            lacks_a_test = any(
+                cell.is_untested and cell.entry.has_user_values for cell in self.cells
+            )
+            return (
+                ["No value could be tested, for want of another with the same users."]
+                if lacks_a_test
+                else []
+            )
         pairs = {test.pairs for test in tests}
         count = f"up to {max(pairs)}" if len(pairs) > 1 else str(max(pairs))
         corrected = "" if pairs == {1} else f", Holm-corrected over {count} pairs of settings"
@@ -145,7 +173,7 @@ class Caption:
 
     def _meaning_of_marks(self) -> str:
         options = self.options
-        if not (options.against or options.against_history):
+        if not options.has_reference:
             return f"${WORSE}$ marks a value significantly worse than the best"
         references = [self.grid.reference(cell.entry) for cell in self.cells if cell.test]
         whose = "the same method"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftcal.evaluation.split_results import Setting
-from driftcal.reporting.paper.table.grid import Entry, Grid
+from driftcal.reporting.paper.table.grid import Entry, TableGrid
 from driftcal.reporting.tables.significance import tested_pairs
 from driftcal.stats.intervals import Estimate
 from driftcal.stats.paired import holm
@@ -45,7 +45,7 @@ class Cell:
     is_untested: bool = False
 
 
-def cells_of(grid: Grid) -> dict[Entry, Cell]:
+def cells_of(grid: TableGrid) -> dict[Entry, Cell]:
     """Return the cell of each of the grid's entries."""
     cells: dict[Entry, Cell] = {}
     for rivals in grid.lines(grid.fixed).values():
@@ -60,14 +60,14 @@ def _identity(entry: Entry) -> Hashable:
 class _Rivals:
     """Entries that are compared with each other. They share a study, a segment and a metric."""
 
-    def __init__(self, grid: Grid, entries: list[Entry]) -> None:
+    def __init__(self, grid: TableGrid, entries: list[Entry]) -> None:
         self.grid, self.options, self.entries = grid, grid.options, entries
         self.study, self.segment, self.metric = (
             entries[0].study,
             entries[0].segment,
             entries[0].metric,
         )
-        self.periods = self.study.tests(grid.options)
+        self.periods = self.study.test_periods(grid.options)
         self.sign = -1 if self.study.experiment.metrics[self.metric].lower_is_better else 1
 
     def cells(self) -> list[Cell]:
@@ -95,37 +95,41 @@ class _Rivals:
             cell.emphasis = commands.get(value, "")
 
     def _mark(self, cells: list[Cell], best: Entry) -> None:
-        has_reference = self.options.against or self.options.against_history
-        references = [self.grid.reference(cell.entry) if has_reference else best for cell in cells]
-        tests = self._tests([reference for reference in references if reference])
-        for cell, reference in zip(cells, references, strict=True):
+        tests = self._tests()
+        for cell in cells:
+            reference = self.grid.reference(cell.entry) if self.options.has_reference else best
             if reference and _identity(reference) == _identity(cell.entry):
                 continue
-            cell.test = (
-                tests.get((_identity(cell.entry), _identity(reference))) if reference else None
-            )
+            if reference:
+                cell.test = tests.get((_identity(cell.entry), _identity(reference)))
             cell.is_untested = cell.test is None
             if cell.test and cell.test.p_holm < ALPHA:
                 if self.sign * cell.test.difference < 0:
                     cell.mark = WORSE
                 # On their common users an entry can beat the best, for which there is no mark.
-                elif has_reference:
+                elif self.options.has_reference:
                     cell.mark = BETTER
 
-    def _tests(self, references: list[Entry]) -> dict[tuple[Hashable, Hashable], PairedTest]:
+    def _tests(self) -> dict[tuple[Hashable, Hashable], PairedTest]:
         """Return the family's tests by the identities of their two entries, in either order."""
-        if not self.study.experiment.metrics[self.metric].per_user:
+        if not self.entries[0].has_user_values:
             return {}
-        entries = {
-            _identity(entry): entry for entry in self.grid.family(self.entries[0]) + references
-        }
+        entries = {_identity(entry): entry for entry in self.grid.family(self.entries[0])}
+        references = {}
+        if self.options.has_reference:
+            found = map(self.grid.reference, entries.values())
+            references = {_identity(reference): reference for reference in found if reference}
+        entries |= references
         settings = {identity: self._settings(entry) for identity, entry in entries.items()}
         family = [identity for identity in entries if self.periods.is_complete(settings[identity])]
         all_tests = self.periods.tests(
             [settings[identity] for identity in family], self.metric, self.segment
         )
-        is_plain = np.array([entries[identity].row.is_plain for identity in family])
-        firsts, seconds = tested_pairs(all_tests, is_reference=is_plain)
+        # A family that is too large for all pairs tests only those with one of these.
+        is_reference = [
+            entries[identity].row.is_plain or identity in references for identity in family
+        ]
+        firsts, seconds = tested_pairs(all_tests, np.array(is_reference))
         tested = all_tests.select(firsts, seconds)
         tests = {}
         for first, second, difference, p_holm in zip(

@@ -7,7 +7,7 @@ from functools import cached_property
 from driftcal.config.paper import PaperTable
 from driftcal.protocols.histories.base import History
 from driftcal.reporting.paper.layout import Row
-from driftcal.reporting.paper.study import PaperStudy
+from driftcal.reporting.paper.study import PaperStudy, shown_studies
 
 #: A value for each of some dimensions, such as those that name one row of a table.
 Key = tuple[Hashable, ...]
@@ -23,6 +23,11 @@ class Entry:
     history: History | None
     segment: str
     metric: str
+
+    @property
+    def has_user_values(self) -> bool:
+        """Whether its metric has a value for each user, without which there is no test."""
+        return self.study.experiment.metrics[self.metric].per_user
 
 
 @dataclass(frozen=True)
@@ -97,17 +102,17 @@ def key_of(entry: Entry, dimensions: Sequence[Dimension]) -> Key:
     return tuple(dimension.value(entry) for dimension in dimensions)
 
 
-class Grid:
+class TableGrid:
     """The entries of one table, and the dimensions of its rows and columns, the outermost first."""
 
     def __init__(self, studies: Sequence[PaperStudy], options: PaperTable) -> None:
-        self.studies, self.options = studies, options
-        self.entries = [entry for study in studies for entry in self._entries_of(study)]
+        self.studies, self.options = shown_studies(studies, options), options
+        self.entries = [entry for study in self.studies for entry in self._entries_of(study)]
         self.rows_by, self.columns_by = self._axes()
 
     def _entries_of(self, study: PaperStudy) -> Iterator[Entry]:
         options, layout = self.options, study.layout
-        segments, metrics = study.segments(options).shown, layout.columns(options)
+        segments, metrics = study.segments(options).shown, layout.metrics(options)
         for row in layout.rows(options):
             for history in self._histories(study, row, options.histories):
                 for segment in segments:
@@ -123,20 +128,28 @@ class Grid:
         rows_by = [_BY_NAME[name] for name in self.options.rows_by]
         columns_by = [_BY_NAME[name] for name in self.options.columns_by]
         named = {*rows_by, *columns_by}
+        # What the config leaves out, in three groups.
+        outer = [dimension for dimension in self._outer_dimensions() if dimension not in named]
         methods = [dimension for dimension in self._method_dimensions() if dimension not in named]
-        if not rows_by:
-            rows_by, methods = methods, []
-        outer = [dimension for dimension in (DATASET, SEGMENT) if len(self.values(dimension)) > 1]
-        if self.options.runs_over_histories:
-            outer.append(HISTORY)
-        outer = [dimension for dimension in outer if dimension not in named]
         metrics = [] if METRIC in named else [METRIC]
-        if not rows_by:  # The config has put the methods into the columns.
-            rows_by, outer, metrics = (outer, [], metrics) if outer else (metrics, [], [])
-        columns_by = [*outer, *methods, *columns_by, *metrics]
+        if not rows_by:  # The rows then get the methods, unless those are in the columns.
+            rows_by = methods or outer or metrics
+        left_out = [dimension for dimension in outer + methods if dimension not in rows_by]
+        columns_by = left_out + columns_by
+        if metrics and METRIC not in rows_by:
+            columns_by.append(METRIC)
         # A single method or metric is named once above all columns, and not again for each.
-        on_top = [dimension for dimension in methods + metrics if len(self.values(dimension)) == 1]
-        return rows_by, on_top + [dimension for dimension in columns_by if dimension not in on_top]
+        single = [dimension for dimension in methods + metrics if len(self.values(dimension)) == 1]
+        return rows_by, sorted(columns_by, key=lambda dimension: dimension not in single)
+
+    def _outer_dimensions(self) -> list[Dimension]:
+        """Return those of dataset, segment and history that the table has several of."""
+        has_several = {
+            DATASET: len(self.studies) > 1,
+            SEGMENT: len(self.values(SEGMENT)) > 1,
+            HISTORY: self.options.runs_over_histories,
+        }
+        return [dimension for dimension, is_needed in has_several.items() if is_needed]
 
     def _method_dimensions(self) -> list[Dimension]:
         if not {"model", "reranker"} & set(self.options.dimensions):
@@ -146,7 +159,11 @@ class Grid:
 
     def values(self, dimension: Dimension) -> list[Hashable]:
         """Return the dimension's values, in the order in which the config has them."""
-        return list(dict.fromkeys(map(dimension.value, self.entries)))
+        entries = self.entries
+        if dimension is METHOD and not self.options.rows:  # Several studies may share a model.
+            models = self.values(MODEL)
+            entries = sorted(entries, key=lambda entry: models.index(entry.row.model))
+        return list(dict.fromkeys(map(dimension.value, entries)))
 
     def lines(self, dimensions: Sequence[Dimension]) -> dict[Key, list[Entry]]:
         """Return the entries of each row, or of each column, in the order of the table."""
@@ -184,8 +201,10 @@ class Grid:
             for row in {row.key: row for row in rows}.values()
             for history in self._histories(study, row, history_names)
         ]
-        fixed_values = key_of(entry, self.fixed)
-        return [other for other in entries if key_of(other, self.fixed) == fixed_values]
+        fixed = self.fixed
+        if METHOD not in self.rivals and RERANKER not in self.rivals:
+            fixed = [*fixed, RERANKER]  # A table of plain models has no heading for it.
+        return [other for other in entries if key_of(other, fixed) == key_of(entry, fixed)]
 
     def reference(self, entry: Entry) -> Entry | None:
         """Return what `against` and `against_history` compare the entry with, if anything."""

@@ -11,7 +11,15 @@ from driftcal.reporting.latex import Span, escape, float_environment, tabular
 from driftcal.reporting.paper.study import PaperStudy
 from driftcal.reporting.paper.table.caption import Caption
 from driftcal.reporting.paper.table.cells import Cell, cells_of
-from driftcal.reporting.paper.table.grid import METHOD, METRIC, Dimension, Entry, Grid, Key, key_of
+from driftcal.reporting.paper.table.grid import (
+    METHOD,
+    METRIC,
+    Dimension,
+    Entry,
+    Key,
+    TableGrid,
+    key_of,
+)
 from driftcal.reporting.tables.result_tables import ESTIMATE
 from driftcal.rerankers.rerankings import spelled
 
@@ -30,7 +38,7 @@ class ResultsTable:
 
     def __init__(self, studies: Sequence[PaperStudy], options: PaperTable) -> None:
         self.options = options
-        self.grid = Grid(studies, options)
+        self.grid = TableGrid(studies, options)
         self.cells = cells_of(self.grid)
         self.rows = list(self.grid.lines(self.grid.rows_by).values())
         self.columns = self.grid.lines(self.grid.columns_by)

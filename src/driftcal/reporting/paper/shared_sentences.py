@@ -1,7 +1,9 @@
 """The sentences that the captions of a paper's tables and figures share, in plain text."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
+from driftcal.config.base import as_list
 from driftcal.config.paper import Exhibit
 from driftcal.counting import first_few, listed
 from driftcal.reporting.paper.study import PaperStudy
@@ -13,26 +15,36 @@ def datasets(studies: Sequence[PaperStudy]) -> str:
     return listed(list(dict.fromkeys(study.title for study in studies)))
 
 
-def for_each_study(studies: Sequence[PaperStudy], sentences: Sequence[str]) -> list[str]:
-    """Return the studies' sentences, of which one that does not hold for all names its datasets."""
-    joined = []
-    for sentence in dict.fromkeys(filter(None, sentences)):
-        holds_for = [
-            study for study, own in zip(studies, sentences, strict=True) if own == sentence
-        ]
+def for_each_study(
+    studies: Sequence[PaperStudy], sentences_of: Callable[[PaperStudy], str | list[str]]
+) -> list[str]:
+    """Return the studies' sentences. One that does not hold for all of them names its datasets."""
+    studies_by_sentence = defaultdict(list)
+    for study in studies:
+        for sentence in filter(None, as_list(sentences_of(study))):
+            studies_by_sentence[sentence].append(study)
+    sentences = []
+    for sentence, holds_for in studies_by_sentence.items():
         if len(holds_for) < len(studies):
             sentence = f"On {datasets(holds_for)}, {sentence[0].lower()}{sentence[1:]}"
-        joined.append(sentence)
-    return joined
+        sentences.append(sentence)
+    return sentences
 
 
-def about_folds(study: PaperStudy, exhibit: Exhibit) -> str:
+def about_folds(study: PaperStudy, exhibit: Exhibit) -> list[str]:
+    """Return which folds the values are from, if the study has several."""
     folds = len(study.experiment.folds)
     if folds == 1:
-        return ""
-    if exhibit.folds == "all":
-        return f"Values are means over the test periods of {folds} folds."
-    return f"Values are from the test period of the newest of {folds} folds."
+        return []
+    if exhibit.folds == "newest":
+        return [f"Values are from the test period of the newest of {folds} folds."]
+    measured = [period for period in study.test_periods(exhibit).periods if period.has_results]
+    count = f"{folds}" if len(measured) == folds else f"{len(measured)} of the {folds}"
+    sentences = [f"Values are means over the test periods of {count} folds."]
+    segments = study.segments(exhibit).shown
+    if any(period.evaluated_users(name).size == 0 for period in measured for name in segments):
+        sentences.append("A segment's mean leaves out any period in which it has no users.")
+    return sentences
 
 
 def about_choices(study: PaperStudy, exhibit: Exhibit) -> str:
@@ -66,7 +78,7 @@ def about_one_history(study: PaperStudy, exhibit: Exhibit) -> str:
     return f"{subject} were trained on {named[0].phrase(experiment.study.window_size)}."
 
 
-def about_segments(study: PaperStudy, exhibit: Exhibit) -> str:
+def about_segments(study: PaperStudy, exhibit: Exhibit) -> list[str]:
     """Return which segments are too small to judge, and whether they are shown."""
     shown, too_small = study.segments(exhibit)
     sentences = []
@@ -77,4 +89,4 @@ def about_segments(study: PaperStudy, exhibit: Exhibit) -> str:
             sentences.append(
                 f"Segments of fewer than {study.experiment.min_users} users {outcome}: {names}."
             )
-    return " ".join(sentences)
+    return sentences
