@@ -10,7 +10,7 @@ from driftcal.config.grids import Grid, ModelGrid, RerankerGrid
 from driftcal.config.paper import Paper
 from driftcal.config.root import Config
 from driftcal.config.studies import Study
-from driftcal.errors import DriftcalError, at, suggest
+from driftcal.errors import DriftcalError, at, require_known, suggest
 from driftcal.evaluation.experiment import MODELS_AND_LISTS, Experiment
 from driftcal.limits import MAX_RERANKER_SETTINGS
 from driftcal.metrics.registry import METRICS, USUAL
@@ -54,10 +54,10 @@ def validate(given: dict[str, Any]) -> Config:
 def _check_joint_paper(paper: Paper, members: dict[str, Experiment]) -> None:
     if paper.bibtex:
         raise DriftcalError("bibtex cites a dataset, so give it under the paper of that study")
-    layouts = {}
-    for name, member in members.items():
-        study = member.study.model_copy(update={"paper": paper.for_member(member.study.paper)})
-        layouts[name] = Layout(Experiment(study, member.has_categories))
+    layouts = {
+        name: Layout(Experiment(member.study.with_joint_paper(paper), member.has_categories))
+        for name, member in members.items()
+    }
     check_paper(paper, layouts)
 
 
@@ -119,11 +119,8 @@ def _check_verdict_metrics(experiment: Experiment) -> None:
     options = experiment.forward_options.verdict_options
     known = {*USUAL, *experiment.study.metrics}
     for key, metrics in (("prefer", options.prefer), ("require", options.require)):
-        for metric in metrics:
-            if metric not in known:
-                raise DriftcalError(
-                    f"verdict.{key}: no metric '{metric}'. {suggest(metric, known)}"
-                )
+        with at(f"verdict.{key}"):
+            require_known(metrics, known, "metric")
     if "miscalibration" in options.require and not experiment.has_categories:
         reason = experiment.protocol.unmet[Need.CATEGORIES]
         raise DriftcalError(f"verdict.require: miscalibration {reason}")
@@ -131,9 +128,9 @@ def _check_verdict_metrics(experiment: Experiment) -> None:
 
 def _check_verdict_models(experiment: Experiment) -> None:
     options, grids = experiment.forward_options, experiment.study.models
-    against = options.verdict_options.against
-    if against and against not in grids:
-        raise DriftcalError(f"verdict.against: no model '{against}'. {suggest(against, grids)}")
+    if against := options.verdict_options.against:
+        with at("verdict.against"):
+            require_known([against], grids, "model")
     if experiment.outside_lists and not experiment.models:
         raise DriftcalError("models: add one to recommend, since outside lists never are")
     if any(grids[label].size > 1 for label in experiment.outside_lists):
@@ -203,9 +200,8 @@ def reranker_grid(label: str, grid: RerankerGrid, study: Study, unmet: Unmet) ->
     """Check a re-ranker's settings, and return them with their defaults."""
     if label == "none":
         raise DriftcalError("the label 'none' stands for the plain model")
-    for model in grid.models or []:
-        if model not in study.models:
-            raise DriftcalError(f"models: no model '{model}'. {suggest(model, study.models)}")
+    with at("models"):
+        require_known(grid.models or [], study.models, "model")
     if grid.count > MAX_RERANKER_SETTINGS:
         raise DriftcalError(f"its settings are over the limit of {MAX_RERANKER_SETTINGS:,}")
     grid = _completed(grid, RERANKERS, unmet)

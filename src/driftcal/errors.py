@@ -1,6 +1,6 @@
 """Errors whose message is meant for the user."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -29,6 +29,13 @@ def suggest(word: str, valid: Iterable[str]) -> str:
         return "There are none to choose from."
     nearest = get_close_matches(word.lower(), words, n=1, cutoff=0)[0]
     return f"Did you mean '{nearest}'? Valid: {', '.join(words)}."
+
+
+def require_known(names: Iterable[str], valid: Collection[str], noun: str) -> None:
+    """Raise an error such as "no model 'eas'", with a suggestion, for the first invalid name."""
+    for name in names:
+        if name not in valid:
+            raise DriftcalError(f"no {noun} '{name}'. {suggest(name, valid)}")
 
 
 @contextmanager

@@ -1,10 +1,9 @@
 """Draw a study's figures, and write their captions."""
 
 from driftcal.evaluation.trial_result import by_key
-from driftcal.files import write_json
 from driftcal.jobs.arguments import Input, Inputs, OptionalInput, Output, Outputs
 from driftcal.jobs.settings import StudySettings
-from driftcal.reporting.figures import style
+from driftcal.reporting.figures.base import save_with_captions
 from driftcal.reporting.figures.registry import FIGURES
 from driftcal.reporting.outline import outline_of
 from driftcal.reporting.study_files import StudyFiles
@@ -24,8 +23,4 @@ def main(
     files = StudyFiles(settings.experiment, tables, by_key(trial_results), graph, segments, ids)
     entries = outline_of(settings.experiment).all_figures
     figures = [FIGURES[entry.kind](files, entry.subject) for entry in entries]
-    with style.applied(settings.style) as warnings:
-        for figure, png_path, pdf_path in zip(figures, png, pdf, strict=True):
-            style.save(figure.draw(), [png_path, pdf_path])
-    texts = [figure.caption() for figure in figures]
-    write_json(captions, {"captions": texts, "warnings": warnings})
+    save_with_captions(figures, settings.style, png, pdf, captions)

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from driftcal.evaluation.trial_result import by_key
-from driftcal.files import write_json, write_text
+from driftcal.files import write_text
 from driftcal.jobs.arguments import Inputs, Output, Outputs
 from driftcal.jobs.settings import PaperSettings
 from driftcal.paths import RESULTS
-from driftcal.reporting.figures import style
+from driftcal.reporting.figures.base import save_with_captions
 from driftcal.reporting.figures.paper import paper_figure
 from driftcal.reporting.manifest import versions
 from driftcal.reporting.paper.folder import paper_files
@@ -38,11 +38,7 @@ def main(
         )
     studies = paper_studies(files_by_study)
     figures = [paper_figure(studies, name) for name in studies[0].layout.paper.figures]
-    with style.applied(settings.style) as warnings:
-        for figure, png_path, pdf_path in zip(figures, png, pdf, strict=True):
-            style.save(figure.draw(), [png_path, pdf_path])
-    caption_texts = [figure.caption() for figure in figures]
-    write_json(captions, {"captions": caption_texts, "warnings": warnings})
+    caption_texts = save_with_captions(figures, settings.style, png, pdf, captions)
     datasets = [member.dataset for member in settings.members]
     paper_texts = paper_files(studies, datasets, caption_texts, versions())
     for path in paper:

@@ -19,7 +19,7 @@ from driftcal.api.written_config import WrittenConfig
 from driftcal.config.base import as_list
 from driftcal.config.root import read
 from driftcal.counting import listed
-from driftcal.errors import ERROR_MARK, DriftcalError, suggest
+from driftcal.errors import ERROR_MARK, DriftcalError, require_known
 from driftcal.paths import RESULTS
 
 #: If a run fails with no message of driftcal's, the error has so many of its last lines.
@@ -76,8 +76,7 @@ def _chosen(config: dict[str, Any], name: str | None) -> tuple[str, dict[str, An
             f"study='{next(iter(studies))}'"
         )
     name = next(iter(studies)) if name is None else str(name)
-    if name not in studies | comparisons:
-        raise DriftcalError(f"no study '{name}'. {suggest(name, studies | comparisons)}")
+    require_known([name], studies | comparisons, "study")
     if len(studies) == 1:
         return name, config
     if name in studies:

@@ -175,8 +175,3 @@ class Paper(Settings):
     @property
     def exhibits(self) -> list[Exhibit]:
         return [*self.tables.values(), *self.figures.values()]
-
-    def for_member(self, own: "Paper | None") -> "Paper":
-        """Return a comparison's layout for one of its studies, with that study's names and data."""
-        own = own or Paper()
-        return self.model_copy(update={"names": own.names | self.names, "bibtex": own.bibtex})

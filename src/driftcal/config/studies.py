@@ -113,6 +113,12 @@ class Study(Settings):
     def window_size(self) -> Size | None:
         return self.windows.duration if self.windows else None
 
+    def with_joint_paper(self, joint: Paper) -> "Study":
+        """Return the study with a comparison's `paper`, which gains its own names and bibtex."""
+        own = self.paper or Paper()
+        paper = joint.model_copy(update={"names": own.names | joint.names, "bibtex": own.bibtex})
+        return self.model_copy(update={"paper": paper})
+
     def rerankers_of(self, model: str) -> dict[str, RerankerGrid]:
         return {
             label: grid

@@ -208,7 +208,7 @@ class PlannedStudy:
 
     def member_settings(self, joint_paper: Paper) -> ReportSettings:
         """Return its part in the settings of a comparison's paper."""
-        study = self.study.model_copy(update={"paper": joint_paper.for_member(self.study.paper)})
+        study = self.study.with_joint_paper(joint_paper)
         return self.report_settings(files=[]).model_copy(update={"study": study})
 
     def report_settings(self, files: list[str]) -> ReportSettings:

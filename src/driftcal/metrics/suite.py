@@ -43,6 +43,10 @@ class MetricSuite:
         """Return the length of the lists that the metric is measured on."""
         return self._cutoff_by_name.get(name, self.study.top_k)
 
+    def sign(self, name: str) -> int:
+        """Return the factor, 1 or -1, that makes higher values of the metric the better ones."""
+        return -1 if self[name].lower_is_better else 1
+
     def measure(self, lists: np.ndarray, context: Context) -> np.ndarray:
         """Return the `per_user` metrics by users, from the lists of the task's audience."""
         values = np.empty((len(self.per_user), len(lists)))

@@ -52,14 +52,10 @@ class Evidence:
     def ndcg(self, setting: Setting) -> float:
         return self.mean(setting, "ndcg")
 
-    def sign(self, metric: str) -> int:
-        """Return the factor, 1 or -1, that makes higher values of the metric the better ones."""
-        return -1 if self.metrics[metric].lower_is_better else 1
-
     # Comparing means.
 
     def is_at_least_as_good(self, setting: Setting, reference: Setting, metric: str) -> bool:
-        sign = self.sign(metric)
+        sign = self.metrics.sign(metric)
         return sign * self.mean(setting, metric) >= sign * self.mean(reference, metric) - EPSILON
 
     def most_accurate(self, settings: Iterable[Setting]) -> Setting:

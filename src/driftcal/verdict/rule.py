@@ -200,7 +200,7 @@ def relative_miss(evidence: Evidence, setting: Setting, metric: str, limit: floa
         return 0  # The limit is another setting's value, and there is none.
     if np.isnan(value):
         return np.inf
-    miss = evidence.sign(metric) * (limit - value)
+    miss = evidence.metrics.sign(metric) * (limit - value)
     if miss <= EPSILON:
         return 0
     return miss / abs(limit) if limit else miss
@@ -300,7 +300,7 @@ def _best_in_weakest_metric(
     weakest = np.ones(len(settings))
     for metric in metrics:
         means = np.array([evidence.mean(setting, metric) for setting in settings])
-        values = evidence.sign(metric) * means
+        values = evidence.metrics.sign(metric) * means
         value_range = np.ptp(values)
         if value_range > EPSILON:
             weakest = np.minimum(weakest, (values - values.min()) / value_range)

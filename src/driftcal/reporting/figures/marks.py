@@ -37,7 +37,7 @@ def dots(axes: Axes, y: Iterable[float], rows: pl.DataFrame, style: Style) -> No
     axes.plot(points["mean"], points["y"], **style)
 
 
-def level(axes: Axes, rows: pl.DataFrame, style: Style, name: str) -> None:
+def horizontal_line(axes: Axes, rows: pl.DataFrame, style: Style, name: str) -> None:
     """Draw the mean of a single row as a line across the panel, with its interval as a band."""
     for mean, low, high in rows.drop_nulls("mean").select("mean", "ci_low", "ci_high").iter_rows():
         axes.axhline(mean, color=style["color"], linestyle=style["linestyle"], label=name)

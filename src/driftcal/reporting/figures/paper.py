@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from matplotlib.figure import Figure
 
@@ -135,9 +136,7 @@ class _PaperFigure(CaptionedFigure):
     def of_each_study(
         self, sentences: Callable[[PaperStudy, PaperFigure], str | list[str]]
     ) -> list[str]:
-        return shared_sentences.for_each_study(
-            self.studies, lambda study: sentences(study, self.options)
-        )
+        return shared_sentences.for_each_study(self.studies, self.options, sentences)
 
     def about_intervals(self) -> str:
         def sentences(study: PaperStudy, options: PaperFigure) -> list[str]:
@@ -232,10 +231,12 @@ class _SweepFigure(_PaperFigure):
     """A figure in which a line joins the rows that differ in nothing but one setting."""
 
     @property
-    def setting(self) -> str | None:
-        return self.studies[0].layout.swept_setting(self.options)
+    def x(self) -> str:
+        """The name of the setting or the metric on the horizontal axis."""
+        assert self.options.x
+        return self.options.x
 
-    @property
+    @cached_property
     def sweeps(self) -> list[Sweep]:
         """The lines of all plots."""
         return [
@@ -248,34 +249,29 @@ class _SweepFigure(_PaperFigure):
 
 
 class _SettingFigure(_SweepFigure):
-    @property
-    def setting(self) -> str:
-        assert self.options.x
-        return self.options.x
-
     def plot(self, facet: Facet) -> Plot:
-        axis = SettingAxis(self.setting, facet.sweeps)
+        axis = SettingAxis(self.x, facet.sweeps)
         curves: list[Series] = []
-        levels: list[Series] = []
+        horizontal_lines: list[Series] = []
         for sweep in facet.sweeps:
             first = sweep.rows[0]
             if sweep.has_setting:
                 rows = facet.along(sweep).with_columns(x=axis.positions(sweep))
                 curves.append(Series(first.name, self.line_style(first), rows))
             elif self._is_horizontal(sweep):
-                dashed = self.line_style(first) | style.dashes(len(levels) + 1)
-                levels.append(Series(first.name, dashed, facet.estimates(first)))
-        name = facet.study.layout.setting_name(self.setting)
-        x_label = self.options.labels.get(self.setting, name[0].upper() + name[1:])
+                dashed = self.line_style(first) | style.dashes(len(horizontal_lines) + 1)
+                horizontal_lines.append(Series(first.name, dashed, facet.estimates(first)))
+        name = facet.study.layout.setting_name(self.x)
+        x_label = self.options.labels.get(self.x, name[0].upper() + name[1:])
         return AgainstColumn(
             curves,
             facet.panels,
             facet.axis_label,
-            "x",
-            x_label,
-            axis.ticks,
-            axis.is_logarithmic,
-            levels,
+            column="x",
+            x_label=x_label,
+            ticks=axis.ticks,
+            is_logarithmic=axis.is_logarithmic,
+            horizontal_lines=horizontal_lines,
         )
 
     def _is_horizontal(self, sweep: Sweep) -> bool:
@@ -285,24 +281,19 @@ class _SettingFigure(_SweepFigure):
         return not sweep.has_setting and not (row.is_plain and row.model in starting_models)
 
     def description(self) -> str:
-        name = self.studies[0].layout.setting_name(self.setting)
+        name = self.studies[0].layout.setting_name(self.x)
         start = "Where a line has no setting of weight 0, a point at 0 is its model alone."
-        level = "A horizontal line without marks is a method that has no such setting."
+        horizontal = "A horizontal line without marks is a method that has no such setting."
         return paragraph(
             f"against the re-ranker's {name}.",
             self.about_intervals(),
             start if self.any_starts_at_plain else "",
-            level if any(map(self._is_horizontal, self.sweeps)) else "",
+            horizontal if any(map(self._is_horizontal, self.sweeps)) else "",
             self.about_histories(),
         )
 
 
 class _MetricFigure(_SweepFigure):
-    @property
-    def x_metric(self) -> str:
-        assert self.options.x
-        return self.options.x
-
     def plot(self, facet: Facet) -> Plot:
         series = []
         for sweep in facet.sweeps:
@@ -311,16 +302,17 @@ class _MetricFigure(_SweepFigure):
             if first.is_plain:
                 mark = self.palette.point(first.model)
             series.append(Series(first.name, mark, facet.along(sweep)))
-        return AgainstMetric(series, facet.panels, facet.axis_label, self.x_metric, max_ticks=4)
+        return AgainstMetric(series, facet.panels, facet.axis_label, self.x, max_ticks=4)
 
     def description(self) -> str:
         layout, follows = self.studies[0].layout, ""
-        if self.setting and any(len(sweep.rows) > 1 for sweep in self.sweeps):
-            setting = layout.setting_name(self.setting)
-            follows = f"A line joins a re-ranker's values of {setting}, in order."
+        setting = layout.swept_setting(self.options)
+        if setting and any(len(sweep.rows) > 1 for sweep in self.sweeps):
+            name = layout.setting_name(setting)
+            follows = f"A line joins a re-ranker's values of {name}, in order."
         start = "A line that starts at no mark of its own starts at its model alone."
         return paragraph(
-            f"against {layout.metric_name(self.x_metric)}.",
+            f"against {layout.metric_name(self.x)}.",
             follows,
             start if self.any_starts_at_plain else "",
             self.about_histories(),

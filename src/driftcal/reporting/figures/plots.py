@@ -28,7 +28,7 @@ class Plot(ABC):
     #: Returns the label of a metric's axis.
     axis_label: Callable[[str], str]
     #: Whether the vertical axis has names, which only the panels on the left show.
-    names_lines: ClassVar[bool] = False
+    has_names_on_y_axis: ClassVar[bool] = False
 
     def draw(self, panel_height: float) -> Figure:
         return draw_plots({"": self}, panel_height)
@@ -46,7 +46,7 @@ def draw_plots(
     Each plot starts a new row, unless all are single panels that can stand side by side.
     """
     groups = [[(title, plot, metric) for metric in plot.metrics] for title, plot in plots.items()]
-    if all(len(plot.metrics) == 1 and not plot.names_lines for plot in plots.values()):
+    if all(len(plot.metrics) == 1 and not plot.has_names_on_y_axis for plot in plots.values()):
         groups = [[panel for group in groups for panel in group]]
     groups = groups or [[]]  # An empty panel says that there is nothing to show.
     most_panels = max(1, *map(len, groups))
@@ -65,7 +65,7 @@ def draw_plots(
     return figure
 
 
-def _name_lines(axes: Axes, names: list[str]) -> None:
+def _put_names_on_y_axis(axes: Axes, names: list[str]) -> None:
     """Put the names on the vertical axis, from the top down."""
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())  # type: ignore[union-attr]
@@ -77,13 +77,13 @@ class SideBySide(Plot):
     """Each series is one setting, whose mean and interval get a line of their own."""
 
     max_ticks: int
-    names_lines = True
+    has_names_on_y_axis = True
 
     def draw_panel(self, axes: Axes, metric: str) -> None:
         for line, series in enumerate(self.series):
             rows = series.rows.filter(metric=metric)
             marks.dots(axes, np.full(len(rows), line), rows, series.style)
-        _name_lines(axes, [series.name for series in self.series])
+        _put_names_on_y_axis(axes, [series.name for series in self.series])
         axes.set_xlabel(self.axis_label(metric))
         axes.xaxis.set_major_locator(MaxNLocator(self.max_ticks))
 
@@ -94,7 +94,7 @@ class BySegment(Plot):
 
     #: The segments to show, with their names on the axis.
     segments: dict[str, str]
-    names_lines = True
+    has_names_on_y_axis = True
 
     @property
     def height(self) -> float:
@@ -108,7 +108,7 @@ class BySegment(Plot):
             rows = series.rows.filter(pl.col("segment").is_in(list(lines)), metric=metric)
             y = [lines[segment] + offset for segment in rows["segment"]]
             marks.dots(axes, y, rows, series.style | {"label": series.name})
-        _name_lines(axes, list(self.segments.values()))
+        _put_names_on_y_axis(axes, list(self.segments.values()))
         axes.set_xlabel(self.axis_label(metric))
         axes.xaxis.set_major_locator(MaxNLocator(4))
 
@@ -140,15 +140,17 @@ class AgainstColumn(Plot):
     #: The text at each of the column's values, if the axis is to have no other ticks.
     ticks: dict[float, str] = field(default_factory=dict)
     is_logarithmic: bool = False
-    #: Settings that do not depend on the column. Each is a horizontal line.
-    levels: list[Series] = field(default_factory=list)
+    #: Settings that do not depend on the column.
+    horizontal_lines: list[Series] = field(default_factory=list)
 
     def draw_panel(self, axes: Axes, metric: str) -> None:
         for series in self.series:
             rows = series.rows.filter(metric=metric)
             marks.curve(axes, rows[self.column], rows, series.style, series.name)
-        for series in self.levels:
-            marks.level(axes, series.rows.filter(metric=metric), series.style, series.name)
+        for series in self.horizontal_lines:
+            marks.horizontal_line(
+                axes, series.rows.filter(metric=metric), series.style, series.name
+            )
         if self.is_logarithmic:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())

@@ -11,15 +11,15 @@ from driftcal.reporting.figures import marks, style
 from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import paragraph, where_measured
 
+_RECOMMENDED_COLOUR = "#222222"
 #: Each role's name in the legend, and its colour. A role may be another method in each fold, so it
 #: has a colour that no method has.
 _ROLES = {
-    "recommended": ("Recommended", "#222222"),
+    "recommended": ("Recommended", _RECOMMENDED_COLOUR),
     "simple_rule": ("Simple rule", style.GREY),
     "baseline": ("Baseline", "#aaaaaa"),
     "blend": ("blend with no re-ranker", style.GREY),
 }
-_RECOMMENDED_COLOUR = _ROLES["recommended"][1]
 
 
 class RefreshFigure(StudyFigure):

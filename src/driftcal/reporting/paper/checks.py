@@ -1,11 +1,11 @@
 """Refusing a key `paper` that names what its studies do not have, before any job starts."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 
 from driftcal.config.paper import Exhibit, Paper, PaperFigure, PaperTable, Rows
 from driftcal.config.segments import THIRDS, THIRDS_BY, segment_name
-from driftcal.errors import DriftcalError, at, suggest
+from driftcal.errors import DriftcalError, at, require_known
 from driftcal.evaluation.experiment import Experiment
 from driftcal.metrics.calibration import CategoryMetric
 from driftcal.reporting.paper.layout import HISTORY, SEGMENT, WEIGHT, Layout
@@ -16,7 +16,7 @@ def check_paper(paper: Paper, layouts: dict[str, Layout]) -> None:
     known = _Names(layouts)
     labels = known.datasets | known.models | known.rerankers | known.metrics | known.settings
     labels |= known.chained_rerankers | set(filter(None, layouts))
-    _require([name for name in paper.names if not known.is_segment(name)], labels, "label")
+    require_known([name for name in paper.names if not known.is_segment(name)], labels, "label")
     for name, table in paper.tables.items():
         with at(f"tables.{name}"):
             _ExhibitChecks(table, layouts).check_table(table)
@@ -65,7 +65,7 @@ class _ExhibitChecks:
     def __init__(self, exhibit: Exhibit, layouts: dict[str, Layout]) -> None:
         if exhibit.studies and "" in layouts:
             raise DriftcalError("studies has a meaning only in the paper of a comparison")
-        _require(exhibit.studies, layouts, "study")
+        require_known(exhibit.studies, layouts, "study")
         self.exhibit = exhibit
         self.layouts = {name: layout for name, layout in layouts.items() if exhibit.selects(name)}
         self.known = _Names(self.layouts)
@@ -73,7 +73,7 @@ class _ExhibitChecks:
     def check_table(self, table: PaperTable) -> None:
         self._check_shared_keys()
         if table.against_history:
-            _require([table.against_history], self.known.histories, "history")
+            require_known([table.against_history], self.known.histories, "history")
         if table.against:
             self._check_selection(table.against)
         for layout in self.layouts.values():
@@ -87,12 +87,12 @@ class _ExhibitChecks:
     def check_figure(self, figure: PaperFigure) -> None:
         self._check_shared_keys()
         known, x = self.known, figure.x
-        _require(figure.labels, {*figure.panels, *filter(None, [x])}, "axis")
+        require_known(figure.labels, {*figure.panels, *filter(None, [x])}, "axis")
         if figure.along and x not in known.metrics:
             raise DriftcalError("along needs a metric as x")
         if x is None or x == SEGMENT:
             return
-        _require([x], {HISTORY, SEGMENT, WEIGHT, *known.metrics, *known.settings}, "x")
+        require_known([x], {HISTORY, SEGMENT, WEIGHT, *known.metrics, *known.settings}, "x")
         if x == HISTORY:
             for name, experiment in self._experiments():
                 if not experiment.study.windows:
@@ -109,19 +109,21 @@ class _ExhibitChecks:
 
     def _check_shared_keys(self) -> None:
         exhibit, known = self.exhibit, self.known
-        _require(exhibit.named_metrics, known.metrics, "metric")
+        require_known(exhibit.named_metrics, known.metrics, "metric")
         for selection in exhibit.rows:
             self._check_selection(selection)
         if exhibit.choose:
             self._check_choice(exhibit.choose.metric)
-        _require(exhibit.histories, known.histories, "history")
+        require_known(exhibit.histories, known.histories, "history")
         not_single = [name for name in exhibit.segments if not known.is_segment(name)]
-        _require(not_single, {"all", *known.groupings}, "segment or grouping")
+        require_known(not_single, {"all", *known.groupings}, "segment or grouping")
 
     def _check_selection(self, selection: Rows) -> None:
-        _require(selection.model, self.known.models, "model")
-        _require(selection.reranker, self.known.rerankers, "re-ranker")
-        unnamed, count = selection.model_copy(update={"name": None}), 0
+        require_known(selection.model, self.known.models, "model")
+        require_known(selection.reranker, self.known.rerankers, "re-ranker")
+        # With the user's name, all matches would be called alike and could not be counted.
+        unnamed = selection.model_copy(update={"name": None})
+        count = 0
         for layout in self.layouts.values():
             rows = layout.select(unnamed, self.exhibit)
             count = max(count, len({(row.model, row.reranker, row.name) for row in rows}))
@@ -139,15 +141,13 @@ class _ExhibitChecks:
             raise DriftcalError(f"the name '{selection.name}' would stand for {count} settings")
 
     def _check_choice(self, metric: str) -> None:
-        _require([metric], self.known.metrics, "metric")
+        require_known([metric], self.known.metrics, "metric")
         self._require_in_every_study("choose", metric)
         for _, experiment in self._experiments():
             measure = experiment.metrics[metric]
-            is_window = isinstance(measure, CategoryMetric) and measure.options.target in (
-                None,
-                "window",
-            )
-            if is_window and not experiment.protocol.has_cutoff:
+            if experiment.protocol.has_cutoff or not isinstance(measure, CategoryMetric):
+                continue
+            if measure.options.target in (None, "window"):  # None stands for window here.
                 raise DriftcalError(
                     f"choose: under protocol: {experiment.study.protocol}, the target of {metric} "
                     "includes the test items, so a choice by it would see the test. Choose by a "
@@ -173,9 +173,3 @@ def _lacking(study: str, problem: str) -> DriftcalError:
     if not study:
         return DriftcalError(problem)
     return DriftcalError(f"{problem}, and {study} has none. List the others under the key studies")
-
-
-def _require(names: Iterable[str], valid: Collection[str], noun: str) -> None:
-    for name in names:
-        if name not in valid:
-            raise DriftcalError(f"no {noun} '{name}'. {suggest(name, valid)}")

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from driftcal.config.base import as_list
 from driftcal.config.paper import Exhibit
 from driftcal.counting import first_few, listed
 from driftcal.reporting.paper.study import PaperStudy
+
+AnyExhibit = TypeVar("AnyExhibit", bound=Exhibit)
 
 _MOST_NAMED_SEGMENTS = 8
 
@@ -16,12 +19,14 @@ def datasets(studies: Sequence[PaperStudy]) -> str:
 
 
 def for_each_study(
-    studies: Sequence[PaperStudy], sentences_of: Callable[[PaperStudy], str | list[str]]
+    studies: Sequence[PaperStudy],
+    exhibit: AnyExhibit,
+    sentences_of: Callable[[PaperStudy, AnyExhibit], str | list[str]],
 ) -> list[str]:
     """Return the studies' sentences. One that does not hold for all of them names its datasets."""
     studies_by_sentence = defaultdict(list)
     for study in studies:
-        for sentence in filter(None, as_list(sentences_of(study))):
+        for sentence in filter(None, as_list(sentences_of(study, exhibit))):
             studies_by_sentence[sentence].append(study)
     sentences = []
     for sentence, holds_for in studies_by_sentence.items():
@@ -68,8 +73,10 @@ def about_choices(study: PaperStudy, exhibit: Exhibit) -> str:
 
 def about_one_history(study: PaperStudy, exhibit: Exhibit) -> str:
     """Return the history that `histories` has fixed for all rows, if it has fixed one."""
+    if len(exhibit.histories) != 1:
+        return ""
     experiment = study.experiment
-    named = [history for history in experiment.histories if [history.name] == exhibit.histories]
+    named = [history for history in experiment.histories if history.name in exhibit.histories]
     models = {row.model for row in study.layout.rows(exhibit)}
     has_choice = [len(experiment.histories_of(model)) > 1 for model in models]
     if not named or not any(has_choice):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftcal.config.paper import Choice, Exhibit
-from driftcal.errors import DriftcalError, suggest
+from driftcal.errors import at, require_known
 from driftcal.evaluation.segments import Members
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.evaluation.study_results import StudyResults
@@ -170,16 +170,16 @@ def paper_studies(files_by_study: dict[str, StudyFiles]) -> list[PaperStudy]:
         PaperStudy(files_by_study[name], name, title) for name, title in titles(layouts).items()
     ]
     named = [name for exhibit in studies[0].layout.paper.exhibits for name in exhibit.segments]
-    for name in named:
-        known = {known for study in studies for known in study.segments_by_name}
-        if name not in known:
-            raise DriftcalError(f"paper: no segment '{name}'. {suggest(name, known)}")
+    if named:  # Only then must the studies' segments be read.
+        known = {name for study in studies for name in study.segments_by_name}
+        with at("paper"):
+            require_known(named, known, "segment")
     return studies
 
 
 def _best(settings: list[Setting], period: SplitResults, metric: str) -> Setting | None:
     """Return the best setting by its mean, the first of equals, or None if none has a value."""
-    sign = -1 if period.metrics[metric].lower_is_better else 1
+    sign = period.metrics.sign(metric)
     means = {setting: sign * mean(period.values(setting, metric)) for setting in settings}
     measured = [setting for setting in settings if not np.isnan(means[setting])]
     return max(measured, key=lambda setting: means[setting], default=None)

@@ -10,8 +10,6 @@ from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.reporting.tables.result_tables import SETTING
 from driftcal.stats.paired import PairedTests, holm, paired_tests
 
-#: The name of the family whose settings are the rows of summary.csv.
-SETTINGS = "settings"
 #: In a family of up to so many settings, every pair is tested.
 MOST_FOR_ALL_PAIRS = 100
 
@@ -55,7 +53,7 @@ def _families(test: SplitResults, summary: pl.DataFrame) -> Iterator[Family]:
     in_summary = [
         setting for setting in test.evaluated if tuple(setting.columns.values()) in summary_keys
     ]
-    yield Family(SETTINGS, in_summary, [setting for setting in in_summary if setting.is_plain])
+    yield Family("settings", in_summary, [setting for setting in in_summary if setting.is_plain])
 
     plain = [setting for setting in test.evaluated if setting.is_plain]
     for model in dict.fromkeys(setting.model for setting in plain):

@@ -79,12 +79,10 @@ def _windows(windowing: Windows, tables: TableLoader) -> str:
 def _forward_split(protocol: Forward, tables: TableLoader) -> str:
     horizon = protocol.options.horizon
     period = "window" if horizon == 1 else f"{horizon} windows"
-    sentences = [
-        _windows(protocol.study.windowing, tables),
-        f"The last {period} formed the test period, and the {period} before it the validation "
-        "period.",
-    ]
-    return " ".join(sentences)
+    return (
+        f"{_windows(protocol.study.windowing, tables)} The last {period} formed the test period, "
+        f"and the {period} before it the validation period."
+    )
 
 
 def _folds(protocol: Forward, tables: TableLoader, reported_folds: set[str]) -> list[str]:

@@ -31,7 +31,7 @@ class Caption:
             *self._opening(),
             *self._about_one_segment(),
             *self._of_each_study(shared_sentences.about_folds),
-            *self._about_list_lengths(),
+            *self._of_each_study(self._about_list_lengths),
             *self._of_each_study(self._about_histories),
             *self._of_each_study(shared_sentences.about_choices),
         ]
@@ -50,9 +50,7 @@ class Caption:
     def _of_each_study(
         self, sentences: Callable[[PaperStudy, PaperTable], str | list[str]]
     ) -> list[str]:
-        return shared_sentences.for_each_study(
-            self.grid.studies, lambda study: sentences(study, self.options)
-        )
+        return shared_sentences.for_each_study(self.grid.studies, self.options, sentences)
 
     def _opening(self) -> list[str]:
         """Return the user's own caption, or else the datasets and the seeds."""
@@ -60,14 +58,14 @@ class Caption:
             return [own if own.rstrip().endswith((".", "?", "!")) else f"{own.rstrip()}."]
         studies = self.grid.studies
         results = f"Test results on {shared_sentences.datasets(studies)}"
-        over_seeds = {study: self._over_seeds(study) for study in studies}
-        if len(set(over_seeds.values())) == 1:
-            words = over_seeds[studies[0]]
-            return [f"{results}, as {words}." if words else f"{results}."]
-        about_seeds = shared_sentences.for_each_study(
-            studies, lambda study: f"Values are {over_seeds[study]}." if over_seeds[study] else ""
-        )
-        return [f"{results}.", *about_seeds]
+        if len({self._over_seeds(study) for study in studies}) > 1:
+            return [f"{results}.", *self._of_each_study(self._about_seeds)]
+        over_seeds = self._over_seeds(studies[0])
+        return [f"{results}, as {over_seeds}." if over_seeds else f"{results}."]
+
+    def _about_seeds(self, study: PaperStudy, options: PaperTable) -> str:
+        over_seeds = self._over_seeds(study)
+        return f"Values are {over_seeds}." if over_seeds else ""
 
     def _about_one_segment(self) -> list[str]:
         """Return the segment that all values are for, if no heading names it."""
@@ -86,25 +84,21 @@ class Caption:
         whose = "" if len(averaged) == len(models) else f" for {listed(averaged)}"
         return f"means over {len(study.experiment.study.seeds)} seeds{whose}"
 
-    def _about_list_lengths(self) -> list[str]:
+    def _about_list_lengths(self, study: PaperStudy, options: PaperTable) -> list[str]:
         """Return the length of the lists for the metrics whose heading does not give it."""
-        place = "column" if METRIC in self.grid.columns_by else "row"
-
-        def sentences(study: PaperStudy, options: PaperTable) -> list[str]:
-            headings_by_length = defaultdict(list)
-            for metric in study.layout.metrics(options):
-                heading = study.layout.metric_name(metric)
-                if "@" not in heading:
-                    headings_by_length[study.experiment.metrics.k(metric)].append(heading)
-            top_k = study.experiment.study.top_k
-            if list(headings_by_length) == [top_k]:
-                return [f"Lists have up to {top_k} items unless a {place} says otherwise."]
-            return [
-                f"For {listed(headings)}, lists have up to {length} items."
-                for length, headings in headings_by_length.items()
-            ]
-
-        return self._of_each_study(sentences)
+        headings_by_length = defaultdict(list)
+        for metric in study.layout.metrics(options):
+            heading = study.layout.metric_name(metric)
+            if "@" not in heading:
+                headings_by_length[study.experiment.metrics.k(metric)].append(heading)
+        top_k = study.experiment.study.top_k
+        if list(headings_by_length) == [top_k]:
+            place = "column" if METRIC in self.grid.columns_by else "row"
+            return [f"Lists have up to {top_k} items unless a {place} says otherwise."]
+        return [
+            f"For {listed(headings)}, lists have up to {length} items."
+            for length, headings in headings_by_length.items()
+        ]
 
     def _about_histories(self, study: PaperStudy, options: PaperTable) -> str:
         if options.runs_over_histories:
@@ -143,14 +137,9 @@ class Caption:
         """Return, in LaTeX, what the marks mean and which values had no test."""
         tests = [cell.test for cell in self.cells if cell.test]
         if not tests:
-            lacks_a_test = any(
-                cell.is_untested and cell.entry.has_user_values for cell in self.cells
-            )
-            return (
-                ["No value could be tested, for want of another with the same users."]
-                if lacks_a_test
-                else []
-            )
+            if any(cell.is_untested and cell.entry.has_user_values for cell in self.cells):
+                return ["No value could be tested, for want of another with the same users."]
+            return []
         pairs = {test.pairs for test in tests}
         count = f"up to {max(pairs)}" if len(pairs) > 1 else str(max(pairs))
         corrected = "" if pairs == {1} else f", Holm-corrected over {count} pairs of settings"

@@ -62,13 +62,10 @@ class _Rivals:
 
     def __init__(self, grid: TableGrid, entries: list[Entry]) -> None:
         self.grid, self.options, self.entries = grid, grid.options, entries
-        self.study, self.segment, self.metric = (
-            entries[0].study,
-            entries[0].segment,
-            entries[0].metric,
-        )
+        first = entries[0]
+        self.study, self.segment, self.metric = first.study, first.segment, first.metric
         self.periods = self.study.test_periods(grid.options)
-        self.sign = -1 if self.study.experiment.metrics[self.metric].lower_is_better else 1
+        self.sign = self.study.experiment.metrics.sign(self.metric)
 
     def cells(self) -> list[Cell]:
         settings = list(map(self._settings, self.entries))

@@ -18,6 +18,7 @@ class Entry:
     """What one value of a table stands for."""
 
     study: PaperStudy
+    #: Its method, from the key `rows`. The table may still put that method in a column.
     row: Row
     #: Without one, the row is at its best history.
     history: History | None
@@ -124,7 +125,12 @@ class TableGrid:
         return [None]
 
     def _axes(self) -> tuple[list[Dimension], list[Dimension]]:
-        """Return the dimensions that the config names, with the others in their usual places."""
+        """Return the dimensions of the rows and those of the columns.
+
+        By default the rows run over the methods. Any other dimension that the config leaves out
+        goes to the columns, in the order dataset, segment, history, method, metric. So with two
+        datasets and `rows_by: history`, the columns run over datasets, methods and metrics.
+        """
         rows_by = [_BY_NAME[name] for name in self.options.rows_by]
         columns_by = [_BY_NAME[name] for name in self.options.columns_by]
         named = {*rows_by, *columns_by}
@@ -140,7 +146,8 @@ class TableGrid:
             columns_by.append(METRIC)
         # A single method or metric is named once above all columns, and not again for each.
         single = [dimension for dimension in methods + metrics if len(self.values(dimension)) == 1]
-        return rows_by, sorted(columns_by, key=lambda dimension: dimension not in single)
+        on_top = [dimension for dimension in columns_by if dimension in single]
+        return rows_by, on_top + [dimension for dimension in columns_by if dimension not in single]
 
     def _outer_dimensions(self) -> list[Dimension]:
         """Return those of dataset, segment and history that the table has several of."""
@@ -160,7 +167,8 @@ class TableGrid:
     def values(self, dimension: Dimension) -> list[Hashable]:
         """Return the dimension's values, in the order in which the config has them."""
         entries = self.entries
-        if dimension is METHOD and not self.options.rows:  # Several studies may share a model.
+        # A model's methods stay together, even if a later study adds some.
+        if dimension is METHOD and not self.options.rows:
             models = self.values(MODEL)
             entries = sorted(entries, key=lambda entry: models.index(entry.row.model))
         return list(dict.fromkeys(map(dimension.value, entries)))
@@ -171,8 +179,11 @@ class TableGrid:
         lines: dict[Key, list[Entry]] = {}
         for entry in self.entries:
             lines.setdefault(key_of(entry, dimensions), []).append(entry)
-        in_order = sorted(lines, key=lambda key: list(map(list.index, values, key)))
-        return {key: lines[key] for key in in_order}
+
+        def positions(key: Key) -> list[int]:
+            return [in_order.index(value) for in_order, value in zip(values, key, strict=True)]
+
+        return {key: lines[key] for key in sorted(lines, key=positions)}
 
     # Comparing values.
 
@@ -194,7 +205,9 @@ class TableGrid:
         Holm's correction runs over these, so that leaving out a row cannot win a mark.
         """
         study, options = entry.study, self.options
+        # Under `choose`, the table's own rows may fix settings that `everything` leaves open.
         rows = study.layout.select(study.layout.everything, options) + study.layout.rows(options)
+        # No names stand for all histories, if the table runs over those.
         history_names = [] if options.runs_over_histories else options.histories
         entries = [
             replace(entry, row=row, history=history)
@@ -203,7 +216,8 @@ class TableGrid:
         ]
         fixed = self.fixed
         if METHOD not in self.rivals and RERANKER not in self.rivals:
-            fixed = [*fixed, RERANKER]  # A table of plain models has no heading for it.
+            # A table of plain models lacks this dimension, and compares none with a re-ranked one.
+            fixed = [*fixed, RERANKER]
         return [other for other in entries if key_of(other, fixed) == key_of(entry, fixed)]
 
     def reference(self, entry: Entry) -> Entry | None:

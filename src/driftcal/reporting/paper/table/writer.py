@@ -24,7 +24,7 @@ from driftcal.reporting.tables.result_tables import ESTIMATE
 from driftcal.rerankers.rerankings import spelled
 
 #: It stands between the choices of several folds, and between several studies' names for a history.
-_OR = " / "
+_SEPARATOR = " / "
 _VALUE_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("dataset", "method", "history", "setting", "segment", "metric"), pl.String),
     **ESTIMATE,
@@ -69,7 +69,7 @@ class ResultsTable:
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             tabular(alignment, header, self._grouped(lines), above) + "}",
         ]
-        lists_folds = any(_OR in text for column in choices.values() for text in column)
+        lists_folds = any(_SEPARATOR in text for column in choices.values() for text in column)
         caption = Caption(self.grid, list(self.cells.values()), lists_folds).latex()
         spans_page = self.options.width == "page"
         return float_environment("table", name, "\n".join(body), caption, spans_page)
@@ -114,9 +114,12 @@ class ResultsTable:
             return {}
         columns = {}
         for heading, describe in describers.items():
-            texts = [{describe(self.cells[entry]) or "" for entry in row} for row in self.rows]
-            if all(len(of_row) == 1 for of_row in texts) and any(map(any, texts)):
-                columns[heading] = [escape(text) for [text] in texts]
+            by_row = [[describe(self.cells[entry]) or "" for entry in row] for row in self.rows]
+            if any(len(set(texts)) > 1 for texts in by_row):
+                continue
+            column = [escape(texts[0]) for texts in by_row]
+            if any(column):
+                columns[heading] = column
         return columns
 
     # The body.
@@ -162,7 +165,7 @@ class ResultsTable:
 
 def _label(dimension: Dimension, entries: list[Entry]) -> str:
     """Return the name of the entries' common value in LaTeX. Their studies may differ on it."""
-    label = escape(_OR.join(dict.fromkeys(map(dimension.label, entries))))
+    label = escape(_SEPARATOR.join(dict.fromkeys(map(dimension.label, entries))))
     if dimension is not METRIC:
         return label
     metric = entries[0].study.experiment.metrics[entries[0].metric]
@@ -172,7 +175,7 @@ def _label(dimension: Dimension, entries: list[Entry]) -> str:
 def _by_fold(texts: Iterable[str]) -> str:
     """Return the one text of all folds, or else that of each."""
     by_fold = list(texts)
-    return by_fold[0] if len(set(by_fold)) == 1 else _OR.join(by_fold)
+    return by_fold[0] if len(set(by_fold)) == 1 else _SEPARATOR.join(by_fold)
 
 
 def _histories(cell: Cell) -> str:
@@ -186,10 +189,11 @@ def _chosen_settings(cell: Cell) -> str | None:
     """Return the values that validation chose, such as 'weight 0.5 / 0.3', if it had a choice."""
     layout, rerankings = cell.entry.study.layout, cell.entry.row.rerankings
     by_key = {reranking.reranker_key: reranking for reranking in rerankings}
+    # A chain is the re-rankers that run one after another. Each fold has chosen one chain.
     chains = [by_key[setting.reranker_key].chain if setting else None for setting in cell.settings]
     parts = []
     for place, link in enumerate(rerankings[0].chain):
-        for key, value in link.varied.items():
+        for key, value in link.varied.items():  # The parameters with several values in the grid.
             if any(other.chain[place].varied[key] != value for other in rerankings):
                 values = (spelled(chain[place].varied[key]) if chain else "--" for chain in chains)
                 parts.append(f"{layout.setting_name(key)} {_by_fold(values)}")
