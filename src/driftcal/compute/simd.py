@@ -171,6 +171,10 @@ def _unary(builder: Any, name: str, value: Any) -> Any:
     return builder.call(function, [value])
 
 
+def _sum(builder: Any, left: Any, right: Any) -> Any:
+    return builder.fadd(left, right)
+
+
 def _maximum(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
@@ -185,6 +189,8 @@ def _flushed(builder: Any, value: Any, floor: Any) -> Any:
     return builder.select(small, ir.Constant(value.type, None), value)
 
 
+#: `unfused_sum(left, right)` is left + right, where a product is rounded first, as in scalar code.
+unfused_sum = _lanewise(_sum)
 #: `maximum(left, right)` is the larger in each lane, and `right` where either is NaN.
 maximum = _lanewise(_maximum)
 #: `at_least(left, right)` is an integer with a bit set for each lane in which left >= right.
@@ -209,19 +215,28 @@ def _lanes(builder: Any, value: Any, first: int, count: int) -> Any:
     return builder.shuffle_vector(value, value, lanes)
 
 
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """Return the sum of the lanes, taken in a fixed order."""
+def _reduction(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """Return an intrinsic that combines a vector's lanes into one number, half against half."""
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value, half = values[0], LANES // 2
-        while half:
-            low, high = _lanes(builder, value, 0, half), _lanes(builder, value, half, half)
-            value = builder.fadd(low, high)
-            half //= 2
-        return builder.extract_element(value, _INT32(0))
+    @intrinsic
+    def operation(_: Any, vector: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            value, half = values[0], LANES // 2
+            while half:
+                low, high = _lanes(builder, value, 0, half), _lanes(builder, value, half, half)
+                value = emit(builder, low, high)
+                half //= 2
+            return builder.extract_element(value, _INT32(0))
 
-    return vector.dtype(vector), build
+        return vector.dtype(vector), build
+
+    return operation
+
+
+#: `total(vector)` is the sum of the lanes, taken in a fixed order.
+total = _reduction(_sum)
+#: `largest(vector)` is the largest of the lanes.
+largest = _reduction(_maximum)
 
 
 @intrinsic

@@ -1,10 +1,12 @@
 """The greedy choice of lists at given prices, compiled. `reference.py` has the plain version.
 
-Three things make it fast, and none changes a list:
+Five things make it fast, and none changes a list:
 
 - An item changes the KL divergence only in its own categories, so only those are looked at.
 - It is lazy greedy. A category gains less from each further item, so a candidate's last computed
   gain bounds its present one, and most candidates are ruled out by that bound.
+- The bounds are compared with the best value so far on vectors, sixteen candidates at a time.
+- All items with the same single category gain alike, so their bounds are kept exact together.
 - Items with equally many categories gain the same from one that they share, so that is cached.
 
 `row` is a user's row in the arrays, and `candidate` a position among that user's candidates.
@@ -17,6 +19,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel, subroutine
+from driftcal.compute.simd import (
+    LANES,
+    at_least,
+    filled,
+    largest,
+    load,
+    lowest_bit,
+    maximum,
+    padded,
+    store,
+    unfused_sum,
+)
 from driftcal.compute.sparse import CsrArrays, csr_arrays
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.rerankers.balanced.candidates import Candidates
@@ -27,8 +41,10 @@ JITTER = 0.1
 _MAX_CACHED_CATEGORIES = 6
 #: In the cache of gains, which are never negative.
 _NOT_CACHED = -1.0
-#: The bound of a candidate that is in the list, so that it cannot win again.
-_PICKED = -np.inf
+#: The bound of a candidate that is in the list, and of padding, so that neither can win.
+_RULED_OUT = -np.inf
+#: In place of the category of a candidate that has none or several, or is ruled out.
+_NO_SOLE_CATEGORY = -1
 
 
 class Objective(NamedTuple):
@@ -73,10 +89,16 @@ class _Shortlists(NamedTuple):
     probabilities: np.ndarray
     #: By place in a list, what a probability counts for there.
     discounts: np.ndarray
-    #: By candidate, what it would add to the list's mean price.
+    #: The other arrays are by the current user's candidates, and are padded to whole vectors.
+    user_probabilities: np.ndarray
+    #: What the candidate would add to the list's mean price.
     costs: np.ndarray
-    #: By candidate, an upper bound on its calibration gain less its cost.
+    #: An upper bound on its calibration gain less its cost.
     bounds: np.ndarray
+    #: That bound together with its discounted probability, at the place that is being filled.
+    value_bounds: np.ndarray
+    #: Its category, if it has exactly one.
+    sole_categories: np.ndarray
 
 
 class _KL(NamedTuple):
@@ -99,14 +121,17 @@ class _KL(NamedTuple):
 
 
 def _shortlists(candidates: Candidates, objective: Objective) -> _Shortlists:
-    candidate_count = candidates.items.shape[1]
+    width = padded(candidates.items.shape[1])
     return _Shortlists(
         users=candidates.users.astype(np.uint32),
         items=candidates.items,
         probabilities=candidates.probabilities,
         discounts=_discounts(objective.k, objective.probability_unit),
-        costs=np.empty(candidate_count),
-        bounds=np.empty(candidate_count),
+        user_probabilities=np.zeros(width),
+        costs=np.empty(width),
+        bounds=np.empty(width),
+        value_bounds=np.empty(width),
+        sole_categories=np.empty(width, np.int64),
     )
 
 
@@ -173,12 +198,17 @@ def _choose_list(
     """Write one user's list to `chosen`."""
     max_gain = _start_calibration(kl, row)
     candidate_count = _price_candidates(shortlists, row, prices, max_gain)
+    if kl.weight > 0:
+        _bound_sole_categories(shortlists, kl, row, candidate_count)
     length = min(len(chosen), candidate_count)
     for place in range(length):
-        best = _best_candidate(shortlists, kl, row, candidate_count, place)
-        shortlists.bounds[best] = _PICKED
-        _add_to_distribution(kl, shortlists.items[row, best])
-    _write_in_model_order(shortlists, row, chosen[:length])
+        best = _best_candidate(shortlists, kl, row, place)
+        shortlists.bounds[best], shortlists.sole_categories[best] = _RULED_OUT, _NO_SOLE_CATEGORY
+        if kl.weight > 0:
+            _add_to_distribution(shortlists, kl, shortlists.items[row, best], candidate_count)
+        _insert_in_order(chosen, place, best)
+    for place in range(length):
+        chosen[place] = shortlists.items[row, chosen[place]]
     _end_calibration(kl, row)
 
 
@@ -203,14 +233,42 @@ def _price_candidates(
 ) -> int:
     """Set each candidate's cost and first bound, and return how many candidates the user has."""
     user, items, k = shortlists.users[row], shortlists.items[row], len(shortlists.discounts)
-    for candidate in range(len(items)):
-        if items[candidate] == NO_ITEM:
-            return candidate
-        item = np.uint32(items[candidate])
-        cost = prices[item] * _jitter(user, item) / k
-        shortlists.costs[candidate] = cost
-        shortlists.bounds[candidate] = max_gain - cost
-    return len(items)
+    count = len(items)
+    while count > 0 and items[count - 1] == NO_ITEM:
+        count -= 1
+    costs, bounds = shortlists.costs, shortlists.bounds
+    # The prices are looked up in a loop of their own, so that the next one can run on vectors.
+    for candidate in range(count):
+        costs[candidate] = prices[np.uint32(items[candidate])]
+        shortlists.user_probabilities[candidate] = shortlists.probabilities[row, candidate]
+    for candidate in range(count):
+        costs[candidate] = costs[candidate] * _jitter(user, np.uint32(items[candidate])) / k
+        bounds[candidate] = max_gain - costs[candidate]
+    for padding in range(count, len(bounds)):
+        bounds[padding] = _RULED_OUT
+    return count
+
+
+@subroutine
+def _bound_sole_categories(
+    shortlists: _Shortlists, kl: _KL, row: int, candidate_count: int
+) -> None:
+    """Find the candidates that have exactly one category, and make their bounds exact."""
+    categories = kl.item_categories
+    for candidate in range(candidate_count):
+        item = np.uint32(shortlists.items[row, candidate])
+        first, end = categories.indptr[item], categories.indptr[np.uint32(item + 1)]
+        shortlists.sole_categories[candidate] = _NO_SOLE_CATEGORY
+        if end - first == 1:
+            category = categories.indices[first]
+            shortlists.sole_categories[candidate] = category
+            shortlists.bounds[candidate] = _sole_gain(kl, category) - shortlists.costs[candidate]
+
+
+@subroutine
+def _sole_gain(kl: _KL, category: int) -> float:
+    """Return the gain of an item that has this category and no other."""
+    return _cached_category_gain(kl, category, 1.0, 1) if kl.weighted_p[category] > 0 else 0.0
 
 
 @subroutine
@@ -223,29 +281,55 @@ def _jitter(user: np.uint32, item: np.uint32) -> float:
 
 
 @subroutine
-def _best_candidate(
-    shortlists: _Shortlists, kl: _KL, row: int, candidate_count: int, place: int
-) -> int:
+def _best_candidate(shortlists: _Shortlists, kl: _KL, row: int, place: int) -> int:
     """Return the candidate that most raises the objective at this place. The first wins a tie."""
-    items, probabilities = shortlists.items[row], shortlists.probabilities[row]
-    discount = shortlists.discounts[place]
-    best, best_value = 0, -np.inf
-    for candidate in range(candidate_count):
-        accuracy = discount * probabilities[candidate]
-        if accuracy + shortlists.bounds[candidate] > best_value:
-            net_gain = _net_gain(kl, np.uint32(items[candidate]), shortlists.costs[candidate])
-            shortlists.bounds[candidate] = net_gain
-            if accuracy + net_gain > best_value:
-                best, best_value = candidate, accuracy + net_gain
+    discount, value_bounds = shortlists.discounts[place], shortlists.value_bounds
+    best = _most_promising(shortlists, discount)
+    if kl.weight == 0:  # Without calibration, a bound is the value itself.
+        return best
+    best_value = _value(shortlists, kl, row, best, discount)
+    for first in range(0, len(value_bounds), LANES):
+        lanes = at_least(load(value_bounds, first), best_value)
+        while lanes:
+            candidate = first + lowest_bit(lanes)
+            lanes &= lanes - 1  # This clears the lowest bit.
+            value = _value(shortlists, kl, row, candidate, discount)
+            if value > best_value or (value == best_value and candidate < best):
+                best, best_value = candidate, value
     return best
+
+
+@subroutine
+def _most_promising(shortlists: _Shortlists, discount: float) -> int:
+    """Set `value_bounds` for a place with this discount, and return the first of the highest."""
+    value_bounds = shortlists.value_bounds
+    maxima = filled(value_bounds, -np.inf)
+    for first in range(0, len(value_bounds), LANES):
+        accuracy = load(shortlists.user_probabilities, first) * discount
+        values = unfused_sum(accuracy, load(shortlists.bounds, first))
+        store(value_bounds, first, values)
+        maxima = maximum(values, maxima)
+    highest = largest(maxima)
+    for first in range(0, len(value_bounds), LANES):
+        lanes = at_least(load(value_bounds, first), highest)
+        if lanes:
+            return first + lowest_bit(lanes)
+    return 0
+
+
+@subroutine
+def _value(shortlists: _Shortlists, kl: _KL, row: int, candidate: int, discount: float) -> float:
+    """Return what the candidate would add to the objective, and make its bound exact."""
+    position = np.uint32(candidate)
+    item = np.uint32(shortlists.items[row, position])
+    shortlists.bounds[position] = _net_gain(kl, item, shortlists.costs[position])
+    return discount * shortlists.user_probabilities[position] + shortlists.bounds[position]
 
 
 @subroutine
 def _net_gain(kl: _KL, item: np.uint32, cost: float) -> float:
     """Return by how much the item would lower the weighted divergence, less its cost."""
     net_gain = -cost
-    if kl.weight == 0:
-        return net_gain
     first, end = kl.item_categories.indptr[item], kl.item_categories.indptr[item + 1]
     for entry in range(first, end):
         category, share = kl.item_categories.indices[entry], kl.item_categories.data[entry]
@@ -271,12 +355,19 @@ def _category_gain(kl: _KL, category: int, share: float) -> float:
 
 
 @subroutine
-def _add_to_distribution(kl: _KL, item: int) -> None:
-    """Add the categories of a picked item to q."""
+def _add_to_distribution(shortlists: _Shortlists, kl: _KL, item: int, candidate_count: int) -> None:
+    """Add the categories of a picked item to q, and lower the bounds of those who have just one."""
+    bounds, costs = shortlists.bounds, shortlists.costs
     for entry in range(kl.item_categories.indptr[item], kl.item_categories.indptr[item + 1]):
         category = kl.item_categories.indices[entry]
         kl.q[category] += kl.item_mass * kl.item_categories.data[entry]
         _clear_cached_gains(kl, category)
+        gain = _sole_gain(kl, category)
+        for candidate in range(candidate_count):
+            # Reading and writing every bound lets the loop run on vectors.
+            lowered, bound = gain - costs[candidate], bounds[candidate]
+            is_alike = shortlists.sole_categories[candidate] == category
+            bounds[candidate] = lowered if is_alike else bound
 
 
 @subroutine
@@ -286,15 +377,13 @@ def _clear_cached_gains(kl: _KL, category: int) -> None:
 
 
 @subroutine
-def _write_in_model_order(shortlists: _Shortlists, row: int, chosen: np.ndarray) -> None:
-    """Fill `chosen` with the picked items, the most probable first."""
-    place = 0
-    for candidate in range(len(shortlists.bounds)):
-        if place == len(chosen):
-            break
-        if shortlists.bounds[candidate] == _PICKED:
-            chosen[place] = shortlists.items[row, candidate]
-            place += 1
+def _insert_in_order(picked: np.ndarray, size: int, candidate: int) -> None:
+    """Add a candidate to the first `size` that were picked, which are in the model's order."""
+    place = size
+    while place > 0 and picked[place - 1] > candidate:
+        picked[place] = picked[place - 1]
+        place -= 1
+    picked[place] = candidate
 
 
 @subroutine

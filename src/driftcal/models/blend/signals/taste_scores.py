@@ -19,8 +19,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from driftcal.compute.jit import inline, kernel
+from driftcal.compute.jit import kernel, subroutine
 from driftcal.compute.selection import keep_best
+from driftcal.compute.simd import LANES, prefetch
 from driftcal.compute.sparse import CsrArrays
 from driftcal.models.blend.candidates import (
     Candidates,
@@ -30,6 +31,7 @@ from driftcal.models.blend.candidates import (
     close_list,
     open_list,
 )
+from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
 
 #: A profile is a user's items, weighted by their ages at one of these half-lives.
 PROFILE_HALF_LIVES = (1 / 4, 2, np.inf)
@@ -45,8 +47,12 @@ _BASE_AFFINITY = 0.3
 _STEP_SHRINKAGE, _CATEGORY_SHRINKAGE = 0.5, 3
 #: EASE skips the items that weigh no more than this in a profile, to save time.
 _NEGLIGIBLE_WEIGHT = 1e-4
-#: The first column of each model in `_Sums.steps`. A row is padded to 32 bytes.
-_WALK, _FOLLOW, _STEP_COLUMNS = 0, _PROFILE_COUNT, 8
+#: The first column of each model in `_Sums.steps`.
+_WALK, _FOLLOW, _STEP_COLUMNS = 0, _PROFILE_COUNT, 2 * _PROFILE_COUNT
+#: The slot of every item that is not in the pool. Its sums stay zero.
+_NO_SLOT = 0
+#: The best of the pool's first items set a value that rules out most of the others.
+_FIRST_ITEMS = 400
 
 
 class Profiles(NamedTuple):
@@ -88,9 +94,9 @@ class TasteScores(NamedTuple):
 class _Sums(NamedTuple):
     """The products of one user's profiles with each model. They are cleared for the next user."""
 
-    #: Profiles by EASE's items, with a last column of zeros that all other items read.
+    #: Profiles by EASE's items, with a first column of zeros that all other items read.
     ease: np.ndarray
-    #: Items by the profiles of `walk` and then of `follow`, so that one item is one read of memory.
+    #: The pool's slots by the profiles of `walk` and then of `follow`.
     steps: np.ndarray
     #: Categories by profiles.
     categories: np.ndarray
@@ -100,10 +106,15 @@ class _Sums(NamedTuple):
 
 
 class _Pool(NamedTuple):
-    """The items among which one user's candidates are chosen. Its size is passed beside it."""
+    """The items among which one user's candidates are chosen.
 
+    They get slots from 1 on as they are reached, so that their sums lie close together in memory
+    however large the catalogue is. The first free slot is passed beside the pool, as `end`.
+    """
+
+    #: The item in each slot, and the slot of each item.
     items: np.ndarray
-    has_item: np.ndarray
+    slots: np.ndarray
     #: Room for the items that the user's list can take, and for the value of each.
     eligible: np.ndarray
     values: np.ndarray
@@ -111,19 +122,23 @@ class _Pool(NamedTuple):
 
 def choose_and_score(models: TasteModels, candidates: Candidates, count: int) -> TasteScores:
     """Add `count` items by taste to each list, fill it up by prior, and score all of its items."""
-    item_count = len(candidates.prior.weights)
+    item_count, category_count = len(candidates.prior.weights), len(models.category_shares)
+    starts, users = models.profiles.starts, candidates.users
+    longest_profile = int((starts[users + 1] - starts[users]).max(initial=0))
+    most_items = min(item_count, POOL_BY_PRIOR + 2 * MAX_NEIGHBOURS * longest_profile)
+    slot_count = most_items + 2  # With `_NO_SLOT`, and one that `_add_steps` writes past the last.
     sums = _Sums(
         ease=np.zeros((_PROFILE_COUNT, len(models.ease.weights) + 1), np.float32),
-        steps=np.zeros((item_count, _STEP_COLUMNS), np.float32),
-        categories=np.zeros((len(models.category_shares), _PROFILE_COUNT), np.float32),
+        steps=np.zeros((slot_count, _STEP_COLUMNS), np.float32),
+        categories=np.zeros((category_count, _PROFILE_COUNT), np.float32),
         step_scale=np.empty(_PROFILE_COUNT, np.float32),
         category_scale=np.empty(_PROFILE_COUNT, np.float32),
     )
     pool = _Pool(
-        items=np.empty(item_count + 1, np.int32),  # `_add_steps` writes one place past the last.
-        has_item=np.zeros(item_count, bool),
-        eligible=np.empty(item_count, np.int32),
-        values=np.empty(item_count, np.float32),
+        items=np.empty(slot_count, np.uint32),
+        slots=np.zeros(item_count, np.uint32),
+        eligible=np.empty(slot_count, np.int32),
+        values=np.empty(slot_count, np.float32),
     )
     shape = len(TasteScores._fields), _PROFILE_COUNT, *candidates.items.shape
     scores = TasteScores(*np.zeros(shape, np.float32))
@@ -147,24 +162,24 @@ def _choose_and_score(
 
         _sum_ease(models.ease, items, weights, sums)
         _sum_categories(models.categories, items, weights, sums)
-        pool_size = _start_pool(prior, pool)
-        pool_size = _sum_steps(models, items, weights, sums, pool, pool_size)
+        end = _start_pool(prior, pool)
+        end = _sum_steps(models, items, weights, sums, pool, end)
 
         open_list(lists, row)
-        eligible_count = _value_pool(models, prior, sums, pool, pool_size, lists.is_excluded)
+        eligible_count = _value_pool(models, prior, sums, pool, end, lists.is_excluded)
         room = min(count, lists.items.shape[1] - lists.sizes[row])
-        chosen_count = keep_best(pool.eligible, pool.values, eligible_count, room)
+        chosen_count = _keep_best_of_pool(pool, eligible_count, room)
         append(lists, row, pool.eligible[:chosen_count])
         append(lists, row, prior.order)
         close_list(lists, row)
 
         listed = lists.items[row, : lists.sizes[row]]
-        _score_by_items(models, sums, listed, scores, row)
+        _score_by_items(models, sums, pool, listed, scores, row)
         _score_by_categories(models, sums, listed, scores, row)
-        _clear(models.categories, items, sums, pool, pool_size)
+        _clear(models.categories, items, sums, pool, end)
 
 
-@inline
+@subroutine
 def _sum_ease(ease: Ease, items: np.ndarray, weights: np.ndarray, sums: _Sums) -> None:
     """Multiply the profiles by EASE's weights."""
     for pair, item in enumerate(items):
@@ -172,13 +187,13 @@ def _sum_ease(ease: Ease, items: np.ndarray, weights: np.ndarray, sums: _Sums) -
             continue
         ease_row = ease.weights[ease.places[item]]
         for profile in range(_PROFILE_COUNT):
-            totals, weight = sums.ease[profile], weights[pair, profile]
+            totals, weight = sums.ease[profile, 1:], weights[pair, profile]
             if weight > _NEGLIGIBLE_WEIGHT:
                 for place in range(len(ease_row)):
                     totals[place] += weight * ease_row[place]
 
 
-@inline
+@subroutine
 def _sum_categories(
     categories: CsrArrays, items: np.ndarray, weights: np.ndarray, sums: _Sums
 ) -> None:
@@ -193,38 +208,45 @@ def _sum_categories(
         sums.category_scale[profile] = np.float32(1) / (total + np.float32(_CATEGORY_SHRINKAGE))
 
 
-@inline
+@subroutine
 def _start_pool(prior: Prior, pool: _Pool) -> int:
-    """Put the items of the highest prior in the pool, and return its size."""
-    pool_size = min(POOL_BY_PRIOR, len(prior.order))
-    for place in range(pool_size):
-        pool.items[place] = prior.order[place]
-        pool.has_item[np.uint32(prior.order[place])] = True
-    return pool_size
+    """Put the items of the highest prior in the pool, and return its end."""
+    end = min(POOL_BY_PRIOR, len(prior.order)) + 1
+    for slot in range(1, end):
+        item = np.uint32(prior.order[slot - 1])
+        pool.items[slot], pool.slots[item] = item, slot
+    return end
 
 
-@inline
+@subroutine
 def _sum_steps(
-    models: TasteModels,
-    items: np.ndarray,
-    weights: np.ndarray,
-    sums: _Sums,
-    pool: _Pool,
-    pool_size: int,
+    models: TasteModels, items: np.ndarray, weights: np.ndarray, sums: _Sums, pool: _Pool, end: int
 ) -> int:
-    """Take one step of `walk` and of `follow` from the profiles, and return the pool's new size."""
+    """Take one step of `walk` and of `follow` from the profiles, and return the pool's new end."""
     for pair, item in enumerate(items):
-        pool_size = _add_steps(models.walk, _WALK, item, weights[pair], sums, pool, pool_size)
-        pool_size = _add_steps(models.follow, _FOLLOW, item, weights[pair], sums, pool, pool_size)
+        next_item = items[min(pair + 1, len(items) - 1)]
+        _prefetch_steps(models.walk, next_item)
+        _prefetch_steps(models.follow, next_item)
+        end = _add_steps(models.walk, _WALK, item, weights[pair], sums, pool, end)
+        end = _add_steps(models.follow, _FOLLOW, item, weights[pair], sums, pool, end)
     for profile in range(_PROFILE_COUNT):
         total = np.float32(0)
         for pair in range(len(items)):
             total += weights[pair, profile]
         sums.step_scale[profile] = np.float32(1) / (total + np.float32(_STEP_SHRINKAGE))
-    return pool_size
+    return end
 
 
-@inline
+@subroutine
+def _prefetch_steps(transitions: CsrArrays, item: int) -> None:
+    """Ask the CPU for an item's steps, which are seldom in its cache."""
+    first, end = np.int64(transitions.indptr[item]), np.int64(transitions.indptr[item + 1])
+    for entry in range(first, end, LANES):
+        prefetch(transitions.indices, entry)
+        prefetch(transitions.data, entry)
+
+
+@subroutine
 def _add_steps(
     transitions: CsrArrays,
     column: int,
@@ -232,88 +254,106 @@ def _add_steps(
     weights: np.ndarray,
     sums: _Sums,
     pool: _Pool,
-    pool_size: int,
+    end: int,
 ) -> int:
-    """Add the steps from one item to the sums and their targets to the pool. Return its size."""
+    """Add the steps from one item to the sums and their targets to the pool. Return its end."""
     short, medium, long = weights[SHORT], weights[MEDIUM], weights[LONG]
-    first, end = transitions.indptr[item], transitions.indptr[item + 1]
-    for entry in range(np.uint64(first), np.uint64(end)):
+    for entry in range(
+        np.uint64(transitions.indptr[item]), np.uint64(transitions.indptr[item + 1])
+    ):
         target, probability = np.uint32(transitions.indices[entry]), transitions.data[entry]
-        sums.steps[target, column + SHORT] += short * probability
-        sums.steps[target, column + MEDIUM] += medium * probability
-        sums.steps[target, column + LONG] += long * probability
         # Writing always, and keeping only new items, spares a branch that the CPU cannot predict.
-        pool.items[np.uint64(pool_size)] = target
-        pool_size += not pool.has_item[target]
-        pool.has_item[target] = True
-    return pool_size
+        is_new = pool.slots[target] == _NO_SLOT
+        slot = np.uint32(pool.slots[target] + is_new * end)
+        pool.items[np.uint64(end)], pool.slots[target] = target, slot
+        end += is_new
+        sums.steps[slot, column + SHORT] += short * probability
+        sums.steps[slot, column + MEDIUM] += medium * probability
+        sums.steps[slot, column + LONG] += long * probability
+    return end
 
 
-@inline
+@subroutine
 def _value_pool(
-    models: TasteModels,
-    prior: Prior,
-    sums: _Sums,
-    pool: _Pool,
-    pool_size: int,
-    is_excluded: np.ndarray,
+    models: TasteModels, prior: Prior, sums: _Sums, pool: _Pool, end: int, is_excluded: np.ndarray
 ) -> int:
     """Give each eligible item of the pool a value, and return how many there are.
 
     The value is the item's prior times its squared affinity, which is a fixed, rough mix of the
     four scores. It only chooses the candidates, and the ranker then learns the proper mix.
     """
-    steps, scale, categories = sums.steps, sums.step_scale, models.categories
+    steps, categories = sums.steps, models.categories
+    short, medium, long = sums.step_scale[SHORT], sums.step_scale[MEDIUM], sums.step_scale[LONG]
+    category_scale = sums.category_scale[MEDIUM]
     eligible_count = 0
-    for place in range(pool_size):
-        item = np.uint32(pool.items[place])
-        ease = max(sums.ease[LONG, models.ease.places[item]], np.float32(0))
-        walk = steps[item, _WALK + MEDIUM] * scale[MEDIUM] + steps[item, _WALK + LONG] * scale[LONG]
-        follow = (
-            steps[item, _FOLLOW + SHORT] * scale[SHORT]
-            + steps[item, _FOLLOW + MEDIUM] * scale[MEDIUM]
-        )
+    for slot in range(np.uint64(1), np.uint64(end)):
+        item = pool.items[slot]
+        ease = max(sums.ease[LONG, np.uint32(models.ease.places[item] + 1)], np.float32(0))
+        walk = steps[slot, _WALK + MEDIUM] * medium + steps[slot, _WALK + LONG] * long
+        follow = steps[slot, _FOLLOW + SHORT] * short + steps[slot, _FOLLOW + MEDIUM] * medium
         affinity = np.float64(
             np.float32(_BASE_AFFINITY)
             + np.float32(EASE_SCALE) * ease
             + walk * models.walk_inverse_share[item]
             + follow * models.follow_inverse_share[item]
         )
-        if categories.indptr[item] < categories.indptr[item + 1]:
-            first_category = categories.indices[np.uint32(categories.indptr[item])]
-            ratio = sums.categories[first_category, MEDIUM] / models.category_shares[first_category]
-            affinity *= (ratio + _CATEGORY_SHRINKAGE) * sums.category_scale[MEDIUM]
-        pool.eligible[eligible_count] = item
-        pool.values[eligible_count] = affinity * affinity * prior.weights[item]
+        first_entry = np.uint32(categories.indptr[item])
+        if first_entry < categories.indptr[np.uint32(item + 1)]:
+            category = np.uint32(categories.indices[first_entry])
+            ratio = sums.categories[category, MEDIUM] / models.category_shares[category]
+            affinity *= (ratio + _CATEGORY_SHRINKAGE) * category_scale
+        pool.eligible[np.uint64(eligible_count)] = item
+        pool.values[np.uint64(eligible_count)] = affinity * affinity * prior.weights[item]
         eligible_count += not is_excluded[item]  # As in `_add_steps`, this spares a branch.
     return eligible_count
 
 
-@inline
+@subroutine
+def _keep_best_of_pool(pool: _Pool, size: int, count: int) -> int:
+    """Move the `count` eligible items of the highest values to the front. Return how many."""
+    items, values = pool.eligible, pool.values
+    if size <= _FIRST_ITEMS:
+        return keep_best(items, values, size, count)
+    kept = keep_best(items, values, _FIRST_ITEMS, count)
+    threshold = np.float32(np.inf)
+    for place in range(kept):
+        threshold = min(threshold, values[place])
+    for later in range(np.uint64(_FIRST_ITEMS), np.uint64(size)):
+        value = values[later]
+        items[np.uint64(kept)], values[np.uint64(kept)] = items[later], value
+        kept += value >= threshold
+    return keep_best(items, values, kept, count)
+
+
+@subroutine
 def _score_by_items(
-    models: TasteModels, sums: _Sums, listed: np.ndarray, scores: TasteScores, row: int
+    models: TasteModels, sums: _Sums, pool: _Pool, listed: np.ndarray, scores: TasteScores, row: int
 ) -> None:
     """Write the scores `ease`, `walk` and `follow` of one user's candidates."""
-    for place, item in enumerate(listed):
+    for place in range(len(listed)):
+        item = np.uint32(listed[place])
+        slot, ease_column = pool.slots[item], np.uint32(models.ease.places[item] + 1)
         for profile in range(_PROFILE_COUNT):
-            walk = sums.steps[item, _WALK + profile] * sums.step_scale[profile]
-            follow = sums.steps[item, _FOLLOW + profile] * sums.step_scale[profile]
-            scores.ease[profile, row, place] = sums.ease[profile, models.ease.places[item]]
+            walk = sums.steps[slot, _WALK + profile] * sums.step_scale[profile]
+            follow = sums.steps[slot, _FOLLOW + profile] * sums.step_scale[profile]
+            scores.ease[profile, row, place] = sums.ease[profile, ease_column]
             scores.walk[profile, row, place] = walk * models.walk_inverse_share[item]
             scores.follow[profile, row, place] = follow * models.follow_inverse_share[item]
 
 
-@inline
+@subroutine
 def _score_by_categories(
     models: TasteModels, sums: _Sums, listed: np.ndarray, scores: TasteScores, row: int
 ) -> None:
     """Write the score `category` of one user's candidates. It is 1 for an item without any."""
     categories = models.categories
-    for place, item in enumerate(listed):
+    for place in range(len(listed)):
+        item = np.uint32(listed[place])
+        first, end = np.uint64(categories.indptr[item]), np.uint64(categories.indptr[item + 1])
         for profile in range(_PROFILE_COUNT):
             of_user = of_everyone = np.float32(0)
-            for entry in range(categories.indptr[item], categories.indptr[item + 1]):
-                category, share = categories.indices[entry], categories.data[entry]
+            for entry in range(first, end):
+                category, share = np.uint32(categories.indices[entry]), categories.data[entry]
                 of_user += share * sums.categories[category, profile]
                 of_everyone += share * models.category_shares[category]
             lift = 1.0
@@ -322,17 +362,17 @@ def _score_by_categories(
             scores.category[profile, row, place] = lift
 
 
-@inline
-def _clear(
-    categories: CsrArrays, items: np.ndarray, sums: _Sums, pool: _Pool, pool_size: int
-) -> None:
+@subroutine
+def _clear(categories: CsrArrays, items: np.ndarray, sums: _Sums, pool: _Pool, end: int) -> None:
     """Clear what one user has touched, which is faster than clearing a large catalogue."""
-    sums.ease[:] = 0
-    for place in range(pool_size):
-        pooled = np.uint32(pool.items[place])
-        pool.has_item[pooled] = False
+    for profile in range(_PROFILE_COUNT):
+        for column in range(sums.ease.shape[1]):
+            sums.ease[profile, column] = 0
+    for slot in range(np.uint64(1), np.uint64(end)):
+        pool.slots[pool.items[slot]] = _NO_SLOT
         for column in range(_STEP_COLUMNS):
-            sums.steps[pooled, column] = 0
+            sums.steps[slot, column] = 0
     for item in items:
         for entry in range(categories.indptr[item], categories.indptr[item + 1]):
-            sums.categories[categories.indices[entry]] = 0
+            for profile in range(_PROFILE_COUNT):
+                sums.categories[categories.indices[entry], profile] = 0
