@@ -10,6 +10,8 @@ from driftcal.compute.jit import inline
 
 #: Shellsort's gaps, the largest first.
 _GAPS = (301, 57, 23, 10, 4, 1)
+#: The lower half of a packed entry, which holds its item.
+_ITEM_BITS = 2**32 - 1
 
 
 @inline
@@ -33,6 +35,39 @@ def keep_best(items: np.ndarray, values: np.ndarray, size: int, count: int) -> i
             high = split - 1
         else:
             low = split + 1
+    return min(size, count)
+
+
+@inline
+def packed(item: int, value: np.float32) -> np.int64:
+    """Return one integer that is the larger for the better entry. The value must not be negative.
+
+    The bits of such a float32 sort as it does.
+    """
+    return (np.int64(np.float32(value).view(np.int32)) << 32) | (_ITEM_BITS - np.int64(item))
+
+
+@inline
+def keep_best_packed(entries: np.ndarray, size: int, count: int) -> int:
+    """Do what `keep_best` does, in half the time. The best are left at the front as plain items."""
+    low, high = 0, size - 1
+    while count < size and low < high:
+        middle = (low + high) // 2
+        pivot, entries[middle] = entries[middle], entries[high]
+        split = low
+        for place in range(np.uint64(low), np.uint64(high)):
+            entry = entries[place]
+            entries[place] = entries[np.uint64(split)]
+            entries[np.uint64(split)] = entry
+            split += entry > pivot
+        entries[high] = entries[split]
+        entries[split] = pivot
+        if split >= count:
+            high = split - 1
+        else:
+            low = split + 1
+    for place in range(min(size, count)):
+        entries[place] = _ITEM_BITS - (entries[place] & _ITEM_BITS)
     return min(size, count)
 
 

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.jit import kernel, subroutine
 from driftcal.compute.selection import keep_best, sort_best_first
+from driftcal.compute.simd import LANES, at_least, load, lowest_bit
 from driftcal.compute.sparse import CsrArrays, csr_arrays, row_sizes
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.errors import DivergedError
@@ -135,21 +136,33 @@ def _select_listed(
     """Put the row's k best listed entries in the buffer, best first, and return their number."""
     size = 0
     score_to_beat, tie_rank_to_beat = -np.inf, -1
-    for entry in range(listed.indptr[row], listed.indptr[row + 1]):
-        score = listed.data[entry]
-        if score < score_to_beat:
-            continue
-        column = listed.indices[entry]
-        is_better = score > score_to_beat or tie_rank[column] < tie_rank_to_beat
-        if is_better and skipped_by[column] != row:
-            buffer.tie_ranks[size], buffer.scores[size] = tie_rank[column], score
-            size += 1
-            if size == len(buffer.scores):  # From here on, few scores beat the k-th best so far.
-                size = keep_best(buffer.tie_ranks, buffer.scores, size, k)
-                score_to_beat, tie_rank_to_beat = _worst(buffer, size)
-    size = keep_best(buffer.tie_ranks, buffer.scores, size, k)
+    end = np.int64(listed.indptr[row + 1])
+    for first in range(np.int64(listed.indptr[row]), end, LANES):
+        lanes = _entries_reaching(listed.data, first, end, score_to_beat)
+        while lanes:
+            entry = np.uint64(first + lowest_bit(lanes))
+            lanes &= lanes - 1  # This clears the lowest bit.
+            score, column = listed.data[entry], listed.indices[entry]
+            is_tie_won = score == score_to_beat and tie_rank[column] < tie_rank_to_beat
+            if (score > score_to_beat or is_tie_won) and skipped_by[column] != row:
+                buffer.tie_ranks[size], buffer.scores[size] = tie_rank[column], score
+                size += 1
+                if size == len(buffer.scores):  # From here on, few beat the k-th best so far.
+                    size = keep_best(buffer.tie_ranks, buffer.scores, size, k)
+                    score_to_beat, tie_rank_to_beat = _worst(buffer, size)
+    # Sorting is quick if a model lists its best scores first, and selecting would shuffle them.
+    if size > 2 * k:
+        size = keep_best(buffer.tie_ranks, buffer.scores, size, k)
     sort_best_first(buffer.tie_ranks, buffer.scores, size)
-    return size
+    return min(size, k)
+
+
+@subroutine
+def _entries_reaching(scores: np.ndarray, first: int, end: int, threshold: float) -> int:
+    """Return a bit for each entry of one vector that may reach the threshold."""
+    if first + LANES > end:
+        return (1 << (end - first)) - 1
+    return at_least(load(scores, first), threshold)
 
 
 @subroutine

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.jit import inline, kernel
+from driftcal.compute.sorting import descending_order
 from driftcal.compute.top_k import NO_ITEM
 
 MAX_CANDIDATES = 300
@@ -22,13 +23,7 @@ class Prior(NamedTuple):
     @classmethod
     def from_weights(cls, weights: np.ndarray, depth: int) -> "Prior":
         """Return the prior with at most `depth` items in its order."""
-        # The bits of a float32 that is not negative sort as it does. With the item packed below
-        # them, a plain sort gives what a stable argsort would, several times as fast.
-        keys = (~weights.view(np.uint32)).astype(np.uint64) << 32
-        keys |= np.arange(len(weights), dtype=np.uint64)
-        if depth < len(keys):
-            keys.partition(depth)
-        return cls(weights, np.sort(keys[:depth]).astype(np.int32))
+        return cls(weights, descending_order(weights, depth))
 
 
 class Lists(NamedTuple):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftcal.compute.jit import kernel
 from driftcal.models.blend.linear import softmax
 
 _HIDDEN_UNITS = 32
@@ -57,26 +58,52 @@ class Network(NamedTuple):
         inputs = batch.inputs.reshape(-1, batch.inputs.shape[2])
         hidden = self._hidden(inputs)
         corrections = self._output(hidden).reshape(batch.labels.shape)
-        scores = batch.scores + np.pad(corrections, ((0, 0), (0, 1)))
+        scores = batch.scores.copy()
+        scores[:, :-1] += corrections
         probabilities = softmax(scores).probabilities[:, :-1]
 
         errors = probabilities * batch.example_weights[:, None] - batch.labels
         output_errors = (errors / len(errors)).ravel()
         # The output weights are a factor of the hidden errors too, but cheaper after the sums.
-        hidden_errors = (hidden > 0) * output_errors[:, None]
+        hidden_errors, error_sums = _hidden_errors(hidden, output_errors)
         return Network(
             hidden_weights=inputs.T @ hidden_errors * self.output_weights,
-            hidden_biases=hidden_errors.sum(axis=0) * self.output_weights,
+            hidden_biases=error_sums * self.output_weights,
             output_weights=output_errors @ hidden,
             output_bias=output_errors.sum(keepdims=True),
         )
 
     def _hidden(self, inputs: np.ndarray) -> np.ndarray:
         """Return the activations, where the last axis of `inputs` is the features."""
-        return np.maximum(inputs @ self.hidden_weights + self.hidden_biases, 0)
+        hidden = inputs @ self.hidden_weights
+        _add_biases_and_rectify(hidden.reshape(-1, hidden.shape[-1]), self.hidden_biases)
+        return hidden
 
     def _output(self, hidden: np.ndarray) -> np.ndarray:
         return hidden @ self.output_weights + self.output_bias
+
+
+# These two are compiled, because NumPy is slow on rows as short as the hidden layer.
+
+
+@kernel
+def _add_biases_and_rectify(hidden: np.ndarray, biases: np.ndarray) -> None:
+    """Set `hidden` to `np.maximum(hidden + biases, 0)`."""
+    for row in range(len(hidden)):
+        for unit in range(hidden.shape[1]):
+            hidden[row, unit] = max(hidden[row, unit] + biases[unit], np.float32(0))
+
+
+@kernel
+def _hidden_errors(hidden: np.ndarray, output_errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return `(hidden > 0) * output_errors[:, None]`, and the sums of its columns."""
+    errors, sums = np.empty_like(hidden), np.zeros(hidden.shape[1], hidden.dtype)
+    for row in range(len(hidden)):
+        output_error = output_errors[row]
+        for unit in range(hidden.shape[1]):
+            errors[row, unit] = np.float32(hidden[row, unit] > 0) * output_error
+            sums[unit] += errors[row, unit]
+    return errors, sums
 
 
 def train_network(all_users: Batch) -> Network:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftcal.compute.arrays import Arrays, group_of, nested
+from driftcal.compute.jit import kernel
+from driftcal.compute.sorting import descending_order
 from driftcal.models.blend.features import Examples
 from driftcal.models.blend.linear import NO_SCORE, RIDGE, NewtonSolver, linear_scores, softmax
 from driftcal.models.blend.network import Batch, Network, train_network
@@ -34,8 +36,10 @@ class Ranker:
         top = _top_places(scores)
         inputs = _network_inputs(examples, top)
         mean, scale = inputs.mean(axis=(0, 1)), inputs.std(axis=(0, 1)) + _SCALE_OFFSET
+        inputs -= mean
+        inputs /= scale
         all_users = Batch(
-            inputs=(inputs - mean) / scale,
+            inputs=inputs,
             scores=_top_scores_and_rest(scores, top),
             labels=np.take_along_axis(labels, top, axis=1),
             example_weights=labels.sum(axis=1),
@@ -63,15 +67,23 @@ class Ranker:
 
 def _top_places(scores: np.ndarray) -> np.ndarray:
     """Return where each user's top candidates are on their list."""
-    return np.argsort(-scores, axis=1, kind="stable")[:, :_TOP_CANDIDATES]
+    return descending_order(scores, _TOP_CANDIDATES)
 
 
+@kernel
 def _network_inputs(examples: Examples, top: np.ndarray) -> np.ndarray:
     """Return users by top candidates by features: the candidate's, and then the user's."""
-    of_candidate = examples.features[np.arange(len(top))[:, None], :, top]
-    shape = *top.shape, examples.user_features.shape[1]
-    of_user = np.broadcast_to(examples.user_features[:, None], shape)
-    return np.concatenate([of_candidate, of_user], axis=2)
+    features, user_features = examples.features, examples.user_features
+    user_count, own_count, _ = features.shape
+    inputs = np.empty((user_count, top.shape[1], own_count + user_features.shape[1]), np.float32)
+    for user in range(user_count):
+        for rank in range(top.shape[1]):
+            place = np.uint32(top[user, rank])
+            for feature in range(own_count):
+                inputs[user, rank, feature] = features[user, feature, place]
+            for feature in range(user_features.shape[1]):
+                inputs[user, rank, own_count + feature] = user_features[user, feature]
+    return inputs
 
 
 def _top_scores_and_rest(scores: np.ndarray, top: np.ndarray) -> np.ndarray:

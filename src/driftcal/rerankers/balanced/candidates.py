@@ -11,6 +11,7 @@ from driftcal.rerankers.balanced.forecast import category_forecast
 
 #: Where scores are no probabilities, the last candidate gets this share of the top k's mean.
 LAST_CANDIDATE_SHARE = 0.1
+NO_SOLE_CATEGORY = -1
 
 
 class Candidates(NamedTuple):
@@ -22,6 +23,8 @@ class Candidates(NamedTuple):
     probabilities: np.ndarray
     #: Users by categories: the distribution that a list is calibrated to.
     forecast: csr_array
+    #: In the shape of `items`, the category of an item that has exactly one.
+    sole_categories: np.ndarray
 
 
 def top_candidates(
@@ -34,7 +37,9 @@ def top_candidates(
     else:
         probabilities = _probabilities_from_scores(scores, k)
     forecast = category_forecast(items, probabilities, training_rows, item_categories)
-    return Candidates(block.users, items, probabilities, forecast)
+    return Candidates(
+        block.users, items, probabilities, forecast, sole_categories(items, item_categories)
+    )
 
 
 def concatenate(parts: Sequence[Candidates]) -> Candidates:
@@ -43,7 +48,17 @@ def concatenate(parts: Sequence[Candidates]) -> Candidates:
         items=np.vstack([part.items for part in parts]),
         probabilities=np.vstack([part.probabilities for part in parts]),
         forecast=vstack([part.forecast for part in parts], format="csr"),
+        sole_categories=np.vstack([part.sole_categories for part in parts]),
     )
+
+
+def sole_categories(items: np.ndarray, item_categories: csr_array) -> np.ndarray:
+    """Return each item's category, or `NO_SOLE_CATEGORY` if it has none or several."""
+    first, end = item_categories.indptr.take(items), item_categories.indptr.take(items + 1)
+    has_one = end - first == 1  # It is false for the padding, whose end is 0.
+    categories = np.full(items.shape, NO_SOLE_CATEGORY, np.int32)
+    categories[has_one] = item_categories.indices[first[has_one]]
+    return categories
 
 
 def _clipped_probabilities(scores: np.ndarray) -> np.ndarray:

@@ -1,4 +1,6 @@
-"""The greedy choice of lists at given prices, compiled. `reference.py` has the plain version.
+"""The greedy choice of lists at given prices, compiled.
+
+The package's docstring has the objective and the prices, and `reference.py` the plain version.
 
 Five things make it fast, and none changes a list:
 
@@ -33,7 +35,7 @@ from driftcal.compute.simd import (
 )
 from driftcal.compute.sparse import CsrArrays, csr_arrays
 from driftcal.compute.top_k import NO_ITEM
-from driftcal.rerankers.balanced.candidates import Candidates
+from driftcal.rerankers.balanced.candidates import NO_SOLE_CATEGORY, Candidates
 
 #: Each user sees each price moved by up to this share, so that users who are alike can differ.
 JITTER = 0.1
@@ -43,8 +45,6 @@ _MAX_CACHED_CATEGORIES = 6
 _NOT_CACHED = -1.0
 #: The bound of a candidate that is in the list, and of padding, so that neither can win.
 _RULED_OUT = -np.inf
-#: In place of the category of a candidate that has none or several, or is ruled out.
-_NO_SOLE_CATEGORY = -1
 
 
 class Objective(NamedTuple):
@@ -87,6 +87,7 @@ class _Shortlists(NamedTuple):
     users: np.ndarray
     items: np.ndarray
     probabilities: np.ndarray
+    sole_categories: np.ndarray
     #: By place in a list, what a probability counts for there.
     discounts: np.ndarray
     #: The other arrays are by the current user's candidates, and are padded to whole vectors.
@@ -97,8 +98,8 @@ class _Shortlists(NamedTuple):
     bounds: np.ndarray
     #: That bound together with its discounted probability, at the place that is being filled.
     value_bounds: np.ndarray
-    #: Its category, if it has exactly one.
-    sole_categories: np.ndarray
+    #: Its sole category, for as long as it is not in the list.
+    open_categories: np.ndarray
 
 
 class _KL(NamedTuple):
@@ -126,12 +127,13 @@ def _shortlists(candidates: Candidates, objective: Objective) -> _Shortlists:
         users=candidates.users.astype(np.uint32),
         items=candidates.items,
         probabilities=candidates.probabilities,
+        sole_categories=candidates.sole_categories,
         discounts=_discounts(objective.k, objective.probability_unit),
         user_probabilities=np.zeros(width),
         costs=np.empty(width),
         bounds=np.empty(width),
         value_bounds=np.empty(width),
-        sole_categories=np.empty(width, np.int64),
+        open_categories=np.empty(width, np.int64),
     )
 
 
@@ -203,7 +205,7 @@ def _choose_list(
     length = min(len(chosen), candidate_count)
     for place in range(length):
         best = _best_candidate(shortlists, kl, row, place)
-        shortlists.bounds[best], shortlists.sole_categories[best] = _RULED_OUT, _NO_SOLE_CATEGORY
+        shortlists.bounds[best], shortlists.open_categories[best] = _RULED_OUT, NO_SOLE_CATEGORY
         if kl.weight > 0:
             _add_to_distribution(shortlists, kl, shortlists.items[row, best], candidate_count)
         _insert_in_order(chosen, place, best)
@@ -253,16 +255,13 @@ def _price_candidates(
 def _bound_sole_categories(
     shortlists: _Shortlists, kl: _KL, row: int, candidate_count: int
 ) -> None:
-    """Find the candidates that have exactly one category, and make their bounds exact."""
-    categories = kl.item_categories
+    """Make the bounds exact for the candidates that have exactly one category."""
     for candidate in range(candidate_count):
-        item = np.uint32(shortlists.items[row, candidate])
-        first, end = categories.indptr[item], categories.indptr[np.uint32(item + 1)]
-        shortlists.sole_categories[candidate] = _NO_SOLE_CATEGORY
-        if end - first == 1:
-            category = categories.indices[first]
-            shortlists.sole_categories[candidate] = category
-            shortlists.bounds[candidate] = _sole_gain(kl, category) - shortlists.costs[candidate]
+        category = shortlists.sole_categories[row, candidate]
+        shortlists.open_categories[candidate] = category
+        if category != NO_SOLE_CATEGORY:
+            gain = _sole_gain(kl, np.uint32(category))
+            shortlists.bounds[candidate] = gain - shortlists.costs[candidate]
 
 
 @subroutine
@@ -306,6 +305,7 @@ def _most_promising(shortlists: _Shortlists, discount: float) -> int:
     maxima = filled(value_bounds, -np.inf)
     for first in range(0, len(value_bounds), LANES):
         accuracy = load(shortlists.user_probabilities, first) * discount
+        # It must round as `_value` does, or a tie between two candidates could go either way.
         values = unfused_sum(accuracy, load(shortlists.bounds, first))
         store(value_bounds, first, values)
         maxima = maximum(values, maxima)
@@ -356,7 +356,7 @@ def _category_gain(kl: _KL, category: int, share: float) -> float:
 
 @subroutine
 def _add_to_distribution(shortlists: _Shortlists, kl: _KL, item: int, candidate_count: int) -> None:
-    """Add the categories of a picked item to q, and lower the bounds of those who have just one."""
+    """Add each category of a pick to q, and lower the bounds of the candidates with that one."""
     bounds, costs = shortlists.bounds, shortlists.costs
     for entry in range(kl.item_categories.indptr[item], kl.item_categories.indptr[item + 1]):
         category = kl.item_categories.indices[entry]
@@ -366,7 +366,7 @@ def _add_to_distribution(shortlists: _Shortlists, kl: _KL, item: int, candidate_
         for candidate in range(candidate_count):
             # Reading and writing every bound lets the loop run on vectors.
             lowered, bound = gain - costs[candidate], bounds[candidate]
-            is_alike = shortlists.sole_categories[candidate] == category
+            is_alike = shortlists.open_categories[candidate] == category
             bounds[candidate] = lowered if is_alike else bound
 
 

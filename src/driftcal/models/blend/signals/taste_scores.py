@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from driftcal.compute.jit import kernel, subroutine
-from driftcal.compute.selection import keep_best
+from driftcal.compute.selection import keep_best_packed, packed
 from driftcal.compute.simd import LANES, prefetch
 from driftcal.compute.sparse import CsrArrays
 from driftcal.models.blend.candidates import (
@@ -51,8 +51,6 @@ _NEGLIGIBLE_WEIGHT = 1e-4
 _WALK, _FOLLOW, _STEP_COLUMNS = 0, _PROFILE_COUNT, 2 * _PROFILE_COUNT
 #: The slot of every item that is not in the pool. Its sums stay zero.
 _NO_SLOT = 0
-#: The best of the pool's first items set a value that rules out most of the others.
-_FIRST_ITEMS = 400
 
 
 class Profiles(NamedTuple):
@@ -115,9 +113,11 @@ class _Pool(NamedTuple):
     #: The item in each slot, and the slot of each item.
     items: np.ndarray
     slots: np.ndarray
-    #: Room for the items that the user's list can take, and for the value of each.
+    #: By slot, the two factors of the item's affinity.
+    affinities: np.ndarray
+    category_lifts: np.ndarray
+    #: Room for the items that the user's list can take, each packed with its value.
     eligible: np.ndarray
-    values: np.ndarray
 
 
 def choose_and_score(models: TasteModels, candidates: Candidates, count: int) -> TasteScores:
@@ -137,8 +137,9 @@ def choose_and_score(models: TasteModels, candidates: Candidates, count: int) ->
     pool = _Pool(
         items=np.empty(slot_count, np.uint32),
         slots=np.zeros(item_count, np.uint32),
-        eligible=np.empty(slot_count, np.int32),
-        values=np.empty(slot_count, np.float32),
+        affinities=np.empty(slot_count, np.float32),
+        category_lifts=np.empty(slot_count, np.float64),
+        eligible=np.empty(slot_count, np.int64),
     )
     shape = len(TasteScores._fields), _PROFILE_COUNT, *candidates.items.shape
     scores = TasteScores(*np.zeros(shape, np.float32))
@@ -168,7 +169,7 @@ def _choose_and_score(
         open_list(lists, row)
         eligible_count = _value_pool(models, prior, sums, pool, end, lists.is_excluded)
         room = min(count, lists.items.shape[1] - lists.sizes[row])
-        chosen_count = _keep_best_of_pool(pool, eligible_count, room)
+        chosen_count = keep_best_packed(pool.eligible, eligible_count, room)
         append(lists, row, pool.eligible[:chosen_count])
         append(lists, row, prior.order)
         close_list(lists, row)
@@ -282,47 +283,46 @@ def _value_pool(
     The value is the item's prior times its squared affinity, which is a fixed, rough mix of the
     four scores. It only chooses the candidates, and the ranker then learns the proper mix.
     """
-    steps, categories = sums.steps, models.categories
-    short, medium, long = sums.step_scale[SHORT], sums.step_scale[MEDIUM], sums.step_scale[LONG]
-    category_scale = sums.category_scale[MEDIUM]
+    # Three short loops are faster than a long one, as the CPU waits for more items at a time.
+    _set_affinities(models, sums, pool, end)
+    _set_category_lifts(models, sums, pool, end)
     eligible_count = 0
     for slot in range(np.uint64(1), np.uint64(end)):
-        item = pool.items[slot]
-        ease = max(sums.ease[LONG, np.uint32(models.ease.places[item] + 1)], np.float32(0))
-        walk = steps[slot, _WALK + MEDIUM] * medium + steps[slot, _WALK + LONG] * long
-        follow = steps[slot, _FOLLOW + SHORT] * short + steps[slot, _FOLLOW + MEDIUM] * medium
-        affinity = np.float64(
-            np.float32(_BASE_AFFINITY)
-            + np.float32(EASE_SCALE) * ease
-            + walk * models.walk_inverse_share[item]
-            + follow * models.follow_inverse_share[item]
-        )
-        first_entry = np.uint32(categories.indptr[item])
-        if first_entry < categories.indptr[np.uint32(item + 1)]:
-            category = np.uint32(categories.indices[first_entry])
-            ratio = sums.categories[category, MEDIUM] / models.category_shares[category]
-            affinity *= (ratio + _CATEGORY_SHRINKAGE) * category_scale
-        pool.eligible[np.uint64(eligible_count)] = item
-        pool.values[np.uint64(eligible_count)] = affinity * affinity * prior.weights[item]
+        item, affinity = pool.items[slot], pool.affinities[slot] * pool.category_lifts[slot]
+        value = np.float32(affinity * affinity * prior.weights[item])
+        pool.eligible[np.uint64(eligible_count)] = packed(item, value)
         eligible_count += not is_excluded[item]  # As in `_add_steps`, this spares a branch.
     return eligible_count
 
 
 @subroutine
-def _keep_best_of_pool(pool: _Pool, size: int, count: int) -> int:
-    """Move the `count` eligible items of the highest values to the front. Return how many."""
-    items, values = pool.eligible, pool.values
-    if size <= _FIRST_ITEMS:
-        return keep_best(items, values, size, count)
-    kept = keep_best(items, values, _FIRST_ITEMS, count)
-    threshold = np.float32(np.inf)
-    for place in range(kept):
-        threshold = min(threshold, values[place])
-    for later in range(np.uint64(_FIRST_ITEMS), np.uint64(size)):
-        value = values[later]
-        items[np.uint64(kept)], values[np.uint64(kept)] = items[later], value
-        kept += value >= threshold
-    return keep_best(items, values, kept, count)
+def _set_affinities(models: TasteModels, sums: _Sums, pool: _Pool, end: int) -> None:
+    steps, by_ease = sums.steps, sums.ease[LONG]
+    short, medium, long = sums.step_scale[SHORT], sums.step_scale[MEDIUM], sums.step_scale[LONG]
+    for slot in range(np.uint64(1), np.uint64(end)):
+        item = pool.items[slot]
+        ease = max(by_ease[np.uint32(models.ease.places[item] + 1)], np.float32(0))
+        walk = steps[slot, _WALK + MEDIUM] * medium + steps[slot, _WALK + LONG] * long
+        follow = steps[slot, _FOLLOW + SHORT] * short + steps[slot, _FOLLOW + MEDIUM] * medium
+        pool.affinities[slot] = (
+            np.float32(_BASE_AFFINITY)
+            + np.float32(EASE_SCALE) * ease
+            + walk * models.walk_inverse_share[item]
+            + follow * models.follow_inverse_share[item]
+        )
+
+
+@subroutine
+def _set_category_lifts(models: TasteModels, sums: _Sums, pool: _Pool, end: int) -> None:
+    """Give each item the lift of its first category by the medium profile, or 1 if it has none."""
+    categories, scale = models.categories, sums.category_scale[MEDIUM]
+    for slot in range(np.uint64(1), np.uint64(end)):
+        item, lift = pool.items[slot], 1.0
+        if categories.indptr[item] < categories.indptr[np.uint32(item + 1)]:
+            category = categories.indices[categories.indptr[item]]
+            ratio = sums.categories[category, MEDIUM] / models.category_shares[category]
+            lift = (ratio + _CATEGORY_SHRINKAGE) * scale
+        pool.category_lifts[slot] = lift
 
 
 @subroutine
