@@ -1,7 +1,9 @@
-"""Lin et al.'s figures: miscalibration over window lengths. The subject of each is a model."""
+"""Lin et al.'s figures: miscalibration over window lengths. The subject of each is a model.
+
+Importing seaborn takes a second, so a study without these figures does not.
+"""
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -49,6 +51,8 @@ class CalibrationFigure(StudyFigure):
         axis.format(axes)  # The scale sets the boxes' widths.
         positions, values = self._miscalibration_per_user(axis)
         if len(values):
+            import seaborn as sns
+
             sns.boxplot(
                 x=positions,
                 y=values,
@@ -116,6 +120,8 @@ class ChangeFigure(StudyFigure):
         return [name for name in ("ndcg", "miscalibration") if name in self.experiment.metrics]
 
     def draw(self) -> Figure:
+        import seaborn as sns
+
         figure, grid = style.canvas(1, 1, height=2.8)
         axes = grid[0, 0]
         axis = HistoryAxis(self.experiment, max_ticks=16)

@@ -10,7 +10,6 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
@@ -42,6 +41,16 @@ STAR: Style = {
     "zorder": 5,
 }
 
+#: What seaborn's style "ticks" changes. Importing seaborn for that would take a second.
+_TICKS_STYLE = {
+    **dict.fromkeys(
+        ("axes.edgecolor", "axes.labelcolor", "text.color", "xtick.color", "ytick.color"), ".15"
+    ),
+    "axes.axisbelow": True,
+    "lines.solid_capstyle": "round",
+    "patch.edgecolor": "w",
+    "patch.force_edgecolor": True,
+}
 #: Fonts for Chinese, Japanese and Korean, which matplotlib's own font lacks.
 _CJK_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei")
 #: The room that a legend takes: letters to the inch, an entry's mark in letters, a row in inches.
@@ -66,7 +75,6 @@ def applied(settings: Figures | None) -> Iterator[list[str]]:
     """Apply the style within a block. Afterwards, the yielded list warns of any missing font."""
     font_warnings: list[str] = []
     with (
-        sns.axes_style("ticks"),
         matplotlib.rc_context(_rc_params(settings or Figures())),
         warnings.catch_warnings(record=True) as caught,
     ):
@@ -81,7 +89,7 @@ def applied(settings: Figures | None) -> Iterator[list[str]]:
 
 def _rc_params(settings: Figures) -> Any:
     installed = set(fontManager.get_font_names())
-    return {
+    return _TICKS_STYLE | {
         "font.family": ["DejaVu Sans", *(font for font in _CJK_FONTS if font in installed)],
         "font.size": settings.font_size,
         "xtick.labelsize": "small",
@@ -148,9 +156,13 @@ def save(figure: Figure, paths: Iterable[Path]) -> None:
             axes.text(
                 0.5, 0.5, "no values to show", color=GREY, ha="center", transform=axes.transAxes
             )
+    # The layout is settled once, here. Otherwise saving draws each file twice to find it.
+    figure.set_dpi(matplotlib.rcParams["savefig.dpi"])
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+    figure.set_layout_engine(None)
     for path in paths:
         # Without its date, a PDF is the same in every run.
         metadata = {"CreationDate": None} if path.suffix == ".pdf" else None
         with atomic(path) as partial:
             figure.savefig(partial, format=path.suffix[1:], metadata=metadata)
-        figure.set_layout_engine("none")  # The first file has settled the layout.
