@@ -16,8 +16,10 @@ rule all:
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/samples.smk"
+include: "workflow/rules/parts.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/replays.smk"
+include: "workflow/rules/ages.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/shipping.smk"

@@ -8,6 +8,7 @@ from support.docs import blocks, read
 from support.project import ROOT, SMALL
 
 import driftcal
+from driftcal.models.ablations import EACH_SIGNAL
 from driftcal.models.blend.signals import registry
 
 PAGE = "docs/architecture.md"
@@ -31,7 +32,7 @@ def test_the_signal_is_learned_and_its_ablation_is_the_model_without_it(monkeypa
     add_signal(monkeypatch)
     model = driftcal.fit(split, "blend").model
     assert len(model.ranker.weights) == len(before.ranker.weights) + 2
-    ablated = {ablation.without: other for ablation, other in model.ablations([], True)}
+    ablated = {ablation.without: other for ablation, other in model.ablations(EACH_SIGNAL)}
     assert (ablated["newcomers"].score(users) == scores_before).all()
 
 

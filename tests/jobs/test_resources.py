@@ -1,13 +1,12 @@
 """What jobs ask of a cluster, beside what they use."""
 
-import re
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from support.logs import saved, synthetic, with_kinds
 from support.project import SMALL, config, jobs
+from support.requests import assert_requests_fit
 
 _LARGE = SMALL | {"users": 15_000, "items": 5000, "interactions": 400_000}
 _MODELS = {
@@ -23,12 +22,6 @@ STUDIES = {
 }
 
 
-def requests(given, *targets):
-    """Return the resources of each job that would be submitted, by the path of its log."""
-    with jobs(given, *targets) as planned:
-        return {job.log[0]: job.resources for job in planned if job.resources.get("runtime")}
-
-
 def fit_requests(given, attempt=1):
     """Return, by model, the resources and the group of its job on all history."""
     by_model = {}
@@ -42,26 +35,13 @@ def fit_requests(given, attempt=1):
     return by_model
 
 
-def snakemake_mb(project, given):
-    """On a cluster, a Snakemake of its own starts each job, within the job's allowance."""
-    peak = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
-    peak += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    printed = project.call([sys.executable, "-c", peak, *project.command(given, "--dry-run")])
-    return int(printed.split()[-1]) / 1024
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read in Linux's unit")
 @pytest.mark.parametrize("size", STUDIES)
 def test_requests_cover_what_jobs_use_and_not_much_more(project, size):
     given, target = STUDIES[size]
     project.run(given, target)
-    asked, beside = requests(given, target), snakemake_mb(project, given)
-    assert len(asked) == 10
-    for log, request in asked.items():
-        [used] = re.findall(r"peak memory (\d+) MB", Path(log).read_text())
-        assert 1 <= request.mem_mb / (int(used) + beside) <= 4, log
-        assert 10 <= request.runtime <= 20, log
+    assert assert_requests_fit(project, given, target) == 10
 
 
 def test_each_model_asks_for_its_own_time_at_the_shape_of_movielens_32m(project):

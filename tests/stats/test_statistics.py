@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from driftcal.stats.intervals import estimate_over_seeds, estimates_over_users
+from driftcal.seeds import derive
+from driftcal.stats.intervals import RESAMPLES, estimate_over_seeds, estimates_over_users
 from driftcal.stats.paired import holm, paired_tests
 from driftcal.stats.series import pool_periods
 
@@ -60,3 +61,14 @@ def test_pooled_periods_weigh_equally_and_a_users_periods_are_one_cluster():
     scores = np.array([design[rows].T @ residuals[rows] for rows in clusters])
     variance = (bread @ scores.T @ scores @ bread).mean() * len(scores) / (len(scores) - 1)
     assert series.var(ddof=1) / len(series) == pytest.approx(variance)
+
+
+def test_the_bootstrap_of_many_users_is_the_plain_one_also_when_it_is_asked_for_again():
+    values = np.random.default_rng(0).exponential(size=20_001)
+    random = np.random.default_rng(derive("bootstrap", len(values)))
+    means = [values[random.integers(0, len(values), len(values))].mean() for _ in range(RESAMPLES)]
+    expected = values.mean(), *np.quantile(means, [0.025, 0.975]), len(values)
+    [first] = estimates_over_users([values])
+    other, again = estimates_over_users([2 * values, np.append(values, np.nan)])
+    assert first == again == pytest.approx(expected, abs=1e-6)
+    assert other.ci_low == pytest.approx(2 * first.ci_low)

@@ -12,20 +12,19 @@ import io
 import logging
 import os
 import runpy
-import shlex
 import signal
 import sys
 import threading
 from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import NamedTuple
 from unittest import mock
 
 import snakemake.parser
 from snakemake.exceptions import SpawnedJobError
 from snakemake.executors.local import Executor
 
-from driftcal.jobs import code_hashes, file_hashes, final_message, runner
+from driftcal.jobs import batches, code_hashes, file_hashes, final_message, runner
+from driftcal.jobs.batches import JobCommand
 
 _JOB_MODULE = "driftcal.jobs"
 _PATH_AT_START = list(sys.path)
@@ -33,22 +32,9 @@ _PATH_AT_START = list(sys.path)
 _one_job_at_a_time = threading.Lock()
 
 
-class JobCommand(NamedTuple):
-    """The parts of `python -m driftcal.jobs SCRIPT FLAGS <<< SETTINGS`."""
-
-    script: str
-    flags: list[str]
-    settings_json: str
-
-    @classmethod
-    def of(cls, job):
-        words = shlex.split(job.shellcmd)
-        script, *flags, _, settings_json = words[words.index(_JOB_MODULE) + 1 :]
-        return cls(script, flags, settings_json)
-
-    @property
-    def main(self):
-        return _main_of(self.script)
+def main_of(command):
+    """Return the `main` of a job's script, whose path is the last word of the command's start."""
+    return _main_of(command.start[-1])
 
 
 @functools.cache
@@ -114,35 +100,37 @@ def _jobs_in_this_process():
 
     def start(executor, job, *arguments):
         if _JOB_MODULE in (job.shellcmd or ""):
-            with _one_job_at_a_time:
-                _run_job(JobCommand.of(job))
+            if not _run_job(JobCommand.of(job)):
+                raise SpawnedJobError
         else:
             start_as_usual(executor, job, *arguments)
 
-    with mock.patch.object(Executor, "cached_or_run", start):
+    with (
+        mock.patch.object(Executor, "cached_or_run", start),
+        mock.patch.object(batches, "run_in_one_process", lambda commands: map(_run_job, commands)),
+    ):
         yield
 
 
 def _run_job(command):
-    _forget_modules(Path.cwd())
-    with _logging_restored(), mock.patch.object(sys, "stdin", io.StringIO(command.settings_json)):
+    """Return whether the job has succeeded."""
+    settings = io.StringIO(command.settings_json)
+    with _one_job_at_a_time, _logging_restored(), mock.patch.object(sys, "stdin", settings):
+        _forget_modules(Path.cwd())
         try:
-            runner.run(command.main, command.flags)
+            runner.run(main_of(command), command.flags)
         except SystemExit:
-            raise SpawnedJobError from None
+            return False
+    return True
 
 
 @contextmanager
 def _logging_restored():
     """A job sends the whole process's logging and warnings to its log file."""
-    root = logging.getLogger()
-    handlers, level = set(root.handlers), runner.log.level
+    level = runner.log.level
     try:
         yield
     finally:
-        for handler in set(root.handlers) - handlers:
-            root.removeHandler(handler)
-            handler.close()
         runner.log.setLevel(level)
         logging.captureWarnings(False)
         logging.raiseExceptions = True

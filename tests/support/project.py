@@ -94,7 +94,7 @@ class Project:
         """Make the targets, by default `tables`. A job that fails raises its error here."""
         with contextlib.chdir(self.folder), jobs(given, *targets or ["tables"]) as planned:
             for command in map(in_process.JobCommand.of, planned):
-                execute(command.main, command.flags, command.settings_json)
+                execute(in_process.main_of(command), command.flags, command.settings_json)
         return self
 
     def run_in_process(self, given, *arguments, cores=1, ok=True):

@@ -2,11 +2,16 @@
 
 import re
 import subprocess
+from collections import Counter
+from contextlib import chdir
 
 import pytest
 from support.docs import blocks
-from support.project import ROOT, Project, config
+from support.project import ROOT, SMALL, Project, config
+from support.requests import assert_requests_fit
 from support.shop import SHIPPED
+
+from driftcal.cli.config_text import methods
 
 NO_ACCOUNTING = [
     *("--slurm-no-account", "--slurm-status-command", "squeue"),
@@ -45,6 +50,29 @@ def test_slurm_gives_the_tables_of_a_local_run(tmp_path):
     assert "mem=1234M" in shown
     assert "TimeLimit=00:07:00" in shown
     assert cluster.run(given) == set()
+
+
+@pytest.mark.slurm
+def test_the_parts_of_a_large_study_are_separate_jobs_that_ask_for_what_they_use(tmp_path):
+    log = {"synthetic": SMALL | {"users": 4000, "items": 1500, "interactions": 100_000}}
+    study = methods(items=1500, has_categories=True, repeat_share=0) | {
+        "windows": {"size": "1d", "lengths": [3]},
+        "retraining": {"ages": [1]},
+        "diagnostic_users": 1000,
+    }
+    given = config(log, **study)
+    local, cluster = Project(tmp_path / "local"), Project(tmp_path / "cluster")
+    local.run(given, "tables")
+    given["limits"] = {"split_mb": 0.9}  # The log counts as 1.9 MB.
+    slurm = ["--profile", str(ROOT / "profiles/slurm"), "--retries", "0", *NO_ACCOUNTING]
+    cluster.run(given, "tables", *slurm, cores=None)
+    assert cluster.tables() == local.tables()
+
+    rules = Counter(re.findall(r"SLURM jobid \d+ \(log: \S+/rule_([a-z]+)_s/", cluster.output))
+    parts = {"cutoff": 10, "train": 2, "block": 4, "ablation": 6, "choose": 1, "age": 2}
+    assert parts.items() <= rules.items()
+    with chdir(cluster.folder):
+        assert_requests_fit(cluster, given, "tables")
 
 
 @pytest.mark.slurm

@@ -24,8 +24,8 @@ def test_lists_to_ship_follow_a_forced_run_that_changed_the_tables(shop):
 def test_forcing_one_job_leaves_the_others_their_saved_fits(shop):
     shop.configure(folds=2)
     shop.driftcal_in_process("tables", "--forcerun", "tables_s")
-    # Each of the two histories is fitted twice for the new fold, and not for the old one.
-    assert shop.fits == 4
+    # Each of the two histories is fitted at the new fold's older cut-off, and at no other.
+    assert shop.fits == 2
 
 
 def test_touch_is_refused_and_deletes_nothing(shop):

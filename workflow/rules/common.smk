@@ -7,11 +7,13 @@
 
 import atexit
 import gc
+import math
 import os
 import re
 import sys
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
@@ -25,14 +27,23 @@ if (ROOT / "src" / "driftcal").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
 
 from driftcal.errors import ERROR_MARK, DriftcalError
+from driftcal.evaluation.parts import PART_TYPES
 from driftcal.evaluation.trec_names import trec_names
 from driftcal.jobs import commands, final_message, interruption, leftovers, retraining
 from driftcal.jobs import resources as needs
 from driftcal.jobs import snakemake_patches, stamps
 from driftcal.jobs.commands import job_settings
-from driftcal.jobs.model_resources import ModelResources, RetrainResources
+from driftcal.jobs.model_resources import (
+    AgeResources,
+    ModelResources,
+    PartResources,
+    RetrainResources,
+)
+from driftcal.jobs.part_files import CACHE, MARKER
 from driftcal.jobs.plan import Plan
 from driftcal.jobs.runner import RELAYED
+from driftcal.protocols.base import SPLITS
+from driftcal.protocols.forward import period_name
 from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.reporting.outline import FigureEntry, comparison_figures
 from driftcal.reporting.paper.layout import Layout
@@ -126,9 +137,45 @@ def fits_of(study, output):
     ]
 
 
+def parts_of(study, model, before_stage=math.inf):
+    """The markers of a model's parts, if its job is split."""
+    return [
+        f"results/{study.name}/work/parts/{model}/{part.rule}/{part.name}/{MARKER}"
+        for part in study.splitting.parts.get(model, {}).values()
+        if part.stage < before_stage
+    ]
+
+
+def sample_of_part(study, kind, wildcards):
+    part = study.splitting.parts[wildcards.model][kind.rule, wildcards.part]
+    return [f"results/{study.name}/work/samples/{period_name(part.period)}.npz"]
+
+
+def earlier_parts(study, kind, wildcards):
+    return parts_of(study, wildcards.model, before_stage=kind.stage)
+
+
+def fit_cache_of(study, model):
+    """The cache of a model that learns its history, and so has a single `fit` job."""
+    history = study.experiment.learned_history(model)
+    return f"results/{study.name}/work/fits/{model}/{history.name}/{CACHE}"
+
+
+def fit_caches_of(study):
+    return [fit_cache_of(study, model) for model in study.experiment.models_that_learn_history]
+
+
+def ages_of(study):
+    """The markers of the jobs that make older lists, if the log is large."""
+    pattern = f"results/{study.name}/work/ages/{{split}}-{{age}}/{MARKER}"
+    return expand(pattern, split=SPLITS, age=study.splitting.ages)
+
+
 def replays_of(study):
-    """The results of a study's replays, with a file for each interval of `refresh`."""
-    return expand(list(made_by("replay", study.name)), every=study.replayed_intervals)
+    """The results of a study's replays, with the files of each interval of `refresh` together."""
+    patterns = list(made_by("replay", study.name))
+    periods = study.splitting.replayed_periods or [None]
+    return expand(patterns, every=study.replayed_intervals, period=periods)
 
 
 def outputs(*stages, names=NAMES):

@@ -16,6 +16,7 @@ for study in STUDIES:
             ids=of_dataset(rules.ingest.output.ids, study),
             categories=categories_of(study),
             signal_results=partial(results_of_signals, study),
+            parts=lambda w, study=study: parts_of(study, w.model),
         output:
             **by_fold,
             cache=directory(f"results/{name}/work/fits/{{model}}/{{history}}/cache"),
@@ -34,12 +35,15 @@ for study in STUDIES:
             runtime=costs.runtime,
             gpu=costs.gpu,
         params:
-            script=command("fit"),
+            script=command("fit", has_room=study.dataset.is_small),
             settings=job_settings("fit", study.fit_settings),
             memory_gb=lambda wildcards, input: PLAN.config.limits.memory_gb,
+            blocks=costs.block_count,
+            seconds=costs.seconds,
         shell:
             "{params.script} --samples {input.samples:q} --ids {input.ids:q}"
             " --categories {input.categories:q} --signal-results {input.signal_results:q}"
+            " --parts {input.parts:q} --blocks {params.blocks}"
             " --trial-results {output.trial_results:q}"
             " --lists {output.lists:q} --user-metrics {output.user_metrics:q}"
             " --cache {output.cache:q} --memory-gb {params.memory_gb} --threads {threads}"

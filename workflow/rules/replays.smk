@@ -1,10 +1,10 @@
 for study in STUDIES:
-    if not study.replayed_intervals:
+    if not (study.replayed_intervals or study.splitting.ages):
         continue
-    name, costs = study.name, ModelResources(study)
+    name = study.name
 
     rule:
-        """Apply the verdict's rule in each fold, to learn which settings are to be replayed."""
+        """Apply the verdict's rule in each fold, to learn which settings are to be fitted again."""
         name:
             f"choose_{name}"
         input:
@@ -19,7 +19,7 @@ for study in STUDIES:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=needs.memory_by_rows(110, more_mb=250),
+            mem_mb=needs.results_memory(),
             runtime=needs.minutes(),
         params:
             script=command("choose"),
@@ -28,6 +28,13 @@ for study in STUDIES:
             "{params.script} --span {input.span:q} --samples {input.samples:q}"
             " --dataset {input.dataset:q} --trial-results {input.trial_results:q}"
             " --plan {output.plan:q} --log {log:q} <<< {params.settings:q}"
+
+
+for study in STUDIES:
+    if not study.replayed_intervals:
+        continue
+    name, costs = study.name, ModelResources(study)
+    job = "{every}-period-{period}" if study.splitting.replayed_periods else "{every}"
 
     rule:
         """Replay those settings through a recommender whose lists are refreshed at one interval."""
@@ -40,11 +47,12 @@ for study in STUDIES:
             samples=samples_of(study),
             categories=categories_of(study),
         output:
-            results=f"results/{name}/work/replays/{{every}}.npz",
+            results=f"results/{name}/work/replays/{job}.npz",
         log:
-            f"results/{name}/work/logs/replay/{{every}}.log",
+            f"results/{name}/work/logs/replay/{job}.log",
         wildcard_constraints:
             every=one_of(study.replayed_intervals),
+            period=r"\d+",
         conda:
             ENVIRONMENT
         threads: costs.stated_threads
@@ -55,9 +63,10 @@ for study in STUDIES:
         params:
             script=command("replay"),
             settings=job_settings("replay", study.replay_settings),
+            period=lambda w: w.get("period", ""),
         shell:
             "{params.script} --plan {input.plan:q} --dataset {input.dataset:q}"
             " --timeline {input.timeline:q} --samples {input.samples:q}"
             " --categories {input.categories:q} --every {wildcards.every:q}"
-            " --results {output.results:q} --model-threads {threads}"
+            " --period={params.period:q} --results {output.results:q} --model-threads {threads}"
             " --log {log:q} <<< {params.settings:q}"

@@ -72,6 +72,7 @@ for study in STUDIES:
             script=command("sample"),
             settings=job_settings("sample", study.sample_settings),
             job=lambda w: w.get("job", ""),
+            seconds=needs.cutting_seconds,
         shell:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
             " --job={params.job:q} --samples {output.samples:q} --split-tables {output.split_tables:q}"

@@ -1,7 +1,7 @@
 for study in STUDIES:
     name, experiment = study.name, study.experiment
-    # To measure older lists, this job fits the recommended model again.
-    refits = "retraining.csv" in study.outline.tables
+    # To measure older lists, this job fits the recommended model again, unless other jobs have.
+    refits = "retraining.csv" in study.outline.tables and not study.splitting.makes_all_ages
     costs = ModelResources(study)
 
     if study.study.segments:
@@ -45,10 +45,12 @@ for study in STUDIES:
             trial_results=fits_of(study, "trial_results"),
             replay_plan=made_by("choose", name),
             replays=replays_of(study),
+            ages=ages_of(study),
         output:
             tables=[f"results/{name}/tables/{table}" for table in study.outline.tables],
             segments=f"results/{name}/segments.parquet",
             summary=f"results/{name}/summary.txt",
+            cache=directory(f"results/{name}/work/ages/{CACHE}"),
         log:
             f"results/{name}/work/logs/tables.log",
         group:
@@ -57,18 +59,20 @@ for study in STUDIES:
             ENVIRONMENT
         threads: costs.stated_threads if refits else 1
         resources:
-            mem_mb=costs.mem_mb if refits else needs.memory_by_rows(110, more_mb=250),
+            mem_mb=costs.mem_mb if refits else needs.results_memory(),
             runtime=costs.runtime if refits else needs.minutes(),
             gpu=costs.gpu if refits else 0,
         params:
-            script=command("tables"),
+            script=command("tables", has_room=study.dataset.is_small),
             settings=job_settings("tables", study.table_settings),
+            fit_caches=fit_caches_of(study),
         shell:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
             " --span {input.span:q} --samples {input.samples:q} --categories {input.categories:q}"
             " --trial-results {input.trial_results:q} --tables {output.tables:q} --summary {output.summary:q}"
             " --sources {input.sources:q} --user-columns {input.user_columns:q}"
-            " --segments {output.segments:q}"
+            " --segments {output.segments:q} --ages {input.ages:q}"
+            " --fit-caches {params.fit_caches:q} --cache {output.cache:q}"
             " --replay-plan {input.replay_plan:q} --replays {input.replays:q}"
             " --model-threads {threads} --log {log:q} <<< {params.settings:q}"
 

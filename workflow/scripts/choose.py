@@ -1,4 +1,4 @@
-"""Apply the verdict's rule in each fold, and write which settings are to be replayed."""
+"""Apply the verdict's rule in each fold, and write which settings later jobs are to fit again."""
 
 from itertools import product
 

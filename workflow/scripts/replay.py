@@ -19,6 +19,7 @@ def main(
     samples: Inputs,
     categories: OptionalInput,
     every: str,
+    period: str,
     results: Output,
     model_threads: int,
 ) -> None:
@@ -31,4 +32,5 @@ def main(
         load_sample=by_name(samples),
         categories=sparse.load(categories),
     )
-    replay_all(ReplayPlan.read(plan), data, every).save(results)
+    only_period = int(period) if period else None
+    replay_all(ReplayPlan.read(plan), data, every, only_period).save(results)

@@ -6,12 +6,23 @@ from driftcal.compute import sparse, threads
 from driftcal.datasets import storage
 from driftcal.datasets.categories import item_names
 from driftcal.datasets.log import Log
+from driftcal.evaluation.aged_lists import AgeCache
+from driftcal.evaluation.cache import FitCache
 from driftcal.evaluation.segments import Grouping
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import by_key
 from driftcal.files import write_text
-from driftcal.jobs.arguments import Input, Inputs, OptionalInput, Output, Outputs
-from driftcal.jobs.settings import StudySettings
+from driftcal.jobs.arguments import (
+    CacheFolder,
+    Folders,
+    Input,
+    Inputs,
+    OptionalInput,
+    Output,
+    Outputs,
+)
+from driftcal.jobs.part_files import caches_of
+from driftcal.jobs.settings import AgeSettings
 from driftcal.protocols.samples.sample import by_name
 from driftcal.protocols.samples.timeline import Timeline
 from driftcal.readers.data_warnings import warnings_in
@@ -22,7 +33,7 @@ from driftcal.verdict.replays import FinishedReplays
 
 
 def main(
-    settings: StudySettings,
+    settings: AgeSettings,
     dataset: Inputs,
     timeline: Inputs,
     span: Input,
@@ -33,9 +44,12 @@ def main(
     trial_results: Inputs,
     replay_plan: OptionalInput,
     replays: Inputs,
+    ages: Inputs,
+    fit_caches: Folders,
     tables: Outputs,
     segments: Output,
     summary: Output,
+    cache: CacheFolder,
     model_threads: int,
 ) -> None:
     threads.allow(model_threads)  # polars stays on one, so that its sums keep their order.
@@ -54,7 +68,12 @@ def main(
     replayed = None
     if replay_plan and (refresh := settings.experiment.forward_options.refresh):
         replayed = FinishedReplays.load(replay_plan, replays, refresh)
-    findings = findings_of(data, by_key(trial_results), warnings_in(sources), replayed)
+    cache.mkdir(parents=True, exist_ok=True)
+    fit_cache = FitCache(cache, [*fit_caches, *caches_of(ages)])
+    age_cache = AgeCache(fit_cache, settings.model_code, settings.lists_code)
+    findings = findings_of(data, by_key(trial_results), warnings_in(sources), replayed, age_cache)
+    fit_cache.adopt(caches_of(ages))
+    fit_cache.prune()
     for_latex = {
         "dataset": readable_dataset(findings.tables["dataset"]),
         "summary": readable_summary(findings.tables["summary"], settings.experiment),

@@ -12,10 +12,10 @@ from driftcal.cli.study_choice import NewItems, Target
 from driftcal.cli.window_choice import ForwardWindows
 from driftcal.config.windows import LAST_WHOLE
 
-#: Beyond this many items, inverting EASE's matrix for every setting is no longer quick.
-_EASE_ITEMS = 5000
-#: On a large log, blend's job outlasts all the others together, so it gets threads.
-_BLEND_THREADS = 4
+#: EASE's time grows with the cube of its items. docs/performance.md has what 5,000 gain.
+_EASE_ITEMS = 2000
+#: So many users tell a change of a few percent in NDCG from none.
+_DIAGNOSTIC_USERS = 10_000
 #: On older periods of eight real logs, this share of the lead gave 1.24 times the simple rule's
 #: NDCG and 5.3 times its evenness. Larger shares left logs with a small lead without a re-ranker.
 _KEEP_LEAD = 0.6
@@ -93,6 +93,8 @@ def methods(
 
     return {
         "repeats": "allow" if allows_repeats else "mask",
+        "save_lists": "evaluated",
+        "diagnostic_users": _DIAGNOSTIC_USERS,
         "models": models,
         "rerankers": {"balanced": balanced},
         "verdict": {
@@ -119,8 +121,6 @@ def forward_study(
     """Return the study that leads to a verdict."""
     study = methods(items, has_categories, target.repeat_share, has_target=bool(target.events))
     verdict = study["verdict"]
-    if windows.has_many_users:
-        study["models"]["blend"] = {"resources": {"threads": _BLEND_THREADS}}
     if has_categories:
         aims = "weight is for calibration, and spread for evenness"
         prefer_comment = ""
@@ -142,6 +142,8 @@ def forward_study(
     repeats: {study["repeats"]}  # {_about_repeats(study["repeats"], target)}
 {_target_line(target)}\
     test_rows: all  # A row on a new item, which no list could hold, counts as a miss.
+    save_lists: {study["save_lists"]}  # Or all, to make and save lists for the other users too.
+    diagnostic_users: {_DIAGNOSTIC_USERS}  # The most users to measure ablations and older lists on.
     models:  # blend learns its history. For the others, a list is a grid to tune.
 {_indented(study["models"])}
     rerankers:  # {aims}. Every setting is reported.

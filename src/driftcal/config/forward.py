@@ -25,6 +25,8 @@ class ForwardOptions(Settings):
     test_rows: Annotated[Literal["known_items", "all"], Keyword] = "known_items"
     #: The fewest evaluated users on whom a verdict may rest.
     min_users: Annotated[Count, Field(ge=2)] = MIN_USERS
+    #: Ablations and older lists are measured on at most so many of a period's evaluated users.
+    diagnostic_users: Annotated[Count, Field(ge=2)] | None = None
     #: The share of the best NDCG that the verdict may give up for its other aims.
     tolerance: Share = 0.1
     verdict: VerdictOptions | None = None

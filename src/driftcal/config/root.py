@@ -27,6 +27,8 @@ class Figures(Settings):
 
 class Limits(Settings):
     memory_gb: Annotated[Number, Field(gt=0)] = DEFAULT_MEMORY_GB
+    #: If a log's files are larger than this, its longest jobs are split into several.
+    split_mb: Annotated[Number, Field(gt=0)] = 64
 
 
 class Config(Settings):

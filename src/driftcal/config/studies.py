@@ -1,11 +1,11 @@
 """A study: one dataset and protocol, crossed with histories, models, re-rankers and seeds."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from driftcal import limits
-from driftcal.config.base import Count, Integer, Name, Number, Settings, as_list, unquoted
+from driftcal.config.base import Count, Integer, Keyword, Name, Number, Settings, as_list, unquoted
 from driftcal.config.grids import Grid, ModelGrid, RerankerGrid, type_name
 from driftcal.config.paper import Paper
 from driftcal.config.segments import SegmentsFile
@@ -94,6 +94,8 @@ class Study(Settings):
     ] = Field(default_factory=lambda: [0])
     calibration: Calibration = Field(default_factory=Calibration)
     segments: SegmentsFile | None = None
+    #: Whose lists are made and saved: those of all users, or only of those who are evaluated.
+    save_lists: Annotated[Literal["all", "evaluated"], Keyword] = "all"
     save_scores: bool = False
     save_trec: bool = False
     paper: Paper | None = None

@@ -11,6 +11,7 @@ from driftcal.config.outside_lists import ListsFile
 from driftcal.config.windows import Cutting
 from driftcal.datasets import outside_lists
 from driftcal.evaluation.experiment import Experiment
+from driftcal.evaluation.split_lists import listed_users
 from driftcal.evaluation.trial_result import SeedResult
 from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.protocols.samples import windows
@@ -54,12 +55,13 @@ class OutsideLists(Component):
             return None
         rows = self._rows_before_cutoff(with_ids, experiment.study.windowing)
         lists, has_list, counts = _as_lists(rows, context)
-        audience = context.task.audience
+        audience, users = context.task.audience, listed_users(experiment, context)
         return SeedResult(
             split=split,
             seed=seed,
             sample=with_ids.sample,
-            lists=lists[np.newaxis],  # The plain lists are the only re-ranker setting.
+            listed_users=users,
+            lists=lists[np.newaxis, users],  # The plain lists are the only re-ranker setting.
             audience=audience,
             values=experiment.metrics.measure(lists[audience], context)[np.newaxis],
             counts=counts,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,8 +86,7 @@ class Recorder:
                     keys |= reranking.reranker_key._asdict()
                     _append(lists_writer, keys, self._list_arrays(result, index, users, items))
                     _append(metrics_writer, keys, _metric_arrays(result, index, users))
-                evaluated_lists = result.lists[:, result.audience]
-                by_split[result.split].append(replace(result, lists=evaluated_lists, scores=None))
+                by_split[result.split].append(result.of_evaluated_users())
                 del result  # Or everyone's lists would stay in memory while the next are made.
         return {split: _over_seeds(results) for split, results in by_split.items()}
 
@@ -96,14 +95,14 @@ class Recorder:
     ) -> Iterator[pa.Array]:
         """Yield the columns user, rank, item and maybe score, for one re-ranker setting."""
         lists = result.lists[index]
-        user, place = np.nonzero(lists >= 0)
-        yield _text(result.sample.user_codes[user], users)
+        row, place = np.nonzero(lists >= 0)
+        yield _text(result.sample.user_codes[result.listed_users][row], users)
         yield pl.Series(place + 1, dtype=pl.Int32).to_arrow()
-        yield _text(result.sample.item_codes[lists[user, place]], items)
+        yield _text(result.sample.item_codes[lists[row, place]], items)
         if result.scores is not None:
-            yield pl.Series(result.scores[index, user, place]).to_arrow()
+            yield pl.Series(result.scores[index, row, place]).to_arrow()
         elif self.experiment.study.save_scores:  # Outside lists have no scores.
-            yield pa.nulls(len(user), pa.float64())
+            yield pa.nulls(len(row), pa.float64())
 
 
 def _metric_arrays(result: SeedResult, index: int, users: pa.Array) -> Iterator[pa.Array]:
@@ -145,11 +144,11 @@ def _constant(value: Any, kind: pa.DataType, rows: int) -> pa.Array:
 
 
 def _over_seeds(results: list[SeedResult]) -> TrialResult:
-    first = results[0]
+    first, lists = results[0], [result.lists for result in results]
     return TrialResult(
         users=first.sample.user_codes[first.audience],
         values=seed_mean([result.values for result in results]),
-        lists=np.stack([result.lists for result in results]),
+        lists=np.stack(lists) if len(lists) > 1 else first.lists[np.newaxis],
         item_count=np.array(first.sample.shape[1]),
         ablations=first.ablations,
         counts=first.counts,

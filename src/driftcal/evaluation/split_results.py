@@ -7,7 +7,7 @@ import numpy as np
 from driftcal.evaluation.segments import Members
 from driftcal.evaluation.trial_result import TrialResult
 from driftcal.metrics.suite import MetricSuite
-from driftcal.models.base import Ablation
+from driftcal.models.ablations import Ablation
 from driftcal.protocols.histories.base import History
 from driftcal.protocols.histories.outside import OUTSIDE
 from driftcal.rerankers.rerankings import PLAIN, RerankerKey
@@ -55,6 +55,7 @@ class SplitResults:
         self._seed_values: dict[tuple[Setting, str], list[dict[str, float]]] = {}
         self._ablations: dict[Setting, dict[Ablation, np.ndarray]] = {}
         self._users_by_segment: dict[str, np.ndarray] = {}
+        self._places_by_segment: dict[str, np.ndarray] = {}
 
     def add(
         self,
@@ -119,6 +120,10 @@ class SplitResults:
 
     def per_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
         """Return a value for each of the segment's users on whom any setting was evaluated."""
+        if setting in self and len(self._users[setting]) == len(self.evaluated_users()):
+            # It was evaluated on them all, as is usual, which spares an array of all users.
+            values = self._user_values[setting][self.metrics.per_user.index(metric)]
+            return values[self._places_among_evaluated(segment)]
         return self.per_dataset_user(setting, metric)[self.evaluated_users(segment)]
 
     def per_dataset_user(self, setting: Setting, metric: str, segment: str = "all") -> np.ndarray:
@@ -142,6 +147,11 @@ class SplitResults:
         """Return the NDCG of each of the dataset's users under each ablation of the model."""
         return self._ablations.get(setting, {})
 
+    def unablated(self, setting: Setting) -> np.ndarray:
+        """Return the whole model's NDCG, for only the users whom its ablations were measured on."""
+        ablated = next(iter(self.ablations(setting).values()))
+        return np.where(np.isnan(ablated), np.nan, self.per_dataset_user(setting, "ndcg"))
+
     def count_users(self, setting: Setting, segment: str = "all") -> int:
         """Return how many of the segment's users the setting was evaluated on."""
         if setting not in self:
@@ -157,9 +167,17 @@ class SplitResults:
     def evaluated_users(self, segment: str = "all") -> np.ndarray:
         """Return the positions of the segment's users on whom any setting was evaluated."""
         if segment not in self._users_by_segment:
-            users = np.unique(np.concatenate([np.empty(0, int), *self._users.values()]))
-            self._users_by_segment[segment] = users[self.segments[segment][users]]
+            is_evaluated = np.zeros(self._dataset_users, bool)
+            for users in self._users.values():
+                is_evaluated[users] = True
+            self._users_by_segment[segment] = np.flatnonzero(is_evaluated & self.segments[segment])
         return self._users_by_segment[segment]
+
+    def _places_among_evaluated(self, segment: str) -> np.ndarray:
+        if segment not in self._places_by_segment:
+            is_member = self.segments[segment][self.evaluated_users()]
+            self._places_by_segment[segment] = np.flatnonzero(is_member)
+        return self._places_by_segment[segment]
 
     def _scatter(self, users: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Return an array for all of the dataset's users, with NaN for any but `users`."""

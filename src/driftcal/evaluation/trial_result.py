@@ -1,7 +1,7 @@
 """What the tables need of one model, history and fold: its tuning, its metrics and its lists."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from driftcal.evaluation.tuning import Tuning
 from driftcal.files import write_arrays
-from driftcal.models.base import Ablation
+from driftcal.models.ablations import Ablation
 from driftcal.protocols.samples.sample import Sample
 
 
@@ -20,9 +20,10 @@ class SeedResult:
     split: str
     seed: int
     sample: Sample
-    #: Re-ranker settings by the sample's users by ranks.
+    #: The sample's users whose lists are saved, and re-ranker settings by those users by ranks.
+    listed_users: np.ndarray
     lists: np.ndarray
-    #: The sample's users who are evaluated.
+    #: Those of them who are evaluated.
     audience: np.ndarray
     #: Re-ranker settings by metrics by evaluated users.
     values: np.ndarray
@@ -34,6 +35,13 @@ class SeedResult:
     has_list: np.ndarray | None = None
     #: The model's score for each entry of `lists`, if scores are to be saved.
     scores: np.ndarray | None = None
+
+    def of_evaluated_users(self) -> "SeedResult":
+        """Return the result without the other users' lists, and without scores."""
+        lists = self.lists
+        if len(self.audience) < len(self.listed_users):
+            lists = lists[:, self.listed_users.searchsorted(self.audience)]
+        return replace(self, listed_users=self.audience, lists=lists, scores=None)
 
 
 @dataclass
@@ -70,6 +78,8 @@ class TrialResult:
 
 def seed_mean(by_seed: list[np.ndarray]) -> np.ndarray:
     """Return the mean over the seeds that have a value, or NaN where none has."""
+    if len(by_seed) == 1:
+        return by_seed[0]  # On a large log, each copy below would take a gigabyte.
     counts = sum(~np.isnan(values) for values in by_seed)
     total = sum(np.nan_to_num(values) for values in by_seed)
     return total / np.where(counts, counts, np.nan)

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -21,7 +21,7 @@ from driftcal.models.validation import Validation
 
 log = logging.getLogger(__name__)
 
-_NUMERICAL_ERRORS = (DivergedError, FloatingPointError, OverflowError, np.linalg.LinAlgError)
+NUMERICAL_ERRORS = (DivergedError, FloatingPointError, OverflowError, np.linalg.LinAlgError)
 
 
 @dataclass
@@ -77,10 +77,12 @@ def tune(
     fitter: Fitter | None = None,
     threads: int = 1,
     checkpoints: Path | None = None,
+    known: Callable[[dict[str, Any]], Point | None] = lambda settings: None,
 ) -> Tuning:
     """Fit and validate every point of the grid.
 
     Each finished point is saved in the folder `checkpoints`, and one found there is not run again.
+    Nor is one whose result the function `known` can tell from its settings.
     """
     if validation.task.is_empty:
         log.warning("too little data to train and validate on")
@@ -91,6 +93,16 @@ def tune(
     finished: dict[str, Point] = {}
     if checkpoints:
         checkpoints, finished = _resume(checkpoints, specs)
+    for key, spec in specs.items():
+        if key not in finished and (point := known(spec.settings)):
+            finished[key] = point
+            _save(point, checkpoints)
+            log.info(
+                "from its lists: %s: %s %.4f",
+                canonical(point.settings),
+                validation.metric,
+                point.score,
+            )
 
     def tuning_so_far() -> Tuning:
         return Tuning(kind, validation.metric, [finished[key] for key in specs if key in finished])
@@ -102,8 +114,7 @@ def tune(
         if fitted and tuning_so_far().best is point:
             fitter.keep("tuned", fitted)
         del fitted  # Or it would stay in memory while the next one is fitted.
-        if checkpoints:
-            write_json(checkpoints / f"{key}.json", asdict(point))
+        _save(point, checkpoints)
         settings = canonical(point.settings)
         result = point.problem or f"{validation.metric} {point.score:.4f}"
         log.info("point %d of %d: %s: %s", len(finished), len(grid), settings, result)
@@ -116,6 +127,11 @@ def tune(
 
 def _key(value: Any) -> str:
     return text_digest(canonical(value))
+
+
+def _save(point: Point, checkpoints: Path | None) -> None:
+    if checkpoints:
+        write_json(checkpoints / f"{_key(point.settings)}.json", asdict(point))
 
 
 def _threads_within_memory(specs: list[ModelSpec], fitter: Fitter, threads: int) -> int:
@@ -187,7 +203,7 @@ def _search_point(spec: ModelSpec, validation: Validation, fitter: Fitter) -> Se
         score = validation(fitted.model)
     except TooLittleDataError as error:
         return Point(spec.settings, "no_data", problem=str(error)), None
-    except _NUMERICAL_ERRORS as error:
+    except NUMERICAL_ERRORS as error:
         return Point(spec.settings, "failed", problem=str(error) or type(error).__name__), None
     # A user's model may give a NumPy integer, which JSON cannot hold.
     epochs = None if fitted.model.epochs is None else int(fitted.model.epochs)

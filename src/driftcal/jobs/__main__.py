@@ -1,4 +1,8 @@
-"""Start one job: python -m driftcal.jobs SCRIPT FLAGS < SETTINGS."""
+"""Start one job, or a batch of them.
+
+python -m driftcal.jobs SCRIPT FLAGS < SETTINGS
+python -m driftcal.jobs SCRIPT --batch < JOBS
+"""
 
 import gc
 import os
@@ -23,9 +27,13 @@ gc.disable()
 main = runpy.run_path(script)["main"]
 gc.freeze()
 gc.enable()
+gc.set_threshold(20_000)  # The default of 700 adds nearly a tenth to the time for figures.
 
-from driftcal.jobs.runner import run  # noqa: E402
+from driftcal.jobs.runner import BATCH_FLAG, run, run_batch  # noqa: E402
 
 signal.signal(signal.SIGINT, on_interrupt)
-run(main, flags)
+if flags == [BATCH_FLAG]:
+    run_batch(main)
+else:
+    run(main, flags)
 gc.freeze()  # Python would look for garbage once more as it exits.

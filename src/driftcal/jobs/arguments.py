@@ -16,6 +16,8 @@ Output = Annotated[Path, "output"]
 Outputs = Annotated[list[Path], "output"]
 #: A folder in which a job keeps finished parts for its next run.
 CacheFolder = Annotated[Path, "cache"]
+#: The caches of other jobs. It reads them only to save time, so they are no part of its stamp.
+Folders = Annotated[list[Path], "folder"]
 
 #: Any rule may pass these, whether or not its script takes them.
 _COMMON_FLAGS = ("threads", "log")
@@ -47,7 +49,7 @@ def parse_flags(main: Callable[..., None], flags: list[str]) -> Arguments:
             continue
         kind, role = get_args(parameter.annotation)
         paths = [Path(value) for value in given[name] if value]
-        by_role[role] += paths
+        by_role.get(role, []).extend(paths)
         if role == "output":
             paths = [publishing.staged(path) for path in paths]
         arguments.keywords[name] = paths if get_origin(kind) is list else next(iter(paths), None)

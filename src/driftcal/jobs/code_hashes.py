@@ -17,8 +17,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+import platformdirs
+
 from driftcal.files import canonical, digest, text_digest
+from driftcal.install import PACKAGE
 from driftcal.jobs.memo import remembered
+from driftcal.paths import STATE
 
 #: These change no result, or change it only through a job's settings and the modules that it names.
 #: `metrics.registry` is left off this list, since it says which metrics every study reports.
@@ -165,8 +169,10 @@ def _current_hash(file: Path) -> str:
 
 
 def _remembered_source(file: Path, module: str) -> _Source:
-    subject = ["source", module or str(file)]
-    return _Source(*remembered(subject, digest(file), lambda: _parse(file, module)))
+    # Reading all of driftcal's own code takes a second, so all of a user's folders share that.
+    folder = platformdirs.user_cache_path("driftcal") if file.is_relative_to(PACKAGE) else STATE
+    subject, version = ["source", module, str(file)], [digest(file), sys.version]
+    return _Source(*remembered(subject, version, lambda: _parse(file, module), folder))
 
 
 def _parse(file: Path, module: str) -> _Source:

@@ -20,10 +20,18 @@ from driftcal.paths import STATE
 SCRIPTS = ROOT / "workflow" / "scripts"
 #: These make glibc reuse the memory of freed arrays, which saves page faults.
 _HEAP_VARIABLES = (f"MALLOC_MMAP_THRESHOLD_={2**25}", f"MALLOC_TRIM_THRESHOLD_={2**27}")
+#: These do that for arrays of any size. They save 4% of `blend`'s time, and take 5% more memory.
+_LARGER_HEAP_VARIABLES = ("MALLOC_MMAP_MAX_=0", f"MALLOC_TRIM_THRESHOLD_={2**30}")
 
 
 class SettingsJson(str):
     """A job's settings with the hash of its code. The type also marks a job as driftcal's."""
+
+
+def is_ours(job: Any) -> bool:
+    """Return False for the other rules of a workflow that uses driftcal as a module."""
+    runs_a_script = str(job.rule.shellcmd).startswith("{params.script}")
+    return runs_a_script and isinstance(job.params.get("settings"), SettingsJson)
 
 
 def job_settings(
@@ -41,9 +49,13 @@ def job_settings(
     return as_json
 
 
-def command(script: str, uses_conda: bool) -> Callable[..., str]:
-    """Return a rule's parameter `script`, which is the start of its command line."""
-    variables = [*_HEAP_VARIABLES, f"PYTHONPATH={_python_path(uses_conda)}"]
+def command(script: str, uses_conda: bool, has_room: bool = False) -> Callable[..., str]:
+    """Return a rule's parameter `script`, which is the start of its command line.
+
+    `has_room` says that the job's log is small, so that it may trade memory for time.
+    """
+    heap_variables = _LARGER_HEAP_VARIABLES if has_room else _HEAP_VARIABLES
+    variables = [*heap_variables, f"PYTHONPATH={_python_path(uses_conda)}"]
     python = "python" if uses_conda else sys.executable
     start = [python, "-P", "-m", "driftcal.jobs", str(SCRIPTS / f"{script}.py")]
     line = shlex.join(["env", *variables, *start])

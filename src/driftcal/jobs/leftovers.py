@@ -59,5 +59,7 @@ def remove(public: dict[str, list[str]], log: str) -> None:
         if kind == "lists" and not path.parent.exists():
             model_and_history = path.parent.relative_to(RESULTS / study / "lists")
             shutil.rmtree(RESULTS / study / "work" / "fits" / model_and_history, ignore_errors=True)
+            parts = RESULTS / study / "work" / "parts" / model_and_history.parent
+            shutil.rmtree(parts, ignore_errors=True)
     write_text(Path(log), "".join(f"{path}\n" for path in found))
     print(f"Removed {counted(len(found), 'file')} of earlier configs. {log} lists them.")

@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from driftcal.config.grids import ModelGrid
+from driftcal.evaluation.parts import Part
 from driftcal.evaluation.stacks import stack_size
 from driftcal.files import read_json
 from driftcal.jobs.planned_study import PlannedStudy
-from driftcal.jobs.resources import BASE_MINUTES, MEGABYTE, doubled
+from driftcal.jobs.resources import BASE_MINUTES, doubled
+from driftcal.limits import MEGABYTE
 from driftcal.models.base import Model
 from driftcal.models.loading import build
 from driftcal.models.registry import MODELS
 from driftcal.protocols.samples.sample import Shape
+from driftcal.rerankers.rerankings import Reranking
 
 #: The libraries, and the Snakemake that starts the job on its node.
 _BASE_MB = 750
@@ -64,6 +67,16 @@ class ModelResources:
         most_seconds = max(self._seconds(model, grid, shape) for model, grid in grids.items())
         estimate = BASE_MINUTES + most_seconds / 60
         return doubled(self._stated("runtime", wildcards, input) or estimate, attempt)
+
+    def seconds(self, wildcards: Any, input: Any) -> float | None:
+        """The time by which `batches` tells a short job. It is None for one that runs alone."""
+        grid = self.planned.experiment.models[wildcards.model]
+        if grid.type not in MODELS.built_in or grid.needs_gpu:
+            return None
+        return self._seconds(wildcards.model, grid, self._shape(input))
+
+    def block_count(self, wildcards: Any, input: Any) -> int:
+        return self.planned.splitting.block_count(wildcards.model)
 
     def gpu(self, wildcards: Any, input: Any) -> int:
         stated = self._stated("gpu", wildcards, input)
@@ -124,7 +137,7 @@ class ModelResources:
         return largest.job_memory(shape, at_once) + gpu_bytes
 
     def _reranking_bytes(self, model: str, shape: Shape) -> float:
-        study, rerankings = self.planned.study, self.planned.experiment.rerankings(model)
+        study, rerankings = self.planned.study, self._listed_settings(model)
         # All settings of a re-ranker share its memory, so each label counts once.
         by_reranker = {
             link.label: link.reranker.memory(shape.users, shape.items)
@@ -143,12 +156,50 @@ class ModelResources:
         for signal in self._signals(model):
             fits = [point.seconds(shape) for point in _built_in_models(signal)]
             fitting += _FITS_OF_A_SIGNAL * max(fits) if fits else _OWN_MODEL_SECONDS
-        reranking = sum(
+        reranking = self._reranking_seconds(model, shape)
+        return len(experiment.folds) * (fitting + evaluations * reranking)
+
+    def _reranking_seconds(self, model: str, shape: Shape) -> float:
+        return sum(
             link.reranker.seconds(shape.users, shape.items)
-            for setting in experiment.rerankings(model)
+            for setting in self._listed_settings(model)
             for link in setting.chain
         )
-        return len(experiment.folds) * (fitting + evaluations * reranking)
+
+    def _listed_settings(self, model: str) -> list[Reranking]:
+        """Return the re-ranker settings whose lists the job makes."""
+        return self.planned.experiment.rerankings(model)
+
+
+class AgeResources(ModelResources):
+    """For a job that fits one model at one cut-off, and makes the lists of one setting."""
+
+    def _listed_settings(self, model: str) -> list[Reranking]:
+        return super()._listed_settings(model)[-1:]
+
+    def _seconds(self, model: str, grid: ModelGrid, shape: Shape) -> float:
+        fits = [point.seconds(shape) for point in _built_in_models(grid)]
+        of_one_seed = max(fits, default=0) + self._reranking_seconds(model, shape)
+        return len(self.planned.study.seeds) * of_one_seed
+
+
+@dataclass(kw_only=True)
+class PartResources(AgeResources):
+    """A part of a trial costs no more than that, except that a block lists every setting."""
+
+    kind: type[Part]
+
+    def threads(self, wildcards: Any) -> int:
+        return self.stated_threads(wildcards) if self.kind.scores_users else 1
+
+    def _fitting_bytes(self, grid: ModelGrid, shape: Shape, threads: int) -> float:
+        if self.kind.fits:
+            return super()._fitting_bytes(grid, shape, threads)
+        [model] = _built_in_models(grid)
+        return model.cutoff_memory(shape)
+
+    def _listed_settings(self, model: str) -> list[Reranking]:
+        return self.planned.experiment.rerankings(model) if self.kind.reranks else []
 
 
 class RetrainResources(ModelResources):

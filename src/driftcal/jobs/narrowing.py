@@ -5,7 +5,7 @@ from driftcal.evaluation.experiment import Experiment
 
 _KEYS_FOR_OUTPUT = {"paper", "save_trec", "segments"}
 _KEYS_FOR_LISTS = {"models", "rerankers", "metrics", "top_k", "cutoffs", "calibration"}
-_KEYS_FOR_LISTS |= {"save_scores"}
+_KEYS_FOR_LISTS |= {"save_lists", "save_scores", "diagnostic_users"}
 
 
 def for_samples(experiment: Experiment) -> Study:

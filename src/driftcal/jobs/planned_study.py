@@ -23,6 +23,7 @@ from driftcal.jobs.file_hashes import table_hashes
 from driftcal.jobs.memo import remembered
 from driftcal.jobs.planned_dataset import PlannedDataset
 from driftcal.jobs.settings import (
+    AgeSettings,
     FitSettings,
     ReadSettings,
     ReportSettings,
@@ -33,6 +34,7 @@ from driftcal.jobs.settings import (
     StudySettings,
     TimelineSettings,
 )
+from driftcal.jobs.splitting import Splitting
 from driftcal.models.events import own_settings
 from driftcal.models.registry import MODELS
 from driftcal.models.signal_model import SignalModel
@@ -58,6 +60,7 @@ class PlannedStudy:
         self.experiment = Experiment(self.study, has_categories=bool(dataset.categories))
         self.protocol = self.experiment.protocol
         self.outline = outline_of(self.experiment)
+        self.splitting = Splitting(self.experiment, dataset, config.limits.split_mb)
         self._histories = {history.name: history for _, history in self.experiment.systems}
         with at(f"studies.{name}: files"):
             for file in _declared_files(self.experiment):
@@ -113,23 +116,34 @@ class PlannedStudy:
             table=file, synthetic=None, checksum=None, user_files=[file]
         )
 
-    def fit_settings(self, wildcards: Any) -> StudySettings:
-        history = self._histories[wildcards.history]
-        history_class, of_model = type(history), self._by_model[wildcards.model]
+    def fit_settings(self, wildcards: Any) -> FitSettings:
+        return self._fit_settings(wildcards.model, self._histories[wildcards.history])
+
+    def _fit_settings(self, model: str, history: History) -> FitSettings:
+        history_class, of_model = type(history), self._by_model[model]
         assert isinstance(of_model, FitSettings)
         tuning_modules = (
             "driftcal.evaluation.trial",
-            MODELS.locate(self.study.models[wildcards.model].type)[0],
+            MODELS.locate(self.study.models[model].type)[0],
             type(self.protocol).__module__,
             history_class.__module__,
             *of_model.signal_modules,
         )
-        of_history = {
-            "history_class": f"{history_class.__module__}:{history_class.__name__}",
-            "history_length": history.length,
-            "tuning_code": code_hash(None, tuning_modules, skipped=("driftcal.rerankers",)),
-        }
-        return of_model.model_copy(update=of_history)
+        settings = of_model.model_copy(
+            update={
+                "history_class": f"{history_class.__module__}:{history_class.__name__}",
+                "history_length": history.length,
+                "model_code": _model_code(self.study.models[model].type),
+                "tuning_code": code_hash(None, tuning_modules, skipped=("driftcal.rerankers",)),
+            }
+        )
+        trial_code = code_hash(None, tuple(settings.named_modules()))
+        return settings.model_copy(update={"trial_code": trial_code})
+
+    def part_settings(self, wildcards: Any) -> FitSettings:
+        [history] = self.experiment.histories_of(wildcards.model)
+        settings = self._fit_settings(wildcards.model, history)
+        return settings.model_copy(update={"is_prepared": bool(self.dataset.given.prepare)})
 
     def outside_settings(self, wildcards: Any) -> StudySettings:
         return self._by_model[wildcards.model]
@@ -154,13 +168,21 @@ class PlannedStudy:
     def replay_settings(self) -> StudySettings:
         return self.choose_settings.model_copy(update={"prepare": self.dataset.given.prepare})
 
+    @property
+    def age_settings(self) -> AgeSettings:
+        return self._with_age_code(self.replay_settings)
+
     @cached_property
     def result_settings(self) -> StudySettings:
         """For the jobs that read the study's results and nothing else of its config."""
         return self._study_settings(paper=None)
 
     @property
-    def table_settings(self) -> StudySettings:
+    def table_settings(self) -> AgeSettings:
+        return self._with_age_code(self._settings_with_names)
+
+    @property
+    def _settings_with_names(self) -> StudySettings:
         given = self.dataset.given
         user_files = _declared_files(self.experiment)
         if given.names:
@@ -171,7 +193,7 @@ class PlannedStudy:
 
     @property
     def refit_settings(self) -> ShippingSettings:
-        settings = self.table_settings
+        settings = self._settings_with_names
         user_files = [*settings.user_files, *self.experiment.forward_options.item_files]
         more = {"user_files": user_files, "interactions": self.dataset.log.table}
         return ShippingSettings(**dict(settings) | more)
@@ -228,6 +250,15 @@ class PlannedStudy:
             version=" ".join(version),
         )
 
+    def _with_age_code(self, settings: StudySettings) -> AgeSettings:
+        types = {grid.type for grid in self.experiment.models.values()}
+        modules = "driftcal.evaluation.aged_lists", *self.experiment.method_modules
+        return AgeSettings(
+            **dict(settings),
+            model_code={kind: _model_code(kind) for kind in types},
+            lists_code=code_hash(None, modules),
+        )
+
     def _study_settings(self, paper: Paper | None, **more: Any) -> StudySettings:
         """How results are printed or exported changes none of them, so those keys are replaced."""
         study = self.study.model_copy(update={"paper": paper, "save_trec": False})
@@ -245,7 +276,7 @@ class PlannedStudy:
         if grid.type not in MODELS.built_in:
             remembered(
                 subject=["keywords", grid.type, sorted(grid.axes)],
-                version=code_hash(None, (MODELS.locate(grid.type)[0],)),
+                version=_model_code(grid.type),
                 compute=lambda: MODELS.check_keywords(
                     grid.type, own_settings(grid.type, grid.axes)
                 ),
@@ -267,6 +298,10 @@ class PlannedStudy:
         )
         settings.named_modules()  # This loads the methods once, and every copy then has them.
         return settings
+
+
+def _model_code(kind: str) -> str:
+    return code_hash(None, (MODELS.locate(kind)[0],))
 
 
 def _declared_files(experiment: Experiment) -> list[Table]:

@@ -12,14 +12,16 @@ from typing import Any
 from driftcal.files import read_json
 from driftcal.jobs.planned_dataset import PlannedDataset
 from driftcal.jobs.planned_study import PlannedStudy
+from driftcal.limits import MEGABYTE
 from driftcal.protocols.samples.sample import Shape
 
-MEGABYTE = 2**20
 BASE_MINUTES = 10
 #: The libraries, and the Snakemake that starts the job on its node.
 _BASE_MB = 500
 #: Beyond so many rows, repeated pairs are collapsed a part at a time.
 _COLLAPSED_AT_ONCE = 10_000_000
+#: It is as cautious as the models' estimates of their time.
+_ROWS_CUT_PER_SECOND = 20_000
 
 Resource = Callable[..., int]
 
@@ -35,6 +37,16 @@ def memory(per_input_mb: float, more_mb: float = 0) -> Resource:
 
 def memory_by_rows(bytes_each: float, more_mb: float = 0) -> Resource:
     return _resource(lambda _, input: _BASE_MB + more_mb + bytes_each * _rows(input) / MEGABYTE)
+
+
+def results_memory() -> Resource:
+    """For a job that holds a sample and the results of all fits."""
+
+    def megabytes(_: Any, input: Any) -> float:
+        of_sample = 110 * _rows(input) / MEGABYTE
+        return _BASE_MB + 250 + of_sample + _megabytes(input.trial_results)
+
+    return _resource(megabytes)
 
 
 def minutes(per_input_mb: float = 0.01) -> Resource:
@@ -64,6 +76,11 @@ def timeline_memory(planned: PlannedStudy) -> Resource:
         return _BASE_MB + (15 * rows + 90 * collapsed) / MEGABYTE
 
     return _resource(megabytes)
+
+
+def cutting_seconds(wildcards: Any, input: Any) -> float:
+    """The time by which `batches` tells a short `sample` job."""
+    return _rows(input) / _ROWS_CUT_PER_SECOND
 
 
 def outside_lists_memory(planned: PlannedStudy) -> Resource:

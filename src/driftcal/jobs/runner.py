@@ -4,6 +4,7 @@ A script's `main` says what it takes. `settings` is read from standard input, wh
 its size, and every other parameter is a flag.
 """
 
+import gc
 import inspect
 import json
 import logging
@@ -13,7 +14,8 @@ import shutil
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from driftcal.config.base import parse
@@ -24,6 +26,8 @@ from driftcal.jobs.file_hashes import table_versions
 
 #: Set by a Snakefile that shows failed jobs' messages itself, once the run has stopped.
 RELAYED = "DRIFTCAL_RELAYS_ERRORS"
+#: The flag that starts a batch of jobs, and the line that it prints for each that has succeeded.
+BATCH_FLAG, SUCCEEDED = "--batch", "succeeded"
 _PROGRESS_SECONDS = 10
 
 log = logging.getLogger("driftcal")
@@ -31,24 +35,44 @@ log = logging.getLogger("driftcal")
 
 def run(main: Callable[..., None], flags: list[str]) -> None:
     """Run a job in this process, and exit with a message if it fails."""
+    if not _run_logged(main, flags, sys.stdin.read().strip(), time.process_time()):
+        sys.exit(1)
+
+
+def run_batch(main: Callable[..., None]) -> None:
+    """Run the jobs whose flags and settings are on standard input, and print how each ended."""
+    import_seconds = time.process_time()
+    for flags, settings_json in json.load(sys.stdin):
+        has_succeeded = _run_logged(main, flags, settings_json, import_seconds)
+        print(SUCCEEDED if has_succeeded else "failed", flush=True)
+        import_seconds = 0
+        gc.collect()  # A trial and its cache refer to each other, and hold the samples.
+
+
+def _run_logged(
+    main: Callable[..., None], flags: list[str], settings_json: str, import_seconds: float
+) -> bool:
+    """Run a job, write its log, and return whether it succeeded."""
     log_path = Path(flags[flags.index("--log") + 1])
     started = time.perf_counter()
-    try:
-        _log_to(log_path)
-        log.info("started, after %.2f s of imports", time.process_time())
-        execute(main, flags, sys.stdin.read().strip())
-    except KeyboardInterrupt:
-        log.info("interrupted")
-        os._exit(INTERRUPTED_STATUS)  # Threads that are still fitting would hold up a normal exit.
-    except Exception as error:
-        message = ERROR_MARK + _explain(error, log_path)
-        log.info("failed", exc_info=not isinstance(error, DriftcalError))
-        log.error(message)
-        if not (os.environ.get(RELAYED) and logged_error(log_path)):
-            print(message, file=sys.stderr)
-        sys.exit(1)
-    seconds = time.perf_counter() - started
-    log.info("finished in %.2f s, peak memory %.0f MB", seconds, _peak_megabytes())
+    with ExitStack() as at_end:
+        try:
+            at_end.enter_context(_logging_to(log_path))
+            log.info("started, after %.2f s of imports", import_seconds)
+            execute(main, flags, settings_json)
+        except KeyboardInterrupt:
+            log.info("interrupted")
+            os._exit(INTERRUPTED_STATUS)  # Threads that are still fitting would hold up an exit.
+        except Exception as error:
+            message = ERROR_MARK + _explain(error, log_path)
+            log.info("failed", exc_info=not isinstance(error, DriftcalError))
+            log.error(message)
+            if not (os.environ.get(RELAYED) and logged_error(log_path)):
+                print(message, file=sys.stderr)
+            return False
+        seconds = time.perf_counter() - started
+        log.info("finished in %.2f s, peak memory %.0f MB", seconds, _peak_megabytes())
+    return True
 
 
 def execute(main: Callable[..., None], flags: list[str], settings_json: str) -> None:
@@ -104,7 +128,8 @@ class _ProgressLimit(logging.Filter):
         return True
 
 
-def _log_to(path: Path) -> None:
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     handler = logging.FileHandler(path, "w", encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
@@ -113,6 +138,12 @@ def _log_to(path: Path) -> None:
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # A full disk is reported once, below.
     log.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logging.getLogger().removeHandler(handler)
+        with suppress(OSError):
+            handler.close()
 
 
 def logged_error(path: Path) -> str:

@@ -103,8 +103,12 @@ class FitSettings(StudySettings):
     #: The import path of the history's class, and the history's length.
     history_class: str = ""
     history_length: int | float | None = None
-    #: The hash of the code that tuning runs, which is less than all of the job's.
+    #: Three hashes of code, which `InputHashes` explains.
+    model_code: str = ""
     tuning_code: str = ""
+    trial_code: str = ""
+    #: For the parts of a split trial: whether the dataset has `prepare` steps.
+    is_prepared: bool = False
     #: The other models that it takes as signals, each at each of its histories.
     signal_models: list[SignalModel] = Field(default_factory=list)
 
@@ -114,7 +118,16 @@ class FitSettings(StudySettings):
 
     def named_modules(self) -> list[str]:
         history_module = self.history_class.partition(":")[0]
-        return [*super().named_modules(), history_module, *self.signal_modules]
+        trial_module = "driftcal.evaluation.folds"
+        return [*super().named_modules(), trial_module, history_module, *self.signal_modules]
+
+
+class AgeSettings(StudySettings):
+    """For the jobs that may fit the recommended setting on older rows."""
+
+    #: The hashes of each built-in model's code, by its type, and of all that makes older lists.
+    model_code: dict[str, str]
+    lists_code: str
 
 
 class ShippingSettings(StudySettings):

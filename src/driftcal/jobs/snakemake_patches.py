@@ -8,6 +8,7 @@ Snakemake's public interface cannot do these things:
   restores a copy instead, but on a cluster each job passes through several Snakemake processes.
   The first of them uses that copy up, and the next one deletes the file.
 - It fails a job whose input is dated ahead of the clock.
+- It starts a process for every job. Its groups of jobs hold only on a cluster.
 
 So some of its methods are wrapped. pyproject.toml allows only the version that is tested, and
 `install` stops if the methods are not as expected.
@@ -18,26 +19,34 @@ import math
 import os
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import snakemake
 from snakemake.dag import DAG
+from snakemake.executors.local import Executor
 from snakemake.jobs import Job
+from snakemake.scheduling.job_scheduler import JobScheduler
 
 from driftcal.errors import ERROR_MARK, DriftcalError
-from driftcal.jobs import stamps
-from driftcal.jobs.commands import SettingsJson
+from driftcal.jobs import batches, stamps
+from driftcal.jobs.commands import is_ours
 from driftcal.paths import is_public
 
 TESTED_VERSION = "9.27.2"
 #: Each method that is wrapped, with its parameters.
-_WRAPPED = {
+_WRAPPED_COROUTINES = {
     (DAG, "update_needrun"): ["self", "create_inventory"],
     (DAG, "check_output_mtime"): ["self", "job", "expanded_output"],
     (Job, "output_mintime"): ["self"],
     (Job, "remove_existing_output"): ["self"],
     (Job, "cleanup"): ["self", "skip_outputs"],
+}
+_WRAPPED = _WRAPPED_COROUTINES | {
+    (JobScheduler, "job_selector"): ["self", "jobs"],
+    (JobScheduler, "_free_resources"): ["self", "job"],
+    (Executor, "run_single_job"): ["self", "job"],
 }
 #: The attributes of the graph that are read or changed.
 _USED = {"forcefiles", "forcerules", "targetfiles"}
@@ -54,6 +63,9 @@ def install() -> None:
     Job.output_mintime = property(_output_mintime)
     Job.remove_existing_output = _remove_existing_output
     Job.cleanup = _cleanup
+    JobScheduler.job_selector = _job_selector
+    JobScheduler._free_resources = _free_resources
+    Executor.run_single_job = _run_single_job
 
 
 def _expected_methods() -> dict[str, Any]:
@@ -63,7 +75,8 @@ def _expected_methods() -> dict[str, Any]:
         found = getattr(owner, name, None)
         methods[name] = method = found.fget if isinstance(found, property) else found
         if not (
-            inspect.iscoroutinefunction(method)
+            inspect.isfunction(method)
+            and inspect.iscoroutinefunction(method) == ((owner, name) in _WRAPPED_COROUTINES)
             and list(inspect.signature(method).parameters) == parameters
         ):
             differing.append(f"{owner.__name__}.{name}")
@@ -73,12 +86,6 @@ def _expected_methods() -> dict[str, Any]:
             f"with, in {', '.join(differing)}. Run: pip install snakemake=={TESTED_VERSION}"
         )
     return methods
-
-
-def _is_ours(job: Any) -> bool:
-    """Return False for the other rules of a workflow that uses driftcal as a module."""
-    runs_a_script = str(job.rule.shellcmd).startswith("{params.script}")
-    return runs_a_script and isinstance(job.params.get("settings"), SettingsJson)
 
 
 def _is_forced(job: Any) -> bool:
@@ -96,7 +103,7 @@ def _is_forced(job: Any) -> bool:
 async def _update_needrun(dag: Any, create_inventory: bool = False) -> None:
     """Force the jobs that their stamps show to be stale, before Snakemake decides what to run."""
     workflow = dag.workflow
-    waiting = [job for job in dag.jobs if _is_ours(job) and not dag.finished(job)]
+    waiting = [job for job in dag.jobs if is_ours(job) and not dag.finished(job)]
     if not workflow.remote_exec:  # On a cluster's node, the job to run is already decided.
         for job in waiting:
             files = [output for output in job.output if not output.is_directory]
@@ -122,30 +129,51 @@ def _limit_gpu_jobs(workflow: Any, jobs: list[Any]) -> None:
 
 async def _output_mintime(job: Any) -> float | None:
     """Report our outputs as newer than any input, so that dates rerun nothing."""
-    return math.inf if _is_ours(job) else await _originals["output_mintime"](job)
+    return math.inf if is_ours(job) else await _originals["output_mintime"](job)
 
 
 async def _check_output_mtime(dag: Any, job: Any, expanded_output: list[Any]) -> None:
-    if not _is_ours(job):
+    if not is_ours(job):
         await _originals["check_output_mtime"](dag, job, expanded_output)
 
 
 async def _remove_existing_output(job: Any) -> None:
     """Before a job starts, its public files stay. So does its cache, unless it is forced."""
-    if not _is_ours(job):
+    if not is_ours(job):
         await _originals["remove_existing_output"](job)
         return
     for file in (*job.output, *job.log):
-        if file.is_directory:  # The one folder among the outputs is the cache of a `fit` job.
+        if file.is_directory:  # The only folder among a job's outputs is its cache.
             if _is_forced(job):
                 shutil.rmtree(file, ignore_errors=True)
+                # The job that gathers a part has the part's old results too.
+                if gatherers_cache := job.params.get("gatherers_cache"):
+                    shutil.rmtree(gatherers_cache, ignore_errors=True)
         elif not is_public(file):
             Path(file).unlink(missing_ok=True)
 
 
 async def _cleanup(job: Any, skip_outputs: Any) -> None:
     """After a job has failed, its public files and its cache stay."""
-    if _is_ours(job):
+    if is_ours(job):
         kept = [output for output in job.output if output.is_directory or is_public(output)]
         skip_outputs = [*skip_outputs, *kept]
     await _originals["cleanup"](job, skip_outputs)
+
+
+def _job_selector(scheduler: Any, jobs: Any) -> Any:
+    """In a local run, short jobs are selected in batches."""
+    selector = partial(_originals["job_selector"], scheduler)
+    if scheduler.workflow.remote_exec or type(scheduler._executor) is not Executor:
+        return selector(jobs)
+    limited = [name for name in scheduler.global_resources if not name.startswith("_")]
+    return batches.select(jobs, limited, selector)
+
+
+def _run_single_job(executor: Any, job: Any) -> Any:
+    return batches.submit(job, executor) or _originals["run_single_job"](executor, job)
+
+
+def _free_resources(scheduler: Any, job: Any) -> None:
+    if batches.leave(job):
+        _originals["_free_resources"](scheduler, job)

@@ -8,6 +8,7 @@ from driftcal.compute.arrays import Arrays
 from driftcal.config.base import Settings
 from driftcal.errors import DriftcalError
 from driftcal.install import is_built_in
+from driftcal.models.ablations import Ablation
 from driftcal.models.fitted_scores import KeptScores
 from driftcal.models.scoring import Scoring, scoring_seconds
 from driftcal.protocols.histories.base import History
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 #: For the default estimates: how fast a slow core fits, and what a job holds for each row of data.
 _ROWS_PER_SECOND = 1e6
-_BYTES_PER_ROW = 120
+_BYTES_PER_ROW = 140
 
 
 class Model(Component, Scoring):
@@ -65,14 +66,26 @@ class Model(Component, Scoring):
         """Learn from the training rows."""
         raise NotImplementedError(f"{type(self).__name__} must define fit")
 
-    def ablations(
-        self, lengths: list[int], all_ablations: bool
-    ) -> Iterator[tuple["Ablation", "Model"]]:
-        """Yield the model fitted again without time, and maybe without each of its other inputs.
+    def ablations(self, group: Ablation) -> Iterator[tuple[Ablation, "Model"]]:
+        """Yield the fitted model fitted again under each ablation of the group.
 
-        Only a model with a `learned_history` is asked. `lengths` are the study's window lengths.
+        Only a model with a `learned_history` is asked.
         """
         return iter(())
+
+    # Splitting its job on a large log. `evaluation.parts` uses these.
+
+    #: The number of cut-offs, a period apart, at which a fit learns something. The job of a model
+    #: that has any may be split, so its `fit` must keep all that is slow in `training.across_jobs`.
+    cutoffs_per_fit: ClassVar[int] = 0
+
+    def learn_cutoff(self, training: Training, periods_back: int, with_time: bool) -> None:
+        """Keep what a fit learns at one cut-off, or what its ablation without time does."""
+        raise NotImplementedError(f"{type(self).__name__} must define learn_cutoff")
+
+    def cutoff_memory(self, shape: Shape) -> float:
+        """Return the bytes that a job holds to learn at one cut-off, or to score users there."""
+        return self.job_memory(shape, 1)
 
     # Serving. `serving.fitted_methods` uses these. It fits a model and, if `to_arrays` returns any,
     # goes on with a new one that `from_arrays` has set up. That one gets the other two calls.
@@ -158,14 +171,6 @@ class Model(Component, Scoring):
         """Return how long a slow core takes for one fit and every user's list."""
         scores_per_user = 0 if self.is_sparse else shape.items
         return shape.rows / _ROWS_PER_SECOND + scoring_seconds(shape.users, scores_per_user)
-
-
-class Ablation(NamedTuple):
-    """An input that a model is fitted without, to measure what that input is worth."""
-
-    without: str
-    #: Without older rows, the number of windows that are kept.
-    length: int | None = None
 
 
 class FinishedPoint(NamedTuple):

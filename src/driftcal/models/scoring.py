@@ -88,7 +88,7 @@ class Scorer:
 
     model: Scoring
     task: BlindTask
-    #: If only some users' lists will be read, those users. Re-rankers may then skip the others.
+    #: If only some users' lists are wanted, those users. Re-rankers may then skip the others.
     wanted: np.ndarray | None = field(default=None, kw_only=True)
 
     @property

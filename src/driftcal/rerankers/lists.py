@@ -13,16 +13,16 @@ from driftcal.models.scoring import LARGE_CELLS, Scorer
 from driftcal.protocols.tasks.context import BlindContext
 from driftcal.rerankers.base import Sweep, checked_lists
 from driftcal.rerankers.chains import ShortlistScorer, shortlist_block, shortlist_length
-from driftcal.rerankers.registry import RERANKERS
 from driftcal.rerankers.rerankings import RerankerKey, Reranking
 
 log = logging.getLogger(__name__)
 
-_BUILT_IN_TYPES = {"none", *RERANKERS.built_in}
-
 
 def all_lists(scorer: Scorer, rerankings: list[Reranking], context: BlindContext) -> np.ndarray:
-    """Return settings by users by `context.depth`. The first k items are the same at any depth."""
+    """Return settings by the scorer's wanted users by `context.depth`.
+
+    The first k items are the same at any depth.
+    """
     if context.depth == context.k:
         return _lists(scorer, rerankings, context)
     lists = _lists(scorer, rerankings, replace(context, k=context.depth))
@@ -55,11 +55,24 @@ def _block_lists(block: Block, reranking: Reranking, context: BlindContext) -> n
 
 def listed_scores(scorer: Scorer, lists: np.ndarray) -> np.ndarray:
     """Return the model's score for each item of `lists`, which is settings by users by places."""
-    scores = np.empty(lists.shape)
-    for block in scorer.blocks():
+    scores, start = np.empty(lists.shape), 0
+    for block in scorer.blocks(scorer.wanted):
+        rows = slice(start, start + len(block.users))
         for index in range(len(lists)):
-            scores[index, block.users] = block.at(lists[index, block.users])
+            scores[index, rows] = block.at(lists[index, rows])
+        start = rows.stop
     return scores
+
+
+def needs_every_user(rerankings: list[Reranking]) -> bool:
+    """Return whether all users are scored for these settings, whoever's lists are wanted."""
+    return any(reranking.after or _takes_everyone(reranking) for reranking in rerankings)
+
+
+def _takes_everyone(reranking: Reranking) -> bool:
+    # A re-ranker that reads all scores may also compare users, and one of the user's must not
+    # learn who is evaluated.
+    return reranking.reranker.reads_all or not reranking.is_built_in
 
 
 def run_sweeps(
@@ -75,8 +88,10 @@ def run_sweeps(
 
 
 def _lists(scorer: Scorer, rerankings: list[Reranking], context: BlindContext) -> np.ndarray:
-    """Return settings by users by `context.k`."""
-    return np.concatenate([sweep.finish() for sweep in run_sweeps(scorer, rerankings, context)])
+    """Return settings by the wanted users by `context.k`."""
+    wanted = slice(None) if scorer.wanted is None else scorer.wanted
+    sweeps = run_sweeps(scorer, rerankings, context)
+    return np.concatenate([sweep.finish()[:, wanted] for sweep in sweeps])
 
 
 def _input_key(reranking: Reranking) -> tuple[str, RerankerKey] | None:
@@ -94,7 +109,7 @@ def _input_scorer(scorer: Scorer, rerankings: list[Reranking], context: BlindCon
     length = shortlist_length(rerankings, context.depth)
     everyone = replace(scorer, wanted=None)
     [shortlists] = all_lists(everyone, [first], replace(context, min_depth=length))
-    return ShortlistScorer(scorer.model, scorer.task, shortlists)
+    return ShortlistScorer(scorer.model, scorer.task, shortlists, wanted=scorer.wanted)
 
 
 def _one_pass(scorer: Scorer, rerankings: list[Reranking], context: BlindContext) -> list[Sweep]:
@@ -107,11 +122,7 @@ def _one_pass(scorer: Scorer, rerankings: list[Reranking], context: BlindContext
         sweep.prepare(replace(scorer, wanted=None))
 
     reads_all = any(reranking.reranker.reads_all for reranking in rerankings)
-    # A re-ranker that reads all scores may also compare users, and one of the user's must not
-    # learn who is evaluated.
-    is_users_own = any(reranking.type not in _BUILT_IN_TYPES for reranking in rerankings)
-    needs_everyone = reads_all or is_users_own
-    users = None if needs_everyone else scorer.wanted
+    users = None if any(map(_takes_everyone, rerankings)) else scorer.wanted
     for block in scorer.blocks(users, LARGE_CELLS, reads_all):
         for sweep in sweeps:
             sweep.add_block(block)

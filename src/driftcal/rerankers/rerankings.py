@@ -52,6 +52,21 @@ class Reranking(NamedTuple):
         return [*self.after.chain, self]
 
     @property
+    def identity(self) -> list[tuple[str, dict[str, Any]]]:
+        """Each link's type and options. Settings that are equal in these make the same lists."""
+        return [(link.type, link.own_settings) for link in self.chain]
+
+    @property
+    def own_settings(self) -> dict[str, Any]:
+        """Its options, without those of the setting whose lists it works on."""
+        return {key: value for key, value in self.settings.items() if key != "after"}
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether no link of its chain is a class of the user's."""
+        return all(link.type in ("none", *RERANKERS.built_in) for link in self.chain)
+
+    @property
     def depends_on_length(self) -> bool:
         """Whether a longer list might start with other items. A chain's shortlist grows with it."""
         return self.after is not None or not self.reranker.fills_in_order

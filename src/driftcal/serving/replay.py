@@ -39,14 +39,18 @@ from driftcal.serving.whole_log import as_fitted_log
 logger = logging.getLogger(__name__)
 
 
-def replay_all(plan: ReplayPlan, data: StudyData, every: str) -> ReplayResults:
-    """Return the results of the plan's replays with lists that are refreshed so often."""
+def replay_all(
+    plan: ReplayPlan, data: StudyData, every: str, only_period: int | None = None
+) -> ReplayResults:
+    """Return the results of the plan's replays, or of one period's, at a refresh interval."""
     results = ReplayResults(
         row_ndcg=np.full((len(plan.replays), len(data.log.ids.users)), np.nan),
         refuses_updates=np.zeros(len(plan.replays), bool),
     )
     by_period = groupby(enumerate(plan.replays), key=lambda entry: entry[1].period)
     for period_number, replays in by_period:
+        if only_period not in (None, period_number):
+            continue
         period = ReplayedPeriod(data, data.load_sample(period_name(period_number)))
         for row, replay in replays:
             if every != NEVER and replay.setting.global_rerankers:

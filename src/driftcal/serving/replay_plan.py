@@ -32,6 +32,12 @@ class ReplayPlan(Settings):
     def read(cls, path: Path) -> "ReplayPlan":
         return parse(cls, read_json(path))
 
+    @property
+    def recommended(self) -> ServingSetting | None:
+        """The verdict's own setting, if it recommends one."""
+        newest = [replay for replay in self.replays if replay.period == 0]
+        return next((replay.setting for replay in newest if "recommended" in replay.uses), None)
+
 
 class ReplayResults(NamedTuple):
     """Each field has a row for each replay of the plan."""
@@ -45,6 +51,13 @@ class ReplayResults(NamedTuple):
         write_arrays(path, self._asdict())
 
     @classmethod
-    def load(cls, path: Path) -> "ReplayResults":
-        with np.load(path) as arrays:
-            return cls(**arrays)
+    def load(cls, paths: list[Path]) -> "ReplayResults":
+        """Return the results of one job, or of several that each replayed some of the periods."""
+        parts = []
+        for path in paths:
+            with np.load(path) as arrays:
+                parts.append(cls(**arrays))
+        return cls(
+            row_ndcg=np.fmax.reduce([part.row_ndcg for part in parts]),  # It skips NaN.
+            refuses_updates=np.any([part.refuses_updates for part in parts], axis=0),
+        )

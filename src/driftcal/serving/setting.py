@@ -52,7 +52,7 @@ class ServingSetting(Settings):
     def of(cls, tuned: TunedSetting, experiment: Experiment) -> "ServingSetting":
         study, options, history = experiment.study, experiment.forward_options, tuned.history
         rerankers = [
-            Method(type=link.type, settings=_without_after(link.settings))
+            Method(type=link.type, settings=link.own_settings)
             for link in tuned.reranking.chain
             if link.reranker_key != PLAIN
         ]
@@ -122,7 +122,3 @@ class ServingSetting(Settings):
             reranker = RERANKERS.build(method.type, method.settings)
             last = Reranking(PLAIN, method.type, method.type, method.settings, reranker, {}, last)
         return last or Reranking(PLAIN, "none", "none", {}, Plain(), {})
-
-
-def _without_after(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key != "after"}

@@ -2,20 +2,26 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
+from driftcal.compute.array_cache import fingerprint
 from driftcal.seeds import derive
-from driftcal.stats.series import ALPHA, EPSILON, count_users, without_nan
+from driftcal.stats.series import ALPHA, EPSILON, without_nan
 
 #: The number of the bootstrap's resamples.
 RESAMPLES = 1000
-# These bound the bootstrap's memory. Both count the cells of a matrix of resamples by users.
-_CELLS_PER_BLOCK = 1 << 21
-_MOST_CELLS_CACHED = 1 << 24
+#: Resamples are drawn in blocks of about so many users in all. Each block reads every series once,
+#: so it has at least so many resamples.
+_CELLS_PER_BLOCK, _FEWEST_PER_BLOCK = 1 << 21, 50
+#: The resamples of up to so many users are kept for other series. Those of more take too much room.
+_MANY_USERS = 17_000
+#: Instead, the estimate of each such series is kept, by a hash of its values. Most of them recur,
+#: since one fold's validation period is an older fold's test period.
+_finished: dict[str | None, "Estimate"] = {}
 
 
 class Estimate(NamedTuple):
@@ -39,33 +45,53 @@ def estimate_over_seeds(values: np.ndarray, users: int) -> Estimate:
     return Estimate(average, average - margin, average + margin, users)
 
 
-def estimates_over_users(series: Sequence[np.ndarray]) -> list[Estimate]:
+def estimates_over_users(series: Iterable[np.ndarray]) -> list[Estimate]:
     """Return the mean of each series, with a percentile bootstrap interval.
 
     The resamples depend on nothing but the number of users. So series with equally many users share
     them, and are bootstrapped together in one matrix product.
     """
-    indices_by_users = defaultdict(list)
-    for index, values in enumerate(series):
-        if users := count_users(values):
-            indices_by_users[users].append(index)
-    estimates = [Estimate()] * len(series)
-    for indices in indices_by_users.values():
-        rows = np.array([without_nan(series[index]) for index in indices])
-        for index, estimate in zip(indices, _bootstrap(rows), strict=True):
+    estimates: list[Estimate] = []
+    hashes: dict[int, str] = {}
+    pending_by_users: dict[int, dict[int, _Centred]] = defaultdict(dict)
+    for index, values in enumerate(map(without_nan, series)):
+        if len(values) > _MANY_USERS:
+            hashes[index] = fingerprint(values)
+        estimates.append(_finished.get(hashes.get(index), Estimate()))
+        if len(values) and not estimates[index].users:
+            pending_by_users[len(values)][index] = _Centred.of(values)
+    for pending in pending_by_users.values():
+        for index, estimate in zip(pending, _bootstrap(list(pending.values())), strict=True):
             estimates[index] = estimate
+    _finished.update({key: estimates[index] for index, key in hashes.items()})
     return estimates
 
 
-def _bootstrap(rows: np.ndarray) -> list[Estimate]:
-    """Return the estimate for each row of a matrix of series by users."""
-    users = rows.shape[1]
-    means = rows.mean(axis=1)
-    deviations = _resampled_means(rows - means[:, None])
-    bounds = means + np.quantile(deviations, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
-    bounds = bounds.clip(rows.min(axis=1), rows.max(axis=1))
+class _Centred(NamedTuple):
+    """A series as its mean, its range, and each user's deviation from the mean."""
+
+    mean: float
+    lowest: float
+    highest: float
+    deviations: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "_Centred":
+        # With many users, single precision halves the time and moves a bound by about 1e-8.
+        precision = np.float64 if len(values) <= _MANY_USERS else np.float32
+        mean = values.mean()
+        return cls(mean, values.min(), values.max(), (values - mean).astype(precision))
+
+
+def _bootstrap(series: list[_Centred]) -> list[Estimate]:
+    """Return the estimate for each of several series that have equally many users."""
+    means, lowest, highest, deviations = map(np.array, zip(*series, strict=True))
+    users = deviations.shape[1]
+    resampled = _resampled_means(deviations).astype(np.float64)
+    bounds = means + np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+    bounds = bounds.clip(lowest, highest)
     # Where most users have 0, so should a bound. Adding the mean back leaves it a little off.
-    rounding = EPSILON * np.abs(rows).max(axis=1)
+    rounding = EPSILON * np.maximum(np.abs(lowest), np.abs(highest))
     means = np.where(np.abs(means) < rounding, 0, means)
     bounds = np.where(np.abs(bounds) < rounding, 0, bounds)
     if users == 1:
@@ -79,22 +105,18 @@ def _bootstrap(rows: np.ndarray) -> list[Estimate]:
 def _resampled_means(rows: np.ndarray) -> np.ndarray:
     """Return each row's mean in each resample, as a matrix of resamples by rows."""
     users = rows.shape[1]
-    fits_in_cache = users * RESAMPLES <= _MOST_CELLS_CACHED
-    blocks = _cached_resamples(users) if fits_in_cache else _resamples(users)
-    return np.concatenate([counts.astype(np.float64) @ rows.T / users for counts in blocks])
+    blocks = _cached_resamples(users) if users <= _MANY_USERS else _resamples(users)
+    return np.concatenate([counts.astype(rows.dtype) @ rows.T / users for counts in blocks])
 
 
 def _resamples(users: int) -> Iterator[np.ndarray]:
     """Yield how often each user is drawn, in blocks that are matrices of resamples by users."""
     random = np.random.default_rng(derive("bootstrap", users))
-    block_size = max(1, _CELLS_PER_BLOCK // users)
+    block_size = max(_FEWEST_PER_BLOCK, _CELLS_PER_BLOCK // users)
     for start in range(0, RESAMPLES, block_size):
         resamples = min(block_size, RESAMPLES - start)
-        # With a range of numbers for each resample, one bincount counts the draws of them all.
-        offsets = users * np.arange(resamples)[:, None]
-        drawn = random.integers(0, users, (resamples, users)) + offsets
-        counts = np.bincount(drawn.ravel(), minlength=resamples * users).astype(np.uint8)
-        yield counts.reshape(resamples, users)
+        drawn = random.integers(0, users, (resamples, users), np.uint32)
+        yield np.array([np.bincount(row, minlength=users) for row in drawn], np.uint8)
 
 
 # Sizes recur: segments are thirds, and one fold's validation users are an older one's test users.

@@ -4,7 +4,7 @@ Periods weigh equally, and a user's periods are one cluster. With one period, th
 own estimates and tests.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from driftcal.evaluation.split_results import Setting, SplitResults
 from driftcal.stats.intervals import Estimate, estimate_over_seeds, estimates_over_users
 from driftcal.stats.paired import PairedTests, paired_tests
-from driftcal.stats.series import pool_periods, without_nan
+from driftcal.stats.series import pool_periods
 
 #: The setting that a method has in each period, or None where none could be chosen for it.
 SettingByPeriod = Sequence[Setting | None]
@@ -43,14 +43,21 @@ class PooledPeriods:
     ) -> dict[str, list[Estimate]]:
         """Return for each metric each method's estimate, which is empty unless it is complete."""
         per_user = [metric for metric in metrics if self.periods[0].metrics[metric].per_user]
-        series, ranges = [], []
-        for metric, settings in product(per_user, methods):
-            values = self._values(settings, metric, segment)
-            series.append(pool_periods(list(values)))
-            known = without_nan(values)
-            ranges.append((known.min(initial=np.inf), known.max(initial=-np.inf)))
+        ranges = []
+
+        def series() -> Iterator[np.ndarray]:  # On a large log, a list of them takes gigabytes.
+            for metric, settings in product(per_user, methods):
+                values = self._values(settings, metric, segment)
+                ranges.append(
+                    (
+                        np.fmin.reduce(values, None, initial=np.inf),
+                        np.fmax.reduce(values, None, initial=-np.inf),
+                    )
+                )
+                yield pool_periods(list(values))
+
         # One call for all metrics lets them share the bootstrap's resamples.
-        over_users = map(_within_range, estimates_over_users(series), ranges)
+        over_users = map(_within_range, estimates_over_users(series()), ranges)
         by_metric = {}
         for metric in metrics:
             if metric in per_user:

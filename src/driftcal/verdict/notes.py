@@ -12,6 +12,7 @@ import numpy as np
 
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.split_results import Setting, SplitResults
+from driftcal.models.ablations import WITHOUT_TIME
 from driftcal.protocols.histories.base import ALL, History
 from driftcal.stats.paired import paired_tests
 from driftcal.verdict import signals
@@ -160,9 +161,9 @@ def _time_matters(choice: Choice, evidence: Evidence, shorter: list[Setting]) ->
     if any(setting.history in choice.winning_histories for setting in shorter):
         return True
     return any(
-        signals.ablation_loss(evidence, setting, signals.WITHOUT_TIME).is_significant
+        signals.ablation_loss(evidence, setting, WITHOUT_TIME).is_significant
         for setting in signals.ablated_settings(evidence.newest)
-        if signals.WITHOUT_TIME in evidence.newest.ablations(setting)
+        if WITHOUT_TIME in evidence.newest.ablations(setting)
     )
 
 

@@ -62,7 +62,10 @@ class FinishedReplays:
 
     @classmethod
     def load(cls, plan: Path, results: list[Path], refresh: Refresh) -> "FinishedReplays":
-        loaded = map(ReplayResults.load, results)
+        """`results` has the same number of files for each interval, one interval after another."""
+        count = len(results) // len(refresh.measured)
+        starts = range(0, len(results), count)
+        loaded = [ReplayResults.load(results[start : start + count]) for start in starts]
         return cls(ReplayPlan.read(plan), dict(zip(refresh.measured, loaded, strict=True)))
 
     def series(self, every: str, use: Use) -> np.ndarray:

@@ -11,20 +11,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from driftcal.errors import TooLittleDataError
-from driftcal.evaluation.aged_lists import aged_lists
+from driftcal.evaluation.aged_lists import AgedLists
+from driftcal.evaluation.diagnostic_users import sampled_context, sampled_places
 from driftcal.evaluation.split_results import Setting, SplitResults
-from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.trial_result import TrialResult, seed_mean
-from driftcal.protocols.samples import cutting
 from driftcal.stats.series import EPSILON, mean
 from driftcal.verdict.fold import Fold
 from driftcal.verdict.result import Retraining
 
-#: How many horizons before the end of the log each of the newest fold's periods begins.
-_HORIZONS_BACK = {"test": 1, "validation": 2}
 
-
-def tested_by_age(data: StudyData, fold: Fold) -> dict[int, SplitResults]:
+def tested_by_age(aged: AgedLists, fold: Fold) -> dict[int, SplitResults]:
     """Return the recommended setting's test results at the age 0 and at the config's ages.
 
     There are none if nothing is recommended, or if the config has no `retraining`.
@@ -32,10 +28,10 @@ def tested_by_age(data: StudyData, fold: Fold) -> dict[int, SplitResults]:
     if fold.recommended is None or fold.options.retraining is None:
         return {}
     ages = [0, *fold.options.retraining.ages]
-    return {age: _results_at_age(data, fold, fold.recommended, age, "test") for age in ages}
+    return {age: _results_at_age(aged, fold, fold.recommended, age, "test") for age in ages}
 
 
-def advice(data: StudyData, fold: Fold, tested: dict[int, SplitResults]) -> Retraining | None:
+def advice(aged: AgedLists, fold: Fold, tested: dict[int, SplitResults]) -> Retraining | None:
     """Return how often to retrain, or None without an NDCG above 0 to compare older lists with.
 
     The interval is chosen on validation. Only if the log is too short for that is it chosen on
@@ -51,7 +47,7 @@ def advice(data: StudyData, fold: Fold, tested: dict[int, SplitResults]) -> Retr
 
     def validation_ndcg_at(age: int) -> float:
         if age not in validation_ndcg:
-            results = _results_at_age(data, fold, setting, age, "validation")
+            results = _results_at_age(aged, fold, setting, age, "validation")
             if setting not in results:
                 raise TooLittleDataError(f"no rows to fit on at the age {age}")
             validation_ndcg[age] = mean(results.per_user(setting, "ndcg"))
@@ -130,39 +126,56 @@ def _losses(ndcg_by_age: dict[int, float]) -> dict[int, float]:
 
 
 def _results_at_age(
-    data: StudyData, fold: Fold, setting: Setting, age: int, split: str
+    aged: AgedLists, fold: Fold, setting: Setting, age: int, split: str
 ) -> SplitResults:
     """Return the results of lists of that age. They lack the setting if it could not be fitted."""
     if age == 0:
-        return fold.test if split == "test" else fold.validation
-    results = SplitResults(data.experiment.metrics, fold.results.segments[fold.number, split])
-    if trial_result := _refit_and_measure(data, fold, setting, age, split):
-        results.add(setting.model, setting.history, [setting.reranker_key], trial_result)
+        trial_result = _own_result(fold, setting, split)
+    else:
+        trial_result = _measured_at_age(aged, fold, setting, age, split)
+    experiment = fold.results.experiment
+    results = SplitResults(experiment.metrics, fold.results.segments[fold.number, split])
+    results.add(setting.model, setting.history, [setting.reranker_key], trial_result)
     return results
 
 
-def _refit_and_measure(
-    data: StudyData, fold: Fold, setting: Setting, age: int, split: str
+def _own_result(fold: Fold, setting: Setting, split: str) -> TrialResult | None:
+    """Return what the setting's trial has measured, for the diagnostic users alone."""
+    results, experiment = fold.results, fold.results.experiment
+    of_trial = results.trial_results[setting.model, setting.history.name, fold.number].on(split)
+    if of_trial is None:
+        return None
+    reranker_keys = [reranking.reranker_key for reranking in experiment.rerankings(setting.model)]
+    index = reranker_keys.index(setting.reranker_key)
+    places = sampled_places(experiment, len(of_trial.users))
+    return _of_one_setting(
+        of_trial.users[places],
+        values=of_trial.values[index][:, places],
+        lists=of_trial.lists[:, index, places],
+        item_count=int(of_trial.item_count),
+    )
+
+
+def _measured_at_age(
+    aged: AgedLists, fold: Fold, setting: Setting, age: int, split: str
 ) -> TrialResult | None:
     """Fit the setting on the log as it stood `age` windows before the period, and measure it."""
-    windows_back = fold.options.horizon * _HORIZONS_BACK[split] + age
-    if windows_back >= data.timeline.summary["span"]:
+    lists_by_seed = aged.lists(fold.results.tuned(setting, fold.number), age, split)
+    if len(lists_by_seed) == 0:
         return None
-    experiment, now = data.experiment, data.newest_fold(split)
-    then = cutting.known_before(data.timeline, data.log, data.steps, windows_back)
-    pending_lists = aged_lists(
-        experiment, fold.results.tuned(setting, fold.number), now, then, split
-    )
-    del then  # So that it is freed before the fit.
-    lists_by_seed = list(pending_lists)
-    if not lists_by_seed:
-        return None
+    experiment, now = fold.results.experiment, aged.data.newest_fold(split)
     context = experiment.protocol.context(now, setting.history, fold.number, split, seed=0)
-    values = seed_mean([experiment.metrics.measure(lists, context) for lists in lists_by_seed])
-    # A trial's result has an axis for its re-ranker settings, of which there is one here.
-    return TrialResult(
-        users=now.sample.user_codes[context.task.audience],
-        values=values[None],
-        lists=np.array(lists_by_seed)[:, None],
-        item_count=np.array(context.shape[1]),
+    context = sampled_context(experiment, context)
+    return _of_one_setting(
+        now.sample.user_codes[context.task.audience],
+        values=seed_mean([experiment.metrics.measure(lists, context) for lists in lists_by_seed]),
+        lists=lists_by_seed,
+        item_count=context.shape[1],
     )
+
+
+def _of_one_setting(
+    users: np.ndarray, values: np.ndarray, lists: np.ndarray, item_count: int
+) -> TrialResult:
+    """A trial's result has an axis for its re-ranker settings, of which there is one here."""
+    return TrialResult(users, values[None], lists[:, None], np.array(item_count))

@@ -5,14 +5,12 @@ rows of the log.
 """
 
 from driftcal.evaluation.split_results import Setting, SplitResults
-from driftcal.models.base import Ablation
+from driftcal.models.ablations import Ablation
 from driftcal.stats.paired import differ_from
 from driftcal.stats.series import mean, pool_periods
 from driftcal.verdict.evidence import Evidence
 from driftcal.verdict.result import AblationLoss, Ablations
 
-#: The ablation that takes the ages of all rows out.
-WITHOUT_TIME = Ablation("time")
 #: A change of NDCG by at most this share is too small to act on.
 NEGLIGIBLE = 0.03
 
@@ -47,7 +45,7 @@ def ablation_losses(evidence: Evidence) -> Ablations | None:
 def ablation_loss(evidence: Evidence, setting: Setting, ablation: Ablation) -> AblationLoss:
     """Return the share of NDCG that an ablation costs, over the periods in which it was tried."""
     periods = [period for period in evidence.periods if ablation in period.ablations(setting)]
-    whole = pool_periods([period.per_dataset_user(setting, "ndcg") for period in periods])
+    whole = pool_periods([period.unablated(setting) for period in periods])
     ablated = pool_periods([period.ablations(setting)[ablation] for period in periods])
     differs = differ_from(whole, [ablated]).item()
     before, after = mean(whole), mean(ablated)

@@ -11,6 +11,7 @@ from support.verdicts import (
     verdict_of,
 )
 
+from driftcal.models.ablations import WITHOUT_TIME
 from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.sentences.verdict import verdict_warnings
 from driftcal.verdict import signals
@@ -185,8 +186,8 @@ def test_a_signal_that_does_harm_is_reported_as_plainly_as_one_that_helps(change
     [blend] = results.settings
     noise = [0.01, -0.01] * 100
     ablated = results.per_dataset_user(blend, "ndcg") + change + noise
-    results.ablations(blend)[signals.WITHOUT_TIME] = ablated
-    time_loss = signals.ablation_loss(Evidence([results]), blend, signals.WITHOUT_TIME)
+    results.ablations(blend)[WITHOUT_TIME] = ablated
+    time_loss = signals.ablation_loss(Evidence([results]), blend, WITHOUT_TIME)
     assert time_loss.is_significant == (change == -0.015)
     assert f"the NDCG@10 of blend is {words}" in text_with_blend({"time": time_loss})
 

@@ -25,6 +25,9 @@ A saved recommender takes in new rows without fitting (`served.py`). That change
 and the aggregates of the users who have those rows. The ranker stays, and so does what each signal
 has learned, such as item neighbours.
 
+A study keeps on disk what the signals and the ranker learn at a cut-off, and some users' scores
+(`scored_users.py`). Other jobs, and next week's run, find them by the cut-off's rows.
+
 `model.py` has the model itself, and its ablations: the fits without one signal, without time or
 without older rows that `signals.csv` reports. To add a signal, start at `signals/base.py`.
 

@@ -2,17 +2,20 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.array_cache import ArrayCache, fingerprint, pattern_fingerprint
+from driftcal.compute.arrays import Arrays, group_of, nested
 from driftcal.compute.sparse import row_sizes
 from driftcal.models.blend.aggregates import Aggregates
-from driftcal.models.blend.features import FeatureBuilder
+from driftcal.models.blend.features import FeatureBuilder, learn_signals
 from driftcal.models.blend.scope import Scope
 from driftcal.models.blend.signals.other_model import OtherModel
+from driftcal.models.blend.signals.registry import signals_for
 from driftcal.models.signal_model import SignalModel
 from driftcal.protocols.histories.base import ALL
 from driftcal.protocols.samples.sample import places
@@ -42,7 +45,9 @@ class Cutoff:
     categories: csr_array | None
     scope: Scope
     #: The signals of the cut-offs that were used last, by a fingerprint of their rows.
-    cache: OrderedDict[bytes, FeatureBuilder] | None
+    cache: OrderedDict[str, FeatureBuilder] | None
+    #: What the signals have learned at any cut-off, in this job or in another.
+    on_disk: ArrayCache = field(default_factory=ArrayCache)
     #: The study's other models that are signals, and the IDs that they are given with the rows.
     signal_models: Sequence[SignalModel] = ()
     metadata: Metadata | None = None
@@ -52,7 +57,8 @@ class Cutoff:
         cls,
         past: Past,
         categories: csr_array | None,
-        cache: OrderedDict[bytes, FeatureBuilder] | None,
+        cache: OrderedDict[str, FeatureBuilder] | None,
+        on_disk: ArrayCache | None = None,
     ) -> "Cutoff":
         """Return the cut-off to score at. Categories are dropped if none of its items has one.
 
@@ -61,7 +67,7 @@ class Cutoff:
         """
         if categories is not None and not (row_sizes(categories) > 0)[past.item].any():
             categories = None
-        return cls(past, categories, Scope.of(past), cache)
+        return cls(past, categories, Scope.of(past), cache, on_disk or ArrayCache())
 
     def with_signal_models(
         self, models: Sequence[SignalModel], metadata: Metadata | None
@@ -121,26 +127,54 @@ class Cutoff:
     @cached_property
     def feature_builder(self) -> FeatureBuilder:
         """The signals at this cut-off. They are built on first use, unless the cache has them."""
-        past = self.renumbered()
-        categories = None if self.categories is None else self.categories[self.items]
         if self.cache is None:
-            return self._build_signals(past, categories)
-        key = past.fingerprint(categories) + repr((self.scope, self.signal_models)).encode()
+            return self._build_signals()
+        key = self._key_of_signals + repr(self.signal_models)
         cached = self.cache.pop(key, None)
         # Room is made first, so that the oldest signals are gone before new ones are built.
-        while len(self.cache) >= cache_size(len(past.user)):
+        while len(self.cache) >= cache_size(len(self.past.user)):
             self.cache.popitem(last=False)
-        self.cache[key] = cached or self._build_signals(past, categories)
+        self.cache[key] = cached or self._build_signals()
         return self.cache[key]
 
-    def _build_signals(self, past: Past, categories: csr_array | None) -> FeatureBuilder:
-        aggregates, other_models = Aggregates(past, categories, self.scope), []
+    def learned(self, aggregates: Aggregates | None = None) -> dict[str, Arrays]:
+        """Return what each signal learns from all users, which is the slow part of building it."""
+        arrays = self.on_disk.remembered(
+            ["signals", self._key_of_signals],
+            lambda: nested(learn_signals(aggregates or self._aggregates())),
+        )
+        return {signal.name: group_of(arrays, signal.name) for signal in signals_for(self.scope)}
+
+    @property
+    def _item_categories(self) -> csr_array | None:
+        return None if self.categories is None else self.categories[self.items]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Text that is equal for cut-offs whose built-in features and labels are the same."""
+        parts: list[object] = [self.renumbered().fingerprint(), self.scope]
+        if (categories := self._item_categories) is not None:
+            parts.append(pattern_fingerprint(categories))
+        return repr(parts)
+
+    @property
+    def _key_of_signals(self) -> str:
+        """The signals' arrays also have a place for each category that none of these items has."""
+        if (categories := self._item_categories) is None:
+            return self.fingerprint
+        return f"{self.fingerprint} {categories.shape} {fingerprint(categories.indices)}"
+
+    def _aggregates(self) -> Aggregates:
+        return Aggregates(self.renumbered(), self._item_categories, self.scope)
+
+    def _build_signals(self) -> FeatureBuilder:
+        aggregates, other_models = self._aggregates(), []
         if self.signal_models:
             assert self.metadata is not None
             metadata, masked = self.metadata.of(self.users, self.items), aggregates.masked()
             for model in self.signal_models:
-                other_models.append(OtherModel.fit(model, past, metadata, masked))
-        return FeatureBuilder(aggregates, other_models=other_models)
+                other_models.append(OtherModel.fit(model, aggregates.past, metadata, masked))
+        return FeatureBuilder(aggregates, self.learned(aggregates), other_models)
 
 
 def _places_in(known: np.ndarray, codes: np.ndarray) -> np.ndarray:

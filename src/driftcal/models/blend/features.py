@@ -15,6 +15,10 @@ from driftcal.models.blend.signals.base import Features, Signal
 from driftcal.models.blend.signals.other_model import OtherModel
 from driftcal.models.blend.signals.registry import signals_for
 from driftcal.models.blend.signals.taste_scores import POOL_BY_PRIOR
+from driftcal.protocols.tasks.caching import Caching
+
+#: Examples are made for so many users at a time, whose features then stay in the CPU's cache.
+BLOCK_USERS = 128
 
 
 class Examples(NamedTuple):
@@ -28,7 +32,12 @@ class Examples(NamedTuple):
     is_candidate: np.ndarray
 
 
-class FeatureBuilder:
+def learn_signals(aggregates: Aggregates) -> dict[str, Arrays]:
+    """Return by each signal's name what it learns from `aggregates`, which has all users."""
+    return {signal.name: signal.learn(aggregates) for signal in signals_for(aggregates.scope)}
+
+
+class FeatureBuilder(Caching):
     """It holds the signals of one cut-off. Its methods take the names of those that are in use."""
 
     def __init__(
@@ -38,9 +47,10 @@ class FeatureBuilder:
         other_models: Sequence[OtherModel] = (),
     ) -> None:
         """Without `learned`, the signals learn from `aggregates`, which then has all users."""
+        super().__init__()
         classes = signals_for(aggregates.scope)
         if learned is None:
-            learned = {signal.name: signal.learn(aggregates) for signal in classes}
+            learned = learn_signals(aggregates)
         #: By each signal's name, what it has learned.
         self.learned = learned
         self.population = aggregates.population

@@ -9,10 +9,12 @@ import numpy as np
 from pydantic import field_validator
 
 from driftcal.components import Need, Usage
+from driftcal.compute.array_cache import ArrayCache
 from driftcal.compute.arrays import Arrays
 from driftcal.config.base import Settings
 from driftcal.errors import DriftcalError, TooLittleDataError
-from driftcal.models.base import Ablation, Model
+from driftcal.models.ablations import EACH_SIGNAL, WITHOUT_TIME, Ablation
+from driftcal.models.base import Model
 from driftcal.models.blend import served
 from driftcal.models.blend.candidates import MAX_CANDIDATES
 from driftcal.models.blend.cutoff import Cutoff, cache_size
@@ -20,6 +22,7 @@ from driftcal.models.blend.labels import MAX_TARGET_EXAMPLES
 from driftcal.models.blend.linear import RIDGE, RIDGE_WITH_EVENTS
 from driftcal.models.blend.ranker import Ranker
 from driftcal.models.blend.scope import MAX_EVENTS
+from driftcal.models.blend.scored_users import ScoredUsers
 from driftcal.models.blend.scores import BlendScores, Numbering
 from driftcal.models.blend.signals import registry
 from driftcal.models.blend.signals.neighbours import MAX_NEIGHBOURS
@@ -70,6 +73,7 @@ class Blend(Model):
     takes_signals = True
     needs = (Need.CUTOFF,)
     learned_history = Learned()
+    cutoffs_per_fit = len(PERIOD_WEIGHTS) + 1
     gives_probabilities = True
     is_sparse = True
     zero_is_neutral = True
@@ -101,18 +105,34 @@ class Blend(Model):
         return [model.name for model in self._signal_models]
 
     def fit(self, training: Training) -> None:
-        self.training = training
+        self.training, self.cutoff = training, self._cutoff(training)
+        self.signal_names = signal_names_for(self.cutoff.scope).union(self._signal_labels)
+        # With other models as signals, the ranker depends on more than the cut-off's rows.
+        on_disk = ArrayCache() if self._signal_models else training.across_jobs
+        ranker = on_disk.remembered(["ranker", self.cutoff.fingerprint], self._fit_ranker)
+        self.ranker = Ranker.from_arrays(ranker)
+        self.scored_users: ScoredUsers | None = ScoredUsers(
+            len(self.cutoff.users), on_disk, ["scored users", self.cutoff.fingerprint]
+        )
+
+    def learn_cutoff(self, training: Training, periods_back: int, with_time: bool) -> None:
+        cutoff = self._cutoff(training).earlier(periods_back)
+        if len(cutoff.past.user) > 0:
+            (cutoff if with_time else cutoff.without_time()).learned()
+
+    def _cutoff(self, training: Training) -> Cutoff:
         cache = training.across_folds.setdefault("blend", OrderedDict())
-        cutoff = Cutoff.of(training.past(), training.item_categories, cache)
-        self.cutoff = cutoff.with_signal_models(self._signal_models, training.metadata)
-        self.signal_names = signal_names_for(cutoff.scope).union(self._signal_labels)
+        cutoff = Cutoff.of(training.past(), training.item_categories, cache, training.across_jobs)
+        return cutoff.with_signal_models(self._signal_models, training.metadata)
+
+    def _fit_ranker(self) -> Arrays:
         [ranker] = _fit_rankers(self.cutoff, [self.signal_names])
         if ranker is None:
             raise TooLittleDataError(
                 "it learns from users who came back in the periods before a cut-off, and there "
                 "are none. It needs two periods of history before the one that it predicts"
             )
-        self.ranker = ranker
+        return ranker.to_arrays()
 
     def sparse_scores(self, users: np.ndarray) -> SparseScores:
         """Return the probabilities of each user's candidates. All other items score zero."""
@@ -126,6 +146,7 @@ class Blend(Model):
             self.ranker,
             self.signal_names,
             self.training.unavailable,
+            self.scored_users,
         )
         return scores.sparse_scores(users)
 
@@ -141,28 +162,25 @@ class Blend(Model):
     def for_request(self, request: Request) -> Scoring:
         return self.served.for_request(request)
 
-    def ablations(
-        self, lengths: list[int], all_ablations: bool
-    ) -> Iterator[tuple[Ablation, Model]]:
-        """Yield the model without each signal, without time, and without the older rows.
+    def ablations(self, group: Ablation) -> Iterator[tuple[Ablation, Model]]:
+        """Yield the model without each signal, without time, or without the older rows.
 
-        Unless `all_ablations`, only time is left out. An ablation with no training set is skipped.
+        An ablation with no training set is skipped.
         """
         # On a long log, there is room for only one set of signals at a time.
         self.cutoff = self.cutoff.without_built_signals()
-        past, all_signals = self.cutoff.past, self.signal_names
-        if all_ablations:
+        all_signals = self.signal_names
+        if group == EACH_SIGNAL:
             own_signals = [signal.name for signal in signals_for(self.cutoff.scope)]
             without_each = {
                 Ablation(name): all_signals - {name} for name in own_signals + self._signal_labels
             }
             yield from self._refitted(self.cutoff.without_built_signals(), without_each)
-        yield from self._refitted(self.cutoff.without_time(), {Ablation("time"): all_signals})
-        if all_ablations:
-            for length in lengths:
-                if past.horizon < length < past.window.max():
-                    shorter = {Ablation("older rows", length): all_signals}
-                    yield from self._refitted(self.cutoff.without_older_rows(length), shorter)
+        elif group == WITHOUT_TIME:
+            yield from self._refitted(self.cutoff.without_time(), {group: all_signals})
+        elif group.length and group.length < self.cutoff.past.window.max():
+            shorter = self.cutoff.without_older_rows(group.length)
+            yield from self._refitted(shorter, {group: all_signals})
 
     def _refitted(
         self, cutoff: Cutoff, signal_sets: dict[Ablation, frozenset[str]]
@@ -173,25 +191,34 @@ class Blend(Model):
             if ranker is not None:
                 model = copy(self)
                 model.cutoff, model.signal_names, model.ranker = cutoff, signal_names, ranker
+                model.scored_users = None  # It scores each user once.
                 yield ablation, model
 
     def memory(self, users: int, items: int) -> float:
-        # `walk` and `follow` each have an index and a probability of 4 bytes for each neighbour.
-        item_models = _EASE_BYTES + 16 * MAX_NEIGHBOURS * items
         top_items = 8 * TOP_ITEMS * users * len(self.options.signals or [])
-        cutoffs = len(PERIOD_WEIGHTS) + 1
-        return _training_bytes(_FEATURE_COUNT) + cutoffs * (item_models + top_items) + 100 * users
+        of_cutoffs = self.cutoffs_per_fit * (_item_model_bytes(items) + top_items)
+        return _training_bytes(_FEATURE_COUNT) + of_cutoffs + 100 * users
+
+    def cutoff_memory(self, shape: Shape) -> float:
+        return 220 * shape.rows + 2 * _item_model_bytes(shape.items) + 100 * shape.users
 
     def likely_memory(self, shape: Shape) -> float:
         event_features = _FEATURES_PER_EVENT * min(shape.events, MAX_EVENTS)
         return self.memory(shape.users, shape.items) + _training_bytes(event_features)
 
     def job_memory(self, shape: Shape, at_once: int) -> float:
-        bytes_per_row = 180 + 60 * cache_size(shape.rows)
-        return bytes_per_row * shape.rows + self.likely_memory(shape)
+        # Each cut-off that stays in memory holds its signals, and a period's examples.
+        examples = 4 * _FEATURE_COUNT * MAX_CANDIDATES * min(shape.users, MAX_TARGET_EXAMPLES)
+        of_cutoffs = cache_size(shape.rows) * (60 * shape.rows + examples)
+        return 180 * shape.rows + of_cutoffs + self.likely_memory(shape)
 
     def seconds(self, shape: Shape) -> float:
-        return 60 + shape.rows / 1e4 + shape.users / 2000
+        return 50 + shape.rows / 3e4 + shape.users / 2000
+
+
+def _item_model_bytes(items: int) -> float:
+    # `walk` and `follow` each have an index and a probability of 4 bytes for each neighbour.
+    return _EASE_BYTES + 16 * MAX_NEIGHBOURS * items
 
 
 def _training_bytes(feature_count: int) -> float:

@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from driftcal.compute import threads
+from driftcal.compute.sorting import descending_order
 from driftcal.compute.sparse import from_padded
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.candidates import MAX_CANDIDATES
-from driftcal.models.blend.features import FeatureBuilder
+from driftcal.models.blend.features import BLOCK_USERS, FeatureBuilder
 from driftcal.models.blend.ranker import Ranker
+from driftcal.models.blend.scored_users import ScoredUsers
 from driftcal.models.blocks import SparseScores
 from driftcal.models.scoring import Scoring
-
-#: Users are scored in blocks of so many, which threads share out among themselves.
-_BLOCK_USERS = 128
 
 
 class Numbering(NamedTuple):
@@ -38,6 +37,8 @@ class BlendScores(Scoring):
     signal_names: frozenset[str]
     #: The items that must not become candidates.
     unavailable: np.ndarray | None
+    #: It is used only while all items are available.
+    scored_before: ScoredUsers | None = None
 
     gives_probabilities = True
     zero_is_neutral = True
@@ -53,15 +54,33 @@ class BlendScores(Scoring):
         known_rows = np.flatnonzero(places >= 0)
         items = np.full((len(users), min(MAX_CANDIDATES, len(is_unavailable))), NO_ITEM, np.int32)
         probabilities = np.zeros(items.shape, np.float32)
+        known_items, probabilities[known_rows] = self._scored(places[known_rows], is_unavailable)
+        is_listed = known_items != NO_ITEM
+        items[known_rows] = np.where(is_listed, self.numbering.items[known_items], NO_ITEM)
+        return items, probabilities
+
+    def _scored(
+        self, users: np.ndarray, is_unavailable: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return what `candidates` does, with users and items under the builder's numbers."""
+        items = np.empty((len(users), min(MAX_CANDIDATES, len(is_unavailable))), np.int32)
+        probabilities = np.empty(items.shape, np.float32)
+        scored_before = None if is_unavailable.any() else self.scored_before
+        new_rows = np.arange(len(users))
+        if scored_before:
+            new_rows = new_rows[~scored_before.fill(users, items, probabilities)]
 
         def score_block(start: int) -> None:
-            rows = known_rows[start : start + _BLOCK_USERS]
-            candidates = self.builder.candidates(places[rows], self.signal_names, is_unavailable)
-            is_listed = candidates.items != NO_ITEM
-            items[rows] = np.where(is_listed, self.numbering.items[candidates.items], NO_ITEM)
-            probabilities[rows] = self.ranker.probabilities(self.builder.examples(candidates))
+            rows = new_rows[start : start + BLOCK_USERS]
+            candidates = self.builder.candidates(users[rows], self.signal_names, is_unavailable)
+            unsorted = self.ranker.probabilities(self.builder.examples(candidates))
+            order = descending_order(unsorted, MAX_CANDIDATES)  # It speeds up finding the best.
+            items[rows] = np.take_along_axis(candidates.items, order, axis=1)
+            probabilities[rows] = np.take_along_axis(unsorted, order, axis=1)
 
-        threads.for_each(score_block, range(0, len(known_rows), _BLOCK_USERS))
+        threads.for_each(score_block, range(0, len(new_rows), BLOCK_USERS))
+        if scored_before:
+            scored_before.add(users[new_rows], items[new_rows], probabilities[new_rows])
         return items, probabilities
 
     def _is_unavailable(self) -> np.ndarray:

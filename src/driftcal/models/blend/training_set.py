@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftcal.compute.array_cache import fingerprint
 from driftcal.compute.arrays import extended
 from driftcal.compute.sparse import row_sizes
 from driftcal.models.blend.cutoff import Cutoff
-from driftcal.models.blend.features import Examples
+from driftcal.models.blend.features import BLOCK_USERS, Examples
 from driftcal.models.blend.intervals import IntervalExamples
 from driftcal.models.blend.labels import Consumed, Labelled, chosen_examples, labelled
 from driftcal.protocols.tasks.past import Past
@@ -72,8 +73,19 @@ def _label_whole_period(
     is_known = (user >= 0) & (item >= 0)
     consumed = Consumed.of(user[is_known], item[is_known], rows.is_target[is_known], builder.masked)
     users = chosen_examples(*(np.flatnonzero(row_sizes(pairs)) for pairs in consumed))
-    if part := labelled(builder, users, weight, consumed, signal_names):
-        yield part
+
+    def unweighted() -> list[Labelled]:
+        blocks = np.split(users, range(BLOCK_USERS, len(users), BLOCK_USERS))
+        parts = (labelled(builder, block, 1, consumed, signal_names) for block in blocks)
+        return [part for part in parts if part]
+
+    # The next fold learns from the same examples at another weight. An ablation's are not kept.
+    if len(signal_names) == len(builder.signals):
+        parts = builder.cached(fingerprint(user, item, rows.is_target), unweighted)
+    else:
+        parts = unweighted()
+    for part in parts:
+        yield Labelled(part.examples, part.target * weight, part.other * weight)
 
 
 def _concatenate(parts: list[Labelled]) -> TrainingSet | None:

@@ -11,7 +11,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
@@ -19,9 +19,12 @@ from zipfile import BadZipFile
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.array_cache import fingerprint
 from driftcal.compute.sparse import from_sorted
 from driftcal.files import write_arrays
 from driftcal.protocols.samples.rows import SortedRows, is_last_of_pair
+
+_MOST_BYTES_SHARED = 20 * 2**20
 
 
 class Shape(NamedTuple):
@@ -89,6 +92,13 @@ class Sample:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.user_codes), len(self.item_codes)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the rows before the cut-off."""
+        latest = self.user, self.item, self.time, self.window, self.event
+        earlier = self.repeat_pair, self.repeat_time, self.repeat_window, self.repeat_event
+        return fingerprint(*latest, *earlier)
 
     def without_future(self) -> "Sample":
         """Return the sample as it was known at the cut-off."""
@@ -176,7 +186,20 @@ SampleLoader = Callable[[str], Sample]
 def by_name(paths: list[Path]) -> SampleLoader:
     """Return a loader of these files by their names, which keeps the last two in memory."""
     path_by_name = {path.stem: path for path in paths}
-    return lru_cache(2)(lambda name: Sample.load(path_by_name[name]))
+    return lru_cache(2)(lambda name: _load(path_by_name[name]))
+
+
+def _load(path: Path) -> Sample:
+    """The jobs of a batch share the small samples, which take as long to load as to fit on."""
+    stat = path.stat()
+    if stat.st_size > _MOST_BYTES_SHARED:
+        return Sample.load(path)
+    return _load_shared(path.absolute(), version=(stat.st_ino, stat.st_ctime_ns))
+
+
+@lru_cache(4)
+def _load_shared(path: Path, version: tuple[int, int]) -> Sample:
+    return Sample.load(path)
 
 
 def places(codes: np.ndarray, count: int) -> np.ndarray:

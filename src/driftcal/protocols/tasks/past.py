@@ -1,11 +1,11 @@
 """Every row before a cut-off, repeats included, with its exact age."""
 
-import hashlib
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
+
+from driftcal.compute.array_cache import fingerprint
 
 if TYPE_CHECKING:
     import polars as pl
@@ -76,14 +76,8 @@ class Past:
             frame = frame.with_columns(event=names.gather(self.event))
         return frame.sort("time", maintain_order=True)
 
-    def fingerprint(self, categories: csr_array | None) -> bytes:
-        """Return a hash of the rows and the categories, by which a model can cache what it fits."""
-        arrays = [self.user, self.item, self.time]
-        if self.event is not None:
-            arrays.append(self.event)
-        if categories is not None:
-            arrays += [categories.indptr, categories.indices]
-        digest = hashlib.sha256()
-        for array in arrays:
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.digest()
+    def fingerprint(self) -> str:
+        """Return text that is equal for equal pasts, by which a model can cache what it fits."""
+        rows = fingerprint(self.user, self.item, self.time, self.window, self.event)
+        periods = self.horizon, self.period_microseconds, self.refresh_microseconds
+        return repr((rows, periods, self.allows_repeats, self.target))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from driftcal.compute.array_cache import ArrayCache
 from driftcal.compute.sparse import entry_rows, row_sizes
 from driftcal.errors import DriftcalError
 from driftcal.protocols.tasks.caching import Caching
@@ -45,6 +46,8 @@ class Training(Caching, HasMetadata):
     unavailable: np.ndarray | None = None
     #: For a model to keep what it can use again at the next cut-off.
     across_folds: dict[str, Any] = field(default_factory=dict, repr=False)
+    #: The same on disk, for other jobs and later runs. Only a built-in model's keeps anything.
+    across_jobs: ArrayCache = field(default_factory=ArrayCache, repr=False)
 
     @property
     def counts(self) -> csr_array:

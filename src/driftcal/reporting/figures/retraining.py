@@ -7,6 +7,7 @@ from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import about_intervals, paragraph, where_measured
 from driftcal.reporting.figures.plots import AgainstColumn
 from driftcal.reporting.figures.series import Series
+from driftcal.reporting.sentences import diagnostic_users
 from driftcal.reporting.tables.decision import AIMS
 
 
@@ -48,6 +49,7 @@ class RetrainingFigure(StudyFigure):
             f"The recommended setting {where_measured(self.experiment)}, when it is fitted on the "
             "log as it was before that period, by the age on the horizontal axis.",
             "The users and what they went on to choose are the same at every age.",
+            diagnostic_users.in_caption(self.files.verdict, self.experiment),
             about_intervals(self.experiment, self.metrics),
             "The verdict says which period its advice rests on." if has_advice else "",
         )

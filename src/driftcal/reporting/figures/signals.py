@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from driftcal.reporting.figures import marks, style
 from driftcal.reporting.figures.base import StudyFigure
 from driftcal.reporting.figures.caption_phrases import about_intervals, paragraph
+from driftcal.reporting.sentences import diagnostic_users
 
 #: Each split, with how far its dots lie from the line of their signal.
 _SPLIT_OFFSETS = {"validation": -0.12, "test": 0.12}
@@ -69,5 +70,6 @@ class SignalsFigure(StudyFigure):
             "kind of signal, or with the ages of all rows taken out. On the right, its NDCG on all "
             "of the log, and on each shorter span of recent rows that was tried. Both are with no "
             f"re-ranker{newest}.",
+            diagnostic_users.in_caption(self.files.verdict, self.experiment),
             about_intervals(self.experiment, ["ndcg"]),
         )

@@ -1,5 +1,6 @@
 """The findings of a `forward` study: its verdict, its tables and its sentences."""
 
+from driftcal.evaluation.aged_lists import AgeCache, AgedLists
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.reporting.findings.common import Findings, common_findings
@@ -23,6 +24,7 @@ def forward_findings(
     data: StudyData,
     description: Description,
     replayed: FinishedReplays | None,
+    age_cache: AgeCache | None,
 ) -> Findings:
     experiment = results.experiment
     folds = folds_of(results)
@@ -32,8 +34,9 @@ def forward_findings(
     notes = []
     if newest.choice:
         notes = notes_on(newest.choice, newest.evidence, newest.test, experiment)
-    tested_by_age = retraining.tested_by_age(data, newest)
-    verdict = decide(folds, notes, retraining.advice(data, newest, tested_by_age))
+    aged = AgedLists(data, age_cache)
+    tested_by_age = retraining.tested_by_age(aged, newest)
+    verdict = decide(folds, notes, retraining.advice(aged, newest, tested_by_age))
     times = verdict_times(folds, description.used_span, description.period_spans, data.log.zone)
     verdict.dates = times.dates()
     verdict.reach = ReachShares.of(experiment.forward.reach(data.newest_fold("test").sample))

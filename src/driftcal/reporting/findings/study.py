@@ -1,5 +1,6 @@
 """A study's findings under any protocol, with the tables and warnings on its data."""
 
+from driftcal.evaluation.aged_lists import AgeCache
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.study_results import StudyResults
 from driftcal.evaluation.trial_result import TrialResultFile
@@ -16,6 +17,7 @@ def findings_of(
     trial_results: dict[tuple[str, str, int], TrialResultFile],
     reading_warnings: list[str],
     replayed: FinishedReplays | None = None,
+    age_cache: AgeCache | None = None,
 ) -> Findings:
     """Return all that the job `tables` writes. `reading_warnings` arose while the log was read."""
     has_cutoff = data.experiment.protocol.has_cutoff
@@ -24,7 +26,7 @@ def findings_of(
         data.experiment, trial_results, description.members, description.evaluated_users
     )
     if has_cutoff:
-        findings = forward_findings(results, data, description, replayed)
+        findings = forward_findings(results, data, description, replayed, age_cache)
     else:
         findings = holdout_findings(results, data, description)
     findings.tables |= description.tables

@@ -10,6 +10,7 @@ from driftcal.protocols.samples.outliers import LateRows
 from driftcal.reporting.sentences import (
     agreement,
     dates,
+    diagnostic_users,
     differences,
     history,
     outside_lists,
@@ -58,6 +59,7 @@ def verdict_sentences(
     yield from recommendation.below_reference(verdict, experiment)
     yield from recommendation.most_accurate(verdict, experiment)
     yield from history.learned_history(verdict, experiment)
+    yield from diagnostic_users.in_verdict(verdict, experiment)
     if verdict.recommended:
         yield from differences.against_all_history(verdict, experiment)
         yield from history.equally_good(verdict, experiment)

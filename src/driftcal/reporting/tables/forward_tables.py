@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from driftcal.evaluation.split_results import Setting, SplitResults
-from driftcal.models.base import Ablation
+from driftcal.models.ablations import Ablation
 from driftcal.reporting.tables import result_tables
 from driftcal.reporting.tables.result_tables import ESTIMATE, METRICS
 from driftcal.stats.intervals import estimates_over_users
@@ -57,7 +57,7 @@ def signals(fold: Fold) -> pl.DataFrame:
     rows = []
     for split, period in _periods(fold).items():
         for setting in ablated_settings(period):
-            whole = period.per_dataset_user(setting, "ndcg")
+            whole = period.unablated(setting)
             by_ablation = {Ablation("nothing"): whole} | period.ablations(setting)
             for ablation, ablated in by_ablation.items():
                 ndcg, change = estimates_over_users([ablated, ablated - whole])

@@ -24,7 +24,7 @@ from driftcal.reporting.tables.description import (
     sample_row,
     table_of,
 )
-from driftcal.reporting.tables.drift import drift_row
+from driftcal.reporting.tables.drift import drift_of, drift_rows
 from driftcal.reporting.wording import histories_phrase
 
 
@@ -32,7 +32,7 @@ def describe_periods(data: StudyData) -> Description:
     """Describe a `forward` study. Each period's segments come from the log before it."""
     experiment, ids = data.experiment, data.log.ids
     description = _describe_prepared_log(data)
-    sample_rows, drift_rows, period_rows = [], [], {}
+    sample_rows, drifts, period_rows = [], {}, {}
     for fold, split in product(experiment.folds, SPLITS):
         sample = data.load_sample(experiment.protocol.sample_name(ALL, fold, split))
         description.add_times(sample)
@@ -48,15 +48,14 @@ def describe_periods(data: StudyData) -> Description:
             sample_rows.append(_training_row(data, history, task) | keys)
             if data.categories is not None and (fold, split) == (1, "test"):
                 calibration = experiment.study.calibration
-                drift = drift_row(task, sample.item_codes, data.categories, calibration)
-                drift_rows.append(history.columns | drift)
+                drifts[history] = drift_of(task, sample.item_codes, data.categories, calibration)
         evaluated_users = len(task.users_with_relevant)  # They are the same under every history.
         description.evaluated_users[fold, split] = evaluated_users
         period_rows[fold, split] = keys | _period_row(sample.period_summary, evaluated_users)
     description.add_samples(sample_rows)
     description.tables["periods"] = table_of(list(period_rows.values()))
-    if drift_rows:
-        description.tables["drift"] = table_of(drift_rows)
+    if drifts:
+        description.tables["drift"] = table_of(drift_rows(drifts))
     description.late_rows = _late_rows(data)
     span = data.timeline.summary["span"]
     warnings = period_warnings(experiment, period_rows[1, "test"], span, description.late_rows)

@@ -113,7 +113,7 @@ def estimates_by_cell(
 
 
 def _over_users(period: SplitResults, cells: list[Cell], segment: str) -> dict[Cell, Estimate]:
-    series = [period.per_user(cell.setting, cell.metric, segment) for cell in cells]
+    series = (period.per_user(cell.setting, cell.metric, segment) for cell in cells)
     return dict(zip(cells, estimates_over_users(series), strict=True))
 
 
@@ -186,7 +186,7 @@ def _best_row(rows: np.ndarray, metric: Metric) -> tuple[int, np.ndarray]:
     means = np.array([mean(row) for row in rows])
     winner = int(np.argmin(means) if metric.lower_is_better else np.argmax(means))
     has_one_seed = not metric.per_user and rows.shape[1] == 1
-    if has_one_seed:
+    if has_one_seed or len(rows) == 1:
         return winner, means != means[winner]  # There is nothing to test, so any difference counts.
     return winner, differ_pairwise(rows)[winner]
 
