@@ -115,11 +115,3 @@ def _is_no_worse(ratio: dict[str, float]) -> bool:
 def _cell(means: Means) -> str:
     values = (f"{means[aim]:.{decimals}f}" if means[aim] else "–" for aim, decimals in AIMS.items())
     return " / ".join(values)
-
-
-def cost(data: Path) -> str:
-    """The whole default study of the largest log."""
-    folder = workflow.fresh("default-cost")
-    spent = workflow.run(folder, config(data, "ta-feng"))
-    row = [f"{value:,.0f}" for value in (*spent, workflow.jobs(folder)["mb"].max())]
-    return table(["Wall s", "CPU s", "Largest job, MB"], [row])

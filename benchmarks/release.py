@@ -11,10 +11,11 @@ import polars as pl
 from benchmarks import studies, workflow
 from benchmarks.common import OUT, ROOT, dataset, table
 
-COMMIT = "a43e233"
+#: The commits of the releases 0.1 and 0.2.
+FIRST, SECOND = "a43e233", "92a05c9"
 
 
-def checkout(commit: str = COMMIT) -> Path:
+def checkout(commit: str) -> Path:
     """The release's files, from this repository's history."""
     folder = OUT / commit
     if not folder.exists():
@@ -26,7 +27,7 @@ def checkout(commit: str = COMMIT) -> Path:
 
 def _both(name: str, config: dict[str, Any], warm_up: dict[str, Any]) -> list[str]:
     costs, metrics = [], []
-    for root in (checkout(), ROOT):
+    for root in (checkout(FIRST), ROOT):
         workflow.run(workflow.fresh("release"), warm_up, "tables", root=root)  # Compiles kernels.
         folder = workflow.fresh("release")
         costs.append(workflow.run(folder, config, root=root))
@@ -65,10 +66,10 @@ def cost(data: Path) -> str:
     ]
     header = [
         "Study",
-        f"CPU s, {COMMIT}",
+        f"CPU s, {FIRST}",
         "CPU s, now",
         "Ratio",
-        f"Wall s, {COMMIT}",
+        f"Wall s, {FIRST}",
         "Wall s, now",
     ]
     return table([*header, "Largest change in a metric"], rows)

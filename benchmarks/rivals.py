@@ -60,7 +60,7 @@ class _LightGbmRanker:
     booster: Any
 
     @classmethod
-    def fit(cls, training_set: TrainingSet) -> "_LightGbmRanker":
+    def fit(cls, training_set: TrainingSet, ridge: float) -> "_LightGbmRanker":
         import lightgbm
 
         examples, labels = training_set
@@ -72,6 +72,15 @@ class _LightGbmRanker:
             weight=np.repeat(labels.sum(axis=1), list_sizes),
         )
         return cls(lightgbm.train(_LIGHTGBM_SETTINGS, dataset, _LIGHTGBM_TREES))
+
+    # `blend` passes its ranker through these two, so that a job can keep it on disk.
+
+    def to_arrays(self) -> dict[str, Any]:
+        return vars(self)
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any]) -> "_LightGbmRanker":
+        return cls(**arrays)
 
     def probabilities(self, examples: Examples) -> np.ndarray:
         scores = np.full(examples.is_candidate.shape, -np.inf)

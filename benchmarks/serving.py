@@ -1,9 +1,6 @@
 """A saved recommender: how fast it takes in a row and gives a list, and what retraining costs."""
 
-import os
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from datetime import timedelta
@@ -12,18 +9,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import yaml
 from scipy.sparse import csr_matrix
 
 import driftcal
 from benchmarks import release, workflow
-from benchmarks.common import ROOT, dataset, fastest, table
+from benchmarks.common import dataset, fastest, table
 from benchmarks.studies import GROWTH_LOGS
 
 BALANCED = {"type": "balanced", "weight": 0.1, "spread": 1.5}
 #: Two sides take turns with so many rows each, so that a busy moment slows both.
 _ROUNDS, _ROWS_PER_ROUND = 10, 100
-_STUDY_RELEASE = "92a05c9"
 
 #: It takes in the row of this user and item, by their numbers, and makes that user's list. It
 #: returns the seconds that those two steps took.
@@ -129,20 +124,11 @@ def growth(_: Path) -> str:
     return table(["Users", "One new row and that user's list, ms", "Over the smaller log's"], rows)
 
 
-def _init(folder: Path, log: Path, categories: Path, root: Path) -> dict[str, Any]:
-    """The config that the checkout under `root` writes for this log."""
-    arguments = ["init", log, "--categories", categories, "--period", "1w"]
-    environment = os.environ | {"PYTHONPATH": str(root / "src")}
-    command = [sys.executable, "-m", "driftcal", *arguments]
-    subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
-    return yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8"))
-
-
 def _study_cost(data: Path) -> workflow.Cost:
-    root = release.checkout(_STUDY_RELEASE)
+    root = release.checkout(release.SECOND)
     for name in ("small-shop", "ta-feng"):  # The first only compiles the kernels.
         folder, log = workflow.fresh("retrain"), next((data / name).glob("interactions.*"))
-        config = _init(folder, log, data / name / "categories.csv", root)
+        config = workflow.init(folder, log, data / name / "categories.csv", root)
         cost = workflow.run(folder, config, root=root)
     return cost
 
@@ -152,7 +138,7 @@ def _retrain_cost(data: Path) -> workflow.Cost:
     folder, rows = workflow.fresh("retrain"), pl.read_parquet(data / "ta-feng/interactions.parquet")
     log = folder / "log.parquet"
     rows.filter(pl.col("time") <= pl.col("time").max() - timedelta(weeks=1)).write_parquet(log)
-    config = _init(folder, log, data / "ta-feng/categories.csv", ROOT)
+    config = workflow.init(folder, log, data / "ta-feng/categories.csv")
     # The cost of `retrain` does not depend on the study before it, so that is kept small.
     settings = {key: value for key, value in BALANCED.items() if key != "type"}
     config["studies"]["decide"] |= {
@@ -177,6 +163,6 @@ def retrain(data: Path) -> str:
             f"{cost.cpu_seconds:.1f}",
             f"{cost.cpu_seconds / study.cpu_seconds:.3f}",
         ]
-        for name, cost in ((f"The study at {_STUDY_RELEASE}", study), ("`retrain`", retraining))
+        for name, cost in ((f"The study at {release.SECOND}", study), ("`retrain`", retraining))
     ]
     return table(["", "Wall s", "CPU s", "Over the study's CPU s"], rows)

@@ -1,8 +1,5 @@
-"""Wide catalogues and long grids: how cost grows, and `init`'s study at a warehouse's size."""
+"""Wide catalogues and long grids: how their cost grows."""
 
-import contextlib
-import io
-import shutil
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -10,17 +7,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import yaml
 
 import driftcal
-from benchmarks import peers, workflow
-from benchmarks.common import dataset, fastest, table, tested
+from benchmarks import panel, peers, workflow
+from benchmarks.common import fastest, table
 from benchmarks.studies import config
-from driftcal.cli.main import main
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.scoring import Scorer
 
 _COLUMNS = {"user": "user", "item": "item", "time": "time"}
+_EASE_SIZES = 2000, 5000
 _START, _DAY = 1_704_067_200, 86_400
 
 
@@ -82,17 +78,33 @@ def items(_: Path) -> str:
 
 
 def ease(data: Path) -> str:
+    """EASE on 2,000 and on 5,000 items, in the period before the three that the panel reports."""
     rows = []
-    for name, heads in (("ml-1m", (1000, 2000)), ("movietweetings", (2000, 5000))):
-        split = driftcal.split(driftcal.cut(driftcal.load(**dataset(data, name))))
-        for head in (*heads, None):
-            spec = ModelSpec("ease", {"max_items": head})
-            seconds, lists = fastest(
-                lambda r=spec, s=split: Scorer(r.fit(s.test.training), s.test).lists(10), 1
-            )
-            kept = f"{head:,}" if head else f"All {split.context.shape[1]:,}"
-            rows.append([f"`{name}`", kept, f"{seconds:.1f}", f"{tested(split, lists):.4f}"])
-    return table(["Log", "`max_items`", "Seconds", "Test NDCG@10"], rows)
+    for name, (size, end) in panel.LOGS.items():
+        log = driftcal.load(**panel.log_of(data, name))
+        repeats = panel.config(data, name)["studies"]["study"]["repeats"]
+        splits = [
+            driftcal.forward(log, size, half_life=half_life, end=end, repeats=repeats, fold=4)
+            for half_life in (None, 1)
+        ]
+        if (item_count := splits[0].context.shape[1]) > _EASE_SIZES[0]:
+            ndcg, seconds = zip(*(_best_ease(splits, items) for items in _EASE_SIZES), strict=True)
+            cells = [*(f"{value:.4f}" for value in ndcg), *(f"{value:.1f}" for value in seconds)]
+            rows.append([f"`{name}`", f"{item_count:,}", *cells])
+    columns = [f"{measure}, {items:,}" for measure in ("NDCG@10", "CPU s") for items in _EASE_SIZES]
+    return table(["Log", "Items", *columns], rows)
+
+
+def _best_ease(splits: list[Any], max_items: int) -> tuple[float, float]:
+    """Return the test NDCG on the history that validation chooses, and the seconds of all fits."""
+    started = time.process_time()
+    fits = [
+        driftcal.fit(split, "ease", regularization=[100, 500], max_items=max_items)
+        for split in splits
+    ]
+    seconds = time.process_time() - started
+    split, best = max(zip(splits, fits, strict=True), key=lambda pair: pair[1].score)
+    return driftcal.measure(split, driftcal.recommend(best))["ndcg"], seconds
 
 
 def _job(stage: str, shape: tuple[int, ...], memory_gb: float = 16, **study: Any) -> list[str]:
@@ -129,17 +141,3 @@ def memory(_: Path) -> str:
     }
     rows = [[name, *small, *large] for name, (small, large) in cases.items()]
     return table(["Job", "1×: s", "MB", "10×: s", "MB"], rows)
-
-
-def warehouse(_: Path, scale: float = 1) -> str:
-    folder = workflow.fresh("warehouse")
-    saved(folder, *(int(scale * count) for count in (20_000_000, 1_000_000, 200_000)), days=84)
-    started = time.perf_counter()
-    with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()):
-        main(["init", "log.parquet", "--categories", "items.csv", "--output", "init.yaml"])
-    rows = [["init", f"{time.perf_counter() - started:,.1f}", ""]]
-    workflow.run(folder, yaml.safe_load((folder / "init.yaml").read_text()))
-    rows += [[stage, *values] for stage, values in workflow.stages(folder).items()]
-    for bulky in folder.glob("results/*/lists"):
-        shutil.rmtree(bulky)
-    return table(["Stage", "Seconds", "Peak memory, MB"], rows)

@@ -22,6 +22,15 @@ def fresh(name: str) -> Path:
     return folder
 
 
+def init(folder: Path, log: Path, categories: Path, root: Path = ROOT) -> dict[str, Any]:
+    """Return the config that the checkout under `root` writes for this log, with weekly periods."""
+    arguments = ["init", log, "--categories", categories, "--period", "1w"]
+    environment = os.environ | {"PYTHONPATH": str(root / "src")}
+    command = [sys.executable, "-m", "driftcal", *arguments]
+    subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
+    return yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8"))
+
+
 class Cost(NamedTuple):
     seconds: float
     #: Of Snakemake and all its jobs.
