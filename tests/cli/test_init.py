@@ -141,4 +141,4 @@ def test_a_wide_and_busy_log_gets_max_items_for_ease_and_one_fold(project, monke
     monkeypatch.setattr("driftcal.cli.window_choice._USERS_FOR_ONE_FOLD", 50)
     study = init(project, synthetic())["studies"]["decide"]
     assert (study["models"]["ease"]["max_items"], study["folds"]) == (15, 1)
-    assert study["models"]["blend"] == {"resources": {"threads": 4}}
+    assert (study["save_lists"], study["diagnostic_users"]) == ("evaluated", 10_000)

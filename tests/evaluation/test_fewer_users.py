@@ -4,6 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 from support.project import SMALL, Project, config
+from support.reports import experiment_of
+
+from driftcal.reporting.figures.retraining import RetrainingFigure
+from driftcal.reporting.figures.signals import SignalsFigure
+from driftcal.reporting.study_files import StudyFiles
 
 #: Many of its users have no row in a given day.
 SPARSE = {"synthetic": SMALL | {"users": 400}}
@@ -77,3 +82,15 @@ def test_the_whole_model_is_measured_on_the_same_users_as_its_ablations(with_and
     assert retraining.filter(age=0)["mean"].item() == pytest.approx(expected)
     before = signals.select(pl.col("ndcg") - pl.col("change")).to_series()
     assert before.to_list() == pytest.approx([expected] * len(signals))
+
+
+def test_the_captions_say_when_the_users_are_a_sample(with_and_without_a_sample):
+    for project, keys in zip(
+        with_and_without_a_sample, ({"diagnostic_users": 60}, {}), strict=True
+    ):
+        experiment = experiment_of(
+            config(SPARSE, models=["blend"], retraining={"ages": [1]}, **keys)
+        )
+        files = StudyFiles(experiment, list(project.results.glob("s/tables/*")), {})
+        for figure in (SignalsFigure(files, "blend"), RetrainingFigure(files)):
+            assert ("at most 60 randomly drawn users" in figure.caption()) == bool(keys)

@@ -49,7 +49,7 @@ class RetrainingFigure(StudyFigure):
             f"The recommended setting {where_measured(self.experiment)}, when it is fitted on the "
             "log as it was before that period, by the age on the horizontal axis.",
             "The users and what they went on to choose are the same at every age.",
-            diagnostic_users.in_caption(self.files.verdict, self.experiment),
+            diagnostic_users.in_caption(self.files),
             about_intervals(self.experiment, self.metrics),
             "The verdict says which period its advice rests on." if has_advice else "",
         )

@@ -70,6 +70,6 @@ class SignalsFigure(StudyFigure):
             "kind of signal, or with the ages of all rows taken out. On the right, its NDCG on all "
             "of the log, and on each shorter span of recent rows that was tried. Both are with no "
             f"re-ranker{newest}.",
-            diagnostic_users.in_caption(self.files.verdict, self.experiment),
+            diagnostic_users.in_caption(self.files),
             about_intervals(self.experiment, ["ndcg"]),
         )

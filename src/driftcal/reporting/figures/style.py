@@ -157,7 +157,8 @@ def save(figure: Figure, paths: Iterable[Path]) -> None:
                 0.5, 0.5, "no values to show", color=GREY, ha="center", transform=axes.transAxes
             )
     # The layout is settled once, here. Otherwise saving draws each file twice to find it.
-    figure.set_dpi(matplotlib.rcParams["savefig.dpi"])
+    if (dpi := matplotlib.rcParams["savefig.dpi"]) != "figure":
+        figure.set_dpi(dpi)
     if layout := figure.get_layout_engine():
         layout.execute(figure)
     figure.set_layout_engine(None)

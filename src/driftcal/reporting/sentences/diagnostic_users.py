@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from driftcal.evaluation.experiment import Experiment
+from driftcal.reporting.study_files import StudyFiles
 from driftcal.verdict.result import Verdict
 
 
@@ -18,8 +19,8 @@ def in_verdict(verdict: Verdict, experiment: Experiment) -> Iterator[str]:
         yield f"To save time, {users} were used to measure {', and '.join(measured)}."
 
 
-def in_caption(verdict: Verdict, experiment: Experiment) -> str:
-    users = _sample(verdict, experiment)
+def in_caption(files: StudyFiles) -> str:
+    users = _sample(files.verdict, files.experiment) if files.has_verdict else None
     return f"The values are those of {users}." if users else ""
 
 
