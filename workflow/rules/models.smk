@@ -34,12 +34,12 @@ for study in STUDIES:
             mem_mb=costs.mem_mb,
             runtime=costs.runtime,
             gpu=costs.gpu,
+            estimated_seconds=costs.seconds,
         params:
             script=command("fit", has_room=study.dataset.is_small),
             settings=job_settings("fit", study.fit_settings),
             memory_gb=lambda wildcards, input: PLAN.config.limits.memory_gb,
             blocks=costs.block_count,
-            seconds=costs.seconds,
         shell:
             "{params.script} --samples {input.samples:q} --ids {input.ids:q}"
             " --categories {input.categories:q} --signal-results {input.signal_results:q}"

@@ -68,11 +68,11 @@ for study in STUDIES:
         resources:
             mem_mb=needs.memory_by_rows(110, more_mb=100),
             runtime=needs.minutes(per_input_mb=0.02 * len(protocol.sample_names)),
+            estimated_seconds=needs.cutting_seconds,
         params:
             script=command("sample"),
             settings=job_settings("sample", study.sample_settings),
             job=lambda w: w.get("job", ""),
-            seconds=needs.cutting_seconds,
         shell:
             "{params.script} --dataset {input.dataset:q} --timeline {input.timeline:q}"
             " --job={params.job:q} --samples {output.samples:q} --split-tables {output.split_tables:q}"

@@ -2,17 +2,13 @@
 
 from pathlib import Path
 
-from driftcal.compute import sparse
 from driftcal.compute.threads import allow
-from driftcal.datasets.log import Log
 from driftcal.evaluation.aged_lists import AgeCache, AgedLists
 from driftcal.evaluation.study_data import StudyData
 from driftcal.evaluation.tuned_setting import TunedSetting
 from driftcal.jobs import part_files
 from driftcal.jobs.arguments import CacheFolder, Folders, Input, Inputs, OptionalInput, Output
 from driftcal.jobs.settings import AgeSettings
-from driftcal.protocols.samples.sample import by_name
-from driftcal.protocols.samples.timeline import Timeline
 from driftcal.serving.replay_plan import ReplayPlan
 
 
@@ -32,13 +28,8 @@ def main(
     model_threads: int,
 ) -> None:
     allow(model_threads)
-    data = StudyData(
-        experiment=settings.experiment,
-        log=Log.load(*dataset),
-        steps=settings.prepare,
-        timeline=Timeline.load(*timeline),
-        load_sample=by_name(samples),
-        categories=sparse.load(categories),
+    data = StudyData.load(
+        settings.experiment, settings.prepare, dataset, timeline, samples, categories
     )
     with part_files.filling(cache, marker, [*fit_caches, gatherers_cache]) as fit_cache:
         aged = AgedLists(data, AgeCache(fit_cache, settings.model_code, settings.lists_code))

@@ -1,12 +1,9 @@
 """Replay the test and validation periods with lists that are refreshed at one interval."""
 
-from driftcal.compute import sparse, threads
-from driftcal.datasets.log import Log
+from driftcal.compute import threads
 from driftcal.evaluation.study_data import StudyData
 from driftcal.jobs.arguments import Input, Inputs, OptionalInput, Output
 from driftcal.jobs.settings import StudySettings
-from driftcal.protocols.samples.sample import by_name
-from driftcal.protocols.samples.timeline import Timeline
 from driftcal.serving.replay import replay_all
 from driftcal.serving.replay_plan import ReplayPlan
 
@@ -24,13 +21,8 @@ def main(
     model_threads: int,
 ) -> None:
     threads.allow(model_threads)
-    data = StudyData(
-        experiment=settings.experiment,
-        log=Log.load(*dataset),
-        steps=settings.prepare,
-        timeline=Timeline.load(*timeline),
-        load_sample=by_name(samples),
-        categories=sparse.load(categories),
+    data = StudyData.load(
+        settings.experiment, settings.prepare, dataset, timeline, samples, categories
     )
     only_period = int(period) if period else None
     replay_all(ReplayPlan.read(plan), data, every, only_period).save(results)

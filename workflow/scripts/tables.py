@@ -2,10 +2,9 @@
 
 import polars as pl
 
-from driftcal.compute import sparse, threads
+from driftcal.compute import threads
 from driftcal.datasets import storage
 from driftcal.datasets.categories import item_names
-from driftcal.datasets.log import Log
 from driftcal.evaluation.aged_lists import AgeCache
 from driftcal.evaluation.cache import FitCache
 from driftcal.evaluation.segments import Grouping
@@ -23,8 +22,6 @@ from driftcal.jobs.arguments import (
 )
 from driftcal.jobs.part_files import caches_of
 from driftcal.jobs.settings import AgeSettings
-from driftcal.protocols.samples.sample import by_name
-from driftcal.protocols.samples.timeline import Timeline
 from driftcal.readers.data_warnings import warnings_in
 from driftcal.reporting.findings.study import findings_of
 from driftcal.reporting.tables.folder import write_tables
@@ -53,16 +50,10 @@ def main(
     model_threads: int,
 ) -> None:
     threads.allow(model_threads)  # polars stays on one, so that its sums keep their order.
-    log = Log.load(*dataset)
-    data = StudyData(
-        experiment=settings.experiment,
-        log=log,
-        steps=settings.prepare,
-        timeline=Timeline.load(*timeline),
-        load_sample=by_name(samples),
-        categories=sparse.load(categories),
-        names=item_names(settings.names, log.ids.items),
+    data = StudyData.load(
+        settings.experiment, settings.prepare, dataset, timeline, samples, categories
     )
+    data.names = item_names(settings.names, data.log.ids.items)
     if user_columns:
         data.own_groupings = list(map(Grouping.of_column, pl.read_parquet(user_columns)))
     replayed = None

@@ -1,16 +1,18 @@
 """The log and the samples that a study ran on, for the code that describes or refits on them."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import polars as pl
 from scipy.sparse import csr_array
 
+from driftcal.compute import sparse
 from driftcal.config.prepare import Step
 from driftcal.datasets.log import Log
 from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.segments import Grouping, thirds
 from driftcal.protocols.histories.base import ALL
-from driftcal.protocols.samples.sample import Sample, SampleLoader
+from driftcal.protocols.samples.sample import Sample, SampleLoader, by_name
 from driftcal.protocols.samples.timeline import Timeline
 from driftcal.protocols.tasks.metadata import SampleWithIds
 
@@ -29,6 +31,26 @@ class StudyData:
     names: pl.DataFrame | None = None
     #: The groupings of the study's key `segments`.
     own_groupings: list[Grouping] = field(default_factory=list)
+
+    @classmethod
+    def load(
+        cls,
+        experiment: Experiment,
+        steps: list[Step],
+        dataset: list[Path],
+        timeline: list[Path],
+        samples: list[Path],
+        categories: Path | None,
+    ) -> "StudyData":
+        """Return the data from the outputs of the rules ingest, timeline, sample and categories."""
+        return cls(
+            experiment=experiment,
+            log=Log.load(*dataset),
+            steps=steps,
+            timeline=Timeline.load(*timeline),
+            load_sample=by_name(samples),
+            categories=sparse.load(categories),
+        )
 
     def groupings(self, sample: Sample) -> list[Grouping]:
         """Return the sample's users in thirds, and then the user's own groupings."""

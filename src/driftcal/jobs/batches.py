@@ -19,8 +19,8 @@ from snakemake.exceptions import SpawnedJobError
 from driftcal.jobs.commands import is_ours
 from driftcal.jobs.runner import BATCH_FLAG, SUCCEEDED
 
-#: The limit on the sum of the jobs' parameter `seconds`. That is the cautious estimate by which
-#: a job asks a cluster for time, and it is 20 to 50 times what a job takes on a recent CPU.
+#: The limit on the sum of the jobs' resource `estimated_seconds`. That is the cautious figure
+#: behind a request for time, and it is 20 to 50 times what a job takes on a recent CPU.
 _MOST_ESTIMATED_SECONDS = 500
 _MOST_JOBS = 32
 
@@ -69,19 +69,20 @@ def run_in_one_process(commands: list[JobCommand]) -> list[bool]:
 
 def _can_share(job: Any) -> bool:
     """Return whether it is a short job that needs nothing of Snakemake but its shell command."""
-    if job.is_group() or not is_ours(job) or job.params.get("seconds") is None:
+    if job.is_group() or not is_ours(job) or job.resources.get("estimated_seconds") is None:
         return False
     has_own_environment = job.dag.workflow.deployment_settings.deployment_method  # Such as conda.
     is_watched = job.benchmark or job.is_shadow
     # What a user's module imports is recorded for each job, which takes a process of its own.
     runs_users_code = json.loads(job.params.settings)["user_modules"]
-    return job.threads == 1 and not (has_own_environment or is_watched or runs_users_code)
+    uses_one_core = job.threads == 1 and not job.resources.get("gpu")
+    return uses_one_core and not (has_own_environment or is_watched or runs_users_code)
 
 
 def _within_limits(jobs: list[Any]) -> Iterator[list[Any]]:
     batch: list[Any] = []
-    for job in sorted(jobs, key=lambda job: (job.params.seconds, job.log[0])):
-        seconds = job.params.seconds + sum(other.params.seconds for other in batch)
+    for job in sorted(jobs, key=lambda job: (job.resources.estimated_seconds, job.log[0])):
+        seconds = sum(member.resources.estimated_seconds for member in (*batch, job))
         if batch and (seconds > _MOST_ESTIMATED_SECONDS or len(batch) == _MOST_JOBS):
             yield batch
             batch = []

@@ -68,12 +68,10 @@ class ModelResources:
         estimate = BASE_MINUTES + most_seconds / 60
         return doubled(self._stated("runtime", wildcards, input) or estimate, attempt)
 
-    def seconds(self, wildcards: Any, input: Any) -> float | None:
-        """The time by which `batches` tells a short job. It is None for one that runs alone."""
+    def seconds(self, wildcards: Any, input: Any) -> int:
+        """The estimate by which `batches` tells a short job, rounded down."""
         grid = self.planned.experiment.models[wildcards.model]
-        if grid.type not in MODELS.built_in or grid.needs_gpu:
-            return None
-        return self._seconds(wildcards.model, grid, self._shape(input))
+        return int(self._seconds(wildcards.model, grid, self._shape(input)))
 
     def block_count(self, wildcards: Any, input: Any) -> int:
         return self.planned.splitting.block_count(wildcards.model)

@@ -78,9 +78,9 @@ def timeline_memory(planned: PlannedStudy) -> Resource:
     return _resource(megabytes)
 
 
-def cutting_seconds(wildcards: Any, input: Any) -> float:
-    """The time by which `batches` tells a short `sample` job."""
-    return _rows(input) / _ROWS_CUT_PER_SECOND
+def cutting_seconds(wildcards: Any, input: Any) -> int:
+    """The estimate by which `batches` tells a short `sample` job."""
+    return _rows(input) // _ROWS_CUT_PER_SECOND
 
 
 def outside_lists_memory(planned: PlannedStudy) -> Resource:
