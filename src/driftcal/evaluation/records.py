@@ -71,7 +71,6 @@ class Recorder:
         if experiment.study.save_scores:
             list_columns["score"] = pa.float64()
         metric_columns = {"user": _TEXT} | dict.fromkeys(experiment.metrics.per_user, pa.float64())
-        users, items = self.ids.users.to_arrow(), self.ids.items.to_arrow()
         by_split = defaultdict(list)
         with (
             atomic(files.lists) as lists_file,
@@ -84,39 +83,41 @@ class Recorder:
                 keys |= {"split": result.split, "seed": result.seed}
                 for index, reranking in enumerate(experiment.rerankings(self.model)):
                     keys |= reranking.reranker_key._asdict()
-                    _append(lists_writer, keys, self._list_arrays(result, index, users, items))
-                    _append(metrics_writer, keys, _metric_arrays(result, index, users))
+                    _append(lists_writer, keys, self._list_arrays(result, index))
+                    _append(metrics_writer, keys, self._metric_arrays(result, index))
                 by_split[result.split].append(result.of_evaluated_users())
                 del result  # Or everyone's lists would stay in memory while the next are made.
         return {split: _over_seeds(results) for split, results in by_split.items()}
 
-    def _list_arrays(
-        self, result: SeedResult, index: int, users: pa.Array, items: pa.Array
-    ) -> Iterator[pa.Array]:
+    def _list_arrays(self, result: SeedResult, index: int) -> Iterator[pa.Array]:
         """Yield the columns user, rank, item and maybe score, for one re-ranker setting."""
         lists = result.lists[index]
         row, place = np.nonzero(lists >= 0)
-        yield _text(result.sample.user_codes[result.listed_users][row], users)
-        yield pl.Series(place + 1, dtype=pl.Int32).to_arrow()
-        yield _text(result.sample.item_codes[lists[row, place]], items)
+        yield _text(result.sample.user_codes[result.listed_users][row], self.ids.users)
+        yield _numbers((place + 1).astype(np.int32))
+        yield _text(result.sample.item_codes[lists[row, place]], self.ids.items)
         if result.scores is not None:
-            yield pl.Series(result.scores[index, row, place]).to_arrow()
+            yield _numbers(result.scores[index, row, place])
         elif self.experiment.study.save_scores:  # Outside lists have no scores.
             yield pa.nulls(len(row), pa.float64())
 
-
-def _metric_arrays(result: SeedResult, index: int, users: pa.Array) -> Iterator[pa.Array]:
-    """Yield the column user and a column for each metric, for one re-ranker setting."""
-    yield _text(result.sample.user_codes[result.audience], users)
-    for values in result.values[index]:
-        yield pl.Series(values, nan_to_null=True).to_arrow()
+    def _metric_arrays(self, result: SeedResult, index: int) -> Iterator[pa.Array]:
+        """Yield the column user and a column for each metric, for one re-ranker setting."""
+        yield _text(result.sample.user_codes[result.audience], self.ids.users)
+        for values in result.values[index]:
+            yield pl.Series(values, nan_to_null=True).to_arrow()
 
 
 def _writer(path: Path, columns: dict[str, Any]) -> ParquetWriter:
     schema = pa.schema(_KEY_COLUMNS | columns)
-    # Without Arrow's own schema in the file, the dictionaries are read back as plain text.
     return ParquetWriter(
-        path, schema, compression="zstd", store_schema=False, write_statistics=False
+        path,
+        schema,
+        compression="zstd",
+        # A dictionary of numbers would take longer to write, and make the file no smaller.
+        use_dictionary=[column.name for column in schema if column.type == _TEXT],
+        store_schema=False,  # Without it, the dictionaries are read back as plain text.
+        write_statistics=False,
     )
 
 
@@ -127,20 +128,35 @@ def _append(writer: ParquetWriter, keys: dict[str, Any], arrays: Iterable[pa.Arr
     writer.write_batch(pa.RecordBatch.from_arrays([*constants, *columns], schema=writer.schema))
 
 
-# These two make their arrays by way of polars, since `pyarrow.array` would import pandas.
+# The functions below avoid `pyarrow.array`, which would import pandas.
 
 
-def _text(positions: np.ndarray, dictionary: pa.Array) -> pa.Array:
-    indices = pl.Series(positions, dtype=pl.Int32).to_arrow()
-    return pa.DictionaryArray.from_arrays(indices, dictionary, safe=False)
+def _numbers(values: np.ndarray) -> pa.Array:
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
+
+
+def _from_dictionary(places: np.ndarray, dictionary: pl.Series) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(_numbers(places), dictionary.to_arrow(), safe=False)
+
+
+def _text(positions: np.ndarray, ids: pl.Series) -> pa.Array:
+    """Return the IDs at these positions.
+
+    Each batch is written with its whole dictionary, so that holds only the IDs which occur.
+    """
+    occurs = np.zeros(len(ids), bool)
+    occurs[positions] = True
+    places = occurs.cumsum(dtype=np.int32) - 1
+    return _from_dictionary(places[positions], ids.filter(pl.Series(occurs)))
 
 
 def _constant(value: Any, kind: pa.DataType, rows: int) -> pa.Array:
     if value is None:
         return pa.nulls(rows, kind)
     if kind == _TEXT:
-        return _text(np.zeros(rows, np.int32), pl.Series([value]).to_arrow())
-    return pl.Series(np.full(rows, value, str(kind))).to_arrow()
+        return _from_dictionary(np.zeros(rows, np.int32), pl.Series([value]))
+    return _numbers(np.full(rows, value, str(kind)))
 
 
 def _over_seeds(results: list[SeedResult]) -> TrialResult:
