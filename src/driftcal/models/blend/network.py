@@ -46,6 +46,16 @@ class Network(NamedTuple):
             output_bias=np.zeros(1, np.float32),
         )
 
+    def flattened(self) -> np.ndarray:
+        """Return all parameters as one vector."""
+        return np.concatenate([parameter.ravel() for parameter in self])
+
+    def with_parameters(self, vector: np.ndarray) -> "Network":
+        """Return a network of the same shape, whose parameters are views of the vector."""
+        ends = np.cumsum([parameter.size for parameter in self])
+        pieces = zip(np.split(vector, ends[:-1]), self, strict=True)
+        return Network(*(piece.reshape(parameter.shape) for piece, parameter in pieces))
+
     def corrections(self, inputs: np.ndarray) -> np.ndarray:
         """Return users by top candidates: what to add to each one's linear score.
 
@@ -110,27 +120,27 @@ def train_network(all_users: Batch) -> Network:
     """Train with Adam, and return the mean of the parameters over the second half of its steps."""
     user_count, _, input_count = all_users.inputs.shape
     random = np.random.default_rng(0)
-    network = Network.initial(input_count, random)
-    optimisers = [_Adam(parameter) for parameter in network]
-    average = Network(*(np.zeros_like(parameter) for parameter in network))
+    initial = Network.initial(input_count, random)
+    parameters = initial.flattened()
+    network, optimiser = initial.with_parameters(parameters), _Adam(parameters)
+    average = np.zeros_like(parameters)
     for step in range(1, _STEPS + 1):
         users = random.integers(0, user_count, _BATCH_SIZE)
-        gradients = network.gradients(Batch(*(array[users] for array in all_users)))
-        for optimiser, parameter, gradient in zip(optimisers, network, gradients, strict=True):
-            optimiser.step(gradient + _L2_PENALTY / user_count * parameter)
+        batch = Batch(*(array.take(users, axis=0) for array in all_users))
+        gradient = network.gradients(batch).flattened()
+        optimiser.step(gradient + _L2_PENALTY / user_count * parameters)
         averaged_steps = step - _STEPS // 2
         if averaged_steps > 0:
-            for mean, parameter in zip(average, network, strict=True):
-                mean += (parameter - mean) / averaged_steps
-    return average
+            average += (parameters - average) / averaged_steps
+    return initial.with_parameters(average)
 
 
 class _Adam:
-    """The optimiser Adam for one array of parameters, which it changes in place."""
+    """The optimiser Adam for a vector of parameters, which it changes in place."""
 
-    def __init__(self, parameter: np.ndarray) -> None:
-        self.parameter = parameter
-        self.first_moment, self.second_moment = np.zeros_like(parameter), np.zeros_like(parameter)
+    def __init__(self, parameters: np.ndarray) -> None:
+        self.parameters = parameters
+        self.first_moment, self.second_moment = np.zeros_like(parameters), np.zeros_like(parameters)
         self.steps = 0
 
     def step(self, gradient: np.ndarray) -> None:
@@ -139,4 +149,4 @@ class _Adam:
         self.second_moment += (1 - _BETA_2) * (gradient**2 - self.second_moment)
         update = _LEARNING_RATE * self.first_moment / (1 - _BETA_1**self.steps)
         scale = np.sqrt(self.second_moment / (1 - _BETA_2**self.steps))
-        self.parameter -= update / (scale + _EPSILON)
+        self.parameters -= update / (scale + _EPSILON)
