@@ -21,7 +21,7 @@ _CELLS_PER_BLOCK, _FEWEST_PER_BLOCK = 1 << 21, 50
 _MANY_USERS = 17_000
 #: Instead, the estimate of each such series is kept, by a hash of its values. Most of them recur,
 #: since one fold's validation period is an older fold's test period.
-_finished: dict[str | None, "Estimate"] = {}
+_finished: dict[str, "Estimate"] = {}
 
 
 class Estimate(NamedTuple):
@@ -55,10 +55,12 @@ def estimates_over_users(series: Iterable[np.ndarray]) -> list[Estimate]:
     hashes: dict[int, str] = {}
     pending_by_users: dict[int, dict[int, _Centred]] = defaultdict(dict)
     for index, values in enumerate(map(without_nan, series)):
+        estimates.append(Estimate())
         if len(values) > _MANY_USERS:
             hashes[index] = fingerprint(values)
-        estimates.append(_finished.get(hashes.get(index), Estimate()))
-        if len(values) and not estimates[index].users:
+        if index in hashes and hashes[index] in _finished:
+            estimates[index] = _finished[hashes[index]]
+        elif len(values) > 0:
             pending_by_users[len(values)][index] = _Centred.of(values)
     for pending in pending_by_users.values():
         for index, estimate in zip(pending, _bootstrap(list(pending.values())), strict=True):

@@ -4,8 +4,8 @@ Periods weigh equally, and a user's periods are one cluster. With one period, th
 own estimates and tests.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -43,29 +43,21 @@ class PooledPeriods:
     ) -> dict[str, list[Estimate]]:
         """Return for each metric each method's estimate, which is empty unless it is complete."""
         per_user = [metric for metric in metrics if self.periods[0].metrics[metric].per_user]
-        ranges = []
-
-        def series() -> Iterator[np.ndarray]:  # On a large log, a list of them takes gigabytes.
-            for metric, settings in product(per_user, methods):
-                values = self._values(settings, metric, segment)
-                ranges.append(
-                    (
-                        np.fmin.reduce(values, None, initial=np.inf),
-                        np.fmax.reduce(values, None, initial=-np.inf),
-                    )
-                )
-                yield pool_periods(list(values))
-
-        # One call for all metrics lets them share the bootstrap's resamples.
-        over_users = map(_within_range, estimates_over_users(series()), ranges)
-        by_metric = {}
-        for metric in metrics:
-            if metric in per_user:
-                by_metric[metric] = list(islice(over_users, len(methods)))
-            else:
-                by_metric[metric] = [
-                    self._over_seeds(settings, metric, segment) for settings in methods
-                ]
+        # One call for all metrics lets them share the bootstrap's resamples. The series are made
+        # one at a time, since on a large log a list of them takes gigabytes.
+        over_users = estimates_over_users(
+            pool_periods(list(self._values(settings, metric, segment)))
+            for metric, settings in product(per_user, methods)
+        )
+        by_metric: dict[str, list[Estimate]] = {metric: [] for metric in metrics}
+        for (metric, settings), estimate in zip(
+            product(per_user, methods), over_users, strict=True
+        ):
+            by_metric[metric].append(self._within_range(estimate, settings, metric, segment))
+        for metric in set(metrics) - set(per_user):
+            by_metric[metric] = [
+                self._over_seeds(settings, metric, segment) for settings in methods
+            ]
         return by_metric
 
     def tests(
@@ -117,13 +109,19 @@ class PooledPeriods:
             by_period = [seed_values.mean(keepdims=True) for seed_values in by_period]
         return estimate_over_seeds(np.mean(by_period, axis=0), users)
 
+    def _within_range(
+        self, estimate: Estimate, settings: SettingByPeriod, metric: str, segment: str
+    ) -> Estimate:
+        """Return the estimate with its bounds between the least and the greatest value of any user.
 
-def _within_range(estimate: Estimate, value_range: tuple[float, float]) -> Estimate:
-    """Return the estimate with its bounds between the least and the greatest value of any user.
-
-    `pool_periods` gives users values beyond that range, so the bootstrap may leave it too.
-    """
-    if estimate.ci_low is None or estimate.ci_high is None:
-        return estimate
-    low, high = np.clip([estimate.ci_low, estimate.ci_high], *value_range).tolist()
-    return estimate._replace(ci_low=low, ci_high=high)
+        `pool_periods` gives users values beyond that range, so the bootstrap may leave it too.
+        """
+        if estimate.ci_low is None or estimate.ci_high is None:
+            return estimate
+        measured = self._measured(settings)
+        values = np.concatenate(
+            [period.per_user(setting, metric, segment) for period, setting in measured if setting]
+        )
+        bounds = [estimate.ci_low, estimate.ci_high]
+        low, high = np.clip(bounds, np.nanmin(values), np.nanmax(values)).tolist()
+        return estimate._replace(ci_low=low, ci_high=high)

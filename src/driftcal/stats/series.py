@@ -35,9 +35,10 @@ def pool_periods(periods: Sequence[np.ndarray]) -> np.ndarray:
         return measured[0]
     values = np.array(measured)
     has_value = ~np.isnan(values)
-    period_means = np.nanmean(values, axis=1, keepdims=True)
-    period_sizes = has_value.sum(axis=1, keepdims=True)
-    influence = np.nansum((values - period_means) / period_sizes, axis=0) / len(values)
+    values = np.where(has_value, values, 0)  # Sums over these are far quicker than `np.nansum`.
+    period_sizes = np.count_nonzero(has_value, axis=1, keepdims=True)
+    period_means = values.sum(axis=1, keepdims=True) / period_sizes
+    influence = (has_value * (values - period_means) / period_sizes).sum(axis=0) / len(values)
     is_in_any_period = has_value.any(axis=0)
     pooled = period_means.mean() + is_in_any_period.sum() * influence
     return np.where(is_in_any_period, pooled, np.nan)
