@@ -34,7 +34,7 @@ for study in STUDIES:
     if not study.replayed_intervals:
         continue
     name, costs = study.name, ModelResources(study)
-    job = "{every}-period-{period}" if study.splitting.replayed_periods else "{every}"
+    periods = "period-{period}" if study.splitting.replayed_periods else "all-periods"
 
     rule:
         """Replay those settings through a recommender whose lists are refreshed at one interval."""
@@ -47,9 +47,9 @@ for study in STUDIES:
             samples=samples_of(study),
             categories=categories_of(study),
         output:
-            results=f"results/{name}/work/replays/{job}.npz",
+            results=f"results/{name}/work/replays/{{every}}/{periods}.npz",
         log:
-            f"results/{name}/work/logs/replay/{job}.log",
+            f"results/{name}/work/logs/replay/{{every}}-{periods}.log",
         wildcard_constraints:
             every=one_of(study.replayed_intervals),
             period=r"\d+",

@@ -56,6 +56,11 @@ class Refresh(Settings):
         """`NEVER`, and then the intervals from the longest to the shortest."""
         return [NEVER, *sorted(self.intervals, key=lambda interval: -Size.of(interval).seconds)]
 
+    @property
+    def path_names(self) -> dict[str, str]:
+        """By each of those intervals, how it is spelled in a path."""
+        return {every: every if every == NEVER else str(Size.of(every)) for every in self.measured}
+
 
 def require_within_period(interval: str, window: Size, horizon: int, key: str) -> None:
     """Refuse an interval that is longer than a period, or far too short. The error names `key`."""

@@ -8,11 +8,9 @@ from driftcal import __version__
 from driftcal.config.datasets import Table
 from driftcal.config.outside_lists import ListsFile
 from driftcal.config.paper import Paper
-from driftcal.config.refresh import NEVER
 from driftcal.config.root import Config
 from driftcal.config.segments import SegmentsFile
 from driftcal.config.sources import SOURCES
-from driftcal.config.windows import Size
 from driftcal.errors import at
 from driftcal.evaluation.experiment import Experiment
 from driftcal.files import digest
@@ -150,10 +148,9 @@ class PlannedStudy:
 
     @property
     def replayed_intervals(self) -> list[str]:
-        """The intervals of `refresh` as its `measured` has them, but spelled for a file's name."""
+        """The intervals of `refresh` that are measured, as they are spelled in paths."""
         refresh = self.experiment.forward_options.refresh if self.protocol.has_cutoff else None
-        measured = refresh.measured if refresh else []
-        return [every if every == NEVER else str(Size.of(every)) for every in measured]
+        return list(refresh.path_names.values()) if refresh else []
 
     @property
     def choose_settings(self) -> StudySettings:

@@ -62,11 +62,12 @@ class FinishedReplays:
 
     @classmethod
     def load(cls, plan: Path, results: list[Path], refresh: Refresh) -> "FinishedReplays":
-        """`results` has the same number of files for each interval, one interval after another."""
-        count = len(results) // len(refresh.measured)
-        starts = range(0, len(results), count)
-        loaded = [ReplayResults.load(results[start : start + count]) for start in starts]
-        return cls(ReplayPlan.read(plan), dict(zip(refresh.measured, loaded, strict=True)))
+        """Each file of `results` lies in a folder that is named after its interval."""
+        by_interval = {
+            every: ReplayResults.load([path for path in results if path.parent.name == name])
+            for every, name in refresh.path_names.items()
+        }
+        return cls(ReplayPlan.read(plan), by_interval)
 
     def series(self, every: str, use: Use) -> np.ndarray:
         """Return a role's series over the test periods, or that of the evidence."""
