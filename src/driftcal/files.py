@@ -67,3 +67,8 @@ def digest(path: Path, algorithm: str = "sha256") -> str:
 
 def text_digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def value_digest(value: Any) -> str:
+    """Return a hash of a value that JSON can hold, which is the same for equal values."""
+    return text_digest(canonical(value))

@@ -68,9 +68,9 @@ def test_the_signals_of_older_cutoffs_and_the_older_lists_are_reused(project):
 def test_a_change_to_the_past_is_not_taken_for_growth(project, tmp_path, rows, change):
     study = {"models": {"itemknn": {}}, "rerankers": {"calibrated": {"weight": 0.5}}}
     run(project, rows.filter(~LAST_DAY), **study)
-    given = config(
-        saved(project.folder, rows.sort("time").slice(change == "a row")), **STUDY | study
-    )
+    if change == "a row":
+        rows = rows.sort("time").slice(1)  # It loses the oldest.
+    given = config(saved(project.folder, rows), **STUDY | study)
     if change == "a category":
         with (project.folder / "tags.csv").open("a") as file:
             print("i03,4", file=file)

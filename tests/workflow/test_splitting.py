@@ -24,9 +24,8 @@ def job_names(given):
 
 def test_only_a_large_log_has_parts(project):
     whole = job_names(config(**BLEND))
-    assert whole == {"ingest", "categories", "timeline", "span", "sample", "tables"} | {
-        "fit/blend/learned"
-    }
+    preparing = {"ingest", "categories", "timeline", "span", "sample"}
+    assert whole == {*preparing, "fit/blend/learned", "tables"}
     parts = job_names(config(**BLEND) | SPLIT) - whole
     cutoffs = ["period-0-back-0", *(f"period-1-back-{back}" for back in range(4))]
     of_period = ["train/blend/{}", *(f"block/blend/{{}}-block-{number}" for number in (1, 2, 3))]
@@ -81,7 +80,7 @@ def test_the_parts_leave_no_fit_and_no_scoring_to_the_jobs_that_gather_them(proj
 
 
 def test_a_reranker_of_the_users_gets_no_block_and_no_age_job_does_its_work(project, tmp_path):
-    [reranker] = [code for code in blocks("docs/extending.md", "python") if "Reranker)" in code][:1]
+    reranker = next(code for code in blocks("docs/extending.md", "python") if "Reranker)" in code)
     name = reranker.partition("class ")[2].partition("(")[0]
     given = config(**BLEND | {"rerankers": {"own": {"type": f"mine:{name}"}}})
     split = Project(tmp_path / "split")

@@ -2,7 +2,7 @@ for study in STUDIES:
     if not study.splitting.ages:
         continue
     name, costs = study.name, AgeResources(study)
-    folder = f"results/{name}/work/ages/{{split}}-{{age}}"
+    folder = age_folder(study)
 
     rule:
         """On a large log, make the recommended lists at one age, and keep them for the tables."""
@@ -33,12 +33,12 @@ for study in STUDIES:
             script=command("age"),
             settings=job_settings("age", study.age_settings),
             fit_caches=fit_caches_of(study),
-            gatherers_cache=f"results/{name}/work/ages/{CACHE}",
+            downstream_cache=tables_cache_of(study),
         shell:
             "{params.script} --plan {input.plan:q} --dataset {input.dataset:q}"
             " --timeline {input.timeline:q} --samples {input.samples:q}"
             " --categories {input.categories:q} --fit-caches {params.fit_caches:q}"
-            " --gatherers-cache {params.gatherers_cache:q}"
+            " --downstream-cache {params.downstream_cache:q}"
             " --split {wildcards.split} --age {wildcards.age}"
             " --marker {output.marker:q} --cache {output.cache:q} --model-threads {threads}"
             " --log {log:q} <<< {params.settings:q}"

@@ -137,10 +137,14 @@ def fits_of(study, output):
     ]
 
 
+def part_folder(study, model, rule, part):
+    return f"results/{study.name}/work/parts/{model}/{rule}/{part}"
+
+
 def parts_of(study, model, before_stage=math.inf):
     """The markers of a model's parts, if its job is split."""
     return [
-        f"results/{study.name}/work/parts/{model}/{part.rule}/{part.name}/{MARKER}"
+        f"{part_folder(study, model, part.rule, part.name)}/{MARKER}"
         for part in study.splitting.parts.get(model, {}).values()
         if part.stage < before_stage
     ]
@@ -165,14 +169,22 @@ def fit_caches_of(study):
     return [fit_cache_of(study, model) for model in study.experiment.models_that_learn_history]
 
 
+def age_folder(study):
+    return f"results/{study.name}/work/ages/{{split}}-{{age}}"
+
+
+def tables_cache_of(study):
+    """The cache of the job `tables`, which holds the older lists."""
+    return f"results/{study.name}/work/ages/{CACHE}"
+
+
 def ages_of(study):
     """The markers of the jobs that make older lists, if the log is large."""
-    pattern = f"results/{study.name}/work/ages/{{split}}-{{age}}/{MARKER}"
-    return expand(pattern, split=SPLITS, age=study.splitting.ages)
+    return expand(f"{age_folder(study)}/{MARKER}", split=SPLITS, age=study.splitting.ages)
 
 
 def replays_of(study):
-    """The results of a study's replays, with the files of each interval of `refresh` together."""
+    """The results of a study's replays, at each interval of `refresh`."""
     patterns = list(made_by("replay", study.name))
     periods = study.splitting.replayed_periods or [None]
     return expand(patterns, every=study.replayed_intervals, period=periods)

@@ -36,7 +36,7 @@ for study in STUDIES:
             gpu=costs.gpu,
             estimated_seconds=costs.seconds,
         params:
-            script=command("fit", has_room=study.dataset.is_small),
+            script=command("fit", has_small_log=study.dataset.is_small),
             settings=job_settings("fit", study.fit_settings),
             memory_gb=lambda wildcards, input: PLAN.config.limits.memory_gb,
             blocks=costs.block_count,

@@ -6,7 +6,7 @@ for study, kind in product(STUDIES, PART_TYPES):
     if not study.splitting.parts:
         continue
     name, costs = study.name, PartResources(study, kind=kind)
-    folder = f"results/{name}/work/parts/{{model}}/{kind.rule}/{{part}}"
+    folder = part_folder(study, "{model}", kind.rule, "{part}")
 
     rule:
         """Do one part of a model's work, and keep it for the model's `fit` job."""
@@ -35,13 +35,13 @@ for study, kind in product(STUDIES, PART_TYPES):
             script=command("part"),
             settings=job_settings("part", study.part_settings),
             kind=kind.rule,
-            gatherers_cache=lambda w, study=study: fit_cache_of(study, w.model),
+            downstream_cache=lambda w, study=study: fit_cache_of(study, w.model),
             blocks=costs.block_count,
             memory_gb=lambda wildcards, input: PLAN.config.limits.memory_gb,
         shell:
             "{params.script} --sample {input.samples:q} --ids {input.ids:q}"
             " --categories {input.categories:q} --earlier-parts {input.earlier_parts:q}"
-            " --gatherers-cache {params.gatherers_cache:q}"
+            " --downstream-cache {params.downstream_cache:q}"
             " --rule {params.kind} --part {wildcards.part:q}"
             " --blocks {params.blocks} --marker {output.marker:q} --cache {output.cache:q}"
             " --memory-gb {params.memory_gb} --threads {threads}"

@@ -50,7 +50,7 @@ for study in STUDIES:
             tables=[f"results/{name}/tables/{table}" for table in study.outline.tables],
             segments=f"results/{name}/segments.parquet",
             summary=f"results/{name}/summary.txt",
-            cache=directory(f"results/{name}/work/ages/{CACHE}"),
+            cache=directory(tables_cache_of(study)),
         log:
             f"results/{name}/work/logs/tables.log",
         group:
@@ -63,7 +63,7 @@ for study in STUDIES:
             runtime=costs.runtime if refits else needs.minutes(),
             gpu=costs.gpu if refits else 0,
         params:
-            script=command("tables", has_room=study.dataset.is_small),
+            script=command("tables", has_small_log=study.dataset.is_small),
             settings=job_settings("tables", study.table_settings),
             fit_caches=fit_caches_of(study),
         shell:

@@ -20,7 +20,7 @@ def main(
     samples: Inputs,
     categories: OptionalInput,
     fit_caches: Folders,
-    gatherers_cache: Path,
+    downstream_cache: Path,
     split: str,
     age: int,
     marker: Output,
@@ -31,7 +31,7 @@ def main(
     data = StudyData.load(
         settings.experiment, settings.prepare, dataset, timeline, samples, categories
     )
-    with part_files.filling(cache, marker, [*fit_caches, gatherers_cache]) as fit_cache:
+    with part_files.filling(cache, marker, [*fit_caches, downstream_cache]) as fit_cache:
         aged = AgedLists(data, AgeCache(fit_cache, settings.model_code, settings.lists_code))
         # There may be no recommended setting, or one whose lists the tables must make themselves.
         if chosen := ReplayPlan.read(plan).recommended:

@@ -16,7 +16,7 @@ def main(
     ids: Input,
     categories: OptionalInput,
     earlier_parts: Inputs,
-    gatherers_cache: Path,
+    downstream_cache: Path,
     rule: str,
     part: str,
     blocks: int,
@@ -26,7 +26,7 @@ def main(
     memory_gb: float,
 ) -> None:
     allow(threads)
-    searched = [*part_files.caches_of(earlier_parts), gatherers_cache]
+    searched = [*part_files.caches_of(earlier_parts), downstream_cache]
     with part_files.filling(cache, marker, searched) as fit_cache:
         trial, _ = cached_trial(settings, [sample], ids, categories, fit_cache)
         trial.memory_gb, trial.block_count = memory_gb, blocks

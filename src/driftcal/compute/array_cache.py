@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from driftcal.compute.arrays import Arrays
-from driftcal.files import atomic, canonical, write_arrays
+from driftcal.files import atomic, value_digest, write_arrays
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class ArrayCache:
                 yield from list(root.glob(f"*/{name}"))
 
     def _file_name(self, key: object) -> str:
-        return f"{sha256(canonical([self.version, key]).encode()).hexdigest()[:32]}.npz"
+        return f"{value_digest([self.version, key])}.npz"
 
 
 def link(source: Path, target: Path) -> None:
@@ -93,7 +93,9 @@ def fingerprint(*arrays: np.ndarray | None) -> str:
     return digest.hexdigest()
 
 
-def pattern_fingerprint(matrix: csr_array) -> str:
-    """Return a hash of where the matrix has entries, which no empty column changes."""
+def pattern_fingerprint(matrix: csr_array, with_empty_columns: bool) -> str:
+    """Return a hash of where the matrix has entries, with or without its empty columns."""
+    if with_empty_columns:
+        return fingerprint(np.array(matrix.shape), matrix.indptr, matrix.indices)
     _, among_used_columns = np.unique(matrix.indices, return_inverse=True)
     return fingerprint(matrix.indptr, among_used_columns)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from driftcal.compute.arrays import Arrays
 from driftcal.errors import TooLittleDataError
 from driftcal.evaluation import period_keys
 from driftcal.evaluation.cache import FitCache, PeriodCaches
@@ -16,13 +17,12 @@ from driftcal.install import is_built_in
 from driftcal.models.registry import MODELS
 from driftcal.models.scoring import Scorer
 from driftcal.models.signal_model import SIGNALS
+from driftcal.protocols.forward import period_of
 from driftcal.protocols.samples import cutting
 from driftcal.protocols.samples.sample import Sample, places
 from driftcal.protocols.tasks.metadata import SampleWithIds
 from driftcal.rerankers.lists import all_lists
 
-#: How many horizons before the end of the log each of the newest fold's periods begins.
-_HORIZONS_BACK = {"test": 1, "validation": 2}
 _NEWEST_FOLD = 1
 
 
@@ -30,7 +30,7 @@ _NEWEST_FOLD = 1
 class AgeCache:
     """Where older lists are kept, with the hashes of the code that they depend on."""
 
-    cache: FitCache
+    fit_cache: FitCache
     #: By the type of each of the study's models.
     model_code: dict[str, str]
     lists_code: str
@@ -41,23 +41,27 @@ class AgedLists:
     """Lists have the age n if their model was fitted n windows before the period they are for."""
 
     data: StudyData
-    cache: AgeCache | None = None
+    cache: AgeCache
     _across_ages: dict[str, Any] = field(default_factory=dict)
 
     def lists(self, setting: TunedSetting, age: int, split: str) -> np.ndarray:
         """Return seeds by diagnostic users by ranks. It is empty with too little to fit on."""
         data = self.data
-        windows_back = data.experiment.forward_options.horizon * _HORIZONS_BACK[split] + age
+        periods_back = (
+            period_of(_NEWEST_FOLD, split) + 1
+        )  # From the log's end to the period's start.
+        windows_back = data.experiment.forward_options.horizon * periods_back + age
         if windows_back >= data.timeline.summary["span"]:
             return np.empty(0)
         current = data.newest_fold(split)
         earlier = self._earlier(current, age, windows_back)
         caches = self._caches(setting, current, earlier, split)
-        arrays = caches.of_lists.remembered(
-            "lists",
-            lambda: {"lists": np.array([*self._by_seed(setting, current, earlier, split, caches)])},
-        )
-        return arrays["lists"]
+
+        def compute() -> Arrays:
+            by_seed = list(self._by_seed(setting, current, earlier, split, caches))
+            return {"lists": np.array(by_seed)}
+
+        return caches.of_lists.remembered("lists", compute)["lists"]
 
     def can_cache(self, setting: TunedSetting) -> bool:
         """Return whether its lists are kept.
@@ -90,9 +94,9 @@ class AgedLists:
     def _caches(
         self, setting: TunedSetting, current: SampleWithIds, earlier: Sample, split: str
     ) -> PeriodCaches:
-        if self.cache is None or not self.can_cache(setting):
+        if not self.can_cache(setting):
             return PeriodCaches()
-        experiment, spec, cache = self.data.experiment, setting.spec, self.cache.cache
+        experiment, spec, cache = self.data.experiment, setting.spec, self.cache.fit_cache
         key = [
             self.cache.lists_code,
             [spec.type, spec.settings, spec.epochs, repr(setting.history)],

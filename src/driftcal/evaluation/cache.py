@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from driftcal.compute.array_cache import ArrayCache, link
-from driftcal.files import canonical, digest, text_digest
+from driftcal.files import digest, value_digest
 
 
 class PeriodCaches(NamedTuple):
@@ -31,13 +31,13 @@ class FitCache:
 
     def entry(self, *depends_on: object) -> Path:
         """Return an entry's folder, which may not exist yet. From now on, `prune` spares it."""
-        entry = self.folder / _hash(depends_on)
+        entry = self.folder / value_digest(depends_on)
         self._used.add(entry)
         return entry
 
     def arrays(self, entry: Path, *depends_on: object) -> ArrayCache:
         """Return a cache that writes to the entry, for arrays that all depend on these things."""
-        return ArrayCache(entry, [self.folder, *self.others], _hash(depends_on))
+        return ArrayCache(entry, [self.folder, *self.others], value_digest(depends_on))
 
     def adopt(self, folders: Sequence[Path]) -> None:
         """Link what other jobs' caches hold for the entries that this run has asked for."""
@@ -50,10 +50,6 @@ class FitCache:
         """Remove the entries that this run has not asked for."""
         for unused in set(self.folder.glob("*")) - self._used:
             shutil.rmtree(unused, ignore_errors=True)
-
-
-def _hash(depends_on: object) -> str:
-    return text_digest(canonical(depends_on))
 
 
 def keep(entry: Path, outputs: Sequence[Path]) -> None:

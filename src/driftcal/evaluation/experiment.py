@@ -135,6 +135,10 @@ class Experiment:
         signals = [signal for value in grid.axes.get(SIGNALS, []) for signal in value or []]
         return list(dict.fromkeys(signal for signal in signals if isinstance(signal, str)))
 
+    def has_built_in_rerankers(self, model: str) -> bool:
+        """Return whether no class of the user's re-ranks the model. Only then are lists cached."""
+        return all(reranking.is_built_in for reranking in self.rerankings(model))
+
     def histories_of(self, label: str) -> list[History]:
         """Return the histories under which the tables list a model, or a set of outside lists."""
         if label in self.outside_lists:

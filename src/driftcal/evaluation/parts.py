@@ -14,7 +14,6 @@ from driftcal.evaluation.experiment import Experiment
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.ablations import Ablation, ablation_groups
 from driftcal.models.registry import MODELS
-from driftcal.rerankers.lists import needs_every_user
 
 if TYPE_CHECKING:
     from driftcal.evaluation.split_lists import SplitLists
@@ -94,6 +93,7 @@ class BlockPart(Part):
         return f"{super().name}-block-{self.number + 1}"
 
     def run(self, spec: ModelSpec, lists: "SplitLists") -> None:
+        # An earlier run, on a shorter log, may have made all the lists in fewer blocks.
         if self.number < lists.block_count:
             lists.of_block(self.number)
 
@@ -127,12 +127,6 @@ def can_split(experiment: Experiment, label: str) -> bool:
     return MODELS.load(grid.type).cutoffs_per_fit > 0 and not needs_tuning
 
 
-def possible_blocks(experiment: Experiment, label: str, wanted: int) -> int:
-    """Return the number of blocks of users, which is 1 if each would have to score everyone."""
-    rerankings = experiment.rerankings(label)
-    return 1 if needs_every_user(rerankings) else wanted
-
-
 def parts_of(
     experiment: Experiment, label: str, block_count: int, is_prepared: bool
 ) -> dict[tuple[str, str], Part]:
@@ -146,8 +140,7 @@ def parts_of(
         parts += [CutoffPart(period, back, with_time) for with_time in (True, False)]
     parts += map(TrainPart, periods)
     lengths, horizon = experiment.study.windowing.lengths, experiment.forward_options.horizon
-    # The lists of a trial with a re-ranker of the user's are not cached.
-    if all(reranking.is_built_in for reranking in experiment.rerankings(label)):
+    if experiment.has_built_in_rerankers(label):
         for period in periods:
             parts += [BlockPart(period, number) for number in range(block_count)]
             groups = ablation_groups(period, lengths, horizon)

@@ -37,7 +37,5 @@ def of_sample(with_ids: SampleWithIds, counts_all_categories: bool) -> list[Any]
     ids = (series.hash().to_numpy() for series in (metadata.users, metadata.items))
     keys: list[Any] = [sample.fingerprint, fingerprint(sample.future_user, future_item, *ids)]
     if (categories := metadata.item_categories) is not None:
-        keys.append(pattern_fingerprint(categories))
-        if counts_all_categories:
-            keys += [categories.shape, fingerprint(categories.indices)]
+        keys.append(pattern_fingerprint(categories, with_empty_columns=counts_all_categories))
     return [*keys, sample.event_names]

@@ -86,11 +86,12 @@ class Trial:
         kind, grid = self.experiment.models[self.model].type, self.grid_points(fold)
         validation = Validation(context.task, context.k)
 
-        def from_cached_lists(settings: dict[str, Any]) -> Point | None:
+        def scored_by_its_lists(settings: dict[str, Any]) -> Point | None:
+            """Return a grid point's result if its lists are in the cache, or are needed anyway."""
             # Only a model that never stops early is the same for validation and for a test.
             spec = ModelSpec(kind, settings, may_stop_early=False)
             lists = self._lists(spec, fold, "validation", seed, context, fitter)
-            # The only point's lists are needed anyway, so they are made now and not scored twice.
+            # A grid's only point will be evaluated. Making its lists now saves scoring twice.
             if len(grid) == 1 and kind in MODELS.built_in and lists.cache.folder:
                 with suppress(TooLittleDataError, *NUMERICAL_ERRORS):  # The search reports those.
                     lists.fill_cache()
@@ -99,7 +100,7 @@ class Trial:
                 return None
             return Point(settings, "ok", validation.of_lists(plain_lists), may_stop_early=False)
 
-        return tune(kind, grid, validation, fitter, threads, checkpoints, from_cached_lists)
+        return tune(kind, grid, validation, fitter, threads, checkpoints, scored_by_its_lists)
 
     def fit(self, spec: ModelSpec, fold: int, split: str, seed: int) -> tuple[Model, Context]:
         """Return the model that is evaluated on a split, and the context to make its lists in."""
@@ -117,7 +118,7 @@ class Trial:
             seeds = seeds[:1]  # A seed changes neither the split nor the model.
         for seed in seeds:
             for split in SPLITS:
-                key = self._sample_name(fold, split), seed
+                key = self.sample_name(fold, split), seed
                 result = self._reused(key, spec, split) or self._measure(spec, fold, split, seed)
                 if result is None:
                     continue
@@ -126,12 +127,12 @@ class Trial:
                 yield result
                 del result  # Or everyone's lists would stay in memory while the next are made.
 
-    def _sample_name(self, fold: int, split: str) -> str:
+    def sample_name(self, fold: int, split: str) -> str:
         return self.experiment.protocol.sample_name(self.history, fold, split)
 
     def _prepare(self, fold: int, split: str, seed: int) -> tuple[Context, Fitter]:
         """Return a split's context, and a fitter for its training rows."""
-        sample = self.load_sample(self._sample_name(fold, split))
+        sample = self.load_sample(self.sample_name(fold, split))
         with_ids = SampleWithIds(sample, self.ids, self.categories)
         events = self.experiment.events_of(self.model)
         context = self.experiment.protocol.context(
@@ -139,7 +140,7 @@ class Trial:
         )
         training = context.task.training
         training.across_folds = self._across_folds
-        training.across_jobs = self.caches(self._sample_name(fold, split)).of_model
+        training.across_jobs = self.caches(self.sample_name(fold, split)).of_model
         if split == "test":
             training.unavailable = self.unavailable
         # The seed is derived from all that decides the rows, so equal seeds mean equal rows. The
@@ -174,7 +175,7 @@ class Trial:
             fit=fit,
             model_key=[spec.settings, stopping],
             context=context,
-            cache=self.caches(self._sample_name(fold, split)).of_lists,
+            cache=self.caches(self.sample_name(fold, split)).of_lists,
             planned_blocks=self.block_count,
         )
 

@@ -53,7 +53,7 @@ class TrialCache:
 
     def grid_points(self, fold: int) -> Path:
         """Return the folder for the fold's finished grid points."""
-        study, name = self.trial.experiment.study, self._sample_name(fold, "validation")
+        study, name = self.trial.experiment.study, self.trial.sample_name(fold, "validation")
         if self._is_same_for_any_seed:
             return self.cache.entry(self.hashes.tuning_code, self._period_key(name))
         config = study.model_dump(mode="json", exclude=_KEYS_AFTER_TUNING), study.seeds[0]
@@ -63,7 +63,7 @@ class TrialCache:
     def finished_fold(self, fold: int) -> Path:
         """Return the folder for the fold's finished files."""
         config = self.trial.experiment.study.model_dump(mode="json", exclude={"folds"})
-        samples = [self.hashes.samples[self._sample_name(fold, split)] for split in SPLITS]
+        samples = [self.hashes.samples[self.trial.sample_name(fold, split)] for split in SPLITS]
         rows = fold, self.hashes.dataset, samples
         points = self.trial.grid_points(fold)  # They hold any other models that are signals.
         files = self.hashes.declared_files
@@ -74,7 +74,7 @@ class TrialCache:
     def hold_periods(self, fold: int) -> None:
         """Keep the entries of the fold's periods for the next run, even if this one needs none."""
         for split in SPLITS:
-            self.period(self._sample_name(fold, split))
+            self.period(self.trial.sample_name(fold, split))
 
     def period(self, sample_name: str) -> PeriodCaches:
         if not self._is_same_for_any_seed:
@@ -91,12 +91,9 @@ class TrialCache:
         if self._has_built_in_model:
             of_model = self.cache.arrays(entry, self.hashes.model_code)
         # A re-ranker of the user's may draw on the seed, which differs once the log has grown.
-        if all(reranking.is_built_in for reranking in experiment.rerankings(self.trial.model)):
+        if experiment.has_built_in_rerankers(self.trial.model):
             of_lists = self.cache.arrays(entry, self.hashes.trial_code, key)
         return PeriodCaches(of_model, of_lists)
-
-    def _sample_name(self, fold: int, split: str) -> str:
-        return self.trial.experiment.protocol.sample_name(self.trial.history, fold, split)
 
     @cached_property
     def _is_same_for_any_seed(self) -> bool:

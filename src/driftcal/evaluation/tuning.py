@@ -15,7 +15,7 @@ import numpy as np
 from driftcal.errors import DivergedError, DriftcalError, TooLittleDataError
 from driftcal.evaluation import stacks
 from driftcal.evaluation.fitting import GIGABYTE, FittedModel, Fitter, ModelSpec
-from driftcal.files import canonical, read_json, text_digest, write_json
+from driftcal.files import canonical, read_json, value_digest, write_json
 from driftcal.limits import DEFAULT_MEMORY_GB
 from driftcal.models.validation import Validation
 
@@ -88,7 +88,7 @@ def tune(
         log.warning("too little data to train and validate on")
         return Tuning(kind, validation.metric, [Point(settings) for settings in grid])
     fitter = fitter or Fitter(validation.task.training, DEFAULT_MEMORY_GB)
-    specs = {_key(settings): ModelSpec(kind, settings) for settings in grid}
+    specs = {value_digest(settings): ModelSpec(kind, settings) for settings in grid}
     threads = _threads_within_memory(list(specs.values()), fitter, threads)
     finished: dict[str, Point] = {}
     if checkpoints:
@@ -109,7 +109,7 @@ def tune(
 
     remaining = [spec for key, spec in specs.items() if key not in finished]
     for point, fitted in _search(remaining, validation, fitter, threads):
-        key = _key(point.settings)
+        key = value_digest(point.settings)
         finished[key] = point
         if fitted and tuning_so_far().best is point:
             fitter.keep("tuned", fitted)
@@ -125,13 +125,9 @@ def tune(
     return tuning
 
 
-def _key(value: Any) -> str:
-    return text_digest(canonical(value))
-
-
 def _save(point: Point, checkpoints: Path | None) -> None:
     if checkpoints:
-        write_json(checkpoints / f"{_key(point.settings)}.json", asdict(point))
+        write_json(checkpoints / f"{value_digest(point.settings)}.json", asdict(point))
 
 
 def _threads_within_memory(specs: list[ModelSpec], fitter: Fitter, threads: int) -> int:
@@ -146,7 +142,7 @@ def _resume(folder: Path, specs: dict[str, ModelSpec]) -> tuple[Path, dict[str, 
     # Under successive halving each point's result rests on the others, so only a whole grid counts.
     needs_whole_grid = any(spec.build().uses_halving for spec in specs.values())
     if needs_whole_grid:
-        folder = folder / _key(sorted(specs))
+        folder = folder / value_digest(sorted(specs))
     finished = {}
     for key in specs:
         with suppress(OSError, ValueError):

@@ -49,7 +49,8 @@ def parse_flags(main: Callable[..., None], flags: list[str]) -> Arguments:
             continue
         kind, role = get_args(parameter.annotation)
         paths = [Path(value) for value in given[name] if value]
-        by_role.get(role, []).extend(paths)
+        if role in by_role:  # Other jobs' folders are not recorded.
+            by_role[role].extend(paths)
         if role == "output":
             paths = [publishing.staged(path) for path in paths]
         arguments.keywords[name] = paths if get_origin(kind) is list else next(iter(paths), None)

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from driftcal.files import canonical, digest, text_digest
+from driftcal.files import digest, text_digest, value_digest
 from driftcal.install import PACKAGE
 from driftcal.jobs.memo import remembered
 from driftcal.paths import STATE
@@ -46,7 +46,7 @@ _STATEMENT_LISTS = ("body", "orelse", "handlers", "finalbody", "cases")
 def code_hash(script: Path | None, modules: tuple[str, ...], skipped: tuple[str, ...] = ()) -> str:
     """Return one hash of a script and of its `hashed_modules`."""
     script_hash = _source(script, "").hash if script else None
-    return text_digest(canonical([script_hash, hashed_modules(script, modules, skipped)]))
+    return value_digest([script_hash, hashed_modules(script, modules, skipped)])
 
 
 @functools.cache

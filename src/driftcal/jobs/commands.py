@@ -49,12 +49,12 @@ def job_settings(
     return as_json
 
 
-def command(script: str, uses_conda: bool, has_room: bool = False) -> Callable[..., str]:
+def command(script: str, uses_conda: bool, has_small_log: bool = False) -> Callable[..., str]:
     """Return a rule's parameter `script`, which is the start of its command line.
 
-    `has_room` says that the job's log is small, so that it may trade memory for time.
+    With `has_small_log` the job has memory to spare, and trades some of it for time.
     """
-    heap_variables = _LARGER_HEAP_VARIABLES if has_room else _HEAP_VARIABLES
+    heap_variables = _LARGER_HEAP_VARIABLES if has_small_log else _HEAP_VARIABLES
     variables = [*heap_variables, f"PYTHONPATH={_python_path(uses_conda)}"]
     python = "python" if uses_conda else sys.executable
     start = [python, "-P", "-m", "driftcal.jobs", str(SCRIPTS / f"{script}.py")]

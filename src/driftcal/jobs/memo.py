@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from driftcal.files import canonical, read_json, text_digest, write_json
+from driftcal.files import read_json, value_digest, write_json
 from driftcal.paths import STATE
 
 
@@ -18,8 +18,8 @@ def remembered(subject: Any, version: Any, compute: Callable[[], Any], folder: P
 
     One version of each subject is kept. Subject, version and value must all be valid as JSON.
     """
-    path = folder / "memo" / f"{text_digest(canonical(subject))}.json"
-    version_hash = text_digest(canonical(version))
+    path = folder / "memo" / f"{value_digest(subject)}.json"
+    version_hash = value_digest(version)
     with suppress(OSError, ValueError):
         saved_version, value = read_json(path)
         if saved_version == version_hash:

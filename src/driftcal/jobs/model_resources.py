@@ -169,11 +169,8 @@ class ModelResources:
         return self.planned.experiment.rerankings(model)
 
 
-class AgeResources(ModelResources):
-    """For a job that fits one model at one cut-off, and makes the lists of one setting."""
-
-    def _listed_settings(self, model: str) -> list[Reranking]:
-        return super()._listed_settings(model)[-1:]
+class _SingleFitResources(ModelResources):
+    """For a job that works on one model at one cut-off, and tunes nothing."""
 
     def _seconds(self, model: str, grid: ModelGrid, shape: Shape) -> float:
         fits = [point.seconds(shape) for point in _built_in_models(grid)]
@@ -181,9 +178,16 @@ class AgeResources(ModelResources):
         return len(self.planned.study.seeds) * of_one_seed
 
 
+class AgeResources(_SingleFitResources):
+    """For a job that makes older lists. The last setting stands in for the recommended one."""
+
+    def _listed_settings(self, model: str) -> list[Reranking]:
+        return super()._listed_settings(model)[-1:]
+
+
 @dataclass(kw_only=True)
-class PartResources(AgeResources):
-    """A part of a trial costs no more than that, except that a block lists every setting."""
+class PartResources(_SingleFitResources):
+    """For a part of a trial. What it needs depends on its `kind`."""
 
     kind: type[Part]
 

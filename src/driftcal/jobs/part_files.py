@@ -1,4 +1,4 @@
-"""The files of a part, which is a job that only fills a cache for a later job to gather.
+"""The files of a part, which is a job that only fills a cache for a job downstream.
 
 A part has a folder with its cache, and a marker that later rules take as their input.
 """
@@ -21,9 +21,9 @@ def caches_of(markers: list[Path]) -> list[Path]:
 def filling(cache: Path, marker: Path, searched: list[Path]) -> Iterator[FitCache]:
     """Yield a part's cache, which also searches other jobs' caches. Afterwards, write its marker.
 
-    One of those should be the cache of the job that gathers the part. Once the log has grown, that
-    has what another part made for the same period in the last run. It cannot be an input, since
-    that job runs later.
+    One of those should be the cache of the job downstream, which is `fit` or `tables`. Once the log
+    has grown, that has what another part made for the same period in the last run. It cannot be an
+    input, since that job runs later.
     """
     fit_cache = FitCache(cache, searched)
     cache.mkdir(parents=True, exist_ok=True)

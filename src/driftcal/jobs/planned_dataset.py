@@ -8,10 +8,11 @@ from driftcal.datasets.named_sources import locate
 from driftcal.jobs.file_hashes import table_hashes
 from driftcal.jobs.memo import remembered
 from driftcal.jobs.settings import ReadSettings
+from driftcal.limits import MEGABYTE
 from driftcal.readers import folders
 
 #: The jobs on a log below this size take seconds. A file still to be downloaded counts as this.
-_SMALL_BYTES = 20 * 2**20
+_SMALL_BYTES = 20 * MEGABYTE
 _BYTES_PER_SYNTHETIC_ROW = 20
 #: A table may be thousands of files, of which a rule lists no more than this as its inputs.
 _LISTED_FILES = 100

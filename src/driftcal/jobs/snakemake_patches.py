@@ -146,9 +146,9 @@ async def _remove_existing_output(job: Any) -> None:
         if file.is_directory:  # The only folder among a job's outputs is its cache.
             if _is_forced(job):
                 shutil.rmtree(file, ignore_errors=True)
-                # The job that gathers a part has the part's old results too.
-                if gatherers_cache := job.params.get("gatherers_cache"):
-                    shutil.rmtree(gatherers_cache, ignore_errors=True)
+                # The job downstream of a part has the part's old results too.
+                if downstream_cache := job.params.get("downstream_cache"):
+                    shutil.rmtree(downstream_cache, ignore_errors=True)
         elif not is_public(file):
             Path(file).unlink(missing_ok=True)
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from driftcal.evaluation.experiment import Experiment
-from driftcal.evaluation.parts import Part, can_split, parts_of, possible_blocks
+from driftcal.evaluation.parts import Part, can_split, parts_of
 from driftcal.jobs.code_hashes import is_driftcal
 from driftcal.jobs.planned_dataset import PlannedDataset
 from driftcal.limits import MEGABYTE
+from driftcal.rerankers.lists import needs_every_user
 
 #: Each block of users loads the sample and fits the re-rankers again, so more would be wasteful.
 _MOST_BLOCKS = 16
@@ -37,11 +38,13 @@ class Splitting:
         }
 
     def block_count(self, model: str) -> int:
-        """Return the number of blocks of users that the model's lists are made in."""
-        if not self._splits(model):
+        """Return the number of blocks of users that the model's lists are made in.
+
+        There is only one if a re-ranker would have to score every user for each block.
+        """
+        if not self._splits(model) or needs_every_user(self.experiment.rerankings(model)):
             return 1
-        wanted = min(int(self.dataset.size / MEGABYTE / self.split_mb), _MOST_BLOCKS)
-        return possible_blocks(self.experiment, model, wanted)
+        return min(int(self.dataset.size / MEGABYTE / self.split_mb), _MOST_BLOCKS)
 
     @property
     def ages(self) -> list[int]:
@@ -51,7 +54,10 @@ class Splitting:
 
     @property
     def makes_all_ages(self) -> bool:
-        """Whether those jobs surely leave no fit to the tables. See `AgedLists.can_cache`."""
+        """Whether those jobs leave no fit to the tables, whichever setting is recommended.
+
+        That is so if `AgedLists.can_cache` holds for every setting of the study.
+        """
         experiment = self.experiment
         has_signals = any(experiment.signals_of(model) for model in experiment.models)
         is_built_in = all(map(is_driftcal, experiment.method_modules)) and not has_signals

@@ -27,7 +27,7 @@ from typing import Any, NamedTuple
 
 from driftcal.config.datasets import Table
 from driftcal.errors import DriftcalError
-from driftcal.files import canonical, text_digest, write_text
+from driftcal.files import canonical, value_digest, write_text
 from driftcal.jobs import code_hashes
 from driftcal.jobs.file_hashes import content_hash, table_hashes
 from driftcal.paths import in_work
@@ -54,7 +54,7 @@ def stamp(settings_json: str, inputs: Iterable[object]) -> str:
         content_hash(path) if os.path.exists(path) else read(path).sha256
         for path in _under_results(inputs)
     ]
-    return text_digest(canonical([settings_json, user_file_hashes, input_hashes]))
+    return value_digest([settings_json, user_file_hashes, input_hashes])
 
 
 def are_stale(outputs: Iterable[object], settings_json: str, inputs: Iterable[object]) -> bool:

@@ -12,7 +12,7 @@ from support.matrices import links, seeds
 from driftcal.compute.top_k import NO_ITEM
 from driftcal.models.blend.aggregates import Aggregates
 from driftcal.models.blend.candidates import Candidates, Lists
-from driftcal.models.blend.features import FeatureBuilder
+from driftcal.models.blend.features import FeatureBuilder, learn_signals
 from driftcal.models.blend.scope import Scope
 from driftcal.models.blend.signals.neighbours import Sequences
 from driftcal.models.blend.signals.registry import SIGNALS
@@ -118,9 +118,9 @@ class Plain:
 
 def candidates_of(past, categories=None, signal_names=ALL_SIGNALS, is_unavailable=None):
     """Return every user's candidates, and the features of those by name."""
-    builder = FeatureBuilder(
-        Aggregates(past, None if categories is None else csr_array(categories), Scope.of(past))
-    )
+    matrix = None if categories is None else csr_array(categories)
+    aggregates = Aggregates(past, matrix, Scope.of(past))
+    builder = FeatureBuilder(aggregates, learn_signals(aggregates))
     candidates = builder.candidates(np.unique(past.user), signal_names, is_unavailable)
     return candidates, builder.features(candidates)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from driftcal.compute.array_cache import ArrayCache, fingerprint, pattern_fingerprint
+from driftcal.compute.array_cache import ArrayCache, pattern_fingerprint
 from driftcal.compute.arrays import Arrays, group_of, nested
 from driftcal.compute.sparse import row_sizes
 from driftcal.models.blend.aggregates import Aggregates
@@ -154,7 +154,7 @@ class Cutoff:
         """Text that is equal for cut-offs whose built-in features and labels are the same."""
         parts: list[object] = [self.renumbered().fingerprint(), self.scope]
         if (categories := self._item_categories) is not None:
-            parts.append(pattern_fingerprint(categories))
+            parts.append(pattern_fingerprint(categories, with_empty_columns=False))
         return repr(parts)
 
     @property
@@ -162,7 +162,7 @@ class Cutoff:
         """The signals' arrays also have a place for each category that none of these items has."""
         if (categories := self._item_categories) is None:
             return self.fingerprint
-        return f"{self.fingerprint} {categories.shape} {fingerprint(categories.indices)}"
+        return f"{self.fingerprint} {pattern_fingerprint(categories, with_empty_columns=True)}"
 
     def _aggregates(self) -> Aggregates:
         return Aggregates(self.renumbered(), self._item_categories, self.scope)

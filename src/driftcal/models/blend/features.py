@@ -43,14 +43,12 @@ class FeatureBuilder(Caching):
     def __init__(
         self,
         aggregates: Aggregates,
-        learned: dict[str, Arrays] | None = None,
+        learned: dict[str, Arrays],
         other_models: Sequence[OtherModel] = (),
     ) -> None:
-        """Without `learned`, the signals learn from `aggregates`, which then has all users."""
+        """`learned` comes from `learn_signals` on all users. `aggregates` may have only some."""
         super().__init__()
         classes = signals_for(aggregates.scope)
-        if learned is None:
-            learned = learn_signals(aggregates)
         #: By each signal's name, what it has learned.
         self.learned = learned
         self.population = aggregates.population

@@ -39,6 +39,8 @@ from driftcal.protocols.tasks.training import Training
 #: For the estimate of memory: the features of a candidate and its user, those that each kind of
 #: event adds, and EASE's bytes.
 _FEATURE_COUNT, _FEATURES_PER_EVENT, _EASE_BYTES = 45, 8, 16e6
+#: The sample, one cut-off's copy of its rows, and the sums over them take about so much together.
+_CUTOFF_BYTES_PER_ROW = 220
 #: The names in signals.csv that no other model may have as a signal.
 _TAKEN_NAMES = {"nothing", "time", *(signal.name for signal in registry.SIGNALS)}
 
@@ -117,8 +119,10 @@ class Blend(Model):
 
     def learn_cutoff(self, training: Training, periods_back: int, with_time: bool) -> None:
         cutoff = self._cutoff(training).earlier(periods_back)
+        if not with_time:
+            cutoff = cutoff.without_time()
         if len(cutoff.past.user) > 0:
-            (cutoff if with_time else cutoff.without_time()).learned()
+            cutoff.learned()  # That leaves it in the cache on disk.
 
     def _cutoff(self, training: Training) -> Cutoff:
         cache = training.across_folds.setdefault("blend", OrderedDict())
@@ -200,7 +204,11 @@ class Blend(Model):
         return _training_bytes(_FEATURE_COUNT) + of_cutoffs + 100 * users
 
     def cutoff_memory(self, shape: Shape) -> float:
-        return 220 * shape.rows + 2 * _item_model_bytes(shape.items) + 100 * shape.users
+        return (
+            _CUTOFF_BYTES_PER_ROW * shape.rows
+            + 2 * _item_model_bytes(shape.items)
+            + 100 * shape.users
+        )
 
     def likely_memory(self, shape: Shape) -> float:
         event_features = _FEATURES_PER_EVENT * min(shape.events, MAX_EVENTS)

@@ -54,7 +54,8 @@ class BlendScores(Scoring):
         known_rows = np.flatnonzero(places >= 0)
         items = np.full((len(users), min(MAX_CANDIDATES, len(is_unavailable))), NO_ITEM, np.int32)
         probabilities = np.zeros(items.shape, np.float32)
-        known_items, probabilities[known_rows] = self._scored(places[known_rows], is_unavailable)
+        known_items, known_probabilities = self._scored(places[known_rows], is_unavailable)
+        probabilities[known_rows] = known_probabilities
         is_listed = known_items != NO_ITEM
         items[known_rows] = np.where(is_listed, self.numbering.items[known_items], NO_ITEM)
         return items, probabilities

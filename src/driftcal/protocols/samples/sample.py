@@ -22,9 +22,11 @@ from scipy.sparse import csr_array
 from driftcal.compute.array_cache import fingerprint
 from driftcal.compute.sparse import from_sorted
 from driftcal.files import write_arrays
+from driftcal.limits import MEGABYTE
 from driftcal.protocols.samples.rows import SortedRows, is_last_of_pair
 
-_MOST_BYTES_SHARED = 20 * 2**20
+#: The jobs of a batch share samples of up to this size, so the four that are kept take little room.
+_MOST_BYTES_SHARED = 20 * MEGABYTE
 
 
 class Shape(NamedTuple):

@@ -24,7 +24,7 @@ def forward_findings(
     data: StudyData,
     description: Description,
     replayed: FinishedReplays | None,
-    age_cache: AgeCache | None,
+    age_cache: AgeCache,
 ) -> Findings:
     experiment = results.experiment
     folds = folds_of(results)

@@ -16,8 +16,8 @@ def findings_of(
     data: StudyData,
     trial_results: dict[tuple[str, str, int], TrialResultFile],
     reading_warnings: list[str],
-    replayed: FinishedReplays | None = None,
-    age_cache: AgeCache | None = None,
+    replayed: FinishedReplays | None,
+    age_cache: AgeCache,
 ) -> Findings:
     """Return all that the job `tables` writes. `reading_warnings` arose while the log was read."""
     has_cutoff = data.experiment.protocol.has_cutoff

@@ -11,6 +11,7 @@ from driftcal.rerankers.balanced.forecast import category_forecast
 
 #: Where scores are no probabilities, the last candidate gets this share of the top k's mean.
 LAST_CANDIDATE_SHARE = 0.1
+#: It stands for the category of an item that has none, or several.
 NO_SOLE_CATEGORY = -1
 
 

@@ -158,8 +158,8 @@ def _choose_and_score(
     scores: TasteScores,
 ) -> None:
     for row, user in enumerate(lists.users):
-        first, end = models.profiles.starts[user], models.profiles.starts[user + 1]
-        items, weights = models.profiles.items[first:end], models.profiles.weights[first:end]
+        pairs = slice(models.profiles.starts[user], models.profiles.starts[user + 1])
+        items, weights = models.profiles.items[pairs], models.profiles.weights[pairs]
 
         _sum_ease(models.ease, items, weights, sums)
         _sum_categories(models.categories, items, weights, sums)
