@@ -1,4 +1,7 @@
-"""python -m benchmarks --data FOLDER [NAME ...]"""
+"""Run benchmarks, and put their tables into docs/performance.md.
+
+python -m benchmarks --data FOLDER [NAME ...]
+"""
 
 import argparse
 import os
@@ -15,13 +18,12 @@ BENCHMARKS = {
     "sasrec": ("sasrec", "against_recbole", True),
     "item-models": ("item_models", "against_peers", True),
     "twra": ("twra", "against_dense", True),
-    "cost": ("release", "cost", True),
+    "cost": ("studies", "cost", True),
     "panel": ("panel", "against_simple_rule", True),
     "default-cost": ("verdict_cost", "shops", True),
     "two-million": ("verdict_cost", "two_million", False),
     "next-week": ("verdict_cost", "next_week", True),
-    "accuracy": ("accuracy", "against_libraries", True),
-    "published": ("accuracy", "against_published", True),
+    "accuracy": ("accuracy", "against_others", True),
     "learners": ("rivals", "learners", True),
     "frontiers": ("rivals", "frontiers", True),
     "events": ("events", "purchases", True),
@@ -53,7 +55,8 @@ def main() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
     from llvmlite.binding import get_host_cpu_name
 
-    from benchmarks.common import OUT
+    from benchmarks import page
+    from benchmarks.common import OUT, PAGE
 
     OUT.mkdir(exist_ok=True)
     print(f"{get_host_cpu_name()}, {os.cpu_count()} cores, Python {platform.python_version()}")
@@ -65,6 +68,8 @@ def main() -> None:
         print(f"\n## {name}\n", flush=True)
         text = getattr(import_module(f"benchmarks.{module}"), function)(Path(given.data).absolute())
         (OUT / f"{name}.md").write_text(text + "\n", encoding="utf-8")
+        old_page = PAGE.read_text(encoding="utf-8")
+        PAGE.write_text(page.with_output(old_page, name, text), encoding="utf-8")
         print(text, flush=True)
 
 

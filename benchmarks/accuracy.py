@@ -37,7 +37,11 @@ OTHER_MODELS = [
 ]
 
 
-def against_libraries(data: Path) -> str:
+def against_others(data: Path) -> str:
+    return table(HEADER, _against_libraries(data) + _against_published(data))
+
+
+def _against_libraries(data: Path) -> list[list[str]]:
     """Compare the models on the newest test period of each log."""
     rows = []
     for name, repeats in LOGS.items():
@@ -53,10 +57,10 @@ def against_libraries(data: Path) -> str:
             theirs = _ndcg_by_user(split, lists)
             lead = _lead(ours, theirs)
             rows.append(["", model.label, f"{theirs.mean():.4f}", *lead, f"{seconds:.0f}"])
-    return table(HEADER, rows)
+    return rows
 
 
-def against_published(data: Path) -> str:
+def _against_published(data: Path) -> list[list[str]]:
     """Measure `blend` on the last 71 days of Amazon Beauty, where new items count as misses."""
     log = dataset(data, "amazon-beauty")
     split = driftcal.forward(driftcal.load(**log), "1d", horizon=71, test_rows="all")
@@ -67,11 +71,10 @@ def against_published(data: Path) -> str:
     ours = _ndcg_by_user(split, lists)
     lead = _lead(ours, np.full(len(ours), PUBLISHED_NDCG))
     log_cell = f"`amazon-beauty`, {len(ours):,} users"
-    rows = [
+    return [
         [log_cell, "`blend`", f"{ours.mean():.4f}", "", "", f"{seconds:.0f}"],
         ["", "The best published SASRec", f"{PUBLISHED_NDCG:.4f}", *lead, "–"],
     ]
-    return table(HEADER, rows)
 
 
 def split_of(data: Path, name: str) -> Split:

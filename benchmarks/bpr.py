@@ -8,7 +8,7 @@ import numpy as np
 
 import driftcal
 from benchmarks import peers
-from benchmarks.common import AUTHORS_GRID, dataset, fastest, table, tested
+from benchmarks.common import AUTHORS_GRID, dataset, fastest, speed_table, table, tested
 from driftcal.config.grids import points
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.evaluation.tuning import tune
@@ -20,8 +20,8 @@ from driftcal.models.validation import Validation
 
 _SETTINGS = {"learning_rate": 0.0001, "embedding_size": 64}
 _RECBOLE = {
-    "RecBole, as it comes": {},
-    "RecBole, `eval_batch_size` 409,600": {"eval_batch_size": 409_600},
+    "RecBole": {},
+    "RecBole with larger batches": {"eval_batch_size": 409_600},
 }
 _IMPLICIT_GRID = {
     "factors": [64, 128],
@@ -62,14 +62,23 @@ def against_recbole(data: Path) -> str:
     training, validation, _ = np.median([epochs for _, epochs in fits], axis=0)
     lists = Scorer(fits[0][0], split.test).lists(10)
     runs = {"driftcal": {"training": training, "validation": validation, "lists": lists}} | runs
-    ours, rows = np.median(training) + np.median(validation), []
-    for name, run in runs.items():
-        parts = np.median(run["training"]), np.median(run["validation"])
-        times = (f"{1000 * seconds:.1f}" for seconds in (*parts, sum(parts)))
-        ratio, quality = f"{sum(parts) / ours:.1f}×", f"{tested(split, run['lists']):.4f}"
-        rows.append([name, len(run["training"]), *times, ratio, quality])
-    header = ["", "Epochs", "Training, ms", "Validation, ms", "Epoch, ms", "Ratio", "Test NDCG@10"]
-    return table(header, rows)
+    milliseconds = {
+        name: 1000 * (np.median(run["training"]) + np.median(run["validation"]))
+        for name, run in runs.items()
+    }
+    ours, our_ndcg = milliseconds["driftcal"], tested(split, lists)
+    rows = [
+        [
+            "`bpr`",
+            "An epoch of BPR with validation, on KuaiRec's 14 days",
+            f"{ours:.1f} ms",
+            f"{name}, {milliseconds[name]:.1f} ms",
+            f"{milliseconds[name] / ours:.1f}",
+            f"{our_ndcg:.4f}, {tested(split, runs[name]['lists']):.4f}",
+        ]
+        for name in _RECBOLE
+    ]
+    return speed_table(rows)
 
 
 def against_implicit(data: Path) -> str:

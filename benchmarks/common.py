@@ -11,6 +11,7 @@ from driftcal.models.validation import Validation
 
 ROOT = Path(__file__).parents[1]
 OUT = ROOT / "benchmarks" / "out"
+PAGE = ROOT / "docs" / "performance.md"
 AUTHORS_GRID = {
     "learning_rate": [0.0001, 0.001, 0.005, 0.01, 0.05],
     "embedding_size": [64, 96, 128],
@@ -39,6 +40,14 @@ def dataset(data: Path, name: str) -> dict[str, Any]:
     }
 
 
+def timed_dataset(data: Path, name: str) -> dict[str, Any]:
+    """The same with each row's exact time, where Lin et al. take KuaiRec's dates."""
+    log = dataset(data, name)
+    if name == "kuairec-14d":
+        log["interactions"]["time"], log["timezone"] = "timestamp", "Asia/Shanghai"
+    return log
+
+
 def fastest(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
     """The least seconds of a few runs, which leaves out compilation, and the result."""
     seconds = []
@@ -58,3 +67,9 @@ def tested(split: Any, lists: np.ndarray) -> float:
 def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def speed_table(rows: Sequence[Sequence[str]]) -> str:
+    """Return rows of the table that all benchmarks of speed beside other libraries share."""
+    header = ["Name", "Task", "driftcal", "The other", "Times as fast"]
+    return table([*header, "Test NDCG@10, ours and theirs"], rows)

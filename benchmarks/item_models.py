@@ -5,7 +5,7 @@ from pathlib import Path
 
 import driftcal
 from benchmarks import peers
-from benchmarks.common import dataset, fastest, table, tested
+from benchmarks.common import dataset, fastest, speed_table, tested
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.scoring import Scorer
 
@@ -34,18 +34,16 @@ def against_peers(data: Path) -> str:
             return Scorer(model, split.test).lists(10)
 
         ours, lists = fastest(work)
-        runs = {"driftcal": {"seconds": ours, "lists": lists}}
-        runs |= {
-            peer: peers.run(peer.lower(), split, **settings) for peer, settings in rivals.items()
-        }
-        rows += [
-            [
-                name,
-                tool,
-                f"{run['seconds']:.2f}",
-                f"{run['seconds'] / ours:.1f}×",
-                f"{tested(split, run['lists']):.4f}",
-            ]
-            for tool, run in runs.items()
-        ]
-    return table(["Model", "Tool", "Seconds", "Ratio", "Test NDCG@10"], rows)
+        for peer, settings in rivals.items():
+            theirs = peers.run(peer.lower(), split, **settings)
+            rows.append(
+                [
+                    "`item-models`",
+                    f"{name} on MovieLens 1M",
+                    f"{ours:.2f} s",
+                    f"{peer}, {theirs['seconds']:.2f} s",
+                    f"{theirs['seconds'] / ours:.1f}",
+                    f"{tested(split, lists):.4f}, {tested(split, theirs['lists']):.4f}",
+                ]
+            )
+    return speed_table(rows)

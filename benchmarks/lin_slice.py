@@ -8,7 +8,7 @@ import polars as pl
 
 import driftcal
 from benchmarks import peers, workflow
-from benchmarks.common import dataset, table, tested
+from benchmarks.common import dataset, speed_table, table, tested
 from benchmarks.studies import lin
 from driftcal.config.grids import points
 
@@ -57,14 +57,25 @@ def against_recbole(data: Path) -> str:
     study["models"]["bpr"] = study["models"]["bpr"] | {"halve_every": _HALVE_EVERY}
     _ours(halved)  # Compiles the kernels.
     runs = {"driftcal": _ours(whole), f"driftcal, `halve_every: {_HALVE_EVERY}`": _ours(halved)}
-    runs["RecBole"] = theirs, _ = _recbole(log, whole["studies"]["study"])
-    rows = [
-        [name, f"{seconds:,.1f}", f"{theirs / seconds:.0f}×", *map(_by_length, ndcg.values())]
+    runs["RecBole"] = _recbole(log, whole["studies"]["study"])
+    (ours, our_ndcg), (theirs, their_ndcg) = runs["driftcal"], runs["RecBole"]
+    five_days = _LENGTHS.index(5)
+    of_bpr = ", ".join(f"{ndcg['bpr'][five_days].mean():.3f}" for ndcg in (our_ndcg, their_ndcg))
+    row = [
+        "`lin-slice`",
+        "Lin et al.'s study on 3 of its 14 lengths",
+        f"{ours:.1f} s",
+        f"RecBole, {theirs:,.1f} s",
+        f"{theirs / ours:.1f}",
+        f"{of_bpr} for BPR on 5 days",
+    ]
+    details = [
+        [name, f"{seconds:,.1f}", *map(_by_length, ndcg.values())]
         for name, (seconds, ndcg) in runs.items()
     ]
     lengths = ", ".join(map(str, _LENGTHS))
-    header = ["", "CPU s", "Ratio", f"BPR: test NDCG@10 at {lengths} days", "ItemKNN"]
-    return table(header, rows)
+    header = ["", "CPU s", f"BPR: test NDCG@10 at {lengths} days", "ItemKNN"]
+    return f"{speed_table([row])}\n\n{table(header, details)}"
 
 
 def _by_length(values: np.ndarray) -> str:

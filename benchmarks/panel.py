@@ -8,7 +8,7 @@ import polars as pl
 
 import driftcal
 from benchmarks import studies, workflow
-from benchmarks.common import dataset, table
+from benchmarks.common import table, timed_dataset
 from driftcal.cli.config_text import methods
 
 #: By log, the size and the end of its windows.
@@ -39,15 +39,8 @@ AIMS = {"ndcg": 3, "miscalibration": 2, "evenness": 4}
 Means = dict[str, float | None]
 
 
-def log_of(data: Path, name: str) -> dict[str, Any]:
-    log = dataset(data, name)
-    if name == "kuairec-14d":
-        log["interactions"]["time"], log["timezone"] = "timestamp", "Asia/Shanghai"
-    return log
-
-
 def config(data: Path, name: str) -> dict[str, Any]:
-    log, (size, end) = log_of(data, name), LOGS[name]
+    log, (size, end) = timed_dataset(data, name), LOGS[name]
     loaded = driftcal.load(**log).log
     pairs = loaded.events.select("user", "item").collect()
     # Users of gowalla often return to a place, but the usual task on it is to suggest new ones.

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 
 import driftcal
 from benchmarks import panel, studies, workflow
-from benchmarks.common import OUT, fastest, table
+from benchmarks.common import PAGE, fastest, table, timed_dataset
 from driftcal.api.splits import Split
 from driftcal.models.blend.features import Examples
 from driftcal.models.blend.linear import softmax
@@ -94,7 +94,7 @@ def learners(data: Path) -> str:
     rows = []
     for name, (size, end) in panel.LOGS.items():
         repeats = panel.config(data, name)["studies"]["study"]["repeats"]
-        log = driftcal.load(**panel.log_of(data, name))
+        log = driftcal.load(**timed_dataset(data, name))
         split = driftcal.forward(log, size, end=end, repeats=repeats)
         Blend().fit(split.test.training)  # This builds the signals, which both rankers then share.
         with patch("driftcal.models.blend.model.Ranker", _LightGbmRanker):
@@ -134,7 +134,7 @@ def frontiers(data: Path) -> str:
         for axes in grid[:, 0]:
             axes.set_ylabel("NDCG@10")
         style.legend(figure)
-        style.save(figure, [OUT / "frontiers.png"])
+        style.save(figure, [PAGE.with_name("frontiers.png")])
     header = ["Log", "Miscalibration: plain", "`calibrated`", "`balanced`"]
     return table([*header, "Evenness: plain", "`twra`", "`balanced`"], rows)
 
@@ -145,7 +145,7 @@ def _run_sweeps(data: Path, name: str) -> pl.DataFrame:
     study |= {"folds": 1, "models": ["blend"], "rerankers": _SWEEPS}
     study["windows"] |= {"lengths": [1], "half_lives": []}
     folder = workflow.fresh("frontiers")
-    workflow.run(folder, studies.config(panel.log_of(data, name), **study), "tables")
+    workflow.run(folder, studies.config(timed_dataset(data, name), **study), "tables")
     summary = read_csv(folder / "results/study/tables/summary.csv")
     shutil.rmtree(folder)
     return summary

@@ -9,7 +9,7 @@ from typing import Any
 
 import driftcal
 from benchmarks import peers
-from benchmarks.common import table, tested
+from benchmarks.common import speed_table, tested
 
 # With its default of 2,048, a batch outgrows the CPU's cache, and an epoch takes far longer.
 # Even so one takes minutes, so none is begun after an hour.
@@ -27,30 +27,31 @@ def against_recbole(data: Path) -> str:
     theirs = peers.run("recbole_sasrec", split, **_RECBOLE)
     command = [sys.executable, "-m", "benchmarks.sasrec", str(data)]
     ours = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    seconds, scores = theirs["curve"].T
-    best = len(scores) - 1 - scores[::-1].argmax()
-    runs = {
-        "driftcal, with its refit": ours,
-        "RecBole": (best + 1, scores[best], tested(split, theirs["lists"]), theirs["seconds"]),
-    }
-    rows = [
-        [name, epoch, f"{valid:.4f}", f"{test:.4f}", f"{cost:,.0f}", f"{cost / ours[-1]:.1f}×"]
-        for name, (epoch, valid, test, cost) in runs.items()
+    row = [
+        "`sasrec`",
+        "SASRec on MovieLens 100K",
+        f"{ours['seconds']:,.0f} s",
+        f"RecBole, {theirs['seconds']:,.0f} s",
+        f"{theirs['seconds'] / ours['seconds']:.1f}",
+        f"{ours['test_ndcg']:.4f}, {tested(split, theirs['lists']):.4f}",
     ]
-    header = ["", "Best epoch", "Validation NDCG@10", "Test NDCG@10", "CPU s", "Ratio"]
-    curve = ", ".join(f"{score:.3f}" for score in scores)
+    curve = ", ".join(f"{ndcg:.3f} after {seconds:,.0f} s" for seconds, ndcg in theirs["curve"])
     return (
-        f"{table(header, rows)}\n\nRecBole reached its best epoch after {seconds[best]:,.0f} s. "
-        f"Its validation NDCG by epoch: {curve}."
+        f"{speed_table([row])}\n\nRecBole's validation NDCG by epoch: {curve}. "
+        f"driftcal's best was {ours['validation_ndcg']:.3f}, in epoch {ours['epochs']}."
     )
 
 
-def _ours(data: Path) -> list[float]:
+def _ours(data: Path) -> dict[str, float]:
     split, started = _split(data), time.process_time()
     fitted = driftcal.fit(split, "sasrec")
     lists = driftcal.recommend(fitted)
-    seconds = time.process_time() - started
-    return [fitted.model.epochs, fitted.score, driftcal.measure(split, lists)["ndcg"], seconds]
+    return {
+        "seconds": time.process_time() - started,
+        "epochs": fitted.model.epochs,
+        "validation_ndcg": fitted.score,
+        "test_ndcg": driftcal.measure(split, lists)["ndcg"],
+    }
 
 
 if __name__ == "__main__":

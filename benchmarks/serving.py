@@ -12,8 +12,8 @@ import polars as pl
 from scipy.sparse import csr_matrix
 
 import driftcal
-from benchmarks import release, workflow
-from benchmarks.common import dataset, fastest, table
+from benchmarks import verdict_cost, workflow
+from benchmarks.common import ROOT, dataset, fastest, table
 from benchmarks.studies import GROWTH_LOGS
 
 BALANCED = {"type": "balanced", "weight": 0.1, "spread": 1.5}
@@ -92,22 +92,20 @@ def against_implicit(data: Path) -> str:
     sizes = our_size, (folder / "als.npz").stat().st_size
     shutil.rmtree(folder)
     rows = [
-        ["One new row and that user's list, ms", f"{1e3 * ours:.2f}", f"{1e3 * theirs:.2f}"],
-        ["The same, over implicit's", f"{ours / theirs:.1f}", "1"],
-        ["A fit, s", f"{fit_seconds:.1f}", f"{als_fit_seconds:.1f}"],
+        ["One new row, and that user's list", f"{1e3 * ours:.2f} ms", f"{1e3 * theirs:.2f} ms"],
+        ["A fit", f"{fit_seconds:.1f} s", f"{als_fit_seconds:.1f} s"],
+        ["Loading", f"{load_seconds:.2f} s", f"{als_load_seconds:.2f} s"],
+        ["Size on disk", *(f"{size / 1e6:.0f} MB" for size in sizes)],
         [
-            "A fit, over one row and list",
-            f"{fit_seconds / ours:,.0f}",
-            f"{als_fit_seconds / theirs:,.0f}",
-        ],
-        ["Loading, s", f"{load_seconds:.2f}", f"{als_load_seconds:.2f}"],
-        ["On disk, MB", *(f"{size / 1e6:.0f}" for size in sizes)],
-        [
-            "Lists a second in a batch",
+            "Lists a second, in a batch of all users",
             *(f"{len(users) / seconds:,.0f}" for seconds in (batch_seconds, als_batch_seconds)),
         ],
     ]
-    return table(["", "driftcal", "implicit"], rows)
+    ratios = (
+        f"A row and a list are {fit_seconds / ours:,.0f} times as fast as a fit, and take "
+        f"{ours / theirs:.1f} times as long as implicit's."
+    )
+    return f"{table(['', 'driftcal', 'implicit'], rows)}\n\n{ratios}"
 
 
 def growth(_: Path) -> str:
@@ -124,45 +122,13 @@ def growth(_: Path) -> str:
     return table(["Users", "One new row and that user's list, ms", "Over the smaller log's"], rows)
 
 
-def _study_cost(data: Path) -> workflow.Cost:
-    root = release.checkout(release.SECOND)
-    for name in ("small-shop", "ta-feng"):  # The first only compiles the kernels.
-        folder, log = workflow.fresh("retrain"), next((data / name).glob("interactions.*"))
-        config = workflow.init(folder, log, data / name / "categories.csv", root)
-        cost = workflow.run(folder, config, root=root)
-    return cost
-
-
-def _retrain_cost(data: Path) -> workflow.Cost:
-    """Lists are shipped a week before the log's end, so `retrain` has those to score."""
-    folder, rows = workflow.fresh("retrain"), pl.read_parquet(data / "ta-feng/interactions.parquet")
-    log = folder / "log.parquet"
-    rows.filter(pl.col("time") <= pl.col("time").max() - timedelta(weeks=1)).write_parquet(log)
-    config = workflow.init(folder, log, data / "ta-feng/categories.csv")
-    # The cost of `retrain` does not depend on the study before it, so that is kept small.
-    settings = {key: value for key, value in BALANCED.items() if key != "type"}
-    config["studies"]["decide"] |= {
-        "folds": 1,
-        "models": {"blend": {}, "popularity": {}},
-        "rerankers": {"balanced": settings},
-        "retraining": None,
-        "ship": {"model": "blend", "reranker": "balanced"},
-    }
-    workflow.run(folder, config, "recommend")
-    rows.write_parquet(log)
-    return workflow.run(folder, config, "retrain")
-
-
 def retrain(data: Path) -> str:
-    """The target `retrain` on ta-feng, against the study that an earlier `init` writes."""
-    study, retraining = _study_cost(data), _retrain_cost(data)
-    rows = [
-        [
-            name,
-            f"{cost.seconds:.0f}",
-            f"{cost.cpu_seconds:.1f}",
-            f"{cost.cpu_seconds / study.cpu_seconds:.3f}",
-        ]
-        for name, cost in ((f"The study at {release.SECOND}", study), ("`retrain`", retraining))
-    ]
-    return table(["", "Wall s", "CPU s", "Over the study's CPU s"], rows)
+    """The study of ta-feng less its last week, and the target `retrain` once that week is in."""
+    verdict_cost.compile_kernels(ROOT)
+    folder = workflow.fresh("retrain")
+    config = verdict_cost.start_a_week_early(data, folder)
+    study = workflow.run(folder, config)
+    workflow.run(folder, config, "recommend")
+    verdict_cost.add_last_week(data, folder)
+    retraining = workflow.run(folder, config, "retrain")
+    return verdict_cost.cost_table("On `ta-feng`", {"The study": study, "`retrain`": retraining})

@@ -10,10 +10,13 @@ import numpy as np
 import polars as pl
 
 from benchmarks import workflow
-from benchmarks.common import AUTHORS_GRID, ROOT, table
+from benchmarks.common import AUTHORS_GRID, ROOT, dataset, table, timed_dataset
 from driftcal.cli.config_text import methods
 from driftcal.config.root import read
 from driftcal.datasets import storage
+
+#: The benchmarks `cost`, `growth` and `idle` share a table.
+_HEADER = ["Name", "Study", "Time"]
 
 
 def config(log: dict[str, Any], **study: Any) -> dict[str, Any]:
@@ -31,6 +34,43 @@ def lin(log: dict[str, Any], lengths: int | list[int]) -> dict[str, Any]:
     )
 
 
+def _forward_on_kuairec(data: Path, folds: int, **histories: list[int]) -> dict[str, Any]:
+    return config(
+        timed_dataset(data, "kuairec-14d"),
+        protocol="forward",
+        windows={"size": "1d", "end": "2020-09-03", **histories},
+        folds=folds,
+        models={"popularity": {}, "itemknn": {"neighbors": [50, 200]}},
+        rerankers={
+            "trending": {},
+            "calibrated": {"weight": [0.2, 0.5], "profile": ["training", "all"]},
+        },
+    )
+
+
+def cost(data: Path) -> str:
+    """Two studies of KuaiRec's 14 days. Before each, a small one compiles its kernels."""
+
+    def row(description: str, warm_up: dict[str, Any], study: dict[str, Any]) -> list[str]:
+        workflow.run(workflow.fresh("cost"), warm_up, "tables")
+        seconds, cpu_seconds = workflow.run(workflow.fresh("cost"), study)
+        return ["`cost`", description, f"{seconds:.0f} s, or {cpu_seconds:.0f} CPU s"]
+
+    forward = row(
+        "A `forward` study of KuaiRec's 14 days with 3 folds: `popularity` and `itemknn` on seven "
+        "histories, with `trending` and `calibrated`",
+        warm_up=_forward_on_kuairec(data, folds=1, lengths=[], half_lives=[1]),
+        study=_forward_on_kuairec(data, folds=3, lengths=[1, 2, 4, 8], half_lives=[1, 4]),
+    )
+    log = dataset(data, "kuairec-14d")
+    in_window = row(
+        "Lin et al.'s study of those 14 days, with full grids and 6 seeds",
+        warm_up=lin(log, lengths=1),
+        study=lin(log, lengths=14),
+    )
+    return table(_HEADER, [forward, in_window])
+
+
 def idle(_: Path) -> str:
     """The studies of lin2024.yaml on two tiny synthetic logs."""
     given, folder = read(ROOT / "studies" / "lin2024.yaml"), workflow.fresh("idle")
@@ -41,9 +81,11 @@ def idle(_: Path) -> str:
         study |= {"models": {"bpr": {"max_epochs": 1}, "itemknn": {}}, "seeds": 1}
     workflow.run(folder, given)
     seconds = median(workflow.run(folder, given).seconds for _ in range(5))
-    return table(
-        ["Jobs", "Seconds with nothing to do"], [[len(workflow.jobs(folder)), f"{seconds:.1f}"]]
+    description = (
+        f"A run with nothing to do, over the {len(workflow.jobs(folder))} jobs of "
+        "`studies/lin2024.yaml` on a synthetic log"
     )
+    return table(_HEADER, [["`idle`", description, f"{seconds:.1f} s"]])
 
 
 def full_shape(_: Path) -> str:
@@ -132,6 +174,11 @@ def growth(_: Path) -> str:
         folder = workflow.fresh("growth")
         windows = {"size": "2d", "lengths": [1, 2, 4]}
         workflow.run(folder, config(log, protocol="forward", windows=windows, **given), "tables")
-        rows.append([f"{users:,}", f"{25 * users:,}", *workflow.stages(folder)["fit blend"]])
+        seconds, megabytes = workflow.stages(folder)["fit blend"]
+        description = (
+            f"The job of `blend` with `init`'s settings of `balanced`, on a synthetic log of "
+            f"{users:,} users, 5,000 items and {25 * users:,} rows"
+        )
+        rows.append(["`growth`", description, f"{seconds} s, in {megabytes} MB"])
     shutil.rmtree(folder)
-    return table(["Users", "Rows", "Seconds", "Peak memory, MB"], rows)
+    return table(_HEADER, rows)

@@ -3,12 +3,12 @@
 import multiprocessing
 import resource
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import driftcal
-from benchmarks.common import dataset, fastest, table, tested
+from benchmarks.common import dataset, fastest, speed_table, tested
 from driftcal.config.grids import RerankerGrid
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.scoring import Scorer
@@ -16,6 +16,13 @@ from driftcal.rerankers.lists import all_lists
 from driftcal.rerankers.rerankings import rerankings
 
 _WEIGHTS, _K = [tenth / 10 for tenth in range(11)], 20
+
+
+class _Run(NamedTuple):
+    seconds: float
+    peak_gb: float
+    #: At the weight 0.3.
+    precision: float
 
 
 def _ours(split: Any) -> np.ndarray:
@@ -41,28 +48,31 @@ def _dense(split: Any) -> np.ndarray:
     return np.array(lists)
 
 
-def _measured(data: Path, method: Any) -> tuple[float, float, float]:
+def _measured(data: Path, method: Any) -> _Run:
     whole = driftcal.cut(driftcal.load(**dataset(data, "ml-1m")))
     split = driftcal.split(whole, "random", top_k=_K)
     seconds, lists = fastest(lambda: method(split))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    return seconds, peak, tested(split, lists[_WEIGHTS.index(0.3)])
+    return _Run(seconds, peak, tested(split, lists[_WEIGHTS.index(0.3)]))
+
+
+def _in_own_process(data: Path, method: Any) -> _Run:
+    """Return what `_measured` does, with a peak of memory that no other work has raised."""
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
+        return pool.apply(_measured, (data, method))
 
 
 def against_dense(data: Path) -> str:
-    runs = {}
-    for name, method in (("driftcal", _ours), ("Dense baseline", _dense)):
-        # A process of its own, so that its peak memory is its own.
-        with multiprocessing.get_context("forkserver").Pool(1) as pool:
-            runs[name] = pool.apply(_measured, (data, method))
-    rows = [
-        [
-            name,
-            f"{seconds:.2f}",
-            f"{seconds / runs['driftcal'][0]:.1f}×",
-            f"{peak:.2f}",
-            f"{precision:.4f}",
-        ]
-        for name, (seconds, peak, precision) in runs.items()
+    ours, dense = (_in_own_process(data, method) for method in (_ours, _dense))
+    row = [
+        "`twra`",
+        "P3 with 11 weights of TWRA, on MovieLens 1M",
+        f"{ours.seconds:.2f} s",
+        f"Dense NumPy, {dense.seconds:.2f} s",
+        f"{dense.seconds / ours.seconds:.1f}",
+        f"Precision@20 {ours.precision:.4f}, {dense.precision:.4f}",
     ]
-    return table(["", "Seconds", "Ratio", "Peak memory, GB", "Precision@20 at weight 0.3"], rows)
+    memory = (
+        f"Peak memory: {ours.peak_gb:.2f} GB, and {dense.peak_gb:.2f} GB for the dense version."
+    )
+    return f"{speed_table([row])}\n\n{memory}"

@@ -1,14 +1,22 @@
 """What the study that `init` writes costs: beside release 0.2, a week later, and on a large log."""
 
+import io
 import shutil
+import subprocess
+import tarfile
+import time
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from benchmarks import release, wide, workflow
-from benchmarks.common import ROOT, table
+from benchmarks import wide, workflow
+from benchmarks.common import OUT, ROOT, table
 
+#: The commit of release 0.2.
+RELEASE = "92a05c9"
 #: The rows, users and items of the large synthetic log, which has 84 days.
 WAREHOUSE = 20_000_000, 1_000_000, 200_000
 
@@ -23,31 +31,36 @@ def _warehouse_log(share: float) -> tuple[Path, Path]:
     return folder / "log.parquet", folder / "items.csv"
 
 
-def _study(log: Path, categories: Path, root: Path = ROOT) -> tuple[Path, workflow.Cost]:
-    """Run what the checkout under `root` writes for the log, and return its folder and cost."""
+def _study(log: Path, categories: Path, root: Path) -> workflow.Cost:
+    """Run what the checkout under `root` writes for the log, and return its cost."""
     folder = workflow.fresh("verdict-cost")
-    return folder, workflow.run(folder, workflow.init(folder, log, categories, root), root=root)
+    return workflow.run(folder, workflow.init(folder, log, categories, root), root=root)
 
 
-def _compile_kernels(root: Path) -> None:
+@cache
+def compile_kernels(root: Path) -> None:
     """Run a log that is wide enough for every kernel that the timed studies call."""
     folder = workflow.fresh("warm-up")
     wide.saved(folder, rows=60_000, users=2500, items=9000, days=63)
     _study(folder / "log.parquet", folder / "items.csv", root)
 
 
-def _beside_release(logs: dict[str, tuple[Path, Path]]) -> str:
-    roots = release.checkout(release.SECOND), ROOT
-    for root in roots:
-        _compile_kernels(root)
-    rows = []
-    for name, files in logs.items():
-        old, new = (_study(*files, root)[1] for root in roots)
-        cpu = (f"{cost.cpu_seconds:,.1f}" for cost in (old, new))
-        wall = (f"{cost.seconds:,.0f}" for cost in (old, new))
-        rows.append([name, *cpu, f"{new.cpu_seconds / old.cpu_seconds:.2f}", *wall])
-    header = ["Log", "CPU s, release 0.2", "CPU s, now", "Ratio", "Wall s, 0.2", "Wall s, now"]
-    return table(header, rows)
+def cost_table(title: str, costs: dict[str, workflow.Cost]) -> str:
+    """Return a row for each run, with its CPU time as a ratio to that of the first."""
+    first = next(iter(costs.values()))
+    rows = [
+        [
+            name,
+            f"{cost.cpu_seconds:.1f}",
+            f"{cost.cpu_seconds / first.cpu_seconds:.2f}",
+            f"{cost.seconds:.0f}",
+        ]
+        for name, cost in costs.items()
+    ]
+    return table([title, "CPU s", "Ratio", "Wall s"], rows)
+
+
+# Beside release 0.2.
 
 
 def shops(data: Path) -> str:
@@ -63,49 +76,91 @@ def two_million(_: Path) -> str:
     return _beside_release({"Synthetic, 2 million rows": _warehouse_log(0.1)})
 
 
+def _beside_release(logs: dict[str, tuple[Path, Path]]) -> str:
+    roots = _checkout_of_release(), ROOT
+    for root in roots:
+        compile_kernels(root)
+    rows = []
+    for name, files in logs.items():
+        old, new = (_study(*files, root) for root in roots)
+        cpu = (f"{cost.cpu_seconds:,.1f}" for cost in (old, new))
+        wall = (f"{cost.seconds:,.0f}" for cost in (old, new))
+        rows.append([name, *cpu, f"{new.cpu_seconds / old.cpu_seconds:.2f}", *wall])
+    header = ["Log", "CPU s, release 0.2", "CPU s, now", "Ratio", "Wall s, 0.2", "Wall s, now"]
+    return table(header, rows)
+
+
+def _checkout_of_release() -> Path:
+    """Return a folder with the release's files, which come from this repository's history."""
+    folder = OUT / RELEASE
+    if not folder.exists():
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+    return folder
+
+
+# A week later.
+
+
 def next_week(data: Path) -> str:
     """All of ta-feng, in an empty folder and in one that has the study of a week before."""
-    _compile_kernels(ROOT)
-    whole_log, categories = _real_log(data, "ta-feng")
-    rows, folder = pl.read_parquet(whole_log), workflow.fresh("next-week")
-    log = folder / "log.parquet"
-    rows.filter(pl.col("time") <= pl.col("time").max() - timedelta(weeks=1)).write_parquet(log)
-    config = workflow.init(folder, log, categories)
+    compile_kernels(ROOT)
+    folder = workflow.fresh("next-week")
+    config = start_a_week_early(data, folder)
     workflow.run(folder, config)
-    rows.write_parquet(log)
+    add_last_week(data, folder)
     later = workflow.run(folder, config)
     fresh_folder = workflow.fresh("next-week-fresh")
     fresh = workflow.run(fresh_folder, config)
     if _tables(folder) != _tables(fresh_folder):
         raise RuntimeError("the study that reused last week's has other tables than a fresh one")
-    lines = [
-        [
-            name,
-            f"{cost.cpu_seconds:.1f}",
-            f"{cost.cpu_seconds / fresh.cpu_seconds:.2f}",
-            f"{cost.seconds:.0f}",
-        ]
-        for name, cost in (("In an empty folder", fresh), ("After last week's study", later))
-    ]
-    return table(["The study of `ta-feng`", "CPU s", "Ratio", "Wall s"], lines)
+    costs = {"In an empty folder": fresh, "After last week's study": later}
+    return cost_table("The study of `ta-feng`", costs)
+
+
+def start_a_week_early(data: Path, folder: Path) -> dict[str, Any]:
+    """Save ta-feng in the folder without its last week, and return what `init` writes for that."""
+    whole_log, categories = _real_log(data, "ta-feng")
+    is_older = pl.col("time") <= pl.col("time").max() - timedelta(weeks=1)
+    pl.read_parquet(whole_log).filter(is_older).write_parquet(folder / "log.parquet")
+    return workflow.init(folder, folder / "log.parquet", categories)
+
+
+def add_last_week(data: Path, folder: Path) -> None:
+    whole_log, _ = _real_log(data, "ta-feng")
+    shutil.copyfile(whole_log, folder / "log.parquet")
 
 
 def _tables(folder: Path) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in folder.glob("results/*/tables/*")}
 
 
+# A large log.
+
+
 def warehouse(_: Path) -> str:
-    _compile_kernels(ROOT)
-    folder, cost = _study(*_warehouse_log(1))
-    stages = workflow.jobs(folder).group_by("stage", maintain_order=True)
-    totals = stages.agg(pl.len(), pl.sum("seconds"), longest=pl.max("seconds"), mb=pl.max("mb"))
-    rows = [
-        [f"`{stage}`", *(f"{value:,.0f}" for value in values)] for stage, *values in totals.rows()
-    ]
+    compile_kernels(ROOT)
+    files, folder = _warehouse_log(1), workflow.fresh("warehouse")
+    started = time.perf_counter()
+    config = workflow.init(folder, *files)
+    init_seconds = time.perf_counter() - started
+    cost = workflow.run(folder, config)
     for bulky in ("lists", "user_metrics", "splits"):
         shutil.rmtree(folder / "results/decide" / bulky)
-    header = ["Rule", "Jobs", "Seconds in all", "Longest job, s", "Peak memory, MB"]
-    whole = (
-        f"The study takes {cost.cpu_seconds:,.0f} CPU seconds, and {cost.seconds / 60:.0f} minutes."
+
+    jobs = workflow.jobs(folder)
+    summary = {
+        "Jobs": pl.len(),
+        "Seconds in all": pl.sum("seconds"),
+        "Longest job, s": pl.max("seconds"),
+        "Peak memory, MB": pl.max("mb"),
+    }
+    by_stage = jobs.group_by("stage", maintain_order=True).agg(**summary)
+    values = {f"`{stage}`": of_stage for stage, *of_stage in by_stage.rows()}
+    values["All"] = jobs.select(**summary).row(0)
+    rows = [[name, *(f"{value:,.0f}" for value in row)] for name, row in values.items()]
+    return (
+        f"{table(['Rule', *summary], rows)}\n\n`init` takes {init_seconds:.0f} seconds. The study "
+        f"takes {cost.cpu_seconds:,.0f} CPU seconds, and {cost.seconds / 60:.0f} minutes."
     )
-    return f"{table(header, rows)}\n\n{whole}"

@@ -10,7 +10,7 @@ import polars as pl
 
 import driftcal
 from benchmarks import panel, peers, workflow
-from benchmarks.common import fastest, table
+from benchmarks.common import fastest, table, timed_dataset
 from benchmarks.studies import config
 from driftcal.evaluation.fitting import ModelSpec
 from driftcal.models.scoring import Scorer
@@ -81,7 +81,7 @@ def ease(data: Path) -> str:
     """EASE on 2,000 and on 5,000 items, in the period before the three that the panel reports."""
     rows = []
     for name, (size, end) in panel.LOGS.items():
-        log = driftcal.load(**panel.log_of(data, name))
+        log = driftcal.load(**timed_dataset(data, name))
         repeats = panel.config(data, name)["studies"]["study"]["repeats"]
         splits = [
             driftcal.forward(log, size, half_life=half_life, end=end, repeats=repeats, fold=4)
