@@ -20,7 +20,7 @@ BENCHMARKS = {
     "twra": ("twra", "against_dense", True),
     "cost": ("studies", "cost", True),
     "panel": ("panel", "against_simple_rule", True),
-    "default-cost": ("verdict_cost", "shops", True),
+    "default-cost": ("verdict_cost", "default_cost", True),
     "two-million": ("verdict_cost", "two_million", False),
     "next-week": ("verdict_cost", "next_week", True),
     "accuracy": ("accuracy", "against_others", True),

@@ -42,22 +42,24 @@ def _recbole(log: dict[str, Any], study: dict[str, Any]) -> tuple[float, dict[st
             found[model].append([])
             for split in splits:
                 run = peers.run("recbole", split, model=name, grid=grid)
-                grid, seconds = (
-                    [grid[run["chosen"]]] if len(grid) > 1 else grid,
-                    seconds + run["seconds"],
-                )
+                seconds += run["seconds"]
+                if len(grid) > 1:
+                    grid = [grid[run["chosen"]]]
                 found[model][-1].append(tested(split, run["lists"]))
     return seconds, {model: np.array(scores) for model, scores in found.items()}
 
 
 def against_recbole(data: Path) -> str:
     log = dataset(data, "kuairec-14d")
-    whole, halved = lin(log, _LENGTHS), lin(log, _LENGTHS)
-    study = halved["studies"]["study"]
+    plain, with_halving = lin(log, _LENGTHS), lin(log, _LENGTHS)
+    study = with_halving["studies"]["study"]
     study["models"]["bpr"] = study["models"]["bpr"] | {"halve_every": _HALVE_EVERY}
-    _ours(halved)  # Compiles the kernels.
-    runs = {"driftcal": _ours(whole), f"driftcal, `halve_every: {_HALVE_EVERY}`": _ours(halved)}
-    runs["RecBole"] = _recbole(log, whole["studies"]["study"])
+    _ours(with_halving)  # Compiles the kernels.
+    runs = {
+        "driftcal": _ours(plain),
+        f"driftcal, `halve_every: {_HALVE_EVERY}`": _ours(with_halving),
+    }
+    runs["RecBole"] = _recbole(log, plain["studies"]["study"])
     (ours, our_ndcg), (theirs, their_ndcg) = runs["driftcal"], runs["RecBole"]
     five_days = _LENGTHS.index(5)
     of_bpr = ", ".join(f"{ndcg['bpr'][five_days].mean():.3f}" for ndcg in (our_ndcg, their_ndcg))

@@ -25,15 +25,13 @@ def with_output(page: str, name: str, output: str) -> str:
         if name in names:
             table = re.findall(_TABLE, output + "\n", re.MULTILINE)[0]
             if len(names) > 1:
-                table = _shared_table(names, old["table"], {name: table})
+                lines = table.splitlines(keepends=True)[:_HEADER_LINES]
+                for other in names:
+                    lines += _rows_of(other, table if other == name else old["table"])
+                table = "".join(lines)
             return page[: old.start("table")] + table + page[old.end("table") :]
     return page
 
 
-def _shared_table(names: list[str], old_table: str, new_tables: dict[str, str]) -> str:
-    """Return a table with each benchmark's rows, which are the old ones unless it has new ones."""
-    lines = old_table.splitlines(keepends=True)[:_HEADER_LINES]
-    for name in names:
-        rows = new_tables.get(name, old_table).splitlines(keepends=True)
-        lines += [row for row in rows if row.startswith(f"| `{name}` |")]
-    return "".join(lines)
+def _rows_of(name: str, table: str) -> list[str]:
+    return [row for row in table.splitlines(keepends=True) if row.startswith(f"| `{name}` |")]

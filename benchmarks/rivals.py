@@ -100,7 +100,7 @@ def learners(data: Path) -> str:
         with patch("driftcal.models.blend.model.Ranker", _LightGbmRanker):
             with_lightgbm = _ndcg_and_seconds(split)
         rows.append([f"`{name}`", *_ndcg_and_seconds(split), *with_lightgbm])
-    return table(["Log", "`blend`: NDCG@10", "Seconds", "LightGBM: NDCG@10", "Seconds"], rows)
+    return table(["Log", "`blend`: NDCG@10", "Its fit, s", "LightGBM: NDCG@10", "Its fit, s"], rows)
 
 
 def _ndcg_and_seconds(split: Split) -> tuple[str, str]:

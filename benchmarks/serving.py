@@ -128,7 +128,9 @@ def retrain(data: Path) -> str:
     folder = workflow.fresh("retrain")
     config = verdict_cost.start_a_week_early(data, folder)
     study = workflow.run(folder, config)
+    verdict = driftcal.open_study(folder / "results/decide").verdict.recommended
     workflow.run(folder, config, "recommend")
     verdict_cost.add_last_week(data, folder)
     retraining = workflow.run(folder, config, "retrain")
-    return verdict_cost.cost_table("On `ta-feng`", {"The study": study, "`retrain`": retraining})
+    retrained = f"`retrain`, of `{verdict['model']}` with `{verdict['reranker']}`"
+    return verdict_cost.cost_table("On `ta-feng`", {"The study": study, retrained: retraining})

@@ -24,6 +24,7 @@ def config(log: dict[str, Any], **study: Any) -> dict[str, Any]:
 
 
 def lin(log: dict[str, Any], lengths: int | list[int]) -> dict[str, Any]:
+    """Return the config of Lin et al.'s study. A number of `lengths` means all from 1 to that."""
     models = {"bpr": AUTHORS_GRID, "itemknn": {"neighbors": [50, 100, 200], "shrink": [0, 0.5]}}
     return config(
         log,
@@ -170,7 +171,7 @@ def growth(_: Path) -> str:
     """`blend` with `init`'s settings of `balanced`, on a synthetic log at two sizes."""
     rows = []
     for users, log in GROWTH_LOGS.items():
-        given = methods(5000, True, 0) | {"models": ["blend"]}
+        given = methods(items=5000, has_categories=True, repeat_share=0) | {"models": ["blend"]}
         folder = workflow.fresh("growth")
         windows = {"size": "2d", "lengths": [1, 2, 4]}
         workflow.run(folder, config(log, protocol="forward", windows=windows, **given), "tables")

@@ -26,6 +26,7 @@ def _real_log(data: Path, name: str) -> tuple[Path, Path]:
 
 
 def _warehouse_log(share: float) -> tuple[Path, Path]:
+    """Return a log and its categories, with this share of the rows, users and items."""
     folder = workflow.fresh("warehouse-log")
     wide.saved(folder, *(int(share * count) for count in WAREHOUSE), days=84)
     return folder / "log.parquet", folder / "items.csv"
@@ -63,7 +64,7 @@ def cost_table(title: str, costs: dict[str, workflow.Cost]) -> str:
 # Beside release 0.2.
 
 
-def shops(data: Path) -> str:
+def default_cost(data: Path) -> str:
     return _beside_release(
         {
             "`small-shop`, 9,000 rows": _real_log(data, "small-shop"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "performance.md").read_text(encoding="utf-8")
+# The benchmarks are not installed with driftcal, so their files are read by their paths.
 BENCHMARKS = runpy.run_path(ROOT / "benchmarks" / "__main__.py")["BENCHMARKS"]
 page_functions = runpy.run_path(ROOT / "benchmarks" / "page.py")
 benchmarks_on, with_output = page_functions["benchmarks_on"], page_functions["with_output"]
@@ -30,7 +31,8 @@ The end.
 
 def test_every_measured_table_names_the_benchmarks_that_make_it():
     measured, _, index = PAGE.partition("## All benchmarks")
-    assert measured.count("\n\n|") == measured.count("-->\n\n|")
+    tables, tables_below_a_comment = measured.count("\n\n|"), measured.count("-->\n\n|")
+    assert tables == tables_below_a_comment
     assert set(benchmarks_on(measured)) <= set(BENCHMARKS)
     assert [name for name in BENCHMARKS if f"`{name}`" not in index] == []
 

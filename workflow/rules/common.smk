@@ -170,6 +170,7 @@ def fit_caches_of(study):
 
 
 def age_folder(study):
+    """A pattern with the wildcards `split` and `age`."""
     return f"results/{study.name}/work/ages/{{split}}-{{age}}"
 
 

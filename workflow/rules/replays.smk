@@ -1,3 +1,6 @@
+# Both the replays and the jobs of ages.smk need the result of `choose`.
+
+
 for study in STUDIES:
     if not (study.replayed_intervals or study.splitting.ages):
         continue
@@ -34,7 +37,7 @@ for study in STUDIES:
     if not study.replayed_intervals:
         continue
     name, costs = study.name, ModelResources(study)
-    periods = "period-{period}" if study.splitting.replayed_periods else "all-periods"
+    job = "period-{period}" if study.splitting.replayed_periods else "all-periods"
 
     rule:
         """Replay those settings through a recommender whose lists are refreshed at one interval."""
@@ -47,9 +50,9 @@ for study in STUDIES:
             samples=samples_of(study),
             categories=categories_of(study),
         output:
-            results=f"results/{name}/work/replays/{{every}}/{periods}.npz",
+            results=f"results/{name}/work/replays/{{every}}/{job}.npz",
         log:
-            f"results/{name}/work/logs/replay/{{every}}-{periods}.log",
+            f"results/{name}/work/logs/replay/{{every}}-{job}.log",
         wildcard_constraints:
             every=one_of(study.replayed_intervals),
             period=r"\d+",

@@ -47,10 +47,8 @@ class AgedLists:
     def lists(self, setting: TunedSetting, age: int, split: str) -> np.ndarray:
         """Return seeds by diagnostic users by ranks. It is empty with too little to fit on."""
         data = self.data
-        periods_back = (
-            period_of(_NEWEST_FOLD, split) + 1
-        )  # From the log's end to the period's start.
-        windows_back = data.experiment.forward_options.horizon * periods_back + age
+        periods_from_end = period_of(_NEWEST_FOLD, split) + 1
+        windows_back = data.experiment.forward_options.horizon * periods_from_end + age
         if windows_back >= data.timeline.summary["span"]:
             return np.empty(0)
         current = data.newest_fold(split)
@@ -76,7 +74,7 @@ class AgedLists:
     def _earlier(self, current: SampleWithIds, age: int, windows_back: int) -> Sample:
         """Return the rows that were known at that age, numbered as in the period's own sample."""
         data, sample = self.data, current.sample
-        if data.steps:  # They filter those rows by themselves, and may keep others of them.
+        if data.steps:  # `prepare` steps filter those rows anew, and may keep others of them.
             then = cutting.known_before(data.timeline, data.log, data.steps, windows_back)
             rows, window = then.all_rows()
             user_places = places(sample.user_codes, len(current.ids.users))[then.user_codes]

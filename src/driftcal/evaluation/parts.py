@@ -55,6 +55,7 @@ class CutoffPart(Part):
     """What the model learns from the rows before one cut-off."""
 
     periods_back: int
+    #: False for the cut-off as the ablation without time has it.
     with_time: bool
 
     rule, stage = "cutoff", 1
@@ -93,7 +94,7 @@ class BlockPart(Part):
         return f"{super().name}-block-{self.number + 1}"
 
     def run(self, spec: ModelSpec, lists: "SplitLists") -> None:
-        # An earlier run, on a shorter log, may have made all the lists in fewer blocks.
+        # The cache may hold all the lists in fewer blocks, from a run on a shorter log.
         if self.number < lists.block_count:
             lists.of_block(self.number)
 
@@ -163,9 +164,9 @@ def _cutoffs(
 ) -> list[tuple[int, int]]:
     """Return each distinct cut-off as a period, and the number of periods back from it.
 
-    One period back from period 0 is the cut-off of period 1. So with the periods 0 and 1, the pairs
-    (0, 0), (1, 0), (1, 1), (1, 2) and (1, 3) cover all. But `prepare` filters each period's sample
-    by itself, and every pair then has other rows.
+    One period back from period 0 is the cut-off of period 1. So with the periods 0 and 1 and four
+    cut-offs to a fit, the pairs (0, 0), (1, 0), (1, 1), (1, 2) and (1, 3) cover all. But `prepare`
+    filters each period's sample by itself, and every pair then has other rows.
     """
     backs = range(MODELS.load(experiment.models[label].type).cutoffs_per_fit)
     if is_prepared:

@@ -143,7 +143,7 @@ def _from_dictionary(places: np.ndarray, dictionary: pl.Series) -> pa.Array:
 def _text(positions: np.ndarray, ids: pl.Series) -> pa.Array:
     """Return the IDs at these positions.
 
-    Each batch is written with its whole dictionary, so that holds only the IDs which occur.
+    Each batch is written with its whole dictionary, so the IDs that do not occur are left out.
     """
     occurs = np.zeros(len(ids), bool)
     occurs[positions] = True

@@ -21,9 +21,9 @@ def caches_of(markers: list[Path]) -> list[Path]:
 def filling(cache: Path, marker: Path, searched: list[Path]) -> Iterator[FitCache]:
     """Yield a part's cache, which also searches other jobs' caches. Afterwards, write its marker.
 
-    One of those should be the cache of the job downstream, which is `fit` or `tables`. Once the log
-    has grown, that has what another part made for the same period in the last run. It cannot be an
-    input, since that job runs later.
+    `searched` should include the cache of the job downstream, which is `fit` or `tables`. Once the
+    log has grown, that has what another part made for the same period in the last run. It cannot be
+    an input, since that job runs later. The marker lists the cache's files, and so changes with it.
     """
     fit_cache = FitCache(cache, searched)
     cache.mkdir(parents=True, exist_ok=True)

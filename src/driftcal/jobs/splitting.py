@@ -16,7 +16,7 @@ _MOST_BLOCKS = 16
 
 @dataclass
 class Splitting:
-    """It goes by the size of the log's files, which is known before any job has run."""
+    """Jobs are split by the size of the log's files, which is known before any job has run."""
 
     experiment: Experiment
     dataset: PlannedDataset
@@ -54,7 +54,7 @@ class Splitting:
 
     @property
     def makes_all_ages(self) -> bool:
-        """Whether those jobs leave no fit to the tables, whichever setting is recommended.
+        """Whether the jobs of `ages` leave no fit to the tables, whatever the verdict is.
 
         That is so if `AgedLists.can_cache` holds for every setting of the study.
         """

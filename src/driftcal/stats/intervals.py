@@ -14,13 +14,14 @@ from driftcal.stats.series import ALPHA, EPSILON, without_nan
 
 #: The number of the bootstrap's resamples.
 RESAMPLES = 1000
-#: Resamples are drawn in blocks of about so many users in all. Each block reads every series once,
-#: so it has at least so many resamples.
-_CELLS_PER_BLOCK, _FEWEST_PER_BLOCK = 1 << 21, 50
+#: Resamples are drawn in blocks, which hold about so many draws of a user.
+_CELLS_PER_BLOCK = 1 << 21
+#: Each block reads every series once, so it has at least so many resamples.
+_FEWEST_PER_BLOCK = 50
 #: The resamples of up to so many users are kept for other series. Those of more take too much room.
 _MANY_USERS = 17_000
-#: Instead, the estimate of each such series is kept, by a hash of its values. Most of them recur,
-#: since one fold's validation period is an older fold's test period.
+#: The estimates of series with more users than that, by a hash of their values. Most such series
+#: recur, since one fold's validation period is an older fold's test period.
 _finished: dict[str, "Estimate"] = {}
 
 

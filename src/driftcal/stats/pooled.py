@@ -118,10 +118,12 @@ class PooledPeriods:
         """
         if estimate.ci_low is None or estimate.ci_high is None:
             return estimate
-        measured = self._measured(settings)
-        values = np.concatenate(
-            [period.per_user(setting, metric, segment) for period, setting in measured if setting]
-        )
+        by_period = [
+            period.per_user(setting, metric, segment)
+            for period, setting in self._measured(settings)
+            if setting is not None
+        ]
+        values = np.concatenate(by_period)
         bounds = [estimate.ci_low, estimate.ci_high]
         low, high = np.clip(bounds, np.nanmin(values), np.nanmax(values)).tolist()
         return estimate._replace(ci_low=low, ci_high=high)

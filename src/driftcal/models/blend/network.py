@@ -23,8 +23,9 @@ class Batch(NamedTuple):
     inputs: np.ndarray
     #: The linear scores of the top candidates, and a last column for all other candidates together.
     scores: np.ndarray
-    #: The labels of the top candidates, and each user's sum of labels over all their candidates.
+    #: The labels of the top candidates.
     labels: np.ndarray
+    #: Each user's sum of labels over all their candidates.
     example_weights: np.ndarray
 
 
@@ -122,7 +123,8 @@ def train_network(all_users: Batch) -> Network:
     random = np.random.default_rng(0)
     initial = Network.initial(input_count, random)
     parameters = initial.flattened()
-    network, optimiser = initial.with_parameters(parameters), _Adam(parameters)
+    network = initial.with_parameters(parameters)  # It follows the optimiser's changes to them.
+    optimiser = _Adam(parameters)
     average = np.zeros_like(parameters)
     for step in range(1, _STEPS + 1):
         users = random.integers(0, user_count, _BATCH_SIZE)
