@@ -2,7 +2,7 @@
 
 from driftcal.compute import sparse
 from driftcal.config.datasets import Categories
-from driftcal.datasets.loading import load_categories
+from driftcal.datasets.categories import load_categories
 from driftcal.datasets.log import Ids
 from driftcal.files import write_json
 from driftcal.jobs.arguments import Input, Output

@@ -14,8 +14,8 @@ from driftcal.api import frame_tables
 from driftcal.config.base import parse
 from driftcal.config.datasets import Dataset, Interactions, Table
 from driftcal.counting import counted
-from driftcal.datasets.categories import item_names
-from driftcal.datasets.loading import load_categories, load_log
+from driftcal.datasets.categories import item_names, load_categories
+from driftcal.datasets.loading import load_log
 from driftcal.datasets.log import Log
 from driftcal.datasets.named_sources import locate
 from driftcal.datasets.storage import collect, row_count

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from driftcal.compute.sparse import from_sorted, normalised
 from driftcal.config.base import as_list
-from driftcal.config.datasets import Categories, Names
-from driftcal.datasets import quality
+from driftcal.config.datasets import Categories, Names, Synthetic
+from driftcal.datasets import quality, synthetic
 from driftcal.datasets.category_cells import categories_in, normalised_category
 from driftcal.datasets.id_tables import known_rows
 from driftcal.errors import DriftcalError
@@ -21,6 +21,13 @@ from driftcal.readers.values import as_text
 
 #: What the cells may say, where each category has a column of its own.
 _FLAGS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
+
+
+def load_categories(source: Categories | Synthetic, items: pl.Series) -> csr_array:
+    """Return the log's items by categories, from a table or synthetic."""
+    if isinstance(source, Synthetic):
+        return matrix(np.arange(source.items), synthetic.category_of_items(source), source.items)
+    return read(source, items)
 
 
 def read(table: Categories, items: pl.Series) -> csr_array:

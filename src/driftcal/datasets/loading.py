@@ -1,12 +1,9 @@
-"""A dataset's log and categories, from its files or synthetic. The rules and the API share this."""
+"""A dataset's log, from its files or synthetic. The rules and the API share this."""
 
 from pathlib import Path
 
-import polars as pl
-from scipy.sparse import csr_array
-
-from driftcal.config.datasets import Categories, Interactions, Synthetic
-from driftcal.datasets import categories, interactions, synthetic
+from driftcal.config.datasets import Interactions, Synthetic
+from driftcal.datasets import interactions, synthetic
 from driftcal.datasets.log import Log
 
 
@@ -15,10 +12,3 @@ def load_log(source: Interactions | Synthetic, zone: str, scratch: Path) -> Log:
     if isinstance(source, Synthetic):
         return synthetic.generate(source, zone)
     return interactions.read(source, zone, scratch)
-
-
-def load_categories(source: Categories | Synthetic, items: pl.Series) -> csr_array:
-    """Return the log's items by categories."""
-    if isinstance(source, Synthetic):
-        return synthetic.item_categories(source)
-    return categories.read(source, items)

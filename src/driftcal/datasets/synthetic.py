@@ -9,10 +9,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
 from driftcal.config.datasets import Synthetic
-from driftcal.datasets import categories
 from driftcal.datasets.log import Ids, Log
 from driftcal.datasets.zones import NAIVE_TIME, TIME, localized
 from driftcal.seeds import derive
@@ -30,7 +28,7 @@ _ACTIVITY_SIGMA = 0.4
 def generate(settings: Synthetic, zone: str = "UTC") -> Log:
     """Return the log, which starts at midnight on 1 January 2024 in that zone."""
     random = np.random.default_rng(derive(settings.seed, "synthetic"))
-    category = _category_of_items(settings)
+    category = category_of_items(settings)
     popularity = (1.0 + random.permutation(settings.items)) ** -_POPULARITY_EXPONENT
     category_popularity = np.bincount(category, popularity, settings.categories)
     share_of_category = popularity / category_popularity[category]
@@ -51,13 +49,8 @@ def generate(settings: Synthetic, zone: str = "UTC") -> Log:
     return Log(events.lazy(), ids, {"timezone": zone, "parts": ["synthetic log"], "steps": steps})
 
 
-def item_categories(settings: Synthetic) -> csr_array:
-    """Return the items by categories. Each item has one."""
-    items = np.arange(settings.items)
-    return categories.matrix(items, _category_of_items(settings), settings.items)
-
-
-def _category_of_items(settings: Synthetic) -> np.ndarray:
+def category_of_items(settings: Synthetic) -> np.ndarray:
+    """Return the one category that each item has."""
     return np.arange(settings.items) % settings.categories
 
 
