@@ -19,7 +19,7 @@ from driftcal.verdict.result import Verdict
 def packed_plotly() -> str:
     """Return plotly.js, packed to a third of its size. The page unpacks it."""
     script = package_files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
-    return base64.b64encode(gzip.compress(script, 6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(script, compresslevel=4, mtime=0)).decode()
 
 
 def chart_data(files: StudyFiles) -> dict[str, Any]:
