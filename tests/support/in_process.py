@@ -34,7 +34,7 @@ _one_job_at_a_time = threading.Lock()
 
 def main_of(command):
     """Return the `main` of a job's script, whose path is the last word of the command's start."""
-    return _main_of(command.start[-1])
+    return _main_of(command.script)
 
 
 @functools.cache

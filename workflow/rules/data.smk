@@ -65,6 +65,7 @@ rule categories:
     resources:
         mem_mb=needs.memory(per_input_mb=20),
         runtime=needs.minutes(per_input_mb=0.05),
+        estimated_seconds=needs.categories_seconds,
     params:
         script=command("categories"),
         settings=job_settings("categories", lambda w: DATASETS[w.dataset].categories),

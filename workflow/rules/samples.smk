@@ -14,10 +14,11 @@ for study in STUDIES:
             f"results/{name}/work/logs/timeline.log",
         conda:
             ENVIRONMENT
-        threads: min(4, max(1, CORES // len(STUDIES)))
+        threads: 1 if study.dataset.is_small else min(4, max(1, CORES // len(STUDIES)))
         resources:
             mem_mb=needs.timeline_memory(study),
             runtime=needs.minutes(),
+            estimated_seconds=needs.cutting_seconds,
         params:
             script=command("timeline"),
             settings=job_settings("timeline", study.timeline_settings),

@@ -26,9 +26,11 @@ _MOST_JOBS = 32
 
 
 class JobCommand(NamedTuple):
-    """The parts of a job's shell command: START FLAGS <<< SETTINGS."""
+    """The parts of a job's shell command: PYTHON SCRIPT FLAGS <<< SETTINGS."""
 
-    start: list[str]
+    #: It sets the environment's variables, and starts the module `driftcal.jobs`.
+    python: tuple[str, ...]
+    script: str
     flags: list[str]
     settings_json: str
 
@@ -36,7 +38,7 @@ class JobCommand(NamedTuple):
     def of(cls, job: Any) -> "JobCommand":
         start = shlex.split(job.params.script)
         *flags, _, settings_json = shlex.split(job.shellcmd)[len(start) :]
-        return cls(start, flags, settings_json)
+        return cls(tuple(start[:-1]), start[-1], flags, settings_json)
 
 
 @dataclass
@@ -60,9 +62,10 @@ class Batch:
 
 
 def run_in_one_process(commands: list[JobCommand]) -> list[bool]:
-    """Run jobs of one script. Return whether each succeeded, as far as the process came."""
-    jobs = json.dumps([[command.flags, command.settings_json] for command in commands])
-    start = [*commands[0].start, BATCH_FLAG]
+    """Run the jobs, and return whether each succeeded, as far as the process came."""
+    jobs = json.dumps([[job.script, job.flags, job.settings_json] for job in commands])
+    scripts = sorted({job.script for job in commands})
+    start = [*commands[0].python, *scripts, BATCH_FLAG]
     process = subprocess.run(start, input=jobs, stdout=subprocess.PIPE, text=True, check=False)
     return [line == SUCCEEDED for line in process.stdout.splitlines()]
 
@@ -105,7 +108,8 @@ def select(
     for job in ready:
         if _can_share(job):
             needs = [job.scheduler_resources.get(name) for name in limited]
-            alike[job.params.script, *needs].append(job)
+            python_with_variables, _, _ = job.params.script.partition(" -m ")
+            alike[python_with_variables, *needs].append(job)
         else:
             batches.append([job])
     batches += [batch for jobs in alike.values() for batch in _within_limits(jobs)]

@@ -20,8 +20,8 @@ BASE_MINUTES = 10
 _BASE_MB = 500
 #: Beyond so many rows, repeated pairs are collapsed a part at a time.
 _COLLAPSED_AT_ONCE = 10_000_000
-#: It is as cautious as the models' estimates of their time.
-_ROWS_CUT_PER_SECOND = 20_000
+#: These are as cautious as the models' estimates of their time.
+_ROWS_CUT_PER_SECOND, _SECONDS_PER_MB_OF_CATEGORIES = 20_000, 10
 
 Resource = Callable[..., int]
 
@@ -79,8 +79,13 @@ def timeline_memory(planned: PlannedStudy) -> Resource:
 
 
 def cutting_seconds(wildcards: Any, input: Any) -> int:
-    """The estimate by which `batches` tells a short `sample` job."""
+    """The estimate by which `batches` tells a short `timeline` or `sample` job."""
     return _rows(input) // _ROWS_CUT_PER_SECOND
+
+
+def categories_seconds(wildcards: Any, input: Any) -> int:
+    """The same for the job `categories`."""
+    return int(_SECONDS_PER_MB_OF_CATEGORIES * _megabytes(input))
 
 
 def outside_lists_memory(planned: PlannedStudy) -> Resource:

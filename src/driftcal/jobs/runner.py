@@ -39,10 +39,11 @@ def run(main: Callable[..., None], flags: list[str]) -> None:
         sys.exit(1)
 
 
-def run_batch(main: Callable[..., None]) -> None:
-    """Run the jobs whose flags and settings are on standard input, and print how each ended."""
+def run_batch(main_by_script: dict[str, Callable[..., None]]) -> None:
+    """Run the jobs that are on standard input, and print how each ended."""
     import_seconds = time.process_time()
-    for flags, settings_json in json.load(sys.stdin):
+    for script, flags, settings_json in json.load(sys.stdin):
+        main = main_by_script[script]
         has_succeeded = _run_logged(main, flags, settings_json, import_seconds)
         print(SUCCEEDED if has_succeeded else "failed", flush=True)
         import_seconds = 0
