@@ -1,5 +1,6 @@
 """What jobs ask of a cluster, beside what they use."""
 
+import os
 import sys
 
 import numpy as np
@@ -86,6 +87,21 @@ def test_blend_asks_for_more_memory_on_a_log_with_kinds_of_event(project):
             return next(job.resources.mem_mb for job in planned if job.rule.name == "fit_s")
 
     assert memory(event="event") > memory() + 300
+
+
+def test_figures_from_the_tables_alone_ask_for_no_memory_for_the_trials(project):
+    def memory():
+        with jobs(given, "all") as planned:
+            asked = {job.rule.name: job.resources.get("mem_mb") for job in planned}
+        return np.array([asked["figures_s"], asked["report_s"]])
+
+    given = config(models=["popularity"])
+    project.compute(given)
+    before = memory()
+    os.truncate(next(project.results.glob("s/work/fits/popularity/*/fold-1.npz")), 100 * 2**20)
+    more_for_figures, more_for_report = memory() - before
+    assert more_for_figures == 0
+    assert more_for_report > 100
 
 
 def test_only_jobs_that_use_a_gpu_ask_for_one_and_only_short_ones_are_grouped(project):

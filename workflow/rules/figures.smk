@@ -1,5 +1,7 @@
 for study in STUDIES:
     name, figures = study.name, study.outline.all_figures
+    # The trials' results are large, and a job asks for memory by the size of its inputs.
+    reads_trials = any(figure.reads_trial_results for figure in figures)
 
     rule:
         """Ask Snakemake for its graph of this study's jobs. A conda environment has no Snakemake."""
@@ -28,7 +30,7 @@ for study in STUDIES:
             f"figures_{name}"
         input:
             tables=made_by("tables", name).tables,
-            trial_results=fits_of(study, "trial_results"),
+            trial_results=fits_of(study, "trial_results") if reads_trials else [],
             segments=made_by("tables", name).segments,
             ids=of_dataset(rules.ingest.output.ids, study),
             graph=[made_by("graph", name).graph for f in figures if f.kind == "workflow"],
@@ -77,7 +79,7 @@ for study in STUDIES:
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=needs.memory(per_input_mb=4),
+            mem_mb=needs.memory(per_input_mb=2, more_mb=100),
             runtime=needs.minutes(),
         params:
             script=command("report"),

@@ -28,6 +28,11 @@ class FigureEntry(NamedTuple):
         """The name of its file, without the ending."""
         return f"{self.kind}_{self.subject}" if self.subject else self.kind
 
+    @property
+    def reads_trial_results(self) -> bool:
+        """Whether it is drawn from the users' own values, and not from the tables alone."""
+        return self.kind in ("calibration", "paper", "ranks")
+
 
 @dataclass
 class Outline:
