@@ -94,3 +94,4 @@ def test_the_captions_say_when_the_users_are_a_sample(with_and_without_a_sample)
         files = StudyFiles(experiment, list(project.results.glob("s/tables/*")), {})
         for figure in (SignalsFigure(files, "blend"), RetrainingFigure(files)):
             assert ("at most 60 randomly drawn users" in figure.caption()) == bool(keys)
+        assert ("not comparable" in RetrainingFigure(files).caption()) == bool(keys)

@@ -45,11 +45,17 @@ class RetrainingFigure(StudyFigure):
         if not self.files.recommended:
             return "No setting is recommended, so no older lists were measured."
         has_advice = self.files.verdict.retraining is not None
+        about_sample = diagnostic_users.in_caption(self.files)
+        if about_sample and "evenness" in self.metrics:
+            about_sample += (
+                " Evenness depends on the number of lists, so it is not comparable with that of "
+                "all users."
+            )
         return paragraph(
             f"The recommended setting {where_measured(self.experiment)}, when it is fitted on the "
             "log as it was before that period, by the age on the horizontal axis.",
             "The users and what they went on to choose are the same at every age.",
-            diagnostic_users.in_caption(self.files),
+            about_sample,
             about_intervals(self.experiment, self.metrics),
             "The verdict says which period its advice rests on." if has_advice else "",
         )
