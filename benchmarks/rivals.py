@@ -83,7 +83,7 @@ class _LightGbmRanker:
         return cls(**arrays)
 
     def probabilities(self, examples: Examples) -> np.ndarray:
-        scores = np.full(examples.is_candidate.shape, -np.inf)
+        scores = np.full(examples.is_candidate.shape, -np.inf, np.float32)
         rows = _candidate_rows(examples)
         scores[examples.is_candidate] = self.booster.predict(rows, num_threads=1)
         return softmax(scores).probabilities
