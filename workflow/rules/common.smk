@@ -38,6 +38,7 @@ from driftcal.jobs.model_resources import (
     ModelResources,
     PartResources,
     RetrainResources,
+    TrialResources,
 )
 from driftcal.jobs.part_files import CACHE, MARKER
 from driftcal.jobs.plan import Plan

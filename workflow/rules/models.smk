@@ -1,5 +1,5 @@
 for study in STUDIES:
-    name, costs = study.name, ModelResources(study, CORES)
+    name, costs = study.name, TrialResources(study, CORES)
     folds = [f"{{model}}/{{history}}/fold-{fold}" for fold in study.protocol.folds]
     by_fold = {
         "trial_results": [f"results/{name}/work/fits/{fold}.npz" for fold in folds],

@@ -54,9 +54,10 @@ class ModelResources:
     def mem_mb(self, wildcards: Any, input: Any, threads: int, attempt: int) -> int:
         shape = self._shape(input)
         most_bytes = 0.0
-        for model, grid in self._grids(wildcards, input).items():
-            of_signals = [self._fitting_bytes(signal, shape, 1) for signal in self._signals(model)]
-            fitting = self._fitting_bytes(grid, shape, threads) + max(of_signals, default=0)
+        for model in self._grids(wildcards, input):
+            signals = self.planned.experiment.signals_of(model)
+            of_signals = [self._fitting_bytes(signal, shape, 1) for signal in signals]
+            fitting = self._fitting_bytes(model, shape, threads) + max(of_signals, default=0)
             most_bytes = max(most_bytes, fitting + self._reranking_bytes(model, shape))
         estimate = _BASE_MB + most_bytes / MEGABYTE
         return doubled(self._stated("mem_mb", wildcards, input) or estimate, attempt)
@@ -120,19 +121,25 @@ class ModelResources:
         stated = [getattr(grid.resources, resource) for grid in grids]
         return max((value for value in stated if value is not None), default=None)
 
-    def _fitting_bytes(self, grid: ModelGrid, shape: Shape, threads: int) -> float:
+    def _fitting_bytes(self, model: str, shape: Shape, threads: int) -> float:
+        grid = self.planned.experiment.models[model]
         gpu_bytes = _GPU_MB * MEGABYTE if grid.needs_gpu else 0
         models = _built_in_models(grid)
         if not models:
             fits = _OWN_MODEL_MB * MEGABYTE * (threads + 0.5)
             return Model().job_memory(shape, 1) + fits + gpu_bytes
-        largest = max(models, key=lambda model: model.likely_memory(shape))
+        largest = max(models, key=lambda point: point.likely_memory(shape))
         at_once = threads
         if largest.stack_key() is not None:
             point_bytes = largest.memory(shape.users, shape.items)
             limit_gb = self.planned.config.limits.memory_gb
             at_once = stack_size(largest, point_bytes, len(models), limit_gb, threads)
         return largest.job_memory(shape, at_once) + gpu_bytes
+
+    def _cutoff_bytes(self, model: str, shape: Shape) -> float:
+        """Return what a split model needs at a single cut-off. Such a model has one grid point."""
+        [point] = _built_in_models(self.planned.experiment.models[model])
+        return point.cutoff_memory(shape)
 
     def _reranking_bytes(self, model: str, shape: Shape) -> float:
         study, rerankings = self.planned.study, self._listed_settings(model)
@@ -169,6 +176,15 @@ class ModelResources:
         return self.planned.experiment.rerankings(model)
 
 
+class TrialResources(ModelResources):
+    """For the job `fit`. If parts have made a model's lists, it fits nothing and measures those."""
+
+    def _fitting_bytes(self, model: str, shape: Shape, threads: int) -> float:
+        if self.planned.splitting.has_blocks(model):
+            return self._cutoff_bytes(model, shape)
+        return super()._fitting_bytes(model, shape, threads)
+
+
 class _SingleFitResources(ModelResources):
     """For a job that works on one model at one cut-off, and tunes nothing."""
 
@@ -194,11 +210,10 @@ class PartResources(_SingleFitResources):
     def threads(self, wildcards: Any) -> int:
         return self.stated_threads(wildcards) if self.kind.scores_users else 1
 
-    def _fitting_bytes(self, grid: ModelGrid, shape: Shape, threads: int) -> float:
+    def _fitting_bytes(self, model: str, shape: Shape, threads: int) -> float:
         if self.kind.fits:
-            return super()._fitting_bytes(grid, shape, threads)
-        [model] = _built_in_models(grid)
-        return model.cutoff_memory(shape)
+            return super()._fitting_bytes(model, shape, threads)
+        return self._cutoff_bytes(model, shape)
 
     def _listed_settings(self, model: str) -> list[Reranking]:
         return self.planned.experiment.rerankings(model) if self.kind.reranks else []

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from driftcal.evaluation.experiment import Experiment
-from driftcal.evaluation.parts import Part, can_split, parts_of
+from driftcal.evaluation.parts import BlockPart, Part, can_split, parts_of
 from driftcal.jobs.code_hashes import is_driftcal
 from driftcal.jobs.planned_dataset import PlannedDataset
 from driftcal.limits import MEGABYTE
@@ -36,6 +36,10 @@ class Splitting:
             for model in self.experiment.models
             if self._splits(model)
         }
+
+    def has_blocks(self, model: str) -> bool:
+        """Return whether parts make the model's lists and ablations, so that no fit is left."""
+        return any(isinstance(part, BlockPart) for part in self.parts.get(model, {}).values())
 
     def block_count(self, model: str) -> int:
         """Return the number of blocks of users that the model's lists are made in.
