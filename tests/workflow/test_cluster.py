@@ -57,7 +57,8 @@ def test_the_parts_of_a_large_study_are_separate_jobs_that_ask_for_what_they_use
     log = {"synthetic": SMALL | {"users": 4000, "items": 1500, "interactions": 100_000}}
     study = methods(items=1500, has_categories=True, repeat_share=0) | {
         "windows": {"size": "1d", "lengths": [3]},
-        "retraining": {"ages": [1]},
+        # At age 1, the test period's job would find its ranker in a cache, and fit nothing.
+        "retraining": {"ages": [2]},
         "diagnostic_users": 1000,
     }
     given = config(log, **study)
