@@ -98,7 +98,8 @@ def test_figures_from_the_tables_alone_ask_for_no_memory_for_the_trials(project)
     given = config(models=["popularity"])
     project.compute(given)
     before = memory()
-    os.truncate(next(project.results.glob("s/work/fits/popularity/*/fold-1.npz")), 100 * 2**20)
+    trial_result = next(project.results.glob("s/work/fits/popularity/*/fold-1.npz"))
+    os.truncate(trial_result, 100 * 2**20)  # This pads the file to 100 MB.
     more_for_figures, more_for_report = memory() - before
     assert more_for_figures == 0
     assert more_for_report > 100

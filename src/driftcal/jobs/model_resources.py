@@ -177,7 +177,7 @@ class ModelResources:
 
 
 class TrialResources(ModelResources):
-    """For the job `fit`. If parts have made a model's lists, it fits nothing and measures those."""
+    """For the job `fit`. Where a split model's parts make the lists, it only measures them."""
 
     def _fitting_bytes(self, model: str, shape: Shape, threads: int) -> float:
         if self.planned.splitting.has_blocks(model):

@@ -30,7 +30,7 @@ class FigureEntry(NamedTuple):
 
     @property
     def reads_trial_results(self) -> bool:
-        """Whether it is drawn from the users' own values, and not from the tables alone."""
+        """Whether it needs the fits' per-user metrics or ranks, which the tables do not hold."""
         return self.kind in ("calibration", "paper", "ranks")
 
 
