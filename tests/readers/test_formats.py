@@ -19,8 +19,9 @@ from driftcal.readers.formats import registry
         ("log.xlsx", b"no workbook", "as a spreadsheet"),
         ("log/000000_0", b"Obj\x01rest", "Avro file"),
         ("log.pkl", pickle.dumps({}), "Python pickle"),
-        ("log.csv", gzip.compress(b"user,item,time"), "compressed with gzip"),
-        ("log.tar.gz", gzip.compress(b"x" * 9999)[:30], "not a whole tar archive"),
+        # Without mtime, the clock is in the test's ID, on which parallel workers must agree.
+        ("log.csv", gzip.compress(b"user,item,time", mtime=0), "compressed with gzip"),
+        ("log.tar.gz", gzip.compress(b"x" * 9999, mtime=0)[:30], "not a whole tar archive"),
     ],
 )
 def test_what_cannot_be_read_is_named(tmp_path, name, content, message):
