@@ -124,16 +124,16 @@ class ModelResources:
     def _fitting_bytes(self, model: str, shape: Shape, threads: int) -> float:
         grid = self.planned.experiment.models[model]
         gpu_bytes = _GPU_MB * MEGABYTE if grid.needs_gpu else 0
-        models = _built_in_models(grid)
-        if not models:
+        points = _built_in_models(grid)
+        if not points:
             fits = _OWN_MODEL_MB * MEGABYTE * (threads + 0.5)
             return Model().job_memory(shape, 1) + fits + gpu_bytes
-        largest = max(models, key=lambda point: point.likely_memory(shape))
+        largest = max(points, key=lambda point: point.likely_memory(shape))
         at_once = threads
         if largest.stack_key() is not None:
             point_bytes = largest.memory(shape.users, shape.items)
             limit_gb = self.planned.config.limits.memory_gb
-            at_once = stack_size(largest, point_bytes, len(models), limit_gb, threads)
+            at_once = stack_size(largest, point_bytes, len(points), limit_gb, threads)
         return largest.job_memory(shape, at_once) + gpu_bytes
 
     def _cutoff_bytes(self, model: str, shape: Shape) -> float:
